@@ -1,0 +1,1 @@
+"""What is stored and sent: event models, ids, wire form, signatures and the log."""

@@ -1,0 +1,106 @@
+"""A commitment, and the claims from which the detector makes one."""
+
+from typing import Literal, NamedTuple
+
+from scorekeeper.events.model import Frozen
+from scorekeeper.events.rules import Effect, Rule
+
+MAX_QUOTE_CHARACTERS = 500
+
+Kind = Literal["decision", "assertion", "promise", "assumption"]
+Status = Literal["active", "conflicted", "refined", "superseded", "retracted"]
+Speaker = Literal["human", "instructions", "evidence", "brief", "agent", "document", "automatic"]
+"""`brief` is an agent speaking to its delegate; `document` is text pasted or read, and not adopted."""
+Reach = Literal["board", "lineage"]
+Duration = Literal["standing", "until_next_prompt", "until_assent"]
+
+
+class Actor(NamedTuple):
+    """One agent in one session."""
+
+    agent: str
+    session: str
+
+
+class Entitlement(Frozen):
+    """What backs a commitment."""
+
+    source: Speaker
+    quote: str
+    """Words that code has found in that source."""
+    receipt_id: str
+    document: str = ""
+    """The instruction file, if the source is one."""
+    line: str = ""
+    """The id of the line in that file."""
+
+
+class Commitment(Frozen):
+    id: str
+    claim: str
+    kind: Kind
+    status: Status = "active"
+    scope: tuple[str, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    """The scope, normalised. With none, the commitment is shown to agents but never enforced."""
+    agent: str
+    session: str
+    """With `agent`: the actor in whose turn it was made, and so the head of the lineage that it binds."""
+    reach: Reach = "board"
+    duration: Duration = "standing"
+    entitlement: Entitlement
+    time: str
+    receipt_id: str
+    challenged: bool = False
+    conflicts_with: tuple[str, ...] = ()
+    """Set on the challenger alone, for the incumbent goes on binding."""
+    supersedes: tuple[str, ...] = ()
+    superseded_by: str | None = None
+    note: str = ""
+    """Why it ended, or why it is challenged."""
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.agent, self.session)
+
+    @property
+    def live(self) -> bool:
+        return self.status in ("active", "conflicted")
+
+    @property
+    def binds(self) -> bool:
+        return self.live and not (self.conflicts_with or self.challenged or self.kind == "assumption")
+
+
+class Claim(Frozen):
+    """Something said in one turn, read with no knowledge of the board.
+
+    state:    lays down `rules`, announces `effects`, or just says something worth keeping.
+    withdraw: takes back the commitments that hold `rules`, or an assertion about `topics`.
+    permit:   allows what `rules` name, for `duration`.
+    propose:  an agent's question. A "yes" adopts its rules: `permit` ones as an exception, others as a decision.
+    assent, refuse: the answer to whatever that actor last proposed.
+    """
+
+    stance: Literal["state", "withdraw", "permit", "propose", "assent", "refuse"] = "state"
+    speaker: Speaker
+    kind: Kind = "decision"
+    text: str
+    quote: str
+    rules: tuple[Rule, ...] = ()
+    effects: tuple[Effect, ...] = ()
+    """What an agent says it will do, or has done."""
+    topics: tuple[str, ...] = ()
+    """What it is about, where no rule says so: the names in an assertion, say."""
+    scope: tuple[str, ...] = ()
+    """As a pin spelled it. Left empty, it is spelled from the rules and topics."""
+    reach: Reach = "board"
+    duration: Duration = "standing"
+    checkable: bool = False
+    """A fact about code or a library, which is challenged unless evidence backs it."""
+    evidence: str = ""
+    """A quote from this turn's tool output that backs it."""
+    line: str = ""
+    """The id of the instruction line that it stands in."""
+    replaces: str | None = None
+    """The commitment that it is meant to take the place of."""

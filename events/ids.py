@@ -1,0 +1,23 @@
+"""Ids are derived, never drawn, so that every replica and every replay agrees on them."""
+
+import hashlib
+
+
+def derive(*parts: str, length: int) -> str:
+    # Length prefixes keep ("ab", "c") apart from ("a", "bc").
+    joined = "".join(f"{len(part)}:{part}" for part in parts)
+    return hashlib.sha256(joined.encode(errors="replace")).hexdigest()[:length]
+
+
+def receipt_id(board: str, turn_id: str) -> str:
+    """Known before the pipeline has run, so a parent can hand it to a child at once."""
+    return "r-" + derive(board, turn_id, length=32)
+
+
+def commitment_id(receipt_id: str, ordinal: int) -> str:
+    return "c-" + derive(receipt_id, str(ordinal), length=12)
+
+
+def line_id(line: str) -> str:
+    """Names a line of an instruction file, whatever its spacing."""
+    return derive(" ".join(line.split()), length=16)

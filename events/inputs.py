@@ -1,0 +1,108 @@
+"""Everything that can enter a board. It all goes through `turns`, so a board has one order."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS, Claim, Commitment, Kind, Reach
+from scorekeeper.events.model import Frozen
+from scorekeeper.events.rules import Effect
+from scorekeeper.events.turn import Prompt, ToolCall
+
+Sentence = Annotated[str, Field(max_length=MAX_QUOTE_CHARACTERS)]
+
+
+class Exchange(Frozen):
+    """A turn's content, after the door has redacted and capped it."""
+
+    type: Literal["turn"] = "turn"
+    prompt: Prompt | None = None
+    reply: str = ""
+    tools: tuple[ToolCall, ...] = ()
+
+
+class Pin(Frozen):
+    """A commitment supplied ready-made. It is the human's unless an agent's credential sent it."""
+
+    type: Literal["pin"] = "pin"
+    claim: Annotated[Sentence, Field(pattern=r"\S")]
+    kind: Kind = "decision"
+    scope: tuple[Sentence, ...] = Field(default=(), max_length=64)
+    reach: Reach = "board"
+    replaces: Sentence | None = None
+
+
+class Retract(Frozen):
+    type: Literal["retract"] = "retract"
+    commitment_id: Sentence
+    reason: Sentence = ""
+
+
+class Resolve(Frozen):
+    """Settles a conflict in favour of one side."""
+
+    type: Literal["resolve"] = "resolve"
+    keep: Sentence
+    reason: Sentence = ""
+
+
+class Challenge(Frozen):
+    type: Literal["challenge"] = "challenge"
+    commitment_id: Sentence
+    reason: Sentence = ""
+
+
+class GateFinding(Frozen):
+    """The gate denied a call, or warned about it."""
+
+    type: Literal["gate"] = "gate"
+    decision: Literal["deny", "warn"]
+    tool: str
+    reason: str
+    commitment_ids: tuple[str, ...] = ()
+    effects: tuple[Effect, ...] = ()
+    """Those that broke a rule."""
+
+
+class Judgment(Frozen):
+    """A model's view of a new commitment beside an older one on the same subject."""
+
+    new_id: str
+    old_id: str
+    relation: Literal["compatible", "incompatible", "refines", "unclear"]
+    reason: Sentence = ""
+
+
+class ModelAnswer(Frozen):
+    """A model's reading of the turn that this entry names as its parent. Its quotes are already checked."""
+
+    type: Literal["model"] = "model"
+    model: str
+    claims: tuple[Claim, ...] = ()
+    misread: tuple[str, ...] = ()
+    """Commitments that the rules drew from that turn and should not have."""
+    judgments: tuple[Judgment, ...] = ()
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class KeyRotation(Frozen):
+    """Its receipt is the last on this board that the old key signs, and so vouches for the new one."""
+
+    type: Literal["rotation"] = "rotation"
+    public_key: str
+    """The 32 bytes of the new Ed25519 key, in hex."""
+
+
+class CarriedOver(Frozen):
+    """Commitments from another tool's board, with their statuses and links as they stood there."""
+
+    type: Literal["carried"] = "carried"
+    commitments: tuple[Commitment, ...]
+
+
+Command = Retract | Resolve | Challenge | GateFinding | ModelAnswer | KeyRotation | CarriedOver
+"""Inputs that need no reading: the extractor hands them to the detector as they are."""
+
+Body = Exchange | Pin | Command
+BodyType = Literal["turn", "pin", "retract", "resolve", "challenge", "gate", "model", "rotation", "carried"]

@@ -1,0 +1,149 @@
+"""The four events, one for each topic: turns, claims, rulings, receipts.
+
+Entry --extractor--> Reading --detector--> Verdict --notary--> Receipt
+"""
+
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from scorekeeper.events.commitment import Actor, Claim, Commitment
+from scorekeeper.events.inputs import Body, BodyType, Command
+from scorekeeper.events.model import Frozen
+from scorekeeper.events.rules import Effect
+from scorekeeper.events.turn import Link, PromptSource
+
+Role = Literal["agent", "harness", "operator"]
+"""The credential that an input came with. Only a harness or an operator may say that a human spoke."""
+
+
+class Op(StrEnum):
+    ASSERT = "ASSERT"
+    SUPPORT = "SUPPORT"
+    REFINE = "REFINE"
+    SUPERSEDE = "SUPERSEDE"
+    BRANCH_CONFLICT = "BRANCH-CONFLICT"
+    CHALLENGE = "CHALLENGE"
+    RETRACT = "RETRACT"
+    COEXIST = "COEXIST"
+    DENY = "DENY"
+    WARN = "WARN"
+
+
+FINDINGS = frozenset({Op.BRANCH_CONFLICT, Op.CHALLENGE, Op.DENY, Op.WARN})
+"""The rulings that count against an agent."""
+
+
+class Header(Frozen):
+    """What the door stamps on an input. It travels unchanged to the receipt, but for the parent's default."""
+
+    version: Literal[1] = 1
+    type: BodyType
+    board: str
+    turn_id: str
+    receipt_id: str
+    agent: str
+    session: str
+    role: Role
+    time: str
+    recorded_at: str
+    parent_receipt_id: str | None = None
+    link: Link | None = None
+    traceparent: str = ""
+    input_hash: str
+    """Of what the caller sent, once redacted, and without the stamps: equal for a repeat."""
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.agent, self.session)
+
+    def header(self) -> dict[str, Any]:
+        """These fields, to start the next stage's event with."""
+        return {name: self.__dict__[name] for name in Header.__pydantic_fields__}
+
+
+class Entry(Header):
+    cwd: str = ""
+    root: str = ""
+    body: Annotated[Body, Field(discriminator="type")]
+
+
+class Call(Frozen):
+    """A tool call that ran, reduced to what it did."""
+
+    tool: str
+    summary: str
+    """The command or the file, cut short."""
+    effects: tuple[Effect, ...] = ()
+    failed: bool = False
+
+
+class Document(Frozen):
+    """A whole version of an instruction file."""
+
+    name: str
+    lines: tuple[str, ...]
+    """Line ids."""
+
+
+class Reading(Header):
+    rules_version: str
+    prompt_from: PromptSource | None = None
+    excerpt: str = ""
+    """The turn's first words."""
+    claims: tuple[Claim, ...] = ()
+    """The prompt's, then the reply's."""
+    calls: tuple[Call, ...] = ()
+    document: Document | None = None
+    edited_lines: tuple[str, ...] = ()
+    """Ids of the instruction lines that the agent added or removed."""
+    command: Annotated[Command, Field(discriminator="type")] | None = None
+    problem: str = ""
+
+
+class Ruling(Frozen):
+    op: Op
+    commitment_id: str | None = None
+    claim: str = ""
+    against: tuple[str, ...] = ()
+    """The commitments that it supersedes, refines, conflicts or coexists with, or is denied by."""
+    reason: str = ""
+    quote: str = ""
+    """The words, command or file in this turn that gave rise to it."""
+
+
+class Memory(Frozen):
+    """What the detector carries from one of an actor's turns to the next."""
+
+    proposals: tuple[Claim, ...] = ()
+    """Questions put to the human and not yet answered."""
+    checks: tuple[str, ...] = ()
+    """Checks and commands that have run without failing since the actor's last edit."""
+
+
+class Verdict(Header):
+    sequence: int
+    """From 1, for each board."""
+    rules_version: str
+    prompt_from: PromptSource | None = None
+    excerpt: str = ""
+    rulings: tuple[Ruling, ...] = ()
+    commitments: tuple[Commitment, ...] = ()
+    """Each one that was made or changed, whole. A fold only stores them, so it never depends on the rules."""
+    memory: Memory | None = None
+    """The actor's memory, if it changed."""
+    edited_lines: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """Written, removed, or kept from being written."""
+    unknown: tuple[str, ...] = ()
+    """Calls that ran and were not understood."""
+    next_key: str | None = None
+    problem: str = ""
+    """Why the input could not be read or carried out."""
+
+
+class Receipt(Verdict):
+    previous_hash: str | None
+    key_id: str
+    signature: str

@@ -1,0 +1,102 @@
+"""A turn as callers write it: a line of JSONL, an HTTP body, or an importer's output."""
+
+import difflib
+from typing import Annotated, Any, Literal, Self
+
+import orjson
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+
+from scorekeeper.events.model import Frozen
+from scorekeeper.events.times import parse_instant
+
+DEFAULT_BOARD = "default"
+
+PromptSource = Literal["human", "instructions", "agent", "automatic"]
+Link = Literal["delegation", "continuation", "correction"]
+
+
+def _printable(name: str) -> str:
+    if not name.isprintable():
+        raise ValueError("must not hold control characters")
+    return name
+
+
+def _as_text(output: object) -> object:
+    """Tools answer in any shape; we only ever quote from the answer."""
+    if output is None:
+        return ""
+    return output if isinstance(output, str) else orjson.dumps(output, default=str).decode()
+
+
+Name = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_printable)]
+Instant = Annotated[str, BeforeValidator(parse_instant)]
+
+
+class Lenient(Frozen):
+    """Callers' logs carry fields of their own, which we pass over. A near miss of ours is a typo."""
+
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls_and_catch_typos(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = cls.__pydantic_fields__
+        for key in data.keys() - known.keys() - {"from"}:
+            unset = [name for name in known if name not in data]
+            if meant := difflib.get_close_matches(str(key)[:40].lower(), unset, n=1, cutoff=0.88):
+                raise ValueError(f"unknown field {key!r}; did you mean {meant[0]!r}?")
+        return {key: value for key, value in data.items() if value is not None}
+
+
+class Prompt(Lenient):
+    speaker: PromptSource = Field(alias="from")
+    text: str
+    source: str = Field(default="", max_length=4096)
+    """The file that instructions came from. A later version of it replaces the earlier one."""
+
+
+class ToolCall(Lenient):
+    name: Name
+    input: dict[str, Any] = Field(default_factory=dict)
+    output: Annotated[str, BeforeValidator(_as_text)] = ""
+    failed: bool = False
+    """It was denied, or it ended in an error."""
+
+
+class Caller(Lenient):
+    """Who is acting, where, and on whose behalf."""
+
+    board: Name = DEFAULT_BOARD
+    agent: Name
+    session: Annotated[str, Field(max_length=256), AfterValidator(_printable)] = ""
+    cwd: str = Field(default="", max_length=4096)
+    root: str = Field(default="", max_length=4096)
+    """The project folder. The door works it out from `cwd` unless the caller knows better."""
+    parent_turn_id: Name | None = None
+    parent_receipt_id: Name | None = None
+    link: Link | None = None
+    traceparent: str = Field(default="", max_length=256)
+
+
+class Turn(Caller):
+    turn_id: Name | None = None
+    time: Instant | None = None
+    prompt: Prompt | None = None
+    reply: str = ""
+    tools: tuple[ToolCall, ...] = ()
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not self.model_fields_set & {"prompt", "reply", "tools"}:
+            raise ValueError("a turn needs one of 'prompt', 'reply' or 'tools'")
+        return self
+
+
+class GateRequest(Caller):
+    """A tool call that is about to run."""
+
+    tool: ToolCall
+    min_sequence: int = Field(default=0, ge=0, lt=2**53)
+    """Answer from a board that has reached this receipt."""
