@@ -54,6 +54,8 @@ class Commitment(Frozen):
     challenged: bool = False
     conflicts_with: tuple[str, ...] = ()
     """Set on the challenger alone, for the incumbent goes on binding."""
+    excepts: tuple[str, ...] = ()
+    """For a permission: the commitments that it is an exception to. A pinned one names none, and covers all."""
     supersedes: tuple[str, ...] = ()
     superseded_by: str | None = None
     note: str = ""
@@ -96,6 +98,10 @@ class Claim(Frozen):
     """As a pin spelled it. Left empty, it is spelled from the rules and topics."""
     reach: Reach = "board"
     duration: Duration = "standing"
+    revises: bool = False
+    """Its words replace an earlier choice ("switch to", "instead of"), and do not just add one."""
+    partial: bool = False
+    """A choice for one purpose ("for the feed"), which leaves an earlier choice standing for the rest."""
     checkable: bool = False
     """A fact about code or a library, which is challenged unless evidence backs it."""
     evidence: str = ""
