@@ -1,14 +1,18 @@
 """The log's interface: append-only topics in which each board's records keep their order."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple, Protocol
 
+from scorekeeper.events.errors import TurnIdReused
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.stages import Header, Role
 from scorekeeper.events.wire import Topic
 
 Position = Mapping[int, int]
 """For each partition, the offset of the next record to read. A partition left out starts at its beginning."""
+
+Admission = Literal["new", "repeat", "reused"]
+"""`reused`: the turn id is already in the log with other content, so this turn was not stored."""
 
 
 class Record(NamedTuple):
@@ -49,3 +53,24 @@ class Log(Protocol):
     def clear_dead_letters(self, ids: Sequence[str]) -> None: ...
 
     def close(self) -> None: ...
+
+
+def admissions(
+    entries: Sequence[Header], stored_hash: Callable[[Header], str | None], *, all_or_none: bool
+) -> list[Admission]:
+    """Tell new entries from repeats and reused ids, in the log and within the batch."""
+    batch: dict[str, str] = {}
+    outcomes: list[Admission] = []
+    for entry in entries:
+        earlier = batch.get(entry.receipt_id) or stored_hash(entry)
+        batch[entry.receipt_id] = earlier or entry.input_hash
+        outcomes.append("new" if earlier is None else "repeat" if earlier == entry.input_hash else "reused")
+        if all_or_none and outcomes[-1] == "reused":
+            raise reused_id(entry)
+    return outcomes
+
+
+def reused_id(entry: Header) -> TurnIdReused:
+    return TurnIdReused(
+        f"field 'turn_id': {entry.turn_id!r} is already on board {entry.board!r} with other content"
+    )

@@ -6,7 +6,7 @@ another. It lives in SQLite, so a short-lived process starts at once and an idle
 
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -38,6 +38,8 @@ CREATE TABLE IF NOT EXISTS commitment_keys (
 CREATE INDEX IF NOT EXISTS keys_by_commitment ON commitment_keys (ordinal);
 """
 
+_AUTHORITY = {"human": 0, "instructions": 1, "brief": 2}
+RANKS = range(3 * len(_AUTHORITY) + 3)
 _EVERYONE = ""
 _WILDCARD = re.compile(r"[*?\[{]")
 
@@ -73,6 +75,10 @@ def index_keys(commitment: Commitment) -> set[tuple[str, str]]:
     if not commitment.live:
         return {(name, "") for name in names}
     names += [claim_key(commitment.claim), *(tag for tag in commitment.scope if tag.startswith("topic:"))]
+    if not commitment.conflicts_with:
+        names.append(f"rank:{rank(commitment)}")
+    if commitment.status == "conflicted" and not commitment.conflicts_with:
+        names.append("contested")
     names += [f"against:{incumbent}" for incumbent in commitment.conflicts_with]
     if entitlement.document:
         names.append(f"document:{entitlement.document}")
@@ -85,6 +91,14 @@ def index_keys(commitment: Commitment) -> set[tuple[str, str]]:
         keys |= {(rule_key(rule), rule.component) for rule in commitment.rules}
         keys |= {(f"chosen:{rule.value}", "") for rule in commitment.rules if rule.mode == "choose"}
     return keys
+
+
+def rank(commitment: Commitment) -> int:
+    """One of RANKS, most pressing first: by authority, and within that choices, then other rules, then the rest."""
+    authority = _AUTHORITY.get(commitment.entitlement.source, len(_AUTHORITY))
+    if any(rule.mode == "choose" and not rule.component for rule in commitment.rules):
+        return 3 * authority
+    return 3 * authority + (1 if commitment.rules or commitment.challenged else 2)
 
 
 def claim_key(claim: str) -> str:
@@ -110,19 +124,21 @@ class Board:
     def __init__(self, db: sqlite3.Connection, name: str) -> None:
         self._db, self.name = db, name
 
-    def fold(self, verdict: Verdict) -> None:
-        self._db.execute(
+    def fold(self, verdict: Verdict) -> int:
+        """Returns the verdict's row in `turns`, by which other read models refer to it."""
+        cursor = self._db.execute(
             "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (verdict.receipt_id, self.name, verdict.sequence, verdict.agent, verdict.session,
              verdict.parent_receipt_id, verdict.link, verdict.type, verdict.time, verdict.input_hash),
         )  # fmt: skip
         if verdict.memory is not None:
-            row = (self.name, *verdict.actor, verdict.memory.model_dump_json())
-            self._db.execute("INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?)", row)
+            memory = (self.name, *verdict.actor, verdict.memory.model_dump_json())
+            self._db.execute("INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?)", memory)
         for line in verdict.edited_lines:
             self._db.execute("INSERT OR IGNORE INTO edited_lines VALUES (?, ?)", (self.name, line))
         for commitment in verdict.commitments:
             self._store(commitment)
+        return cursor.lastrowid or 0
 
     def _store(self, commitment: Commitment) -> None:
         [(ordinal,)] = self._db.execute(
@@ -202,6 +218,22 @@ class Board:
             (self.name, live_only),
         )
         return (Commitment.model_validate_json(stored) for (stored,) in rows)
+
+    def count(self, *, live: bool) -> int:
+        query = "SELECT count(*) FROM commitments WHERE board = ? AND live = ?"
+        return int(self._db.execute(query, (self.name, live)).fetchone()[0])
+
+    def ended(self, limit: int) -> list[Commitment]:
+        """Those that no longer stand, newest first."""
+        query = "SELECT commitment FROM commitments WHERE board = ? AND live = 0 ORDER BY ordinal DESC LIMIT ?"
+        return [_parse(stored) for (stored,) in self._db.execute(query, (self.name, limit))]
+
+    def ranked(self, limit: int, lineage: Sequence[Actor] | None = None) -> list[Commitment]:
+        """The weightiest that stand, challengers aside. Within a rank, the oldest: later work rests on them."""
+        found: list[Commitment] = []
+        for each in RANKS:
+            found += self.find([f"rank:{each}"], lineage, limit=limit - len(found))
+        return found
 
     def find(
         self,

@@ -1,0 +1,53 @@
+"""Causal chains over `parent_receipt_id`, across agents and boards.
+
+A parent may arrive late or never, and links may form a cycle. Neither is an error: the chain says so.
+"""
+
+import sqlite3
+from typing import NamedTuple
+
+SCHEMA = """
+CREATE INDEX IF NOT EXISTS turns_by_parent ON turns (parent_receipt_id) WHERE parent_receipt_id IS NOT NULL;
+"""
+
+
+class Ancestry(NamedTuple):
+    receipt_ids: list[str]
+    """Root first, without the receipt itself."""
+    missing_parent: str | None
+    """The receipt that the root names as its cause, if that has not arrived."""
+    cycle: bool
+
+
+class Chains:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def ancestors(self, receipt_id: str) -> Ancestry:
+        parents: dict[str, str | None] = dict(
+            self._db.execute(
+                "WITH RECURSIVE up(id, parent) AS ("
+                "SELECT receipt_id, parent_receipt_id FROM turns WHERE receipt_id = ? UNION "
+                "SELECT receipt_id, parent_receipt_id FROM up JOIN turns ON receipt_id = up.parent) "
+                "SELECT id, parent FROM up",
+                (receipt_id,),
+            )
+        )
+        found: list[str] = []
+        above = parents.pop(receipt_id, None)
+        while above is not None and above in parents:
+            found.append(above)
+            above = parents.pop(above)
+        cycle = above == receipt_id or above in found
+        return Ancestry(found[::-1], None if cycle else above, cycle)
+
+    def descendants(self, receipt_id: str, limit: int = -1, offset: int = 0) -> list[str]:
+        """Breadth first, so that each comes after its parent."""
+        # With one parent each, the only cycle that a walk down can meet runs through its start.
+        rows = self._db.execute(
+            "WITH RECURSIVE down(id) AS (SELECT ?1 UNION ALL SELECT receipt_id FROM down "
+            "JOIN turns ON parent_receipt_id = down.id WHERE receipt_id != ?1) "
+            "SELECT id FROM down LIMIT ?2 OFFSET ?3 + 1",
+            (receipt_id, limit, offset),
+        )
+        return [found for (found,) in rows]

@@ -1,0 +1,88 @@
+"""Every receipt as it was signed, and each actor's findings."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from scorekeeper.events.commitment import Actor
+from scorekeeper.events.errors import BadInput, NotFound
+from scorekeeper.events.stages import FINDINGS, Op, Receipt
+from scorekeeper.events.wire import decode
+
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS receipts (id INTEGER PRIMARY KEY, stored BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS findings (
+    board TEXT, agent TEXT, session TEXT, sequence INTEGER, op TEXT, against TEXT,
+    PRIMARY KEY (board, agent, session, sequence, op, against)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS findings_by_commitment ON findings (board, agent, session, against, op, sequence);
+"""
+_PAGE_RECEIPTS = 500
+
+
+def fold(db: sqlite3.Connection, row: int, receipt: Receipt, stored: bytes) -> None:
+    db.execute("INSERT INTO receipts VALUES (?, ?)", (row, stored))
+    for ruling in receipt.rulings:
+        if ruling.op in FINDINGS:
+            found = (receipt.board, *receipt.actor, receipt.sequence, ruling.op.value)
+            rows = [(*found, against) for against in ruling.against or ("",)]
+            db.executemany("INSERT OR IGNORE INTO findings VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+class History:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def stored(self, receipt_id: str) -> bytes | None:
+        query = "SELECT stored FROM turns JOIN receipts USING (id) WHERE receipt_id = ?"
+        row = self._db.execute(query, (receipt_id,)).fetchone()
+        return bytes(row[0]) if row else None
+
+    def stored_at(self, board: str, sequence: int) -> bytes | None:
+        query = "SELECT stored FROM turns JOIN receipts USING (id) WHERE board = ? AND sequence = ?"
+        row = self._db.execute(query, (board, sequence)).fetchone()
+        return bytes(row[0]) if row else None
+
+    def receipt(self, receipt_id: str) -> Receipt:
+        stored = self.stored(receipt_id)
+        if stored is None:
+            raise NotFound(f"no receipt has the id {receipt_id!r}")
+        return decode(Receipt, stored)
+
+    def complete(self, prefix: str) -> str:
+        """The receipt id that starts with `prefix`, as people copy it from a listing."""
+        query = "SELECT receipt_id FROM turns WHERE receipt_id >= ?1 AND receipt_id < ?1 || 'z' LIMIT 2"
+        matches = [receipt_id for (receipt_id,) in self._db.execute(query, (prefix,))]
+        if not matches:
+            raise NotFound(f"no receipt has the id {prefix!r}")
+        if len(matches) > 1:
+            raise BadInput(f"several receipts start with {prefix!r}; give more of the id")
+        return str(matches[0])
+
+    def stream(self, board: str | None = None, after: int = 0) -> Iterator[tuple[int, bytes]]:
+        """(cursor, stored receipt) in order. The cursor is one board's sequence, or else a local row number."""
+        query = "SELECT id, stored FROM receipts WHERE id > ?2 ORDER BY id LIMIT ?3"
+        if board is not None:
+            query = (
+                "SELECT sequence, stored FROM turns JOIN receipts USING (id) "
+                "WHERE board = ?1 AND sequence > ?2 ORDER BY sequence LIMIT ?3"
+            )
+        while page := self._db.execute(query, (board, after, _PAGE_RECEIPTS)).fetchall():
+            yield from page
+            after = page[-1][0]
+
+    def findings(self, board: str, actor: Actor, after_sequence: int = 0, limit: int = 20) -> list[Receipt]:
+        """The latest receipts that count against an actor, oldest first."""
+        rows = self._db.execute(
+            "SELECT stored FROM turns JOIN receipts USING (id) WHERE board = ?1 AND sequence IN ("
+            "SELECT DISTINCT sequence FROM findings WHERE board = ?1 AND agent = ?2 AND session = ?3 "
+            "AND sequence > ?4 ORDER BY sequence DESC LIMIT ?5) ORDER BY sequence",
+            (board, *actor, after_sequence, limit),
+        )
+        return [decode(Receipt, stored) for (stored,) in rows]
+
+    def first_denial(self, board: str, actor: Actor, commitment_id: str) -> str | None:
+        row = self._db.execute(
+            "SELECT receipt_id FROM turns WHERE board = ?1 AND sequence = (SELECT min(sequence) FROM findings "
+            "WHERE board = ?1 AND agent = ?2 AND session = ?3 AND against = ?4 AND op = ?5)",
+            (board, *actor, commitment_id, Op.DENY.value),
+        ).fetchone()
+        return str(row[0]) if row else None

@@ -1,0 +1,82 @@
+"""The scoreboard: as data for scripts, in sections for people, and as Markdown."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from scorekeeper.events.commitment import Commitment
+from scorekeeper.projections.board import Board
+from scorekeeper.projections.text import markdown
+
+# The file is rewritten as a board changes, so its cost is bounded.
+MAX_BOARDS_IN_FILE = 20
+MAX_ROWS_IN_FILE = 200
+
+
+def as_json(board: Board) -> dict[str, Any]:
+    commitments = [commitment.model_dump() for commitment in board.commitments()]
+    return {"board": board.name, "sequence": board.sequence, "commitments": commitments}
+
+
+def backing(commitment: Commitment) -> str:
+    """Whose word it is and whom it binds, in a few words."""
+    source = commitment.entitlement.source
+    words = {
+        "human": "the human",
+        "instructions": commitment.entitlement.document.rpartition("/")[2].partition("#")[0] or "instructions",
+        "brief": f"the brief to {commitment.agent}",
+        "agent": f"agent {commitment.agent}",
+    }.get(source, source)
+    if commitment.challenged:
+        return f"{words}, unbacked"
+    if commitment.kind == "assumption":
+        return f"{words}, assumed"
+    if commitment.reach == "lineage" and source in ("human", "instructions"):
+        return f"{words}, to {commitment.agent}"
+    return words
+
+
+def sections(board: Board, limit: int) -> Iterator[tuple[str, list[Commitment]]]:
+    """The non-empty parts of a board, most pressing first, with at most about `limit` rows each."""
+    conflicts: dict[str, Commitment] = {}
+    for incumbent in board.find(["contested"], limit=limit):
+        if len(conflicts) < limit:
+            challengers = board.find([f"against:{incumbent.id}"], limit=limit)
+            conflicts |= {each.id: each for each in [incumbent, *challengers]}
+    ranked = [each for each in board.ranked(limit) if each.id not in conflicts]
+    parts = {
+        "Conflicts": list(conflicts.values()),
+        "Standing": [each for each in ranked if not each.challenged],
+        "Unbacked claims": [each for each in ranked if each.challenged],
+        "Ended": board.ended(limit),
+    }
+    return ((title, rows) for title, rows in parts.items() if rows)
+
+
+def standing(commitment: Commitment) -> str:
+    """Its status, with the other side where there is one."""
+    if commitment.conflicts_with and commitment.live:
+        return f"challenges {', '.join(commitment.conflicts_with)}"
+    if commitment.superseded_by:
+        return f"{commitment.status} by {commitment.superseded_by}"
+    return "binds, contested" if commitment.status == "conflicted" else commitment.status
+
+
+def as_markdown(boards: Sequence[Board]) -> str:
+    lines = ["# Scoreboard", "", "Generated from the signed receipts. Editing this file changes nothing."]
+    for board in boards[:MAX_BOARDS_IN_FILE]:
+        lines += ["", f"## {markdown(board.name)}"]
+        left_out = board.count(live=True) + board.count(live=False)
+        for title, rows in sections(board, MAX_ROWS_IN_FILE):
+            lines += ["", f"### {title}", "", "| Commitment | Backed by | Scope | Status | Id |"]
+            lines += ["| --- | --- | --- | --- | --- |", *map(_row, rows)]
+            left_out -= len(rows)
+        if left_out > 0:
+            lines += ["", f"`scorekeeper board --json` has {left_out} more."]
+    if len(boards) > MAX_BOARDS_IN_FILE:
+        lines += ["", f"`scorekeeper boards` lists {len(boards) - MAX_BOARDS_IN_FILE} more boards."]
+    return "\n".join(lines) + "\n"
+
+
+def _row(each: Commitment) -> str:
+    cells = (each.claim, backing(each), ", ".join(each.scope), standing(each), each.id)
+    return f"| {' | '.join(map(markdown, cells))} |"

@@ -1,0 +1,17 @@
+"""Agents' words, made safe to show: they stay text in a terminal, a prompt and Markdown."""
+
+import re
+
+# Controls, and the marks that reorder or hide text.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKUP = re.compile(r"[\\`*_\[\]|~$@#]|:(?=//)|(?<=www)\.")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    line = _UNPRINTABLE.sub("\ufffd", " ".join(text.split()))
+    return line if width is None or len(line) <= width else line[: width - 1] + "…"
+
+
+def markdown(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)

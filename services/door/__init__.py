@@ -1,0 +1,18 @@
+"""The one way in: validate, redact, cap and stamp, all before anything is hashed."""
+
+from scorekeeper.services.door.limits import MAX_DEPTH, MAX_INPUT_BYTES, parse_json
+from scorekeeper.services.door.secrets import redact
+from scorekeeper.services.door.stamping import admit, admit_command, dead_letter, now, parent_of, validate
+
+__all__ = [
+    "MAX_DEPTH",
+    "MAX_INPUT_BYTES",
+    "admit",
+    "admit_command",
+    "dead_letter",
+    "now",
+    "parent_of",
+    "parse_json",
+    "redact",
+    "validate",
+]

@@ -1,0 +1,136 @@
+"""From what a caller sent to the entry that the log keeps."""
+
+import uuid
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from scorekeeper.events import ids
+from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS
+from scorekeeper.events.errors import BadInput, NotPermitted, TooLarge
+from scorekeeper.events.inputs import Body, Challenge, Command, Exchange, GateFinding, Pin, Retract
+from scorekeeper.events.log import DeadLetter
+from scorekeeper.events.model import canonical, sha256
+from scorekeeper.events.stages import Entry, Role
+from scorekeeper.events.times import instant
+from scorekeeper.events.turn import Caller, Turn
+from scorekeeper.events.wire import describe
+from scorekeeper.services.door.limits import MAX_ENTRY_BYTES, MAX_TOOL_CALLS, Caps, clean, clean_value
+from scorekeeper.services.door.secrets import redact
+from scorekeeper.services.home import project_root
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_OPEN_TO_AGENTS = (Pin, Retract, Challenge, GateFinding)
+_SMALLEST_CAP = 40
+_DEAD_LETTER_CHARACTERS = 140_000  # Six bytes a character at worst, and it too must fit in a record.
+
+
+def now() -> str:
+    return instant(datetime.now(UTC))
+
+
+def validate(model: type[Model], data: object) -> Model:
+    if not isinstance(data, dict):
+        raise BadInput(f"a JSON object was expected, not {'null' if data is None else type(data).__name__}")
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise BadInput(describe(error)) from None
+
+
+def admit(turn: Turn, role: Role, recorded_at: str | None = None) -> Entry:
+    if role == "agent" and turn.prompt and turn.prompt.speaker in ("human", "instructions"):
+        raise NotPermitted(f"field 'prompt.from': an agent's credential cannot speak as {turn.prompt.speaker!r}")
+    if len(turn.tools) > MAX_TOOL_CALLS:
+        raise TooLarge(f"field 'tools': a turn may hold at most {MAX_TOOL_CALLS} calls")
+    caps = Caps()
+    while len(content := canonical(exchange := _exchange(turn, caps))) > MAX_ENTRY_BYTES:
+        caps = caps.tighter()
+        if caps.tool_input < _SMALLEST_CAP:
+            raise TooLarge(f"field 'tools': even with its texts cut, the turn is over {MAX_ENTRY_BYTES} bytes")
+    return _stamp(turn, Exchange.model_validate(exchange), content, role, turn.turn_id, turn.time, recorded_at)
+
+
+def admit_command(
+    caller: Caller, command: Pin | Command, role: Role, *, turn_id: str | None = None, time: str | None = None
+) -> Entry:
+    if role == "agent" and not isinstance(command, _OPEN_TO_AGENTS):
+        raise NotPermitted(f"an agent's credential cannot send a {command.type!r} command")
+    redacted = _redacted(command.model_dump())
+    if len(content := canonical(redacted)) > MAX_ENTRY_BYTES:
+        raise TooLarge(f"the command is over {MAX_ENTRY_BYTES} bytes")
+    return _stamp(caller, validate(type(command), redacted), content, role, turn_id, time, None)
+
+
+def dead_letter(origin: str, reason: str, payload: bytes, role: Role, board: str | None = None) -> DeadLetter:
+    text = clean(payload.decode(errors="replace"), _DEAD_LETTER_CHARACTERS)
+    return DeadLetter(
+        id="d-" + ids.derive(origin, text, length=12),
+        origin=origin,
+        reason=clean(reason, 2000),
+        payload=text,
+        board=board,
+        role=role,
+        recorded_at=now(),
+    )
+
+
+def parent_of(caller: Caller) -> str | None:
+    named = caller.parent_turn_id and ids.receipt_id(caller.board, caller.parent_turn_id)
+    return caller.parent_receipt_id or named
+
+
+def _exchange(turn: Turn, caps: Caps) -> dict[str, Any]:
+    prompt = turn.prompt and turn.prompt.model_dump() | {"text": clean(turn.prompt.text, caps.speech)}
+    tools = [
+        {
+            "name": call.name,
+            "input": clean_value(call.input, caps.tool_input),
+            "output": clean(call.output, caps.tool_output),
+            "failed": call.failed,
+        }
+        for call in turn.tools
+    ]
+    return {"type": "turn", "prompt": prompt, "reply": clean(turn.reply, caps.speech), "tools": tools}
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _redacted(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_redacted(item) for item in value]
+    # The mark may be longer than the secret, and must not push a sentence past its limit.
+    return redact(value)[: max(len(value), MAX_QUOTE_CHARACTERS)] if isinstance(value, str) else value
+
+
+def _stamp(
+    caller: Caller,
+    body: Body,
+    content: bytes,
+    role: Role,
+    turn_id: str | None,
+    time: str | None,
+    recorded_at: str | None,
+) -> Entry:
+    recorded_at, turn_id, parent = recorded_at or now(), turn_id or uuid.uuid4().hex, parent_of(caller)
+    context = [caller.board, turn_id, caller.agent, caller.session, caller.cwd, time, parent, caller.link]
+    return Entry(
+        type=body.type,
+        board=caller.board,
+        turn_id=turn_id,
+        receipt_id=ids.receipt_id(caller.board, turn_id),
+        agent=caller.agent,
+        session=caller.session,
+        role=role,
+        time=time or recorded_at,
+        recorded_at=recorded_at,
+        parent_receipt_id=parent,
+        link=caller.link if parent else None,
+        traceparent=caller.traceparent,
+        input_hash=sha256(canonical(context) + content),
+        cwd=caller.cwd,
+        root=caller.root or project_root(caller.cwd),
+        body=body,
+    )

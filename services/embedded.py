@@ -1,0 +1,78 @@
+"""The embedded runtime: a SQLite log, and no process of its own.
+
+Whoever wants an answer runs the workers over every pending turn, its own or not, under the read models'
+write lock. Claims and verdicts pass from worker to worker in memory: they can be derived from the turn until
+its receipt is stored, and the receipt then holds the verdict whole.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from scorekeeper.events.log import Admission, Record
+from scorekeeper.events.sqlite_log import SqliteLog
+from scorekeeper.events.stages import Entry, Receipt
+from scorekeeper.events.wire import Topic, decode, encode
+from scorekeeper.projections.store import ReadModels
+from scorekeeper.services.catalogue import Catalogue
+from scorekeeper.services.keyring import Keyring
+from scorekeeper.services.notary import notarise
+from scorekeeper.services.settings import Settings
+
+_BATCH_TURNS = 500
+
+
+class EmbeddedRuntime:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._keyring = settings, Keyring(settings)
+        self._keyring.ensure_key()
+        self.log = SqliteLog(settings.home / "log.db")
+        self.views = ReadModels(settings.home / "views.db", self.log.identity, self._keyring.trust(), holes_refill=False)
+
+    @cached_property
+    def _catalogue(self) -> Catalogue:
+        return Catalogue.load(self._settings.config.get("technologies"))
+
+    def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
+        return self.log.admit([(entry, encode(entry)) for entry in entries], all_or_none=all_or_none)
+
+    def catch_up(self, until: Callable[[], bool] | None = None, timeout: float = 0) -> bool:
+        end = self.log.end()
+        while self._behind(end):
+            with self.views.writing():
+                self._follow()
+                self._seal(self.log.pending(_BATCH_TURNS, skipping=self.views.halts()))
+        return until is None or until()
+
+    def _behind(self, end: int) -> bool:
+        """Whether anything logged before `end` is still to be done. It takes no lock, so readers stay cheap."""
+        waiting = self.log.pending(1, skipping=self.views.halts())
+        if waiting and waiting[0].offset < end:
+            return True
+        reached = self.views.position().get(0, 0)
+        return reached > self.log.end() or reached < min(end, self.log.end(Topic.RECEIPTS))
+
+    def _follow(self) -> None:
+        if self.views.position().get(0, 0) > self.log.end():
+            self.views.clear()  # The log was restored from a backup, and it is the truth.
+        self.views.follow(self.log.read(Topic.RECEIPTS, self.views.position()))
+
+    def _seal(self, turns: Sequence[Record]) -> None:
+        if not turns:
+            return
+        # Most commands only read, and should not pay for loading the rules.
+        from scorekeeper.services.detector import decide
+        from scorekeeper.services.extractor.worker import extract
+
+        sealed: list[tuple[Receipt, bytes]] = []
+        for record in turns:
+            reading = extract(decode(Entry, record.value), self._catalogue)
+            verdict = decide(self.views.board(record.board), reading, self._catalogue)
+            sealed.append(notarise(verdict, self.views.head(record.board), self._keyring.private_key))
+            self.views.fold(*sealed[-1])
+        # The log commits first. After a crash between the two commits, the read models follow it.
+        self.log.append(Topic.RECEIPTS, sealed)
+        self.views.advance({0: self.log.end(Topic.RECEIPTS)})
+
+    def close(self) -> None:
+        self.views.close()
+        self.log.close()

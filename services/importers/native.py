@@ -1,0 +1,43 @@
+"""Our own format: a turn on each line."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from scorekeeper.events.errors import BadInput
+from scorekeeper.events.turn import Turn
+from scorekeeper.events.wire import describe
+from scorekeeper.services.importers.items import Imported
+from scorekeeper.services.importers.loose import Json, dumped
+from scorekeeper.services.importers.sink import Sink, turn_key
+
+_CONTENT = frozenset({"prompt", "reply", "tools"})
+
+
+def is_turn(record: Json) -> bool:
+    return "agent" in record and not _CONTENT.isdisjoint(record) and "messages" not in record
+
+
+def resembles_turn(record: Json) -> bool:
+    """Near enough that an error about its fields helps more than one about the format."""
+    return not (_CONTENT | {"agent", "turn_id"}).isdisjoint(record) and "hook_event_name" not in record
+
+
+class TurnReader:
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
+
+    def feed(self, record: Any) -> None:
+        if self._sink.board:
+            record = {**record, "board": self._sink.board}
+        try:
+            turn = Turn.model_validate(record)
+        except ValidationError as error:
+            raise BadInput(describe(error)) from None
+        if turn.turn_id is None:
+            content = dumped(turn.model_dump(exclude={"board"}, exclude_defaults=True))
+            turn = turn.model_copy(update={"turn_id": turn_key(str(self._sink.position), content)})
+        self._sink.items.append(Imported(turn, self._sink.origin, len(turn.tools), native=True))
+
+    def finish(self) -> None:
+        """Each line stands alone."""

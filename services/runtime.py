@@ -1,0 +1,37 @@
+"""What a runtime gives the doors, and the one place that picks between the two."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from scorekeeper.events.log import Admission, Log
+from scorekeeper.events.stages import Entry
+from scorekeeper.projections.store import ReadModels
+from scorekeeper.services.settings import Settings
+
+
+class Runtime(Protocol):
+    """One thread at a time may use it. Any number may be open on one home."""
+
+    @property
+    def log(self) -> Log: ...
+
+    @property
+    def views(self) -> ReadModels: ...
+
+    def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
+        """Return once the new entries are durable. With `all_or_none`, a reused id raises and none is stored."""
+
+    def catch_up(self, until: Callable[[], bool] | None = None, timeout: float = 0) -> bool:
+        """Bring the read models up to the log, then wait up to `timeout` seconds for `until` to hold."""
+
+    def close(self) -> None: ...
+
+
+def open_runtime(settings: Settings) -> Runtime:
+    if settings.kafka:
+        from scorekeeper.services.fleet.runtime import KafkaRuntime
+
+        return KafkaRuntime(settings)
+    from scorekeeper.services.embedded import EmbeddedRuntime
+
+    return EmbeddedRuntime(settings)
