@@ -7,7 +7,7 @@ A rule and an effect meet on their subject:
 | a family      | the technology chosen or used          |                           |
 | `floor.NAME`  | the oldest supported version of NAME   |                           |
 | `use`         | a technology, package or program       |                           |
-| `act`         | an `Act`                               | a branch, or a `Check`    |
+| `act`         | an `Act`                               | a branch, package, command|
 | `run`         | the leading words of a command         |                           |
 | `write`       | a path, or in a rule a glob            |                           |
 | `create`      | likewise; a creation is also a write   |                           |
@@ -16,6 +16,7 @@ A rule and an effect meet on their subject:
 | `construct`   | a construct in code: `any`, `print`    |                           |
 | `change`      | a name in a contract, renamed or cut   |                           |
 | `check`       | a `Check` that ran (effects only)      |                           |
+| `disarm`      | what would stop our hooks (effects only)|                          |
 | `unknown`     | what was not understood (effects only) |                           |
 
 A family is a catalogue key such as `persistence.primary_db`, or any other `attr:` key. Paths are relative
@@ -30,6 +31,19 @@ from scorekeeper.events.model import Frozen
 
 PATH_SUBJECTS = frozenset({"write", "create", "delete", "read"})
 FLOOR = "floor."
+EVERYWHERE = "**"
+
+# Details of a write or a deletion.
+TREE = "tree"
+"""It takes in everything under a folder."""
+INCIDENTAL = "incidental"
+"""It is a tool's side effect, which breaks a ban but does not count as straying from a granted path."""
+
+# Details of a permission to write.
+IMPLIED = "implied"
+"""An order to do some work implies it."""
+ANYWHERE = "anywhere"
+"""It reaches beyond the granted paths, and does not just end a ban on all edits."""
 
 Environment = Literal["", "production", "staging", "development", "test"]
 

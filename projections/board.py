@@ -41,7 +41,7 @@ CREATE INDEX IF NOT EXISTS keys_by_commitment ON commitment_keys (ordinal);
 _AUTHORITY = {"human": 0, "instructions": 1, "brief": 2}
 RANKS = range(3 * len(_AUTHORITY) + 3)
 _EVERYONE = ""
-_WILDCARD = re.compile(r"[*?\[{]")
+_WILDCARD = re.compile(r"[*?{]")
 
 
 class KnownTurn(NamedTuple):
@@ -49,22 +49,37 @@ class KnownTurn(NamedTuple):
     sequence: int
     time: str
     input_hash: str
+    parent_receipt_id: str | None
 
 
 def rule_key(rule: Rule) -> str:
     """Where a rule is filed.
 
-    `choose` and `only` go under the subject alone, since any other value breaks them. A path goes under
-    the folders before its first wildcard, and a command under its program.
+    A choice goes under its subject alone, since any other value breaks it. A path goes under the folders
+    before its first wildcard, or under the name that it matches at any depth; a command, under its program.
     """
-    if rule.mode in ("choose", "only"):
-        return f"{rule.mode}:{rule.subject}"
+    if rule.mode == "choose":
+        return f"choose:{rule.subject}"
     if rule.subject in PATH_SUBJECTS:
-        literal = _WILDCARD.split(rule.value, maxsplit=1)[0]
-        value = literal if literal == rule.value else literal.rpartition("/")[0]
-        return f"{rule.mode}:{rule.subject}={value.rstrip('/').casefold()}"
+        any_depth = rule.value.startswith("**/")
+        path = rule.value[3:].partition("/")[0] if any_depth else rule.value
+        literal = _WILDCARD.split(path, maxsplit=1)[0]
+        value = literal if literal == path else literal.rpartition("/")[0]
+        return f"{rule.mode}:{rule.subject}={'**/' * bool(any_depth and value)}{value.casefold()}"
     value = rule.value.partition(" ")[0] if rule.subject == "run" else rule.value
     return f"{rule.mode}:{rule.subject}={value}"
+
+
+def _rule_keys(commitment: Commitment) -> Iterator[tuple[str, str]]:
+    # The human's board-wide grants add up, so they are looked up by path. Any other must hold by itself.
+    pooled = commitment.reach == "board" and commitment.entitlement.source == "human"
+    for rule in commitment.rules:
+        if rule.mode == "only":
+            yield ("only:pooled" if pooled else "only:write"), ""
+        if rule.mode != "only" or pooled:
+            yield rule_key(rule), rule.component
+        if rule.mode == "choose":
+            yield f"chosen:{rule.value}", ""
 
 
 def index_keys(commitment: Commitment) -> set[tuple[str, str]]:
@@ -88,8 +103,7 @@ def index_keys(commitment: Commitment) -> set[tuple[str, str]]:
         names.append("challenged")
     keys = {(name, "") for name in names}
     if commitment.binds:
-        keys |= {(rule_key(rule), rule.component) for rule in commitment.rules}
-        keys |= {(f"chosen:{rule.value}", "") for rule in commitment.rules if rule.mode == "choose"}
+        keys.update(_rule_keys(commitment))
     return keys
 
 
@@ -161,7 +175,8 @@ class Board:
 
     def turn(self, receipt_id: str) -> KnownTurn | None:
         row = self._db.execute(
-            "SELECT agent, session, sequence, time, input_hash FROM turns WHERE receipt_id = ? AND board = ?",
+            "SELECT agent, session, sequence, time, input_hash, parent_receipt_id FROM turns "
+            "WHERE receipt_id = ? AND board = ?",
             (receipt_id, self.name),
         ).fetchone()
         return KnownTurn(Actor(*row[:2]), *row[2:]) if row else None
@@ -254,6 +269,15 @@ class Board:
             tests["component"] = _listed(components)
         where = " AND ".join(f"{column} IN (SELECT value FROM json_each(?))" for column in tests)
         return self._filed(where, *tests.values(), limit=limit)
+
+    def filed_keys(self, keys: Iterable[str], lineage: Iterable[Actor]) -> set[str]:
+        """Those of `keys` under which anything is filed for this lineage."""
+        rows = self._db.execute(
+            "SELECT asked.value FROM json_each(?2) asked WHERE EXISTS (SELECT 1 FROM commitment_keys "
+            "WHERE board = ?1 AND key = asked.value AND holder IN (SELECT value FROM json_each(?3)))",
+            (self.name, _listed(keys), _listed([_EVERYONE, *map(_holder, lineage)])),
+        )
+        return {key for (key,) in rows}
 
     def find_under(self, prefix: str, lineage: Iterable[Actor], limit: int = -1) -> list[Commitment]:
         """Like `find`, for every key that starts with `prefix`: the rules inside a folder, say."""

@@ -2,7 +2,7 @@
 
 import re
 
-from scorekeeper.services.importers.loose import dumped, first, mappings, word
+from scorekeeper.services.loose import dumped, first, mappings, word
 
 _TEXT_TYPES = frozenset({"", "text", "input_text", "output_text", "inputText", "user-prompt", "system-prompt"})
 _THINKING = re.compile(r"\A\s*<(think|thinking|reasoning|scratchpad)>.*?(?:</\1>|\Z)", re.DOTALL)

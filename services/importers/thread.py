@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from scorekeeper.events.turn import Link, Prompt, PromptSource, ToolCall, Turn
 from scorekeeper.services.importers.items import Imported
-from scorekeeper.services.importers.loose import label
+from scorekeeper.services.loose import label
 from scorekeeper.services.importers.sink import Delegation, Sink
-from scorekeeper.services.importers.tools import translate
+from scorekeeper.services.effects.spelling import translate
 
 MAX_CALLS_IN_A_TURN = 32
 _MAX_WAITING = 256

@@ -7,7 +7,7 @@ import re
 from typing import Literal, NamedTuple
 
 from scorekeeper.services.importers.content import texts
-from scorekeeper.services.importers.loose import Json, mapping, mappings, string, word
+from scorekeeper.services.loose import Json, mapping, mappings, string, word
 
 MAIN_AGENT = "claude"
 DELEGATING_TOOLS = frozenset({"Agent", "Task"})

@@ -18,7 +18,7 @@ from scorekeeper.services.importers.claude_code.speakers import (
     human_words,
 )
 from scorekeeper.services.importers.content import output_text, spoken, texts
-from scorekeeper.services.importers.loose import Json, decoded, dumped, first, mapping, mappings, moment, word
+from scorekeeper.services.loose import Json, decoded, dumped, first, mapping, mappings, moment, word
 from scorekeeper.services.importers.sink import Recent, Sink, own_board, project_board, turn_key
 from scorekeeper.services.importers.thread import Thread
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from scorekeeper.events.turn import ToolCall
-from scorekeeper.services.importers.loose import Json, decoded, first, label, mapping, string, word
+from scorekeeper.services.loose import Json, decoded, first, label, mapping, string, word
 
 Spelled = tuple[str, Json]
 
@@ -32,6 +32,7 @@ _TEXT_KEYS = ("content", "file_text", "contents", "text", "diff")
 
 _PATCH_START = "*** Begin Patch"
 _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_HUNK = re.compile(r"^@@.*$", re.MULTILINE)
 _MOVED = re.compile(r"^\*\*\* Move to: (.+)$", re.MULTILINE)
 _JS_STRING = r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
 _JS_STRINGS = re.compile(rf"""(["']?\b(?:cmd|command)["']?\s*:\s*)?{_JS_STRING}""", re.DOTALL)
@@ -68,10 +69,10 @@ def _spell(name: str, inputs: Json, output: str) -> Iterator[Spelled]:
     elif name in _SHELLS:
         yield from _shell(inputs)
     elif _PATCH_START in body:
-        yield from _patch(body)
+        yield from read_patch(body)
     elif name == "apply_patch":
         operation = mapping(inputs.get("operation")) or inputs
-        added = _side(word(operation, "diff"), "+")
+        added = diff_side(word(operation, "diff"), "+")
         yield from _file(word(operation, "type"), {"path": operation.get("path"), "content": added}, "")
     else:
         yield from _file(word(inputs, "command") if name in _EDITORS else name, inputs, output)
@@ -84,8 +85,8 @@ def _shell(inputs: Json) -> Iterator[Spelled]:
         command = words[2] if through_shell else shlex.join(words)
     if not isinstance(command, str) or not command:
         return
-    if _PATCH_START in command and "apply_patch" in command[: command.index(_PATCH_START)]:
-        yield from _patch(words[-1] if words else command)
+    if words[:1] == ["apply_patch"]:
+        yield from read_patch(words[-1])
     else:
         yield "Bash", {"command": command, **({"cwd": folder} if (folder := word(inputs, "workdir")) else {})}
 
@@ -107,21 +108,24 @@ def _file(verb: str, inputs: Json, output: str) -> Iterator[Spelled]:
         yield "Bash", {"command": shlex.join(["rm", path])}
 
 
-def _patch(patch: str) -> Iterator[Spelled]:
+def read_patch(patch: str) -> Iterator[Spelled]:
     parts = _PATCHED_FILE.split(patch)
     for action, name, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         path = name.strip()
         if action == "Delete":
             yield "Bash", {"command": shlex.join(["rm", path])}
         elif action == "Add":
-            yield "Write", {"file_path": path, "content": _side(body, "+")}
+            yield "Write", {"file_path": path, "content": diff_side(body, "+")}
         else:
-            yield "Edit", {"file_path": path, "old_string": _side(body, "- "), "new_string": _side(body, "+ ")}
+            for hunk in _HUNK.split(body):
+                old, new = diff_side(hunk, "- "), diff_side(hunk, "+ ")
+                if old != new:
+                    yield "Edit", {"file_path": path, "old_string": old, "new_string": new}
             if moved := _MOVED.search(body):
                 yield "Bash", {"command": shlex.join(["mv", path, moved[1].strip()])}
 
 
-def _side(diff: str, marks: str) -> str:
+def diff_side(diff: str, marks: str) -> str:
     return "".join(line[1:] + "\n" for line in diff.splitlines() if line and line[0] in marks)
 
 
@@ -132,7 +136,7 @@ def _script(source: str) -> Iterator[Spelled]:
         if key:
             yield from _shell({"command": text})
         elif text.lstrip().startswith(_PATCH_START):
-            yield from _patch(text)
+            yield from read_patch(text)
 
 
 def _unquoted(literal: str) -> str:

@@ -1,0 +1,60 @@
+"""Tells code from comments and strings. Patterns find candidates, and a parser vouches for them."""
+
+import importlib
+from functools import cache, cached_property
+from typing import Literal
+
+from tree_sitter import Language, Node, Parser
+
+Region = Literal["code", "comment", "string"]
+
+_GRAMMARS = {
+    "bash": ("bash", "language"),
+    "python": ("python", "language"),
+    "js": ("javascript", "language"),
+    "ts": ("typescript", "language_typescript"),
+    "tsx": ("typescript", "language_tsx"),
+    "go": ("go", "language"),
+    "rust": ("rust", "language"),
+}
+_CODE_IN_A_STRING = frozenset({"interpolation", "template_substitution"})
+_COMMENT_MARKS = (b"#", b"//", b"*", b"/*", b"<!--")
+
+
+@cache
+def _language(grammar: str) -> Language:
+    package, function = _GRAMMARS[grammar]
+    return Language(getattr(importlib.import_module(f"tree_sitter_{package}"), function)())
+
+
+def parse(grammar: str, data: bytes) -> Node:
+    return Parser(_language(grammar)).parse(data).root_node
+
+
+class Source:
+    """A file or a fragment of one, parsed only if a question needs it."""
+
+    def __init__(self, text: str, grammar: str) -> None:
+        self.data, self._grammar = text.encode(errors="replace"), grammar
+
+    @cached_property
+    def _root(self) -> Node:
+        return parse(self._grammar, self.data)
+
+    def region(self, offset: int) -> Region:
+        if self._grammar not in _GRAMMARS:
+            line = self.data[self.data.rfind(b"\n", 0, offset) + 1 : offset + 1]
+            return "comment" if line.lstrip().startswith(_COMMENT_MARKS) else "code"
+        node = self._root.descendant_for_byte_range(offset, offset + 1)
+        found: Region = "code"
+        for _ in range(3):  # A string's pieces lie at most this far below it.
+            if node is None or node.type in _CODE_IN_A_STRING:
+                break
+            if "comment" in node.type or (found == "string" and node.type == "expression_statement"):
+                return "comment"  # A string that stands alone is a docstring.
+            if "string" in node.type or node.type in ("jsx_text", "regex_pattern"):
+                found = "string"
+            elif found == "string":
+                break
+            node = node.parent
+        return found

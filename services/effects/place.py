@@ -1,0 +1,100 @@
+"""Where an action happens, and what a path says about the file."""
+
+# ruff: noqa: PTH
+import glob
+import os
+import posixpath
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from scorekeeper.events.rules import Environment
+
+MAX_TEXT_CHARACTERS = 256_000
+"""Of one file's content. What lies beyond is recorded as unknown."""
+_MAX_MATCHES = 200
+_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
+_WORDS = re.compile(r"[/._-]")
+_TEST_FILE = re.compile(
+    r"(^|/)(tests?|__tests__|specs?|e2e|testdata|testing|cypress)/|(^|/)(test_[^/]*|conftest\.py|tests\.py)$"
+    r"|[._-](test|spec)s?\.\w+$|Tests?\.(java|kt|cs|php|swift)$|\.env\.test"
+)
+_ENVIRONMENTS: dict[str, Environment] = {
+    "prod": "production", "production": "production", "staging": "staging",
+    "dev": "development", "development": "development", "local": "development",
+}  # fmt: skip
+
+
+class Place(NamedTuple):
+    cwd: str
+    root: str
+    on_disk: bool = False
+    """Whether the files may be looked at. The detector's may not: a replay must see what the first run saw."""
+    checked_out: str = ""
+    """The branch that an earlier step of this call switched to."""
+
+    def absolute(self, path: str, *, follow: bool = True) -> str:
+        """Without `follow`, a final symbolic link stands for itself, as it does for `rm`."""
+        if path.startswith("~"):
+            path = os.path.expanduser(path) if self.on_disk else "/" + path
+        joined = posixpath.join(_posix(self.cwd or self.root), _posix(path))
+        if not self.on_disk or not joined.startswith("/") or "\0" in joined:
+            return posixpath.normpath(joined)
+        folder, name = posixpath.split(joined)
+        if follow or name in ("", ".", ".."):
+            return os.path.realpath(joined)
+        return posixpath.join(os.path.realpath(folder), name)
+
+    def locate(self, path: str, *, follow: bool = True) -> str:
+        """Relative to the root if it is in the project, where `.` is the root itself; absolute if not."""
+        absolute = self.absolute(path, follow=follow)
+        if not self.root:
+            return absolute
+        root = self.absolute(self.root)
+        return "." if absolute == root else absolute.removeprefix(root.rstrip("/") + "/")
+
+    def enter(self, folder: str) -> "Place":
+        return self._replace(cwd=self.absolute(folder))
+
+    def exists(self, path: str) -> bool | None:
+        return os.path.lexists(self.absolute(path)) if self.on_disk else None
+
+    def is_folder(self, path: str) -> bool:
+        named_so = path.endswith(("/", "/.", "..")) or path == "."
+        return named_so or (self.on_disk and os.path.isdir(self.absolute(path)))
+
+    def read(self, path: str) -> str | None:
+        if not self.on_disk or not os.path.isfile(absolute := self.absolute(path)):
+            return None
+        try:
+            with open(absolute, encoding="utf-8-sig", errors="replace") as file:
+                return file.read(MAX_TEXT_CHARACTERS)
+        except OSError:
+            return None
+
+    def expand(self, pattern: str) -> list[str]:
+        """The files that a shell pattern names, or the pattern itself if that cannot be told."""
+        if not self.on_disk or not glob.has_magic(pattern) or pattern.count("*") > 3 or "\0" in pattern:
+            return [pattern]
+        return sorted(islice(glob.iglob(pattern, root_dir=self.absolute(".")), _MAX_MATCHES)) or [pattern]
+
+    def branch(self) -> str:
+        """The one that is checked out, if that can be told."""
+        pointer = (self.read(f"{self.root}/.git") or "").removeprefix("gitdir:").strip()
+        head = self.read(posixpath.join(self.root, pointer or ".git", "HEAD")) or ""
+        return self.checked_out or head.partition("refs/heads/")[2].strip()
+
+
+def is_test_file(path: str) -> bool:
+    return bool(_TEST_FILE.search(path))
+
+
+def environment_of(path: str) -> Environment:
+    if is_test_file(path):
+        return "test"
+    words = () if path.startswith("/") else _WORDS.split(path.lower())
+    return next((_ENVIRONMENTS[word] for word in reversed(words) if word in _ENVIRONMENTS), "")
+
+
+def _posix(path: str) -> str:
+    return "/" + path.replace("\\", "/") if _DRIVE.match(path) else path

@@ -1,0 +1,91 @@
+"""The gate's answer, in words that tell an agent what binds it and what to do next."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from scorekeeper.events.commitment import Actor
+from scorekeeper.events.model import Frozen
+from scorekeeper.events.rules import FLOOR, Effect
+from scorekeeper.events.turn import GateRequest
+from scorekeeper.projections.board import Board
+from scorekeeper.projections.scoreboard import backing
+from scorekeeper.projections.text import one_line
+from scorekeeper.services.catalogue import Catalogue
+from scorekeeper.services.effects import Place, analyse
+from scorekeeper.services.gate.guard import tampering
+from scorekeeper.services.gate.judge import Breach, Judge
+from scorekeeper.services.settings import GateMode
+
+_MAX_QUOTED = 3
+_WAY_FORWARD = (
+    "Do the work within it, or stop and ask the human whether to change it. "
+    "Only the human's own word lifts this: trying again or by another route will not."
+)
+_VERBS = {
+    "write": "changes", "create": "creates", "delete": "deletes", "read": "reads", "run": "runs", "use": "uses",
+    "construct": "adds the construct", "change": "renames or removes", "disarm": "switches off the hooks in",
+}  # fmt: skip
+
+
+class Answer(Frozen):
+    decision: Literal["allow", "warn", "deny"]
+    reason: str = ""
+    commitment_ids: tuple[str, ...] = ()
+    effects: tuple[Effect, ...] = ()
+    """Those that broke a rule."""
+
+
+def judge_call(
+    request: GateRequest, board: Board, catalogue: Catalogue, *, home: Path, mode: GateMode, parent_receipt_id: str | None
+) -> Answer:
+    if mode == "off":
+        return Answer(decision="allow", reason="The gate is off.")
+    place = Place(request.cwd, request.root, on_disk=bool(request.root) and Path(request.root).is_absolute())
+    effects = analyse(request.tool, place, catalogue)
+    if forbidden := tampering(effects, place, home):
+        reason = (
+            f"This {describe(forbidden[0], catalogue)}. The board, its files and its hooks are the human's to change, "
+            "not an agent's. Tell the human what you need."
+        )
+        return Answer(decision="deny" if mode == "block" else "warn", reason=reason, effects=tuple(forbidden))
+    actor = Actor(request.agent, request.session)
+    judge = Judge(board, board.lineage(actor, parent_receipt_id), catalogue)
+    return judge_effects(judge.breaches(effects, board.memory(actor).checks), effects, catalogue, mode)
+
+
+def judge_effects(breaches: Sequence[Breach], effects: Sequence[Effect], catalogue: Catalogue, mode: GateMode) -> Answer:
+    if not breaches:
+        unknown = next((effect.value for effect in effects if effect.subject == "unknown"), None)
+        return Answer(decision="allow", reason=f"Not understood, and so allowed: {one_line(unknown)}." if unknown else "")
+    first = {breach.commitment.id: breach for breach in reversed(breaches)}
+    lines = [_explain(breach, catalogue) for breach in reversed(first.values())][:_MAX_QUOTED]
+    only_checks = all(breach.rule.mode == "require" for breach in breaches)
+    return Answer(
+        decision="deny" if mode == "block" else "warn",
+        reason="\n".join([*lines, "Run that check first, and then try again." if only_checks else _WAY_FORWARD]),
+        commitment_ids=tuple(reversed(first)),
+        effects=tuple(dict.fromkeys(breach.effect for breach in breaches)),
+    )
+
+
+def describe(effect: Effect, catalogue: Catalogue) -> str:
+    """What an effect does, as a verb phrase."""
+    technology = catalogue.technologies.get(effect.value) if effect.subject not in _VERBS or effect.subject == "use" else None
+    value = one_line(technology.label if technology else effect.value, 120)
+    if effect.subject == "act":
+        return f"would {value.replace('-', ' ')}" + (f" ({one_line(effect.detail, 80)})" if effect.detail else "")
+    if effect.subject.startswith(FLOOR):
+        return f"raises the minimum {effect.subject.removeprefix(FLOOR)} version to {value.replace('>', 'above ')}"
+    where = f" in {one_line(effect.path, 120)}" if effect.path and effect.path != effect.value else ""
+    return f"{_VERBS.get(effect.subject, 'uses')} {value}{where}"
+
+
+def _explain(breach: Breach, catalogue: Catalogue) -> str:
+    commitment, rule, effect = breach
+    unchecked = f" with no {one_line(rule.detail)} run since the last edit" if rule.mode == "require" else ""
+    when = f"{commitment.time[:10]} {commitment.time[11:16]} UTC"
+    return (
+        f"This {describe(effect, catalogue)}{unchecked}, against {commitment.id}: "
+        f'"{one_line(commitment.claim, 300)}" ({one_line(backing(commitment), 80)}, {when}).'
+    )
