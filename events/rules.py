@@ -39,6 +39,10 @@ TREE = "tree"
 INCIDENTAL = "incidental"
 """It is a tool's side effect, which breaks a ban but does not count as straying from a granted path."""
 
+# The detail of a ban on writing.
+EXISTING = "existing"
+"""New files may be added."""
+
 # Details of a permission to write.
 IMPLIED = "implied"
 """An order to do some work implies it."""

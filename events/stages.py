@@ -79,12 +79,17 @@ class Call(Frozen):
     failed: bool = False
 
 
+EDITED = "edited"
+
+
 class Document(Frozen):
     """A whole version of an instruction file."""
 
     name: str
     lines: tuple[str, ...]
     """Line ids."""
+    whole: bool = True
+    """False if it was cut, so that a missing line may not have been removed."""
 
 
 class Reading(Header):
@@ -92,12 +97,13 @@ class Reading(Header):
     prompt_from: PromptSource | None = None
     excerpt: str = ""
     """The turn's first words."""
+    replied: bool = False
     claims: tuple[Claim, ...] = ()
     """The prompt's, then the reply's."""
     calls: tuple[Call, ...] = ()
     document: Document | None = None
     edited_lines: tuple[str, ...] = ()
-    """Ids of the instruction lines that the agent added or removed."""
+    """Ids of the lines that the agent put into an instruction file, and EDITED if it changed one at all."""
     command: Annotated[Command, Field(discriminator="type")] | None = None
     problem: str = ""
 
@@ -120,6 +126,8 @@ class Memory(Frozen):
     """Questions put to the human and not yet answered."""
     checks: tuple[str, ...] = ()
     """Checks and commands that have run without failing since the actor's last edit."""
+    looked: bool = False
+    """It has used a tool since its last prompt, so what it now says may rest on that."""
 
 
 class Verdict(Header):

@@ -20,10 +20,12 @@ SCHEMA = """
 CREATE TABLE IF NOT EXISTS turns (
     id INTEGER PRIMARY KEY, receipt_id TEXT NOT NULL UNIQUE, board TEXT NOT NULL, sequence INTEGER NOT NULL,
     agent TEXT NOT NULL, session TEXT NOT NULL, parent_receipt_id TEXT, link TEXT,
-    type TEXT NOT NULL, time TEXT NOT NULL, input_hash TEXT NOT NULL, UNIQUE (board, sequence));
+    type TEXT NOT NULL, time TEXT NOT NULL, input_hash TEXT NOT NULL, prompt_from TEXT,
+    UNIQUE (board, sequence));
 CREATE INDEX IF NOT EXISTS turns_by_actor ON turns (board, agent, session, sequence);
 CREATE INDEX IF NOT EXISTS delegations ON turns (board, agent, session, link, sequence)
     WHERE link = 'delegation';
+CREATE INDEX IF NOT EXISTS human_prompts ON turns (board, agent, session, sequence) WHERE prompt_from = 'human';
 CREATE TABLE IF NOT EXISTS memories (
     board TEXT, agent TEXT, session TEXT, memory TEXT NOT NULL,
     PRIMARY KEY (board, agent, session)) WITHOUT ROWID;
@@ -141,9 +143,10 @@ class Board:
     def fold(self, verdict: Verdict) -> int:
         """Returns the verdict's row in `turns`, by which other read models refer to it."""
         cursor = self._db.execute(
-            "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (verdict.receipt_id, self.name, verdict.sequence, verdict.agent, verdict.session,
-             verdict.parent_receipt_id, verdict.link, verdict.type, verdict.time, verdict.input_hash),
+             verdict.parent_receipt_id, verdict.link, verdict.type, verdict.time, verdict.input_hash,
+             verdict.prompt_from),
         )  # fmt: skip
         if verdict.memory is not None:
             memory = (self.name, *verdict.actor, verdict.memory.model_dump_json())
@@ -189,6 +192,15 @@ class Board:
             (self.name, *actor),
         ).fetchone()
         return str(row[0]) if row else None
+
+    def last_prompt(self, actor: Actor) -> tuple[int, str] | None:
+        """The sequence and receipt id of the human's latest prompt to the actor."""
+        row: tuple[int, str] | None = self._db.execute(
+            "SELECT sequence, receipt_id FROM turns INDEXED BY human_prompts WHERE board = ? AND agent = ? "
+            "AND session = ? AND prompt_from = 'human' ORDER BY sequence DESC LIMIT 1",
+            (self.name, *actor),
+        ).fetchone()
+        return row
 
     def memory(self, actor: Actor) -> Memory:
         query = "SELECT memory FROM memories WHERE board = ? AND agent = ? AND session = ?"

@@ -41,6 +41,12 @@ class History:
         row = self._db.execute(query, (board, sequence)).fetchone()
         return bytes(row[0]) if row else None
 
+    def at(self, board: str, sequence: int) -> Receipt:
+        stored = self.stored_at(board, sequence)
+        if stored is None:
+            raise NotFound(f"board {board!r} has no receipt with sequence {sequence}")
+        return decode(Receipt, stored)
+
     def receipt(self, receipt_id: str) -> Receipt:
         stored = self.stored(receipt_id)
         if stored is None:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from scorekeeper.events.commitment import Actor, Commitment
-from scorekeeper.events.rules import EVERYWHERE, FLOOR, INCIDENTAL, PATH_SUBJECTS, TREE, Check, Effect, Rule
-from scorekeeper.projections.board import Board
+from scorekeeper.events.rules import EVERYWHERE, EXISTING, FLOOR, INCIDENTAL, PATH_SUBJECTS, TREE, Check, Effect, Rule
 from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.effects.shell.arguments import is_instance
 from scorekeeper.services.gate import globs
@@ -14,6 +13,7 @@ from scorekeeper.services.gate.matching import components_of, lookup_values, nam
 
 _MAX_CHECKS_REMEMBERED = 24
 _MAX_IN_A_FOLDER = 20
+_MAX_PARTS = 4
 _UNRULED = frozenset({"unknown", "check", "disarm"})
 _ORDINARY_COMMANDS = frozenset("cd ls cat echo git grep rg find head tail wc sed pwd sort mkdir true tee".split())
 _COMMON_FOLDERS = frozenset(
@@ -31,10 +31,20 @@ class Breach(NamedTuple):
 Held = tuple[Commitment, Rule]
 
 
+class Index(Protocol):
+    """A board, or one with a turn's changes laid over it."""
+
+    def find(self, keys: Iterable[str], lineage: Iterable[Actor] | None = None, components: Iterable[str] | None = None, limit: int = -1) -> list[Commitment]: ...
+
+    def find_under(self, prefix: str, lineage: Iterable[Actor], limit: int = -1) -> list[Commitment]: ...
+
+    def filed_keys(self, keys: Iterable[str], lineage: Iterable[Actor]) -> set[str]: ...
+
+
 class Judge:
     """For one actor, on one board as it stands."""
 
-    def __init__(self, board: Board, lineage: Sequence[Actor], catalogue: Catalogue) -> None:
+    def __init__(self, board: Index, lineage: Sequence[Actor], catalogue: Catalogue) -> None:
         self._board, self._lineage, self._catalogue = board, lineage, catalogue
 
     def breaches(self, effects: Sequence[Effect], checks: Sequence[str] | None = None) -> list[Breach]:
@@ -90,7 +100,7 @@ class Judge:
             for commitment, rule in self._held([key], "choose", ["", *components])
             if rule.subject == effect.subject and (not rule.component or rule.component in components)
         ]
-        held = [each for each in held if each[1].component] or held or self._sole_component(key, effect)
+        held = [each for each in held if each[1].component] or held or self._of_any_part(key, effect)
         placed = effect.environment
         if placed:
             held = [each for each in held if each[1].environment == placed] or [each for each in held if not each[1].environment]
@@ -100,13 +110,13 @@ class Judge:
             return []  # An install at the root may well be for the component that chose it.
         return [Breach(*each, effect) for each in held if placed or each[1].environment in ("", "production")]
 
-    def _sole_component(self, key: str, effect: Effect) -> list[Held]:
-        """People call a whole repository "the ledger service". While no other part is named, it is the project."""
+    def _of_any_part(self, key: str, effect: Effect) -> list[Held]:
+        """People call a whole repository "the ledger service". So its common folders are held to the parts' choices."""
         top, slash, _ = effect.path.partition("/")
         if effect.component or (slash and top.lower() not in _COMMON_FOLDERS):
             return []
-        held = [each for each in self._held([key], "choose", limit=2) if each[1].subject == effect.subject]
-        return held if len({rule.component for _, rule in held}) == 1 else []
+        held = [each for each in self._held([key], "choose", limit=_MAX_PARTS) if each[1].subject == effect.subject]
+        return held if len(held) < _MAX_PARTS else []
 
     def _chosen_somewhere(self, effect: Effect) -> bool:
         held = self._held([f"chosen:{effect.value}"], "choose", limit=_MAX_IN_A_FOLDER)
@@ -128,6 +138,8 @@ class Judge:
 
     def _excepted(self, breach: Breach, effects: Sequence[Effect]) -> bool:
         commitment, rule, effect = breach
+        if rule.detail == EXISTING and any((each.subject, each.value) == ("create", effect.value) for each in effects):
+            return True
         # Leave to use a technology is leave to depart from the choice that it rivals.
         asked = effect.model_copy(update={"subject": "use"}) if rule.mode == "choose" else effect
         keys = [key for subject in (PATH_SUBJECTS if asked.subject in PATH_SUBJECTS else [asked.subject]) for key in _keys("permit", asked, subject)]

@@ -1,0 +1,14 @@
+"""The detector: a pure decider from a board and a reading to a verdict.
+
+draft        the board as this turn has changed it so far
+authority    who may change what
+relations    how two rules stand to each other
+statements   a claim that lays something down: ASSERT, SUPPORT, REFINE, SUPERSEDE, COEXIST or BRANCH-CONFLICT
+permissions  exceptions, withdrawals, and answers to an agent's question
+conduct      what the agent announced, did and asserted
+commands     retract, resolve, challenge and the rest
+"""
+
+from scorekeeper.services.detector.decider import decide
+
+__all__ = ["decide"]

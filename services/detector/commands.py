@@ -1,0 +1,71 @@
+"""Inputs that need no reading. The door has checked that the caller's role may send each."""
+
+from scorekeeper.events.commitment import Commitment, Entitlement
+from scorekeeper.events.inputs import CarriedOver, Challenge, GateFinding, Resolve, Retract
+from scorekeeper.events.stages import Op, Ruling
+from scorekeeper.services.detector.authority import ending_note
+from scorekeeper.services.detector.draft import Draft
+from scorekeeper.services.detector.relations import clash
+from scorekeeper.services.detector.statements import strip
+
+
+def retract(command: Retract, draft: Draft) -> None:
+    if not (old := _live(command.commitment_id, draft)):
+        return
+    by_agent = draft.reading.role == "agent"
+    own = old.actor == draft.actor and old.entitlement.source in ("agent", "evidence")
+    if by_agent and not (own and (not old.binds or not old.rules)):
+        draft.problem = f"only the human can retract {old.id}"
+        return
+    draft.end(old, "retracted", ending_note("agent" if by_agent else "human", command.reason or "retracted"))
+    draft.rule(Op.RETRACT, old, reason=command.reason)
+
+
+def resolve(command: Resolve, draft: Draft) -> None:
+    if not (kept := _live(command.keep, draft)):
+        return
+    note = ending_note("human", command.reason or f"kept {kept.id}")
+    if kept.status != "conflicted":
+        draft.problem = f"{kept.id} is in no conflict"
+    elif not kept.conflicts_with:
+        losers = draft.challengers(kept)
+        while (batch := draft.challengers(draft.get(kept.id) or kept)) and not draft.full:
+            for challenger in batch:
+                draft.end(challenger, "superseded", note, kept)
+        draft.rule(Op.SUPPORT, kept, losers, reason=command.reason)
+    else:
+        losers = [each for each in map(draft.get, kept.conflicts_with) if each and each.live]
+        backing = Entitlement(source="human", quote=command.reason or kept.claim, receipt_id=draft.receipt_id)
+        winner = draft.put(kept, status="active", conflicts_with=(), entitlement=backing, supersedes=kept.conflicts_with, time=draft.time)
+        for old in losers:
+            lost = {rule for rule in old.rules if any(clash(new, rule, draft.catalogue) for new in kept.rules)}
+            strip(old, lost or set(old.rules), draft, "superseded", note, winner)
+        draft.rule(Op.SUPERSEDE, winner, losers, reason=command.reason)
+
+
+def challenge(command: Challenge, draft: Draft) -> None:
+    """A challenged commitment is not enforced, so a challenge to a rule is noted and changes nothing."""
+    if old := _live(command.commitment_id, draft):
+        if old.kind in ("assertion", "assumption") and not old.rules and old.entitlement.source != "human":
+            draft.put(old, challenged=True, note=command.reason)
+        draft.rule(Op.CHALLENGE, old, reason=command.reason)
+
+
+def note_finding(finding: GateFinding, draft: Draft) -> None:
+    op = Op.DENY if finding.decision == "deny" else Op.WARN
+    named = next((each.path or each.value for each in finding.effects), "")
+    draft.rulings.append(Ruling(op=op, against=finding.commitment_ids, reason=finding.reason, quote=f"{finding.tool} {named}".strip()))
+
+
+def carry_over(command: CarriedOver, draft: Draft) -> None:
+    for commitment in command.commitments:
+        if draft.get(commitment.id) is None:
+            draft.rule(Op.ASSERT, draft.put(commitment), reason="carried over")
+
+
+def _live(commitment_id: str, draft: Draft) -> Commitment | None:
+    found = draft.get(commitment_id)
+    if found is None or not found.live:
+        draft.problem = f"{commitment_id} is already {found.status}" if found else f"there is no commitment {commitment_id!r}"
+        return None
+    return found

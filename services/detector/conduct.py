@@ -1,0 +1,92 @@
+"""What the agent announced, did and asserted, held against the board."""
+
+from collections.abc import Sequence
+
+from scorekeeper.events.commitment import Claim, Commitment, Entitlement
+from scorekeeper.events.rules import Effect, Rule
+from scorekeeper.events.stages import Call, Op
+from scorekeeper.services.detector.authority import may_change
+from scorekeeper.services.detector.draft import Draft
+from scorekeeper.services.detector.statements import conflict, state
+from scorekeeper.services.gate.answer import describe
+from scorekeeper.services.gate.judge import Breach, Judge, checks_after
+
+_CHECK = "check:"
+
+
+def announce(claim: Claim, draft: Draft) -> None:
+    breaches = _breaches(claim.effects, draft)
+    answered = claim.evidence and all(each.rule.mode == "choose" and may_change("evidence", each.commitment, draft) for each in breaches)
+    if breaches and not answered:
+        _report(claim, breaches, draft)
+    elif claim.rules:
+        # The judge let it pass, so any rival choice that it meets is one that it may stand beside.
+        state(claim.model_copy(update={"partial": not breaches, "revises": bool(breaches)}), draft)
+
+
+def perform(call: Call, draft: Draft) -> None:
+    if call.failed:
+        return
+    if breaches := _breaches(call.effects, draft, draft.memory.checks):
+        effect = breaches[0].effect
+        # If the human sides with the act, this is the choice that they adopt.
+        chosen = tuple(Rule(mode="choose", subject=each.effect.subject, value=each.effect.value) for each in breaches[:1] if each.rule.mode == "choose")
+        text = f"{call.tool} {describe(effect, draft.catalogue, done=True)}"
+        _report(Claim(speaker="agent", text=text, quote=call.summary, rules=chosen), breaches, draft)
+    draft.remember(checks=checks_after(draft.memory.checks, call.effects))
+    for check in dict.fromkeys(effect.value for effect in call.effects if effect.subject == "check"):
+        _answer_challenges([_CHECK + check], call.summary, draft)
+
+
+def assert_fact(claim: Claim, draft: Draft, looked_before: bool) -> None:
+    said_to_pass = any(topic.startswith(_CHECK) for topic in claim.topics)
+    if said_to_pass:
+        # Projects run their checks in ways that no list could hold, so any command since the last edit will do.
+        if not draft.memory.checks:
+            _challenge(claim, draft, "no check has run since the last edit")
+    elif claim.evidence:
+        if not _answer_challenges(claim.topics, claim.evidence, draft):
+            state(claim.model_copy(update={"speaker": "evidence", "reach": "lineage"}), draft)
+    elif not looked_before:
+        _challenge(claim, draft, "nothing in the turn backs it")
+
+
+def take_back(claim: Claim, draft: Draft) -> None:
+    """ "I was wrong" with no subject means the actor's latest unbacked claim."""
+    keys = [f"topic:{topic}" for topic in claim.topics] or ["challenged"]
+    own = [each for each in draft.related(keys) if each.kind == "assertion" and each.actor == draft.actor and each.receipt_id != draft.receipt_id]
+    for old in own if claim.topics else own[-1:]:
+        if old.entitlement.source in ("agent", "evidence"):
+            draft.end(old, "retracted", f"agent: {claim.text}"[:300])
+            draft.rule(Op.RETRACT, old, quote=claim.quote)
+
+
+def _breaches(effects: Sequence[Effect], draft: Draft, checks: Sequence[str] | None = None) -> list[Breach]:
+    found = Judge(draft, draft.lineage, draft.catalogue).breaches(effects, checks) if effects else []
+    return [each for each in found if each.commitment.time <= draft.time]
+
+
+def _report(claim: Claim, breaches: Sequence[Breach], draft: Draft) -> None:
+    """Announcing a thing and doing it in one turn is one conflict."""
+    reported = {each for ruling in draft.rulings if ruling.op == Op.BRANCH_CONFLICT for each in ruling.against}
+    incumbents = {each.commitment.id: each.commitment for each in breaches if each.commitment.id not in reported}
+    if incumbents:
+        conflict(claim, list(incumbents.values())[:5], draft, f"it {describe(breaches[0].effect, draft.catalogue, done=True)}, and nobody entitled that")
+
+
+def _challenge(claim: Claim, draft: Draft, reason: str) -> None:
+    known = [each for each in _challenged(claim.topics, draft) if each.claim == claim.text]
+    made = known[0] if known else draft.commit(claim, challenged=True, note=reason, reach="lineage")
+    draft.rule(Op.CHALLENGE, made, reason=reason, quote=claim.quote)
+
+
+def _challenged(topics: Sequence[str], draft: Draft) -> list[Commitment]:
+    return [each for each in draft.related([f"topic:{topic}" for topic in topics]) if each.challenged]
+
+
+def _answer_challenges(topics: Sequence[str], quote: str, draft: Draft) -> bool:
+    answered = _challenged(topics, draft)
+    for old in answered:
+        backing = Entitlement(source="evidence", quote=quote, receipt_id=draft.receipt_id)
+        draft.rule(Op.SUPPORT, draft.put(old, challenged=False, note="", entitlement=backing), quote=quote)
+    return bool(answered)

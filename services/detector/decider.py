@@ -1,0 +1,121 @@
+"""One reading against one board. Within a turn the prompt comes first, then the calls, then the reply's facts."""
+
+from scorekeeper.events.commitment import Claim
+from scorekeeper.events.inputs import CarriedOver, Challenge, Command, GateFinding, KeyRotation, ModelAnswer, Resolve, Retract
+from scorekeeper.events.stages import EDITED, Document, Op, Reading, Verdict
+from scorekeeper.projections.board import Board
+from scorekeeper.services.catalogue import Catalogue
+from scorekeeper.services.detector import commands, conduct, permissions
+from scorekeeper.services.detector.authority import is_overruled
+from scorekeeper.services.detector.draft import Draft
+from scorekeeper.services.detector.model_answers import take_answer
+from scorekeeper.services.detector.statements import state
+
+_MAX_LISTED = 100
+_MAX_PROPOSALS = 4
+
+
+def decide(board: Board, reading: Reading, catalogue: Catalogue) -> Verdict:
+    draft = Draft(board, reading, catalogue)
+    if reading.command:
+        _carry_out(reading.command, draft)
+    else:
+        _read_turn(reading, draft)
+    effects = [effect for call in reading.calls if not call.failed for effect in call.effects]
+    effects += reading.command.effects if isinstance(reading.command, GateFinding) else ()
+    return Verdict(
+        **reading.header() | {"parent_receipt_id": draft.parent_receipt_id, "link": draft.link},
+        sequence=board.sequence + 1,
+        rules_version=reading.rules_version,
+        prompt_from=reading.prompt_from,
+        excerpt=reading.excerpt,
+        rulings=tuple(draft.rulings),
+        commitments=tuple(draft.changed.values()),
+        memory=None if draft.memory == draft.remembered else draft.memory,
+        edited_lines=reading.edited_lines,
+        files=tuple(dict.fromkeys(each.path for each in effects if each.path and not each.path.endswith("/")))[:_MAX_LISTED],
+        unknown=tuple(dict.fromkeys(each.value for each in effects if each.subject == "unknown"))[:_MAX_LISTED],
+        next_key=reading.command.public_key if isinstance(reading.command, KeyRotation) else None,
+        problem=draft.problem,
+    )
+
+
+def _read_turn(reading: Reading, draft: Draft) -> None:
+    if reading.prompt_from == "human":
+        permissions.lapse(draft)
+    if reading.prompt_from in ("human", "agent"):
+        draft.remember(proposals=(), looked=False)
+    looked_before = draft.memory.looked
+    facts = [claim for claim in reading.claims if claim.checkable]
+    for claim in reading.claims:
+        if not claim.checkable:
+            _weigh(claim, draft)
+    if reading.document:
+        _drop_removed_lines(reading.document, draft)
+    for call in reading.calls:
+        conduct.perform(call, draft)
+    for claim in facts:
+        conduct.assert_fact(claim, draft, looked_before)
+    if reading.replied:
+        draft.remember(proposals=tuple(claim for claim in reading.claims if claim.stance == "propose")[-_MAX_PROPOSALS:])
+    if reading.calls:
+        draft.remember(looked=True)
+
+
+def _weigh(claim: Claim, draft: Draft) -> None:
+    if draft.full or (claim.line and is_overruled(claim.line, draft)):
+        return
+    if claim.line and draft.board.agent_edited(claim.line) and not any(each.live for each in draft.find([f"line:{claim.line}"])):
+        claim = claim.model_copy(update={"speaker": "agent"})
+    by_agent = claim.speaker == "agent"
+    match claim.stance:
+        case "state" if claim.checkable:
+            conduct.assert_fact(claim, draft, draft.memory.looked)
+        case "state" if claim.effects:
+            conduct.announce(claim, draft)
+        case "state":
+            state(_within_authority(claim), draft)
+        case "withdraw" if by_agent and claim.kind == "assertion":
+            conduct.take_back(claim, draft)
+        case "withdraw":
+            permissions.withdraw(claim, draft)
+        case "permit":
+            permissions.permit(claim, draft)
+        case "assent" if claim.speaker == "human":
+            permissions.assent(claim, draft)
+
+
+def _within_authority(claim: Claim) -> Claim:
+    """A brief binds only its delegate. An agent can bind the board to a choice, but can limit only itself."""
+    if claim.speaker in ("human", "instructions"):
+        return claim
+    limits = any(rule.mode != "choose" for rule in claim.rules)
+    rules = claim.rules if any(rule.mode != "permit" for rule in claim.rules) else ()
+    return claim.model_copy(update={"rules": rules, "reach": "lineage" if limits or claim.speaker == "brief" else claim.reach})
+
+
+def _drop_removed_lines(document: Document, draft: Draft) -> None:
+    """Once an agent has edited the instructions, a missing line may be its doing, and takes the human to retract."""
+    if not document.whole or draft.board.agent_edited(EDITED):
+        return
+    present = set(document.lines)
+    for old in draft.find([f"document:{document.name}"]):
+        if old.entitlement.line not in present and old.time <= draft.time and not draft.full:
+            draft.end(old, "retracted", "its line was removed from the file")
+            draft.rule(Op.RETRACT, old, reason="its line was removed from the file")
+
+
+def _carry_out(command: Command, draft: Draft) -> None:
+    match command:
+        case Retract():
+            commands.retract(command, draft)
+        case Resolve():
+            commands.resolve(command, draft)
+        case Challenge():
+            commands.challenge(command, draft)
+        case GateFinding():
+            commands.note_finding(command, draft)
+        case CarriedOver():
+            commands.carry_over(command, draft)
+        case ModelAnswer():
+            take_answer(command, draft, _weigh)

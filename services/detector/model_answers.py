@@ -1,0 +1,53 @@
+"""A model's reading of an earlier turn. It has that turn's authority and that turn's date, and no more."""
+
+from collections.abc import Callable
+
+from scorekeeper.events.commitment import Claim
+from scorekeeper.events.inputs import Judgment, ModelAnswer
+from scorekeeper.events.stages import Op
+from scorekeeper.services.detector.authority import ending_note, may_change
+from scorekeeper.services.detector.draft import Draft
+
+
+def take_answer(answer: ModelAnswer, draft: Draft, weigh: Callable[[Claim, Draft], None]) -> None:
+    read = draft.board.turn(draft.parent_receipt_id or "")
+    if read is None or read.actor != draft.actor:
+        draft.problem = "the turn that the model read is not on this board"
+        return
+    draft.time = read.time
+    for old in filter(None, map(draft.get, answer.misread)):
+        # Not one that has ended something: a model may not leave the board with neither.
+        if old.live and old.receipt_id == draft.parent_receipt_id and not old.supersedes and not draft.challengers(old):
+            draft.end(old, "retracted", "model: the rules misread the turn")
+            draft.rule(Op.RETRACT, old, reason=f"{answer.model} read the turn otherwise")
+    outdated = (draft.board.last_prompt(draft.actor) or (0, ""))[0] > read.sequence
+    for claim in answer.claims:
+        if not (outdated and claim.duration == "until_next_prompt"):
+            weigh(claim, draft)
+    for judgment in answer.judgments:
+        _judge(judgment, draft)
+
+
+def _judge(judgment: Judgment, draft: Draft) -> None:
+    """Its verdict stands only between commitments on one subject, one of them from the turn that it read."""
+    made = [each for each in draft.changed.values() if each.receipt_id == draft.receipt_id and each.entitlement.quote == judgment.new_id]
+    new, old = next(iter(made), None) or draft.get(judgment.new_id), draft.get(judgment.old_id)
+    if not (new and old and new.binds and old.binds) or new.id == old.id or new.receipt_id not in (draft.parent_receipt_id, draft.receipt_id):
+        return
+    if judgment.relation not in ("incompatible", "refines") or old.time > new.time or _subjects(new.scope).isdisjoint(_subjects(old.scope)):
+        return
+    speaker = new.entitlement.source
+    if may_change(speaker, old, draft):
+        refines = judgment.relation == "refines"
+        if not (refines and old.rules):  # A refinement in words must not switch off a rule that the gate enforces.
+            new = draft.put(new, supersedes=(*new.supersedes, old.id))
+            draft.end(old, "refined" if refines else "superseded", ending_note(speaker, new.claim), new)
+            draft.rule(Op.REFINE if refines else Op.SUPERSEDE, new, [old], reason=judgment.reason)
+    elif judgment.relation == "incompatible" and speaker != "brief":
+        draft.put(old, status="conflicted")
+        new = draft.put(new, status="conflicted", conflicts_with=(old.id,))
+        draft.rule(Op.BRANCH_CONFLICT, new, [old], reason=judgment.reason, quote=new.entitlement.quote)
+
+
+def _subjects(scope: tuple[str, ...]) -> set[str]:
+    return {tag.partition(":")[2].partition("=")[0] for tag in scope if tag.startswith(("topic:", "attr:"))}

@@ -1,0 +1,204 @@
+"""Words to tokens. The longest known phrase wins, and carries every part that it can play."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from importlib import resources
+from itertools import product
+from typing import Any, NamedTuple
+
+from scorekeeper.services.catalogue import Catalogue
+
+Tags = Mapping[str, str]
+
+_WORD = re.compile(
+    r"""`[^`\n]{1,200}`|"[^"\n]{1,600}"|“[^”\n]{1,600}”|(?<![\w'])'[^'\n]{3,200}'(?!\w)|\b[njld]'(?=\w)"""
+    r"""|(?:--?|[@~#]|\.{1,2}/|[./*]+)?\w(?:[\w@*/'+=-]|[.:](?=[\w*/]))*(?:\(\)|!(?=\())?|\S"""
+)
+_FILE = re.compile(
+    r"(?:[\w*.-]*\.(?:py|pyi|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|c|h|cpp|vue|svelte|s?css|html|json|ya?ml|toml|ini|cfg|conf|md|rst|txt"
+    r"|sql|sh|tf|lock|xml|proto|prisma|csv|env|mod|sum|ipynb|gradle|pem|key|tfvars|tfstate|snap)|\.[a-z][\w.*-]+)"
+)
+_IDENTIFIER = re.compile(r"[A-Za-z]\w*(?:_\w+|\.[A-Za-z_]\w+|\(\))|[a-z]+[A-Z]\w*|[A-Z][a-z]+[A-Z]\w*")
+_VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.x)?\+?")
+_GROUP = re.compile(r"\(((?:[^()]|\([^()]*\))*\|(?:[^()]|\([^()]*\))*)\)")
+_TABLES = {"acts": "ACT", "checks": "CHECK", "environments": "ENV", "runtimes": "RUNTIME", "areas": "AREA", "constructs": "CONSTRUCT"}
+_AMBIGUOUS_WITHOUT_APOSTROPHE = frozenset({"we'll", "we'd", "i'd", "n'", "l'", "d'", "it's"})
+_DOUBLES_ITS_END = frozenset("drop skip swap run put set get rip scrap commit plan prefer cat forget".split())
+_NO_TAGS: Tags = {}
+
+
+class Token(NamedTuple):
+    text: str
+    tags: Tags
+    start: int
+    end: int
+
+    def has(self, *tags: str) -> bool:
+        return not self.tags.keys().isdisjoint(tags)
+
+
+END = Token("", {"END": ""}, 0, 0)
+
+
+class Lexicon:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        self.openers: set[str] = set()
+        self.verbs: set[str] = set()
+        self._phrases: dict[str, dict[str, str]] = {}
+        self._stems: set[str] = set()
+        self._slips: dict[str, str] = {}
+        self._programs: set[str] = set()
+        self._subcommands: set[str] = set()
+        for file in sorted(resources.files(__package__).joinpath("vocabulary").iterdir(), key=str):
+            self._learn(tomllib.loads(file.read_text(encoding="utf-8")))
+        self._learn_catalogue()
+
+    def tokens(self, text: str) -> list[Token]:
+        found = list(_WORD.finditer(text.replace("’", "'")))
+        words = [self._slips.get(word, word) for word in (each[0].lower() for each in found)]
+        tokens: list[Token] = []
+        at, phrases, stems = 0, self._phrases, self._stems
+        while at < len(words):
+            phrase = best = words[at]
+            end = reach = at + 1
+            while phrase in stems and reach < len(words):
+                phrase, reach = f"{phrase} {words[reach]}", reach + 1
+                if phrase in phrases:
+                    best, end = phrase, reach
+            if words[at] in self._programs and (length := self._command_length(words, at)) > end - at:
+                end = at + length
+                tokens.append(Token(best, {"COMMAND": " ".join(each[0] for each in found[at:end])}, found[at].start(), found[end - 1].end()))
+            elif best in phrases:
+                tokens.append(Token(best, phrases[best], found[at].start(), found[end - 1].end()))
+            elif found[at][0].isalpha() and found[at][0][1:].islower():
+                tokens.append(Token(best, _NO_TAGS, *found[at].span()))
+            else:
+                tokens += self._by_shape(found[at][0], *found[at].span())
+            at = end
+        return tokens
+
+    def _command_length(self, words: list[str], at: int) -> int:
+        length = 1
+        for word in words[at + 1 : at + 8]:
+            if not (word in self._subcommands or (word.startswith("-") and word.strip("-")) or (length > 1 and ("/" in word or word == "."))):
+                break
+            length += 1
+        if length > 1 and words[at + length - 1] == "." and words[at + length - 2] not in ("add", "checkout", "restore"):
+            length -= 1
+        # "make" and "go" are verbs too: `make test` is a command, and "go get it" is not.
+        return 0 if words[at] in ("make", "go") and words[at + 1 : at + 2] not in (["test"], ["lint"], ["check"], ["vet"], ["deploy"]) else length
+
+    def _by_shape(self, word: str, start: int, end: int) -> list[Token]:
+        lowered = word.lower()
+        if len(word) > 2 and word[0] in "`\"“'":
+            return [Token(lowered, self._quoted(word[1:-1].strip(), is_code=word[0] == "`"), start, end)]
+        parts = lowered.split("/")
+        if len(parts) > 1 and all(self._phrases.get(part, {}).keys() & {"ACT", "TECH", "EDIT", "DELETE", "CREATE", "SKIP"} for part in parts):
+            pieces = [piece for part in parts for piece in ("/", part)][1:]
+            return [Token(piece, self._phrases[piece], start, end) for piece in pieces]
+        return [Token(lowered, self._shape(word), start, end)]
+
+    def _quoted(self, text: str, *, is_code: bool) -> Tags:
+        known = {tag: value for tag, value in self._phrases.get(text.lower(), {}).items() if tag in ("TECH", "ACT", "CONSTRUCT", "BRANCH", "RUNTIME")}
+        if text.lower() == "any":
+            return {"CONSTRUCT": "any"}
+        if " " in text and not known:
+            is_command = is_code or text.partition(" ")[0] in self._programs
+            return {"COMMAND": text} if is_command and re.match(r"[a-z./][\w./-]* ", text) else {"QUOTE": text}
+        return {"NAME": text, **known, **({} if known else self._shape(text))} if is_code or known or self._shape(text) else {"QUOTE": text}
+
+    def _shape(self, word: str) -> Tags:
+        if version := _VERSION.fullmatch(word):
+            return {"VERSION": version[1]}
+        if "://" in word or len(word) == 1:
+            return _NO_TAGS
+        if "/" in word or _FILE.fullmatch(word):
+            is_route = word.startswith("/") and not word.endswith("/") and "." not in word
+            return {"NAME": word} if is_route else {"PATH": word.removeprefix("@")}
+        if word[-1].isdigit() and (technology := self.catalogue.named(word)):
+            return {"TECH": technology.id}
+        return {"NAME": word.removesuffix("()")} if _IDENTIFIER.fullmatch(word) else _NO_TAGS
+
+    def _learn(self, language: Mapping[str, Any]) -> None:
+        self.openers.update(language["openers"])
+        self.verbs.update(language.get("verbs", ()))
+        for table in ("openers", "words", "idioms"):
+            for tag, listed in language.get(table, {}).items():
+                for phrase in _listed(listed):
+                    self._add(phrase, tag)
+        for table, tag in _TABLES.items():
+            for value, listed in language.get(table, {}).items():
+                for phrase in _listed(listed):
+                    self._add(phrase, tag, value)
+        for tag, listed in language.get("verbs", {}).items():
+            for phrase in _listed(listed):
+                for form, spelled in _inflected(phrase, language["irregular"]):
+                    self._add(spelled, tag, form)
+        self._programs.update(language.get("shell", {}).get("programs", "").split())
+        self._subcommands.update(language.get("shell", {}).get("subcommands", "").split())
+        self._allow_slips(language.get("misspelt", "").split())
+
+    def _learn_catalogue(self) -> None:
+        families: dict[str, list[str]] = {}
+        for family, words in self.catalogue.family_words.items():
+            for word in words:
+                families.setdefault(word, []).append(family)
+        for word, named in families.items():
+            self._add(word, "FAMILY", " ".join(named))
+        for name, technology in self.catalogue.names.items():
+            self._add(name, "TECH", technology.id)
+        self._allow_slips([name for name, each in self.catalogue.names.items() if len(name) > 6 and name.isalpha() and not each.common_word])
+
+    def _add(self, phrase: str, tag: str, value: str = "") -> None:
+        spellings = {phrase} if phrase.isascii() else {phrase, unicodedata.normalize("NFD", phrase).encode("ascii", "ignore").decode() or phrase}
+        if "'" in phrase and phrase not in _AMBIGUOUS_WITHOUT_APOSTROPHE:
+            spellings.add(phrase.replace("'", ""))
+        for spelling in spellings:
+            words = spelling.split() if spelling.replace(" ", "").isalpha() else _WORD.findall(spelling)
+            for key in {" ".join(words), spelling}:
+                self._phrases.setdefault(key, {}).setdefault(tag, value)
+            self._stems.update(" ".join(words[:length]) for length in range(1, len(words)))
+
+    def _allow_slips(self, words: list[str]) -> None:
+        """Two letters swapped, one doubled, or one left out. Other near misses are mostly real words."""
+        for word in words:
+            for at in range(1, len(word)):
+                head, tail = word[:at], word[at + 1 :]
+                slips = [head + word[at] * 2 + tail, *([head + tail[0] + word[at] + tail[1:], head + tail] if tail else [])]
+                self._slips.update((slip, word) for slip in slips if len(slip) > 4 and slip not in self._phrases)
+
+
+@lru_cache(maxsize=4)
+def lexicon_for(catalogue: Catalogue) -> Lexicon:
+    return Lexicon(catalogue)
+
+
+def _listed(listed: str) -> Iterator[str]:
+    for entry in listed.replace("\n", " ").split(","):
+        yield from filter(None, (" ".join(each.split()) for each in _expanded(entry)))
+
+
+def _expanded(entry: str) -> list[str]:
+    parts = _GROUP.split(entry)
+    options = [
+        [each for choice in re.split(r"\|(?![^(]*\))", part) for each in _expanded(choice)] if index % 2 else [part]
+        for index, part in enumerate(parts)
+    ]
+    return ["".join(each) for each in product(*options)]
+
+
+def _inflected(phrase: str, irregular: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    verb, space, rest = phrase.partition(" ")
+    stem = verb + verb[-1] if verb in _DOUBLES_ITS_END else verb.removesuffix("e")
+    soft = verb[:-1] + "i" if re.search("[^aeiou]y$", verb) else None
+    forms = [
+        ("", verb),
+        ("ing", stem + "ing"),
+        ("s", soft + "es" if soft else verb + "es" if verb.endswith(("ch", "sh", "x", "o", "s")) else verb + "s"),
+        *(("ed", past) for past in irregular.get(verb, (soft or stem) + "ed").split()),
+    ]
+    return ((form, spelled + space + rest) for form, spelled in forms)

@@ -1,0 +1,90 @@
+"""Tells a speaker's own lines from what they pasted, quoted or forwarded."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from scorekeeper.events.ids import line_id
+
+_FENCE = re.compile(r"\s*(```|~~~|\"\"\")")
+_FORWARDED = re.compile(r"(?i)\s*(-+\s*(forwarded|original) message|begin forwarded|from:\s.+|on .{5,80} wrote:\s*$|subject:\s)")
+_LOG = re.compile(
+    r"\s*(>|\$ |at \S+ ?\(|File \"|Traceback|\[?\d{4}-\d\d-\d\d[ T]\d|\[?\d\d:\d\d|\[?(ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED)\]?[\s:]"
+    r"|[\w.]*(Error|Exception|Warning)\b[^:\n]{0,20}:|(error|warning|fatal|hint|remote|panic)(\[\w+\])?:|npm (ERR|WARN|warn|error)|\S+:\d+(:\d+)?:|// |<\w+> )"
+)
+_INTRODUCES = re.compile(
+    r"(?i)\b(says?|said|wrote|writes|sent|posted|pasted?|pasting|forwarded|forwarding|e-?mail|ticket|issue|thread|slack|message|comment|readme|article|post|"
+    r"log|logs|output|error|getting this|got this|found this|this from|transcript|draft|suggestion|feedback|notes from|summari[sz]e|translate|proofread)\b[^:]{0,60}:\s*$"
+)
+_TAGGED = re.compile(r"\s*<(/?)(document|email|ticket|log|output|pasted\w*|example|quote|file\w*|issue\w*|pr_description|!--)\b")
+_BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ x]\]\s+)?")
+_HEADING = re.compile(r"\s*#{1,6}\s+|\s*\*\*(?=[^*]+\*\*:?\s*$)")
+_RULE = re.compile(r"\s*\|?[\s:|-]*-{3}[\s:|-]*$")
+_EMPHASIS = re.compile(r"\*\*(?=\w|`)|(?<=[\w:.`!])\*\*|(?<!\w)__(?=[A-Z])|(?<![\w*/])\*(?=\w+\*)|(?<=\w)\*(?=\s|$)(?<![/._]\*)")
+_WRAP_WIDTH = 60
+
+
+class Line(NamedTuple):
+    text: str
+    """Without its Markdown. A table's row reads `cell: cell`."""
+    raw: str
+    own: bool
+    lead: str = ""
+    """For an item of a list or a table: the heading or the line that introduces it."""
+
+    @property
+    def id(self) -> str:
+        return line_id(self.raw.partition("\n")[0])
+
+
+def lines_of(text: str, *, authored: bool = False) -> list[Line]:
+    """An `authored` text, such as an instruction file, has nothing forwarded in it."""
+    rows = _unwrapped(text.lstrip("\ufeff").splitlines())
+    found: list[Line] = []
+    lead = ""
+    for index, (raw, own) in enumerate(zip(rows, _ownership(rows, authored), strict=True)):
+        is_header = raw.lstrip().startswith("|") and index + 1 < len(rows) and _RULE.match(rows[index + 1])
+        if not raw.strip() or _RULE.match(raw) or is_header:
+            continue
+        item, heading = _BULLET.match(raw), _HEADING.match(raw)
+        plain = raw[item.end() if item else 0 :].strip().lstrip("#> ")
+        plain = _EMPHASIS.sub("", plain) if "*" in plain or "__" in plain else plain
+        if in_table := plain.startswith("|"):
+            plain = ": ".join(cell.strip() for cell in plain.strip("|").split("|"))
+        found.append(Line(plain, raw, own, lead if item or in_table else ""))
+        if heading or plain.endswith(":") or not (item or in_table):
+            lead = plain if heading or plain.endswith(":") else ""
+    return found
+
+
+def _unwrapped(rows: list[str]) -> list[str]:
+    joined: list[list[str]] = []
+    for row in rows:
+        last = joined[-1][-1].rstrip() if joined else ""
+        runs_on = len(last) >= _WRAP_WIDTH and (last[-1].isalpha() or last[-1] == ",") and last.lstrip()[0] not in "#|>"
+        if runs_on and row.lstrip()[:1].islower() and (joined[-1][0].lstrip("-* ")[:1].isupper()):
+            joined[-1].append(row)
+        else:
+            joined.append([row])
+    return ["\n".join(each) for each in joined]
+
+
+def _ownership(rows: list[str], authored: bool) -> Iterator[bool]:
+    fenced = tagged = forwarded = introduced = False
+    # After something pasted, people go on in their own words in a last paragraph.
+    last_break = max((index for index, row in enumerate(rows[:-1]) if not row.strip() and rows[index + 1].strip()), default=-1)
+    pasted_lines = 0
+    for index, row in enumerate(rows):
+        fence, tag = _FENCE.match(row), _TAGGED.match(row)
+        marked = bool(fence or tag or fenced or tagged or (_LOG.match(row) and not (authored and row.lstrip()[:1] in ">W")))
+        if fence:
+            fenced = not fenced and row.count(fence[1]) == 1
+        elif tag:
+            tagged = not tag[1] and "</" not in row and "-->" not in row
+        forwarded = forwarded or (not authored and not marked and bool(_FORWARDED.match(row)))
+        if introduced and (marked or (index == last_break and pasted_lines)):
+            introduced = False
+        pasted_lines += bool(introduced and row.strip())
+        yield not (marked or forwarded or introduced)
+        if not (authored or marked) and row.rstrip().endswith(":") and _INTRODUCES.search(row[-120:]):
+            introduced, pasted_lines = True, 0

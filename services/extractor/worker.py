@@ -1,0 +1,119 @@
+"""An entry in, a reading out. It keeps no state, and no input can make it fail."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from scorekeeper.events import ids
+from scorekeeper.events.commitment import Claim, Speaker
+from scorekeeper.events.inputs import Exchange, Pin
+from scorekeeper.events.stages import EDITED, Call, Document, Entry, Reading
+from scorekeeper.events.turn import Prompt, ToolCall
+from scorekeeper.services.catalogue import Catalogue
+from scorekeeper.services.effects import Place, analyse
+from scorekeeper.services.effects.spelling import translate
+from scorekeeper.services.extractor.facts import Evidence
+from scorekeeper.services.extractor.lexicon import lexicon_for
+from scorekeeper.services.extractor.orders import read_prompt
+from scorekeeper.services.extractor.passages import lines_of
+from scorekeeper.services.extractor.replies import read_reply
+from scorekeeper.services.gate.scope import parse_scope
+
+RULES_VERSION = "1"
+# With these, a reading and its verdict each fit in a Kafka record.
+MAX_CLAIMS = 150
+MAX_EFFECTS = 1200
+MAX_LINES = 3000
+_EXCERPT_CHARACTERS = 160
+_INSTRUCTION_FILE = re.compile(r"(?i)(AGENTS|CLAUDE|GEMINI)(\.local)?\.md|\.cursorrules|copilot-instructions\.md|\.claude/rules/")
+_SPEAKERS: dict[str, Speaker] = {"human": "human", "instructions": "instructions", "agent": "brief"}
+
+
+def extract(entry: Entry, catalogue: Catalogue) -> Reading:
+    version = f"{RULES_VERSION}+{catalogue.fingerprint}" if catalogue.fingerprint else RULES_VERSION
+    try:
+        match entry.body:
+            case Exchange():
+                found = _read_exchange(entry, entry.body, catalogue)
+            case Pin():
+                found = _read_pin(entry, entry.body, catalogue)
+            case command:
+                found = {"command": command}
+        return Reading(**entry.header(), rules_version=version, **found)
+    except Exception as error:  # The turn still gets its receipt, which says why nothing was found.
+        problem = f"it could not be read: {type(error).__name__}: {error}"[:300]
+        return Reading(**entry.header(), rules_version=version, problem=problem)
+
+
+def _read_pin(entry: Entry, pin: Pin, catalogue: Catalogue) -> dict[str, Any]:
+    claim = Claim(
+        speaker="agent" if entry.role == "agent" else "human",
+        kind=pin.kind,
+        text=pin.claim,
+        quote=pin.claim,
+        rules=parse_scope(pin.scope, catalogue),
+        scope=pin.scope,
+        reach=pin.reach,
+        replaces=pin.replaces,
+    )
+    return {"claims": (claim,), "excerpt": pin.claim[:_EXCERPT_CHARACTERS]}
+
+
+def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue) -> dict[str, Any]:
+    lexicon, prompt, root = lexicon_for(catalogue), exchange.prompt, entry.root.rstrip("/")
+    claims: list[Claim] = []
+    if prompt and prompt.speaker in _SPEAKERS:
+        claims += read_prompt(prompt.text, _SPEAKERS[prompt.speaker], lexicon, root)
+    if exchange.reply:
+        shown = prompt.text if prompt and "```" in prompt.text else ""
+        claims += read_reply(exchange.reply, Evidence(exchange.tools, shown), lexicon, root)
+    calls, all_calls = _calls(exchange.tools, Place(entry.cwd, entry.root), catalogue)
+    opening = prompt.text if prompt else exchange.reply or ", ".join(call.summary for call in calls[:3])
+    return {
+        "prompt_from": prompt and prompt.speaker,
+        "excerpt": " ".join(opening[: 2 * _EXCERPT_CHARACTERS].split())[:_EXCERPT_CHARACTERS],
+        "replied": bool(exchange.reply),
+        "claims": tuple(claims[:MAX_CLAIMS]),
+        "calls": calls,
+        "document": _document(entry, prompt) if prompt and prompt.speaker == "instructions" else None,
+        "edited_lines": tuple(sorted(set(_edited_lines(exchange.tools))))[:MAX_LINES],
+        "problem": "" if all_calls and len(claims) <= MAX_CLAIMS else f"only its first {MAX_CLAIMS} claims and {MAX_EFFECTS} effects were judged",
+    }
+
+
+def _calls(tools: tuple[ToolCall, ...], place: Place, catalogue: Catalogue) -> tuple[tuple[Call, ...], bool]:
+    calls, room = [], MAX_EFFECTS
+    for tool in tools:
+        effects = tuple(analyse(tool, place, catalogue))
+        named = next((value for key in ("command", "file_path", "notebook_path", "path") if isinstance(value := tool.input.get(key), str)), "")
+        summary = f"{tool.name} {named.removeprefix(place.root + '/')}".strip()[:_EXCERPT_CHARACTERS]
+        calls.append(Call(tool=tool.name, summary=summary, effects=effects[:room], failed=tool.failed))
+        if (room := room - max(len(effects), 1)) < 0:
+            break
+    return tuple(calls), room >= 0
+
+
+def _document(entry: Entry, prompt: Prompt) -> Document:
+    """With no file named, a text that opens with the same line is taken for a new version of the same one."""
+    lines = [line.id for line in lines_of(prompt.text, authored=True)]
+    name = prompt.source.removeprefix(entry.root + "/") or "#" + ids.derive(entry.agent, *lines[:1], length=8)
+    return Document(name=name, lines=tuple(lines[:MAX_LINES]), whole=len(lines) <= MAX_LINES and "\n[cut: " not in prompt.text)
+
+
+def _edited_lines(tools: tuple[ToolCall, ...]) -> Iterator[str]:
+    """Ids of the lines that the agent put into an instruction file."""
+    for call in (each for tool in tools if not tool.failed for each in translate(tool.name, tool.input)):
+        given = call.input
+        target = str(given.get("file_path") or given.get("command") or "")
+        if call.name not in ("Write", "Edit", "MultiEdit", "Bash") or not _INSTRUCTION_FILE.search(target):
+            continue
+        if call.name == "Bash" and not re.search(r">|\b(sed|tee|perl|python3?|rm|mv|cp|patch)\b", target.replace("2>", "")):
+            continue
+        yield EDITED
+        edits = given.get("edits")
+        for edit in edits if isinstance(edits, list) else [given]:
+            if isinstance(edit, dict):
+                added = str(edit.get("new_string") or edit.get("content") or edit.get("command") or "")
+                pieces = re.split(r"\n|\\n|['\"/|]", added) if call.name == "Bash" else []
+                kept = set(str(edit.get("old_string", "")).splitlines())
+                yield from (ids.line_id(line) for line in (*added.splitlines(), *pieces) if line.strip() and line not in kept)
