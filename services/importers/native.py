@@ -23,6 +23,14 @@ def resembles_turn(record: Json) -> bool:
     return not (_CONTENT | {"agent", "turn_id"}).isdisjoint(record) and "hook_event_name" not in record
 
 
+def identified(turn: Turn, position: str) -> Turn:
+    """With no id of its own, it gets one from its content and place, so that reading it twice adds nothing."""
+    if turn.turn_id is not None:
+        return turn
+    content = dumped(turn.model_dump(exclude={"board"}, exclude_defaults=True))
+    return turn.model_copy(update={"turn_id": turn_key(position, content)})
+
+
 class TurnReader:
     def __init__(self, sink: Sink) -> None:
         self._sink = sink
@@ -34,9 +42,7 @@ class TurnReader:
             turn = Turn.model_validate(record)
         except ValidationError as error:
             raise BadInput(describe(error)) from None
-        if turn.turn_id is None:
-            content = dumped(turn.model_dump(exclude={"board"}, exclude_defaults=True))
-            turn = turn.model_copy(update={"turn_id": turn_key(str(self._sink.position), content)})
+        turn = identified(turn, str(self._sink.position))
         self._sink.items.append(Imported(turn, self._sink.origin, len(turn.tools), native=True))
 
     def finish(self) -> None:

@@ -1,0 +1,1 @@
+"""Histories in other tools' formats, and in our own, as turns."""
