@@ -21,3 +21,8 @@ def commitment_id(receipt_id: str, ordinal: int) -> str:
 def line_id(line: str) -> str:
     """Names a line of an instruction file, whatever its spacing."""
     return derive(" ".join(line.split()), length=16)
+
+
+def model_turn_id(receipt_id: str) -> str:
+    """One id for every answer to a turn, so that the first in the log wins."""
+    return f"model:{receipt_id}"

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
@@ -89,10 +89,11 @@ def signature_of(document: Mapping[str, Any], key: PrivateKey) -> str:
 
 
 class Trust:
-    """The public keys that receipts are checked against."""
+    """The public keys that receipts are checked against. `load` is asked again for a key not yet known."""
 
-    def __init__(self, keys: Iterable[PublicKey] = ()) -> None:
-        self.keys = {key.id: key for key in keys}
+    def __init__(self, load: Callable[[], Iterable[PublicKey]] = tuple) -> None:
+        self._load = load
+        self.keys = {key.id: key for key in load()}
 
     def add(self, key: PublicKey) -> None:
         self.keys[key.id] = key
@@ -107,6 +108,8 @@ class Trust:
     def fault(self, document: Mapping[str, Any]) -> str | None:
         """Why this is not a receipt that a trusted key signed. Every field counts, known to us or not."""
         key_id, spelled = document.get("key_id"), document.get("signature")
+        if isinstance(key_id, str) and key_id not in self.keys:
+            self.keys |= {key.id: key for key in self._load()}
         key = self.keys.get(key_id) if isinstance(key_id, str) else None
         if key is None:
             return f"it names the key {str(key_id)[:40]!r}, which is not trusted"

@@ -99,6 +99,10 @@ class SqliteLog:
             )
             return [Record(*row) for row in rows]
 
+    def backlog(self) -> int:
+        with sqlite.reported(self._path):
+            return int(self._db.execute("SELECT count(*) FROM pending").fetchone()[0])
+
     def read(self, topic: Topic, start: Position | None = None, board: str | None = None) -> Iterator[Record]:
         offset, end = (start or {}).get(0, 0), self.end()
         # Page by page: an open cursor would pin a snapshot, and the caller could not append meanwhile.
@@ -121,6 +125,10 @@ class SqliteLog:
         with sqlite.reported(self._path):
             rows = self._db.execute("SELECT letter FROM dead_letters ORDER BY rowid").fetchall()
         return (DeadLetter.model_validate_json(letter) for (letter,) in rows)
+
+    def count_dead_letters(self) -> int:
+        with sqlite.reported(self._path):
+            return int(self._db.execute("SELECT count(*) FROM dead_letters").fetchone()[0])
 
     def clear_dead_letters(self, ids: Sequence[str]) -> None:
         with sqlite.transaction(self._db, self._path):

@@ -23,14 +23,15 @@ class Chains:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def ancestors(self, receipt_id: str) -> Ancestry:
+    def ancestors(self, receipt_id: str, limit: int = -1) -> Ancestry:
+        """With a limit, the nearest."""
         parents: dict[str, str | None] = dict(
             self._db.execute(
                 "WITH RECURSIVE up(id, parent) AS ("
                 "SELECT receipt_id, parent_receipt_id FROM turns WHERE receipt_id = ? UNION "
                 "SELECT receipt_id, parent_receipt_id FROM up JOIN turns ON receipt_id = up.parent) "
-                "SELECT id, parent FROM up",
-                (receipt_id,),
+                "SELECT id, parent FROM up LIMIT ?",
+                (receipt_id, limit + (limit >= 0)),
             )
         )
         found: list[str] = []
@@ -39,7 +40,7 @@ class Chains:
             found.append(above)
             above = parents.pop(above)
         cycle = above == receipt_id or above in found
-        return Ancestry(found[::-1], None if cycle else above, cycle)
+        return Ancestry(found[::-1], None if cycle or len(found) == limit else above, cycle)
 
     def descendants(self, receipt_id: str, limit: int = -1, offset: int = 0) -> list[str]:
         """Breadth first, so that each comes after its parent."""

@@ -19,15 +19,18 @@ from scorekeeper.events.model import sha256
 from scorekeeper.events.signing import Head, PublicKey, Trust
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import decode
-from scorekeeper.projections import board, chains, history
+from scorekeeper.projections import board, chains, history, scores, search, timeline
 from scorekeeper.projections.board import Board
 
-_FOLDS = (history.fold,)
+_FOLDS = (history.fold, timeline.fold, search.fold, scores.fold)
 """Each is given the connection, the receipt's row in `turns`, the receipt and its bytes."""
 _SCHEMA = (
     board.SCHEMA
     + history.SCHEMA
     + chains.SCHEMA
+    + timeline.SCHEMA
+    + search.SCHEMA
+    + scores.SCHEMA
     + """
 CREATE TABLE heads (board TEXT PRIMARY KEY, sequence INTEGER, hash TEXT, key_id TEXT) WITHOUT ROWID;
 CREATE TABLE halts (board TEXT PRIMARY KEY, reason TEXT NOT NULL) WITHOUT ROWID;
@@ -72,6 +75,10 @@ class ReadModels:
         row = self.db.execute("SELECT sequence, hash, key_id FROM heads WHERE board = ?", (name,)).fetchone()
         return Head(*row or ())
 
+    def last_row(self) -> int:
+        """Receipts are numbered in the order in which they were folded here."""
+        return int(self.db.execute("SELECT coalesce(max(id), 0) FROM receipts").fetchone()[0])
+
     def halts(self) -> dict[str, str]:
         """The halted boards, each with the reason."""
         return dict(self.db.execute("SELECT board, reason FROM halts"))
@@ -95,8 +102,7 @@ class ReadModels:
             self._moved.clear()
 
     def clear(self) -> None:
-        # A virtual table takes its own helper tables with it, so those go first.
-        query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rootpage"
+        query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
         for (table,) in self.db.execute(query).fetchall():
             self.db.execute(f'DROP TABLE IF EXISTS "{table}"')
         sqlite.create(self.db, _SCHEMA)

@@ -5,6 +5,7 @@ write lock. Claims and verdicts pass from worker to worker in memory: they can b
 its receipt is stored, and the receipt then holds the verdict whole.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -19,6 +20,7 @@ from scorekeeper.services.notary import notarise
 from scorekeeper.services.settings import Settings
 
 _BATCH_TURNS = 500
+_POLL_SECONDS = 0.02
 
 
 class EmbeddedRuntime:
@@ -36,12 +38,19 @@ class EmbeddedRuntime:
         return self.log.admit([(entry, encode(entry)) for entry in entries], all_or_none=all_or_none)
 
     def catch_up(self, until: Callable[[], bool] | None = None, timeout: float = 0) -> bool:
-        end = self.log.end()
-        while self._behind(end):
-            with self.views.writing():
-                self._follow()
-                self._seal(self.log.pending(_BATCH_TURNS, skipping=self.views.halts()))
-        return until is None or until()
+        deadline = time.monotonic() + timeout
+        while True:
+            end = self.log.end()
+            while self._behind(end):
+                with self.views.writing():
+                    self._follow()
+                    self._seal(self.log.pending(_BATCH_TURNS, skipping=self.views.halts()))
+            if (met := until is None or until()) or time.monotonic() >= deadline:
+                return met
+            time.sleep(_POLL_SECONDS)  # What is awaited will come from another process.
+
+    def lag(self) -> dict[str, int]:
+        return {"pipeline": self.log.backlog()}
 
     def _behind(self, end: int) -> bool:
         """Whether anything logged before `end` is still to be done. It takes no lock, so readers stay cheap."""

@@ -1,9 +1,12 @@
 """What every door does with a runtime, written once: the CLI, the gateway, the hooks and the client."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self, TypeVar
 
+from scorekeeper.events import ids
+from scorekeeper.events.times import instant
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import BadInput, BrokenChain, NotFound, Unavailable
 from scorekeeper.events.inputs import Challenge, Command, GateFinding, Pin, Resolve, Retract
@@ -24,8 +27,20 @@ from scorekeeper.services.settings import Settings
 
 WAIT_SECONDS = 30.0
 GATE_WAIT_SECONDS = 5.0
+MODEL_WAIT_SECONDS = 4.0
+_MODEL_PATIENCE = timedelta(seconds=60)
 OPERATOR = "operator"
 _MAX_EFFECTS_IN_FINDING = 50
+
+
+class Wait(NamedTuple):
+    until: Callable[[], bool]
+    timeout: float
+
+
+Result = TypeVar("Result")
+Steps = Generator[Wait, bool, Result]
+"""Work that pauses for the log, and hears whether each wait ended in time. A server can do other work meanwhile."""
 
 
 class Keeper:
@@ -58,8 +73,8 @@ class Keeper:
         self._wrote = True
         return self.runtime.submit(entries, all_or_none=all_or_none)
 
-    def wait(self, entries: Sequence[Entry], timeout: float = WAIT_SECONDS) -> bool:
-        """Whether each has its receipt where the gate can see it."""
+    def sealed(self, entries: Sequence[Entry]) -> Callable[[], bool]:
+        """A test of whether each has its receipt where the gate can see it."""
         waiting = list(entries)
 
         def done() -> bool:
@@ -69,7 +84,20 @@ class Keeper:
                 self.require_sound(waiting[-1].board)
             return not waiting
 
-        return self.runtime.catch_up(done, timeout)
+        return done
+
+    def wait(self, entries: Sequence[Entry], timeout: float = WAIT_SECONDS) -> bool:
+        return self.runtime.catch_up(self.sealed(entries), timeout)
+
+    def finish(self, steps: Steps[Result]) -> Result:
+        """Run steps to their end, blocking at each wait."""
+        try:
+            wait = next(steps)
+            while True:
+                wait = steps.send(self.runtime.catch_up(*wait))
+        except StopIteration as end:
+            result: Result = end.value
+            return result
 
     def receipts(self, entries: Sequence[Entry], timeout: float = WAIT_SECONDS) -> list[Receipt]:
         if not self.wait(entries, timeout):
@@ -83,11 +111,14 @@ class Keeper:
         return self.receipts(entries)
 
     def command(self, caller: Caller, command: Pin | Command, role: Role = "operator") -> Receipt:
-        """Carry out a command. One that cannot work is refused before it is stored."""
+        """Carry out a command and wait. One that cannot work is refused before it is stored."""
+        return self.receipts([self.send(caller, command, role)])[0]
+
+    def send(self, caller: Caller, command: Pin | Command, role: Role) -> Entry:
         entry = door.admit_command(caller, command, role)
         self._check(caller.board, command)
         self.submit([entry])
-        return self.receipts([entry])[0]
+        return entry
 
     def _check(self, name: str, command: Pin | Command) -> None:
         match command:
@@ -126,18 +157,37 @@ class Keeper:
 
     def gate(self, request: GateRequest, role: Role = "harness") -> Answer:
         """Judge a call that is about to run. A denial or a warning becomes a receipt."""
+        return self.finish(self.gate_steps(request, role))
+
+    def gate_steps(self, request: GateRequest, role: Role) -> Steps[Answer]:
+        board = self.views.board(request.board)
+        if not (yield Wait(lambda: board.sequence >= request.min_sequence, GATE_WAIT_SECONDS)):
+            raise Unavailable(f"board {request.board!r} has not reached sequence {request.min_sequence}")
         answer = self.judge(request)
+        if answer.decision == "deny" and answer.commitment_ids and (unread := self._unread_by_model(request)):
+            # The order for this very call may be in words that only the model will understand.
+            yield Wait(lambda: all(map(board.turn, unread)), MODEL_WAIT_SECONDS)
+            answer = self.judge(request)
         if answer.decision != "allow":
             entry = self.finding(request, answer, role)
             self.submit([entry])
-            self.wait([entry], GATE_WAIT_SECONDS)
+            yield Wait(self.sealed([entry]), GATE_WAIT_SECONDS)
         return answer
 
-    def judge(self, request: GateRequest) -> Answer:
-        """The gate's answer, with nothing recorded."""
+    def _unread_by_model(self, request: GateRequest) -> list[str]:
+        """The receipt ids that the model's answers to this lineage's fresh prompts will have."""
+        if not self.settings.uses_model:
+            return []
         board = self.views.board(request.board)
-        if not self.runtime.catch_up(lambda: board.sequence >= request.min_sequence, GATE_WAIT_SECONDS):
-            raise Unavailable(f"board {request.board!r} has not reached sequence {request.min_sequence}")
+        lineage = board.lineage(Actor(request.agent, request.session), door.parent_of(request))
+        prompts = [self.views.history.receipt(found[1]) for found in map(board.last_prompt, lineage) if found]
+        fresh = instant(datetime.now(UTC) - _MODEL_PATIENCE)
+        answers = (ids.receipt_id(board.name, ids.model_turn_id(each.receipt_id)) for each in prompts if each.recorded_at > fresh)
+        return [each for each in answers if not board.turn(each)]
+
+    def judge(self, request: GateRequest) -> Answer:
+        """The gate's answer from the board as last read, with nothing recorded."""
+        board = self.views.board(request.board)
         answer = judge_call(
             request.model_copy(update={"root": request.root or project_root(request.cwd)}),
             board,

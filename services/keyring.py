@@ -47,10 +47,19 @@ class Keyring:
             raise BadConfig(f"a board is signed with {key_id}, but that private key is not in {self.folder}")
         return self._loaded[key_id]
 
+    def replace_signing_key(self) -> PublicKey:
+        """The old key is kept beside the new one, for each board signs its own hand-over with it."""
+        old, new = self.private_key(None), PrivateKey()
+        write_atomically(str(self.public_path(old.public).with_suffix(".pem")), old.pem(), mode=0o600)
+        write_atomically(str(self.public_path(new.public)), new.public.pem())
+        write_atomically(str(self.signing_path), new.pem(), mode=0o600)
+        self._loaded.clear()
+        return new.public
+
     def trust(self) -> Trust:
         """The home's public keys, and those in SCOREKEEPER_PUBLIC_KEY (files or hex, with commas between)."""
         named = [each for each in (self._settings.get("PUBLIC_KEY") or "").split(",") if each.strip()]
-        return Trust(map(read_public, [*map(str, sorted(self.folder.glob("*.pub"))), *named]))
+        return Trust(lambda: map(read_public, [*map(str, sorted(self.folder.glob("*.pub"))), *named]))
 
 
 def read_public(path_or_key: str) -> PublicKey:

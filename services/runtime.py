@@ -24,6 +24,9 @@ class Runtime(Protocol):
     def catch_up(self, until: Callable[[], bool] | None = None, timeout: float = 0) -> bool:
         """Bring the read models up to the log, then wait up to `timeout` seconds for `until` to hold."""
 
+    def lag(self) -> dict[str, int]:
+        """For each stage, how many records wait for it."""
+
     def close(self) -> None: ...
 
 

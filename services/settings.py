@@ -34,6 +34,19 @@ class Settings:
         """The variable SCOREKEEPER_<name>. An empty one is unset."""
         return self.environment.get(f"SCOREKEEPER_{name}", "").strip() or None
 
+    def number(self, name: str, default: int) -> int:
+        given = self.get(name) or str(default)
+        if not (given.isascii() and given.isdecimal() and int(given) > 0):
+            raise BadConfig(f"SCOREKEEPER_{name} is {given!r}; it must be a whole number above 0")
+        return int(given)
+
+    def check(self) -> None:
+        """Raise now for what would otherwise fail at the first request."""
+        from scorekeeper.services.catalogue import Catalogue
+
+        Catalogue.load(self.config.get("technologies"))
+        _ = self.gate_mode
+
     @property
     def kafka(self) -> str | None:
         return self.get("KAFKA")
@@ -59,6 +72,11 @@ class Settings:
         if mode is None:
             raise BadConfig(f"the gate's mode is {given!r}; it must be block, warn or off")
         return mode
+
+    @property
+    def uses_model(self) -> bool:
+        """A key or a program that merely lies about is no consent to send turns to it."""
+        return bool(self.get("MODEL_URL") or self.get("MODEL_BACKEND") or self.config.get("backend"))
 
     @property
     def config_path(self) -> Path:

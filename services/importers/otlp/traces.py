@@ -47,9 +47,9 @@ class TraceReader:
             read_trace(spans, self._sink)
 
 
-def read_trace(spans: Sequence[Span], sink: Sink, default_board: str | None = None) -> None:
+def read_trace(spans: Sequence[Span], sink: Sink) -> None:
     own = replace(sink, items=[])
-    trace = _Trace(spans, own, default_board)
+    trace = _Trace(spans, own)
     trace.read()
     for item in own.items:
         if isinstance(item, Imported) and item.turn.turn_id in trace.contexts:
@@ -58,13 +58,13 @@ def read_trace(spans: Sequence[Span], sink: Sink, default_board: str | None = No
 
 
 class _Trace:
-    def __init__(self, spans: Sequence[Span], sink: Sink, default_board: str | None) -> None:
+    def __init__(self, spans: Sequence[Span], sink: Sink) -> None:
         self._by_id = {span.span_id: span for span in spans}
         self._spans = sorted(self._by_id.values(), key=lambda span: (span.start, span.span_id))
         self._sink = sink
         self._session = next(filter(None, map(conventions.session_of, self._spans)), spans[0].trace_id)
         service = next(filter(None, map(conventions.service_of, self._spans)), "trace")
-        self._board = label(next(filter(None, map(conventions.board_of, self._spans)), "")) or default_board or own_board(service, self._session)
+        self._board = label(next(filter(None, map(conventions.board_of, self._spans)), "")) or own_board(service, self._session)
         self._threads: dict[str, Thread] = {}
         self._unnamed: dict[str, str] = {}
         self._seen: set[str] = set()

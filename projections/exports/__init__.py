@@ -1,0 +1,1 @@
+"""A board's receipts in other people's formats."""

@@ -1,0 +1,42 @@
+"""xAIF, the argument interchange format: words are L-nodes, and the commitments that they make are I-nodes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from scorekeeper.events.stages import Receipt
+
+
+def xaif(receipts: Iterable[Receipt]) -> dict[str, Any]:
+    nodes: dict[str, dict[str, Any]] = {}
+    edges: list[dict[str, Any]] = []
+    locutions: list[dict[str, Any]] = []
+    people: dict[str, int] = {}
+    numbers: dict[str, int] = {}
+
+    def number(name: str) -> int:
+        return numbers.setdefault(name, len(numbers) + 1)
+
+    def node(name: str, kind: str, text: str) -> None:
+        nodes[name] = {"nodeID": number(name), "type": kind, "text": text}
+
+    def relate(source: str, kind: str, text: str, target: str) -> None:
+        if (name := f"{source} {kind} {target}") not in nodes and source in nodes and target in nodes:
+            node(name, kind, text)
+            for start, end in ((source, name), (name, target)):
+                edges.append({"edgeID": len(edges) + 1, "fromID": number(start), "toID": number(end)})
+
+    for receipt in receipts:
+        for each in (each for each in receipt.commitments if each.id not in nodes):
+            speaker = each.entitlement.source if each.entitlement.source in ("human", "instructions") else each.agent
+            node(each.id, "I", each.claim)
+            node(said := f"{each.id} said", "L", f"{speaker}: {each.entitlement.quote}")
+            locutions.append({"nodeID": number(said), "personID": people.setdefault(speaker, len(people) + 1), "timestamp": each.time})
+            relate(said, "YA", "Asserting", each.id)
+        for each in receipt.commitments:
+            for incumbent in each.conflicts_with:
+                relate(each.id, "CA", "Default Conflict", incumbent)
+            for earlier in each.supersedes:
+                relate(each.id, "MA", "Default Rephrase", earlier)
+    participants = [{"participantID": person, "firstname": name, "surname": ""} for name, person in people.items()]
+    graph = {"nodes": list(nodes.values()), "edges": edges, "locutions": locutions, "participants": participants, "schemefulfillments": [], "descriptorfulfillments": []}
+    return {"AIF": graph, "text": "", "dialog": True, "OVA": {}}

@@ -1,0 +1,34 @@
+"""A score for each agent on each board."""
+
+import sqlite3
+from typing import Any
+
+from scorekeeper.events.stages import Op, Receipt
+
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS scores (
+    board TEXT, agent TEXT, turns INTEGER, commitments INTEGER, conflicts INTEGER, unbacked INTEGER, denials INTEGER,
+    PRIMARY KEY (board, agent)) WITHOUT ROWID;
+"""
+_COLUMNS = ("agent", "turns", "commitments", "conflicts", "unbacked", "denials")
+
+
+def fold(db: sqlite3.Connection, _: int, receipt: Receipt, __: bytes) -> None:
+    ops = [ruling.op for ruling in receipt.rulings]
+    made = ops.count(Op.ASSERT) + ops.count(Op.SUPERSEDE) + ops.count(Op.REFINE)
+    db.execute(
+        "INSERT INTO scores VALUES (?, ?, 1, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET turns = turns + 1, "
+        "commitments = commitments + ?3, conflicts = conflicts + ?4, unbacked = unbacked + ?5, denials = denials + ?6",
+        (receipt.board, receipt.agent, made, ops.count(Op.BRANCH_CONFLICT), ops.count(Op.CHALLENGE) * (receipt.type != "challenge"), ops.count(Op.DENY)),
+    )
+
+
+def of_board(db: sqlite3.Connection, board: str) -> list[dict[str, Any]]:
+    """The agents with most against them first."""
+    query = f"SELECT {', '.join(_COLUMNS)} FROM scores WHERE board = ? ORDER BY conflicts + denials + unbacked DESC, agent LIMIT 200"
+    return [dict(zip(_COLUMNS, row, strict=True)) for row in db.execute(query, (board,))]
+
+
+def open_conflicts(db: sqlite3.Connection, board: str) -> int:
+    query = "SELECT count(*) FROM commitment_keys WHERE board = ? AND key = 'contested'"
+    return int(db.execute(query, (board,)).fetchone()[0])

@@ -1,0 +1,65 @@
+"""Every version of every commitment, so that a board can be seen as it stood."""
+
+import sqlite3
+from typing import NamedTuple
+
+from scorekeeper.events.commitment import Commitment
+from scorekeeper.events.errors import BadInput, NotFound
+from scorekeeper.events.stages import Receipt
+from scorekeeper.events.times import parse_instant
+from scorekeeper.projections.history import History
+
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS versions (board TEXT, id TEXT, sequence INTEGER, commitment TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS versions_by_id ON versions (board, id, sequence);
+CREATE INDEX IF NOT EXISTS turns_by_time ON turns (board, time, sequence);
+"""
+
+
+class Change(NamedTuple):
+    before: Commitment | None
+    after: Commitment | None
+
+
+def fold(db: sqlite3.Connection, _: int, receipt: Receipt, __: bytes) -> None:
+    for each in receipt.commitments:
+        db.execute("INSERT INTO versions VALUES (?, ?, ?, ?)", (receipt.board, each.id, receipt.sequence, each.model_dump_json()))
+
+
+class Timeline:
+    def __init__(self, db: sqlite3.Connection, board: str) -> None:
+        self._db, self._board = db, board
+
+    def sequence_at(self, point: str) -> int:
+        """A point is a receipt's id, a sequence or a time."""
+        if point.startswith("r-"):
+            receipt = History(self._db).receipt(History(self._db).complete(point))
+            if receipt.board != self._board:
+                raise NotFound(f"{point} is on board {receipt.board!r}, not {self._board!r}")
+            return receipt.sequence
+        if point.isdecimal() and len(point) < 9:
+            return int(point)
+        try:
+            time = parse_instant(point)
+        except ValueError:
+            raise BadInput(f"{point[:60]!r} is not a receipt id, a sequence or a time") from None
+        query = "SELECT coalesce(max(sequence), 0) FROM turns INDEXED BY turns_by_time WHERE board = ? AND time <= ?"
+        return int(self._db.execute(query, (self._board, time)).fetchone()[0])
+
+    def stored_at(self, sequence: int) -> list[str]:
+        """Each commitment's JSON as it stood after that receipt, oldest first."""
+        rows = self._db.execute(
+            "SELECT commitment FROM (SELECT min(rowid) AS first, max(rowid) AS last FROM versions "
+            "WHERE board = ? AND sequence <= ? GROUP BY id) JOIN versions ON versions.rowid = last ORDER BY first",
+            (self._board, sequence),
+        )
+        return [stored for (stored,) in rows]
+
+    def at(self, sequence: int) -> list[Commitment]:
+        return [Commitment.model_validate_json(stored) for stored in self.stored_at(sequence)]
+
+    def difference(self, start: int, end: int) -> list[Change]:
+        earlier, later = set(self.stored_at(start)), self.stored_at(end)
+        before = {each.id: each for each in map(Commitment.model_validate_json, earlier.difference(later))}
+        after = [Commitment.model_validate_json(stored) for stored in later if stored not in earlier]
+        return [*(Change(before.pop(each.id, None), each) for each in after), *(Change(each, None) for _, each in sorted(before.items()))]

@@ -1,0 +1,50 @@
+"""What the client takes and returns. Receipts and commitments are the stored JSON, of which these are the main fields."""
+
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
+
+
+class ToolUse(TypedDict):
+    name: str
+    input: dict[str, Any]
+    output: NotRequired[str]
+    failed: NotRequired[bool]
+
+
+class Ruling(TypedDict):
+    op: str
+    commitment_id: str | None
+    claim: str
+    against: list[str]
+    reason: str
+    quote: str
+
+
+class Commitment(TypedDict):
+    id: str
+    claim: str
+    kind: str
+    status: str
+    scope: list[str]
+    agent: str
+    entitlement: dict[str, str]
+
+
+class Receipt(TypedDict):
+    receipt_id: str
+    parent_receipt_id: str | None
+    board: str
+    agent: str
+    sequence: int
+    rulings: list[Ruling]
+    commitments: list[Commitment]
+    problem: str
+
+
+class Decision(NamedTuple):
+    decision: Literal["allow", "warn", "deny"]
+    reason: str
+    commitment_ids: list[str]
+
+    @property
+    def allowed(self) -> bool:
+        return self.decision != "deny"

@@ -1,0 +1,110 @@
+"""One actor's handle on a board."""
+
+import copy
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self, cast
+
+from scorekeeper.services.client.answers import Commitment, Decision, Receipt, ToolUse
+from scorekeeper.services.client.transport import board_path, open_transport
+
+Speaker = Literal["human", "instructions", "agent", "automatic"]
+
+
+class Client:
+    """What is not given here comes from the SCOREKEEPER_* variables, so a delegate's process needs no arguments."""
+
+    def __init__(
+        self,
+        agent: str | None = None,
+        *,
+        board: str | None = None,
+        session: str | None = None,
+        cwd: str | Path | None = None,
+        home: str | Path | None = None,
+        url: str | None = None,
+        token: str | None = None,
+        kafka: str | None = None,
+    ) -> None:
+        from scorekeeper.services.settings import Settings
+
+        self.cwd = str(Path(cwd or ".").absolute())
+        given = {"HOME": home, "URL": url or ("" if home or kafka else None), "TOKEN": token, "KAFKA": kafka}
+        self._settings = Settings.load(Path(self.cwd), {**os.environ, **{f"SCOREKEEPER_{name}": str(value) for name, value in given.items() if value is not None}})
+        self.board = board or self._settings.board
+        self.agent = agent or self._settings.get("AGENT") or "main"
+        self.session = session or self._settings.get("SESSION") or os.urandom(6).hex()
+        self.last_receipt_id: str | None = None
+        self._parent = self._settings.get("PARENT_RECEIPT_ID")
+        self._sequence = self._findings_read = 0
+        self._transport, self._owns_transport = open_transport(self._settings), True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._owns_transport:
+            self._transport.close()
+
+    def hear(self, text: str, speaker: Speaker = "human") -> Receipt:
+        """Put a prompt on the board, before the agent acts on it."""
+        return self._turn({"prompt": {"from": speaker, "text": text}})
+
+    def record(self, reply: str = "", tools: Sequence[ToolUse] = (), *, turn_id: str | None = None) -> Receipt:
+        """Put a reply on the board, with the calls that ran."""
+        return self._turn({"reply": reply, "tools": list(tools), "turn_id": turn_id})
+
+    def gate(self, tool: str, arguments: Mapping[str, Any]) -> Decision:
+        """Ask about a call before running it. If it is denied, give the model the reason as the tool's error."""
+        body = self._caller() | {"tool": {"name": tool, "input": dict(arguments)}, "min_sequence": self._sequence}
+        answer = self._transport.call("POST", board_path(self.board, "gate"), body)
+        return Decision(answer["decision"], answer["reason"], answer["commitment_ids"])
+
+    def digest(self) -> str:
+        """What binds this actor, for its system prompt."""
+        return str(self._transport.call("GET", board_path(self.board, "digest"), query=self._caller())["digest"])
+
+    def findings(self) -> list[Receipt]:
+        """What has been found against this actor since it last asked."""
+        answer = self._transport.call("GET", board_path(self.board, "findings"), query=self._caller() | {"after": str(self._findings_read)})
+        self._findings_read = answer["sequence"]
+        return cast(list[Receipt], answer["receipts"])
+
+    def pin(self, claim: str, scope: Sequence[str] = (), kind: str = "decision") -> Receipt:
+        """Record a commitment for the whole board: the human's, unless the token is an agent's."""
+        body = self._caller() | {"claim": claim, "scope": list(scope), "kind": kind}
+        return self._noted(self._transport.call("POST", board_path(self.board, "commitments"), body))
+
+    def commitments(self) -> list[Commitment]:
+        return cast(list[Commitment], self._transport.call("GET", board_path(self.board))["commitments"])
+
+    def delegate(self, agent: str, brief: str, *, session: str | None = None) -> Self:
+        """A client for a new delegate, bound by its brief and by all that binds this actor."""
+        parent = self.last_receipt_id or self.record()["receipt_id"]
+        child = copy.copy(self)
+        child.agent, child.session = agent, session or os.urandom(6).hex()
+        child._parent, child._owns_transport, child._findings_read = parent, False, 0
+        child.hear(brief, "agent")
+        return child
+
+    def environment(self) -> dict[str, str]:
+        """The variables with which `Client()` in a subprocess is this actor. The token is not among them."""
+        settings = self._settings
+        values = {"HOME": str(settings.home), "URL": settings.url, "KAFKA": settings.kafka, "BOARD": self.board, "AGENT": self.agent, "SESSION": self.session, "PARENT_RECEIPT_ID": self._parent}
+        return {f"SCOREKEEPER_{name}": value or "" for name, value in values.items()}
+
+    def _caller(self) -> dict[str, Any]:
+        parent = {"parent_receipt_id": self._parent} if self._parent else {}
+        return {"board": self.board, "agent": self.agent, "session": self.session, "cwd": self.cwd, **parent}
+
+    def _turn(self, content: dict[str, Any]) -> Receipt:
+        return self._noted(self._transport.call("POST", "/v1/turns", self._caller() | content, {"wait": "true"})["receipts"][0])
+
+    def _noted(self, receipt: Receipt) -> Receipt:
+        self.last_receipt_id, self._parent = receipt["receipt_id"], None
+        self._sequence = max(self._sequence, receipt["sequence"])
+        return receipt

@@ -1,0 +1,1 @@
+"""The HTTP gateway. Its operations know no server, so the client also calls them in process."""

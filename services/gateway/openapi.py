@@ -1,0 +1,101 @@
+"""The OpenAPI and AsyncAPI documents, generated from the routes and the models."""
+
+import re
+from collections.abc import Iterable
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from scorekeeper.events.log import DeadLetter
+from scorekeeper.events.stages import Entry, Reading, Receipt, Verdict
+from scorekeeper.events.turn import Turn
+from scorekeeper.services.gate import Answer
+from scorekeeper.services.gateway import reads, writes
+from scorekeeper.services.gateway.routing import Route
+
+_ERRORS = {
+    "400": "The request is malformed.", "401": "The token is missing or unknown.", "403": "The token does not allow it.",
+    "404": "Nothing has that name.", "409": "The turn id is in use with other content.", "413": "It is past a limit.",
+    "429": "Try again shortly.", "503": "The log cannot be reached, or the board is halted.",
+}  # fmt: skip
+_TOPICS: dict[str, tuple[type[BaseModel], str]] = {
+    "inbox": (Turn, "Turns from any Kafka client. They pass through the door on to `turns`."),
+    "turns": (Entry, "Every accepted input, redacted and stamped."),
+    "claims": (Reading, "What the extractor read in each."),
+    "rulings": (Verdict, "What the detector decided."),
+    "receipts": (Receipt, "The signed record. It may hold repeats: accept only what extends a board's chain."),
+    "dead-letters": (DeadLetter, "Input that was not accepted, keyed by its id."),
+}
+
+
+def openapi() -> dict[str, Any]:
+    routes = [*writes.ROUTES, *reads.ROUTES]
+    paths: dict[str, Any] = {route.path: {route.method.lower(): _operation(route)} for route in routes}
+    anything = {"content": {"application/json": {"schema": {"type": "object"}}, "application/x-protobuf": {}}}
+    paths["/v1/traces"] = {"post": {"summary": "OTLP/HTTP traces. Role: harness.", "requestBody": anything, "responses": _responses()}}
+    stream = {"200": {"description": "CloudEvents.", "content": {"text/event-stream": {}}}}
+    parameters = _parameters("query", ("board", "after", "follow"))
+    paths["/v1/events"] = {"get": {"summary": "Receipts as a resumable stream. Role: reader.", "parameters": parameters, "responses": _responses() | stream}}
+    for path, summary in (("/healthz", "Ready once caught up."), ("/livez", "Alive while it makes progress."), ("/metrics", "Prometheus text.")):
+        paths[path] = {"get": {"summary": summary, "security": [], "responses": {"200": {"description": summary}, "503": {"description": "Not so."}}}}
+    schemas = _schemas([Receipt, Answer, *(route.body for route in routes if route.body)])
+    return {
+        "openapi": "3.1.0",
+        "info": _info("gateway"),
+        "paths": paths,
+        "security": [{"token": []}],
+        "components": {"schemas": schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+    }
+
+
+def asyncapi() -> dict[str, Any]:
+    key = {"kafka": {"key": {"type": "string", "description": "The board's name."}, "bindingVersion": "0.5.0"}}
+    channels = {
+        name: {"address": f"scorekeeper.{name}", "description": text, "messages": {model.__name__: {"payload": _reference(model), "bindings": key}}}
+        for name, (model, text) in _TOPICS.items()
+    }
+    operations = {f"{action}-{name}": {"action": action, "channel": {"$ref": f"#/channels/{name}"}} for action, name in (("receive", "inbox"), ("send", "receipts"))}
+    schemas = _schemas(model for model, _ in _TOPICS.values())
+    for schema in schemas.values():  # AsyncAPI spells a discriminator otherwise, and `oneOf` says enough.
+        for each in schema.get("properties", {}).values():
+            for part in (each, *each.get("anyOf", ())):
+                part.pop("discriminator", None)
+    return {"asyncapi": "3.0.0", "info": _info("topics"), "defaultContentType": "application/json", "channels": channels, "operations": operations, "components": {"schemas": schemas}}
+
+
+def _operation(route: Route) -> dict[str, Any]:
+    operation = {
+        "operationId": route.handler.__name__,
+        "summary": f"{route.handler.__doc__} Role: {route.role}.",
+        "parameters": _parameters("path", re.findall(r"\{(\w+)\}", route.path)) + _parameters("query", route.query),
+        "responses": _responses(Answer if route.handler is writes.gate else Receipt if route.handler in (writes.pin, reads.receipt) else None),
+    }
+    if route.body:
+        one = _reference(route.body)
+        schema = {"anyOf": [one, {"type": "array", "items": one}]} if route.body is Turn else one
+        operation["requestBody"] = {"content": {"application/json": {"schema": schema}}}
+    return operation
+
+
+def _responses(model: type[BaseModel] | None = None) -> dict[str, Any]:
+    done = {"description": "Done.", "content": {"application/json": {"schema": _reference(model) if model else {"type": "object"}}}}
+    return {"200": done, "202": {"description": "Stored, but no receipt came in time."}} | {status: {"description": text} for status, text in _ERRORS.items()}
+
+
+def _parameters(place: str, names: Iterable[str]) -> list[dict[str, Any]]:
+    return [{"name": name, "in": place, "required": place == "path", "schema": {"type": "string"}} for name in names]
+
+
+def _schemas(models: Iterable[type[BaseModel]]) -> dict[str, Any]:
+    _, document = models_json_schema([(model, "validation") for model in dict.fromkeys(models)], ref_template="#/components/schemas/{model}")
+    return dict(document["$defs"])
+
+
+def _reference(model: type[BaseModel]) -> dict[str, str]:
+    return {"$ref": f"#/components/schemas/{model.__name__}"}
+
+
+def _info(part: str) -> dict[str, str]:
+    return {"title": f"scorekeeper-fleet {part}", "version": version("scorekeeper-fleet")}
