@@ -68,7 +68,10 @@ class Judgment(Frozen):
     """A model's view of a new commitment beside an older one on the same subject."""
 
     new_id: str
+    """A commitment's id, or the quote of a claim in the same answer."""
     old_id: str
+    subject: str
+    """A word that both must hold, or the judgment is void."""
     relation: Literal["compatible", "incompatible", "refines", "unclear"]
     reason: Sentence = ""
 

@@ -21,6 +21,18 @@ def connect(path: Path | str, *, durable: bool) -> sqlite3.Connection:
         return db
 
 
+def connect_to_cache(path: Path | str) -> sqlite3.Connection:
+    """For a file that can be rebuilt: one that is damaged is thrown away."""
+    try:
+        return connect(path, durable=False)
+    except Unavailable as error:
+        if getattr(error.__cause__, "sqlite_errorname", "") not in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
+            raise
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+    return connect(path, durable=False)
+
+
 def _use_write_ahead_log(db: sqlite3.Connection) -> None:
     # Changing the journal mode skips SQLite's own waiting, so processes that create one file together collide.
     deadline = time.monotonic() + BUSY_SECONDS

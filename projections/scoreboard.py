@@ -1,20 +1,14 @@
-"""The scoreboard: as data for scripts, in sections for people, and as Markdown."""
+"""The scoreboard: in sections, and as Markdown."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from scorekeeper.events.commitment import Commitment
-from scorekeeper.projections.board import Board
+from scorekeeper.projections.board import Board, rank
 from scorekeeper.projections.text import markdown
 
 # The file is rewritten as a board changes, so its cost is bounded.
 MAX_BOARDS_IN_FILE = 20
 MAX_ROWS_IN_FILE = 200
-
-
-def as_json(board: Board) -> dict[str, Any]:
-    commitments = [commitment.model_dump() for commitment in board.commitments()]
-    return {"board": board.name, "sequence": board.sequence, "commitments": commitments}
 
 
 def backing(commitment: Commitment) -> str:
@@ -35,21 +29,21 @@ def backing(commitment: Commitment) -> str:
     return words
 
 
-def sections(board: Board, limit: int) -> Iterator[tuple[str, list[Commitment]]]:
-    """The non-empty parts of a board, most pressing first, with at most about `limit` rows each."""
-    conflicts: dict[str, Commitment] = {}
-    for incumbent in board.find(["contested"], limit=limit):
-        if len(conflicts) < limit:
-            challengers = board.find([f"against:{incumbent.id}"], limit=limit)
-            conflicts |= {each.id: each for each in [incumbent, *challengers]}
-    ranked = [each for each in board.ranked(limit) if each.id not in conflicts]
-    parts = {
-        "Conflicts": list(conflicts.values()),
-        "Standing": [each for each in ranked if not each.challenged],
-        "Unbacked claims": [each for each in ranked if each.challenged],
-        "Ended": board.ended(limit),
-    }
-    return ((title, rows) for title, rows in parts.items() if rows)
+def grouped(commitments: Iterable[Commitment]) -> dict[str, list[Commitment]]:
+    """The non-empty parts of a board, most pressing first. A challenger follows what it challenges."""
+    parts: dict[str, list[Commitment]] = {"Conflicts": [], "Standing": [], "Unbacked claims": [], "Ended": []}
+    for each in commitments:
+        standing_part = "Conflicts" if each.status == "conflicted" else "Unbacked claims" if each.challenged else "Standing"
+        parts[standing_part if each.live else "Ended"].append(each)
+    parts["Conflicts"].sort(key=lambda each: (*each.conflicts_with[:1], each.id))
+    parts["Standing"].sort(key=rank)
+    return {title: rows for title, rows in parts.items() if rows}
+
+
+def _weightiest(board: Board, limit: int) -> Iterable[Commitment]:
+    contested = board.find(["contested"], limit=limit)
+    challengers = board.find([f"against:{each.id}" for each in contested], limit=limit)
+    return {each.id: each for each in (*contested, *challengers, *board.ranked(limit), *board.ended(limit))}.values()
 
 
 def standing(commitment: Commitment) -> str:
@@ -66,7 +60,7 @@ def as_markdown(boards: Sequence[Board]) -> str:
     for board in boards[:MAX_BOARDS_IN_FILE]:
         lines += ["", f"## {markdown(board.name)}"]
         left_out = board.count(live=True) + board.count(live=False)
-        for title, rows in sections(board, MAX_ROWS_IN_FILE):
+        for title, rows in grouped(_weightiest(board, MAX_ROWS_IN_FILE)).items():
             lines += ["", f"### {title}", "", "| Commitment | Backed by | Scope | Status | Id |"]
             lines += ["| --- | --- | --- | --- | --- |", *map(_row, rows)]
             left_out -= len(rows)

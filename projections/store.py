@@ -52,7 +52,7 @@ class ReadModels:
         self._path, self._trust, self._holes_refill = path, trust or Trust(), holes_refill
         self._stamp = zlib.crc32((_SCHEMA + source).encode()) >> 1
         self._moved: dict[str, Head] = {}
-        self.db = sqlite.connect(path, durable=False)
+        self.db = sqlite.connect_to_cache(path)
         self.history, self.chains = history.History(self.db), chains.Chains(self.db)
         if not self._current():
             with self.writing():

@@ -1,6 +1,7 @@
 """What importers find, through the door and into the log. Good input goes in whatever is wrong with the rest."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -113,14 +114,17 @@ class Ingestion:
             tally.human_prompts += item.turn.prompt is not None and item.turn.prompt.speaker == "human"
 
 
-def retry(keeper: Keeper, letter_ids: Sequence[str], mended: bytes | None = None) -> list[tuple[DeadLetter, str | None]]:
-    """Try dead letters again, or all of them, with the authority that each first had. Returns each with its fault."""
-    letters = {letter.id: letter for letter in keeper.log.dead_letters()}
-    if missing := [each for each in letter_ids if each not in letters]:
-        raise NotFound(f"there is no dead letter {missing[0]!r}")
+def retry(keeper: Keeper, letters: Sequence[DeadLetter], mended: bytes | None = None) -> list[tuple[DeadLetter, str | None]]:
+    """Try dead letters again, with the authority that each first had. Returns each with its fault."""
     outcomes: list[tuple[DeadLetter, str | None]] = []
-    for letter in [letters[each] for each in letter_ids or letters]:
+    for letter in letters:
         try:
+            if letter.origin.startswith("the model's"):
+                _read_again(keeper, letter)
+                outcomes.append((letter, next((each.reason for each in keeper.log.dead_letters() if each.id == letter.id), None)))
+                continue
+            if not (mended or letter.payload):
+                raise BadInput(letter.reason)
             turn = door.validate(Turn, door.parse_json(mended or letter.payload.encode()))
             turn = turn.model_copy(update={"board": letter.board}) if letter.board and "board" not in turn.model_fields_set else turn
             keeper.record([identified(turn, letter.id)], letter.role)
@@ -130,6 +134,15 @@ def retry(keeper: Keeper, letter_ids: Sequence[str], mended: bytes | None = None
             keeper.log.clear_dead_letters([letter.id])
             outcomes.append((letter, None))
     return outcomes
+
+
+def _read_again(keeper: Keeper, letter: DeadLetter) -> None:
+    from scorekeeper.services.model.worker import ORIGIN, ModelWorker
+
+    with closing(ModelWorker(keeper)) as worker:
+        worker.read_again(letter.board or "", letter.origin.removeprefix(ORIGIN))
+        keeper.log.clear_dead_letters([letter.id])
+        worker.drain(_WAIT_SECONDS)
 
 
 def _payload(item: Item) -> str:

@@ -25,6 +25,8 @@ _GATE_MODES: dict[str, GateMode] = {"block": "block", "bump": "block", "warn": "
 class Settings:
     home: Path
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+    config_file: Path | None = None
+    """In place of the home's."""
 
     @classmethod
     def load(cls, cwd: Path | None = None, environment: Mapping[str, str] = os.environ) -> Self:
@@ -80,7 +82,7 @@ class Settings:
 
     @property
     def config_path(self) -> Path:
-        return self.home / "config.yaml"
+        return self.config_file or self.home / "config.yaml"
 
     @cached_property
     def config(self) -> Mapping[str, Any]:
@@ -100,9 +102,11 @@ class Settings:
             raise BadConfig(f"{self.config_path} must hold `name: value` lines")
         return config
 
-    def section(self, name: str, model: type[Section]) -> Section:
+    def section(self, name: str, model: type[Section], overrides: Mapping[str, str | None] | None = None) -> Section:
         """One part of the config, checked by the feature that it belongs to."""
+        given = self.config.get(name) or {}
+        set_outside = {key: value for key, value in (overrides or {}).items() if value}
         try:
-            return model.model_validate(self.config.get(name) or {})
+            return model.model_validate(given | set_outside if isinstance(given, dict) else given)
         except ValidationError as error:
             raise BadConfig(f"{self.config_path}, under {name!r}: {describe(error)}") from None

@@ -4,10 +4,13 @@ import copy
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 from scorekeeper.services.client.answers import Commitment, Decision, Receipt, ToolUse
 from scorekeeper.services.client.transport import board_path, open_transport
+
+if TYPE_CHECKING:
+    from scorekeeper.services.settings import Settings
 
 Speaker = Literal["human", "instructions", "agent", "automatic"]
 
@@ -26,12 +29,13 @@ class Client:
         url: str | None = None,
         token: str | None = None,
         kafka: str | None = None,
+        settings: "Settings | None" = None,
     ) -> None:
         from scorekeeper.services.settings import Settings
 
         self.cwd = str(Path(cwd or ".").absolute())
         given = {"HOME": home, "URL": url or ("" if home or kafka else None), "TOKEN": token, "KAFKA": kafka}
-        self._settings = Settings.load(Path(self.cwd), {**os.environ, **{f"SCOREKEEPER_{name}": str(value) for name, value in given.items() if value is not None}})
+        self._settings = settings or Settings.load(Path(self.cwd), {**os.environ, **{f"SCOREKEEPER_{name}": str(value) for name, value in given.items() if value is not None}})
         self.board = board or self._settings.board
         self.agent = agent or self._settings.get("AGENT") or "main"
         self.session = session or self._settings.get("SESSION") or os.urandom(6).hex()
@@ -50,7 +54,10 @@ class Client:
         if self._owns_transport:
             self._transport.close()
 
-    def hear(self, text: str, speaker: Speaker = "human") -> Receipt:
+    def hear(self, text: str, speaker: if TYPE_CHECKING:
+    from scorekeeper.services.settings import Settings
+
+Speaker = "human") -> Receipt:
         """Put a prompt on the board, before the agent acts on it."""
         return self._turn({"prompt": {"from": speaker, "text": text}})
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from scorekeeper.events.commitment import Claim
+from scorekeeper.events.commitment import Claim, Commitment
 from scorekeeper.events.inputs import Judgment, ModelAnswer
 from scorekeeper.events.stages import Op
 from scorekeeper.services.detector.authority import ending_note, may_change
@@ -34,7 +34,7 @@ def _judge(judgment: Judgment, draft: Draft) -> None:
     new, old = next(iter(made), None) or draft.get(judgment.new_id), draft.get(judgment.old_id)
     if not (new and old and new.binds and old.binds) or new.id == old.id or new.receipt_id not in (draft.parent_receipt_id, draft.receipt_id):
         return
-    if judgment.relation not in ("incompatible", "refines") or old.time > new.time or _subjects(new.scope).isdisjoint(_subjects(old.scope)):
+    if judgment.relation not in ("incompatible", "refines") or old.time > new.time or not _share(judgment.subject, new, old):
         return
     speaker = new.entitlement.source
     if may_change(speaker, old, draft):
@@ -49,5 +49,5 @@ def _judge(judgment: Judgment, draft: Draft) -> None:
         draft.rule(Op.BRANCH_CONFLICT, new, [old], reason=judgment.reason, quote=new.entitlement.quote)
 
 
-def _subjects(scope: tuple[str, ...]) -> set[str]:
-    return {tag.partition(":")[2].partition("=")[0] for tag in scope if tag.startswith(("topic:", "attr:"))}
+def _share(subject: str, *commitments: Commitment) -> bool:
+    return len(subject) > 2 and all(subject.casefold() in " ".join((each.claim, *each.scope)).casefold() for each in commitments)

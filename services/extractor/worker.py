@@ -26,7 +26,7 @@ MAX_EFFECTS = 1200
 MAX_LINES = 3000
 _EXCERPT_CHARACTERS = 160
 _INSTRUCTION_FILE = re.compile(r"(?i)(AGENTS|CLAUDE|GEMINI)(\.local)?\.md|\.cursorrules|copilot-instructions\.md|\.claude/rules/")
-_SPEAKERS: dict[str, Speaker] = {"human": "human", "instructions": "instructions", "agent": "brief"}
+SPEAKERS: dict[str, Speaker] = {"human": "human", "instructions": "instructions", "agent": "brief"}
 
 
 def extract(entry: Entry, catalogue: Catalogue) -> Reading:
@@ -62,8 +62,8 @@ def _read_pin(entry: Entry, pin: Pin, catalogue: Catalogue) -> dict[str, Any]:
 def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue) -> dict[str, Any]:
     lexicon, prompt, root = lexicon_for(catalogue), exchange.prompt, entry.root.rstrip("/")
     claims: list[Claim] = []
-    if prompt and prompt.speaker in _SPEAKERS:
-        claims += read_prompt(prompt.text, _SPEAKERS[prompt.speaker], lexicon, root)
+    if prompt and prompt.speaker in SPEAKERS:
+        claims += read_prompt(prompt.text, SPEAKERS[prompt.speaker], lexicon, root)
     if exchange.reply:
         shown = prompt.text if prompt and "```" in prompt.text else ""
         claims += read_reply(exchange.reply, Evidence(exchange.tools, shown), lexicon, root)

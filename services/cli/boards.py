@@ -1,0 +1,132 @@
+"""Looking at a board, and changing it."""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from scorekeeper.events.commitment import Commitment, Kind
+from scorekeeper.events.errors import BadInput
+from scorekeeper.events.stages import Receipt
+from scorekeeper.projections import scoreboard
+from scorekeeper.services.cli import terminal
+from scorekeeper.services.cli.options import ask, board_holding, board_option, board_to_read, existing, json_option, reading, root_option
+from scorekeeper.services.client.transport import board_path
+from scorekeeper.services.settings import Settings
+
+_MAX_ROWS = 200
+reason_option = click.option("--reason", default="", help="Why, for the record.")
+
+
+@click.command()
+@board_option
+@click.option("--at", metavar="POINT", help="As it stood at a receipt, a sequence or a time.")
+@click.option("--events", default=8, type=click.IntRange(0, 1000), help="How many of the latest receipts to look at for rulings.")
+@click.option("--no-color", is_flag=True)
+@root_option
+@json_option
+def board(board: str | None, at: str | None, events: int, no_color: bool, root: Path | None, as_json: bool) -> None:
+    """Show the scoreboard."""
+    settings = existing(Settings.load(root))
+    name = board_to_read(board, settings)
+    state = ask(settings, "GET", board_path(name), at=at)
+    if as_json:
+        return terminal.print_json(state)
+    terminal.console.no_color |= no_color
+    terminal.say(terminal.text(f"Board {name}", "bold"), terminal.text(f"after {state['sequence']} receipts", "dim"))
+    if state["halted"]:
+        terminal.warn(f"This board is halted: {state['halted']}")
+    if not state["commitments"]:
+        terminal.say("It has no commitments. `scorekeeper boards` lists the boards.")
+    terminal.console.print()
+    for title, rows in scoreboard.grouped(map(Commitment.model_validate, state["commitments"])).items():
+        terminal.table(title + f" (the first {_MAX_ROWS} of {len(rows)})" * (len(rows) > _MAX_ROWS), [terminal.commitment_row(each) for each in rows[:_MAX_ROWS]])
+    latest = ask(settings, "GET", board_path(name, "receipts"), after=str(max(state["sequence"] - events, 0)), limit=str(min(events, state["sequence"])))
+    if ruled := [each for each in map(Receipt.model_validate, latest["receipts"]) if each.rulings]:
+        terminal.say(terminal.text("Latest rulings", "bold"))
+    for receipt in ruled:
+        terminal.show_receipt(receipt)
+    return None
+
+
+@click.command()
+@json_option
+def boards(as_json: bool) -> None:
+    """List the boards."""
+    rows = ask(existing(Settings.load()), "GET", "/v1/boards")["boards"]
+    if as_json:
+        terminal.print_json({"boards": rows})
+    else:
+        terminal.table("Boards", rows)
+
+
+@click.command()
+@board_option
+@click.option("--agent", help="Leave out the limits that bind only others.")
+@click.option("--session", default="")
+@root_option
+def digest(board: str | None, agent: str | None, session: str, root: Path | None) -> None:
+    """Print what an agent is told about the board."""
+    settings = Settings.load(root)
+    if settings.home.is_dir() or settings.kafka or settings.url:
+        text = ask(settings, "GET", board_path(board_to_read(board, settings), "digest"), agent=agent, session=session)["digest"]
+        click.echo(text, nl=bool(text))
+
+
+@click.command()
+@board_option
+@root_option
+def report(board: str | None, root: Path | None) -> None:
+    """Print the scoreboard as Markdown."""
+    with reading(root) as keeper:
+        click.echo(scoreboard.as_markdown([keeper.views.board(name) for name in ([board] if board else keeper.views.heads())]), nl=False)
+
+
+@click.command()
+@click.argument("claim")
+@click.option("--scope", multiple=True, metavar="TAG", help="What the gate enforces, such as attr:database=postgres or forbid:push. Repeat it for more.")
+@click.option("--kind", default="decision", type=click.Choice(get_args(Kind)))
+@click.option("--replaces", metavar="ID", help="The commitment that this one supersedes.")
+@click.option("--only-for", metavar="AGENT[/SESSION]", help="Bind that actor and its delegates, and not the whole board.")
+@board_option
+@json_option
+def pin(claim: str, scope: tuple[str, ...], kind: str, replaces: str | None, only_for: str | None, board: str | None, as_json: bool) -> None:
+    """Record a commitment of yours."""
+    settings, body = Settings.load(), {"claim": claim, "scope": scope, "kind": kind, "replaces": replaces}
+    if only_for:
+        body |= {"agent": only_for.partition("/")[0], "session": only_for.partition("/")[2], "reach": "lineage"}
+    _show(ask(settings, "POST", board_path(board or settings.board, "commitments"), body), as_json)
+    if not scope and not as_json:
+        terminal.say(terminal.text("With no --scope it goes in the digest, and the gate does not enforce it.", "dim"))
+
+
+@click.command()
+@click.argument("commitment_id", metavar="ID")
+@reason_option
+@board_option
+@json_option
+def retract(commitment_id: str, reason: str, board: str | None, as_json: bool) -> None:
+    """End a commitment."""
+    settings = Settings.load()
+    path = board_path(board_holding(commitment_id, board, settings), "commitments", commitment_id, "retract")
+    _show(ask(settings, "POST", path, {"reason": reason}), as_json)
+
+
+@click.command()
+@click.option("--keep", required=True, metavar="ID", help="The side that is to stand.")
+@reason_option
+@board_option
+@json_option
+def resolve(keep: str, reason: str, board: str | None, as_json: bool) -> None:
+    """Settle a conflict."""
+    settings = Settings.load()
+    _show(ask(settings, "POST", board_path(board_holding(keep, board, settings), "resolve"), {"keep": keep, "reason": reason}), as_json)
+
+
+def _show(answer: dict[str, Any], as_json: bool) -> None:
+    if answer["problem"]:
+        raise BadInput(answer["problem"])
+    if as_json:
+        terminal.print_json(answer)
+    for ruling in () if as_json else Receipt.model_validate(answer).rulings:
+        terminal.show_ruling(ruling)

@@ -1,0 +1,153 @@
+"""Asking the history what happened, when and why."""
+
+import sys
+import time
+from pathlib import Path
+
+import click
+import orjson
+
+from scorekeeper.events.errors import BadInput, BrokenChain
+from scorekeeper.events.stages import Op, Receipt
+from scorekeeper.events.times import parse_instant
+from scorekeeper.events.wire import decode
+from scorekeeper.projections import causes
+from scorekeeper.projections.scoreboard import backing
+from scorekeeper.projections.search import Query, search
+from scorekeeper.projections.timeline import Timeline
+from scorekeeper.services.cli import terminal
+from scorekeeper.services.cli.options import board_option, board_to_read, existing, json_option, reading
+from scorekeeper.services.cli.terminal import say, text
+from scorekeeper.services.keeper import Keeper
+from scorekeeper.services.settings import Settings
+from scorekeeper.services.what_if import replay_into
+
+subject_argument = click.argument("subject", metavar="ID")
+_FOLLOW_SECONDS = 0.2
+_MAX_SHOWN = 60
+
+
+@click.command()
+@click.option("--board", metavar="NAME", help="Default: every board.")
+@click.option("--agent")
+@click.option("--ruling", "op", type=click.Choice([each.value for each in Op], case_sensitive=False))
+@click.option("--file", help="A path, a folder or a glob that the turn wrote, or was kept from writing.")
+@click.option("--text", help="Words in its excerpt or its rulings.")
+@click.option("--since", type=parse_instant, metavar="TIME")
+@click.option("--until", type=parse_instant, metavar="TIME")
+@click.option("--follow", is_flag=True, help="Wait for more.")
+@json_option
+def receipts(follow: bool, as_json: bool, **wanted: str | None) -> None:
+    """List or search the receipts. With --json: one a line, as signed."""
+    with reading() as keeper:
+        after = 0
+        while True:
+            end = keeper.views.last_row()
+            for after, stored in search(keeper.views.db, Query(**wanted), after):  # noqa: B020
+                terminal.print_line(stored) if as_json else terminal.show_receipt(decode(Receipt, stored))
+            if not follow:
+                return
+            sys.stdout.flush()
+            after = max(after, end)
+            time.sleep(_FOLLOW_SECONDS)
+            keeper.runtime.catch_up()
+
+
+@click.command()
+@click.argument("receipt")
+@click.option("--limit", default=200, type=click.IntRange(1), help="How many to show above it, and how many below.")
+@json_option
+def chain(receipt: str, limit: int, as_json: bool) -> None:
+    """Show what caused a receipt and what it caused, as a tree. The start of an id is enough."""
+    with reading() as keeper:
+        history, chains = keeper.views.history, keeper.views.chains
+        receipt = history.complete(receipt)
+        ancestry, below = chains.ancestors(receipt, limit), chains.descendants(receipt, limit)
+        if as_json:
+            above, under = ([orjson.Fragment(history.stored(each) or b"null") for each in ids] for ids in (ancestry.receipt_ids, below))
+            return terminal.print_json({"ancestors": above, "descendants": under, "missing_parent": ancestry.missing_parent, "cycle": ancestry.cycle})
+        if ancestry.missing_parent or ancestry.cycle:
+            say(text("The links form a cycle." if ancestry.cycle else f"{ancestry.missing_parent} has not arrived.", "yellow"))
+        terminal.show_tree(map(history.receipt, [*ancestry.receipt_ids, receipt, *below]), receipt)
+        if limit in (len(below), len(ancestry.receipt_ids)):
+            say(text("There may be more: raise --limit.", "dim"))
+    return None
+
+
+@click.command()
+@subject_argument
+@json_option
+def why(subject: str, as_json: bool) -> None:
+    """Trace a commitment or a denial back to the human's words, or to the hole where they should be."""
+    with reading() as keeper:
+        found = causes.why(keeper.views, subject)
+    if as_json:
+        return terminal.print_json({"steps": [each.model_dump() for each in found.steps], "hole": found.hole, "commitments": [each.model_dump() for each in found.commitments]})
+    for each in found.commitments:
+        say(text(each.id, "dim"), f'"{each.entitlement.quote}"', text(f"({backing(each)}, {each.time[:19]}, {each.status})", "dim"))
+    for index, step in enumerate(found.steps[:_MAX_SHOWN]):
+        terminal.show_receipt(step, "↑ " if index else "  ")
+    if len(found.steps) > _MAX_SHOWN:
+        terminal.show_receipt(found.steps[-1], f"↑ {len(found.steps) - _MAX_SHOWN} steps on: ")
+    return say(text(f"The trail ends: {found.hole}.", "yellow")) if found.hole else None
+
+
+@click.command()
+@subject_argument
+@json_option
+def impact(subject: str, as_json: bool) -> None:
+    """List the agents, turns and files downstream of a commitment or a receipt."""
+    with reading() as keeper:
+        found = causes.impact(keeper.views, subject)
+    if as_json:
+        return terminal.print_json(found._asdict())
+    say(f"{'Over ' * found.truncated}{len(found.receipt_ids)} turns follow from {found.origin}; `scorekeeper chain` shows them.")
+    terminal.table("Agents", [{"agent": agent, "turns": turns} for agent, turns in list(found.agents.items())[:_MAX_SHOWN]])
+    return terminal.table("Files written", [{"path": path} for path in found.files])
+
+
+@click.command()
+@click.argument("start")
+@click.argument("end", required=False)
+@board_option
+@json_option
+def diff(start: str, end: str | None, board: str | None, as_json: bool) -> None:
+    """Show how a board changed between two points: receipts, sequences or times. END defaults to now."""
+    name = board_to_read(board, Settings.load())
+    with reading() as keeper:
+        timeline = Timeline(keeper.views.db, name)
+        changes = timeline.difference(timeline.sequence_at(start), timeline.sequence_at(end) if end else keeper.views.head(name).sequence)
+    if as_json:
+        return terminal.print_json({"changes": [{side: each and each.model_dump() for side, each in change._asdict().items()} for change in changes]})
+    rows = [{**terminal.commitment_row(each), "was": before.status if before and after else "not there" if after else "there only at the start"} for before, after in changes if (each := after or before)]
+    return terminal.table("Changes", rows) if rows else say("Nothing changed.")
+
+
+@click.command()
+@click.option("--into", metavar="BOARD", help="Instead, run a board's stored turns through today's rules onto this new board.")
+@click.option("--config", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="With --into: another config.yaml to try.")
+@board_option
+@json_option
+def replay(into: str | None, config: Path | None, board: str | None, as_json: bool) -> None:
+    """Rebuild every read model from the log, or ask what other rules would have ruled."""
+    settings = Settings.load()
+    if config and (not into or settings.kafka):
+        raise BadInput("--config needs --into, and the embedded runtime: on Kafka the workers' config decides")
+    if not into:
+        return _rebuild(settings, as_json)
+    name = board_to_read(board, settings)
+    with reading() as keeper, Keeper(Settings(settings.home, settings.environment, config)) as target:
+        differences = list(replay_into(keeper, name, target, into))
+    if as_json:
+        return terminal.print_json({"differences": [each._asdict() for each in differences]})
+    terminal.table("Ruled otherwise", [{"agent": each.agent, "turn": text(each.excerpt, width=60), "was": "; ".join(each.was), "now": "; ".join(each.now)} for each in differences])
+    return say(f"{len(differences)} turns are ruled otherwise on board {into}. Board {name} is as it was.")
+
+
+def _rebuild(settings: Settings, as_json: bool) -> None:
+    with Keeper(existing(settings)) as keeper:
+        with terminal.errors.status("Replaying"):
+            count = keeper.replay()
+        terminal.print_json({"receipts": count}) if as_json else say(f"Rebuilt the read models from {count} receipts.")
+        for name, reason in keeper.views.halts().items():
+            raise BrokenChain(f"board {name!r} is halted: {reason}")

@@ -1,0 +1,76 @@
+"""Options and openers that several commands share."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from scorekeeper.events.errors import BadInput, NotFound
+from scorekeeper.services.client.transport import open_transport
+from scorekeeper.services.settings import Settings
+
+if TYPE_CHECKING:
+    from scorekeeper.services.keeper import Keeper
+
+board_option = click.option("--board", metavar="NAME", help="The board. Default: SCOREKEEPER_BOARD, or the only one, or 'default'.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+root_option = click.option("--root", type=click.Path(exists=True, file_okay=False, path_type=Path), help="The project, if not the current folder.")
+
+
+@contextmanager
+def reading(root: Path | None = None) -> Iterator["Keeper"]:
+    """A keeper that has caught up. Merely looking must not leave a new home behind."""
+    from scorekeeper.services.keeper import Keeper
+
+    with Keeper(existing(Settings.load(root))) as keeper:
+        keeper.runtime.catch_up()
+        yield keeper
+
+
+def existing(settings: Settings) -> Settings:
+    if not (settings.kafka or settings.url or settings.home.is_dir()):
+        raise NotFound(f"there is no {settings.home} yet; `scorekeeper init`, `ingest` or `pin` makes it")
+    return settings
+
+
+def ask(settings: Settings, method: str, path: str, body: Any = None, **query: str | None) -> Any:
+    """One of the gateway's operations: at SCOREKEEPER_URL if that is set, or else here."""
+    with closing(open_transport(settings)) as transport:
+        return transport.call(method, path, body, {name: value for name, value in query.items() if value is not None})
+
+
+def board_to_read(named: str | None, settings: Settings) -> str:
+    """After importing one history, `scorekeeper board` should show it, whatever its board is called."""
+    if named:
+        return named
+    names = [each["board"] for each in ask(existing(settings), "GET", "/v1/boards")["boards"]]
+    return names[0] if len(names) == 1 and not settings.get("BOARD") else settings.board
+
+
+def board_holding(commitment_id: str, named: str | None, settings: Settings) -> str:
+    if named or settings.url:
+        return named or settings.board
+    from scorekeeper.projections.causes import find_commitment
+
+    with reading() as keeper:
+        return find_commitment(keeper.views, commitment_id)[0]
+
+
+def scratch_settings(folder: str | Path, *kept: str) -> Settings:
+    """An embedded home that nothing in the user's environment redirects, but for the variables `kept`."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("SCOREKEEPER_") or name.removeprefix("SCOREKEEPER_").startswith(kept)}
+    return Settings(Path(folder, "home"), environment)
+
+
+def read_file(path: str) -> bytes:
+    """`-` is standard input."""
+    from scorekeeper.services.door import MAX_INPUT_BYTES
+
+    with click.open_file(path, "rb") as file:
+        data: bytes = file.read(MAX_INPUT_BYTES + 1)
+    if not data.strip():
+        raise BadInput(f"{'standard input' if path == '-' else path} is empty")
+    return data

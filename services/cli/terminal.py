@@ -1,0 +1,91 @@
+"""Drawing in the terminal. Words go in as `Text`, cleaned, so that no escape code or markup of an agent's is obeyed."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import orjson
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from scorekeeper.events.commitment import Commitment
+from scorekeeper.events.stages import Receipt, Ruling
+from scorekeeper.projections.scoreboard import backing, standing
+from scorekeeper.projections.text import one_line
+
+console = Console(highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else 130)
+errors = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+
+STYLES = {
+    "ASSERT": "green", "SUPPORT": "green", "REFINE": "cyan", "SUPERSEDE": "cyan", "COEXIST": "blue", "RETRACT": "magenta",
+    "BRANCH-CONFLICT": "bold red", "DENY": "bold red", "CHALLENGE": "yellow", "WARN": "yellow", "ALLOW": "green",
+}  # fmt: skip
+_MAX_INDENT = 12
+
+
+def text(words: object, style: str = "", width: int | None = None) -> Text:
+    return Text(one_line(str(words), width), style)
+
+
+def say(*parts: str | Text, indent: int = 0) -> None:
+    line = Text(" ").join(part if isinstance(part, Text) else text(part) for part in parts if part)
+    console.print(Padding(line, (0, 0, 0, indent), expand=False) if indent else line, soft_wrap=not indent)
+
+
+def warn(message: str) -> None:
+    errors.print(text(message, "yellow"))
+
+
+def print_json(document: Any) -> None:
+    print_line(orjson.dumps(document))
+
+
+def print_line(data: bytes) -> None:
+    sys.stdout.buffer.write(data + b"\n")
+
+
+def table(title: str, rows: Sequence[Mapping[str, object]]) -> None:
+    if rows:
+        drawn = Table(title=text(title, "bold"), title_justify="left", box=None, header_style="dim", pad_edge=False)
+        for name in rows[0]:
+            drawn.add_column(name, no_wrap=name == "id", overflow="fold")
+        for row in rows:
+            drawn.add_row(*(cell if isinstance(cell, Text) else text("" if cell is None else cell) for cell in row.values()))
+        console.print(drawn, "")
+
+
+def commitment_row(each: Commitment) -> dict[str, object]:
+    style = "dim" if not each.live else "red" if each.conflicts_with else "yellow" if each.challenged else ""
+    return {"id": text(each.id, "dim"), "commitment": text(each.claim, style, 200), "backed by": backing(each), "scope": text(" ".join(each.scope), "cyan", 80), "status": standing(each)}
+
+
+def show_ruling(ruling: Ruling, indent: int = 0) -> None:
+    against = f"against {', '.join(ruling.against)}" if ruling.against and ruling.op in ("BRANCH-CONFLICT", "DENY", "WARN") else ""
+    about = " ".join(filter(None, (ruling.commitment_id, against)))
+    say(text(ruling.op, STYLES[ruling.op]), text(ruling.claim or ruling.quote or ruling.reason, width=200), text(about, "dim"), indent=indent)
+
+
+def show_receipt(receipt: Receipt, lead: str = "", *, marked: bool = False) -> None:
+    speaker = f"{receipt.prompt_from} → {receipt.agent}" if receipt.prompt_from else receipt.agent
+    head = Text(lead, "dim") + text(receipt.receipt_id[:12], "reverse" if marked else "dim")
+    say(head, text(speaker, "bold"), text(receipt.excerpt or f"({receipt.type})", width=90))
+    for ruling in receipt.rulings:
+        show_ruling(ruling, indent=len(lead) + 2)
+    if receipt.problem:
+        say(text(receipt.problem, "yellow"), indent=len(lead) + 2)
+
+
+def show_tree(receipts: Iterable[Receipt], marked: str = "") -> None:
+    """An actor's own turns stay in one column, and each delegation steps to the right."""
+    listed = {each.receipt_id: each for each in receipts}
+    children: dict[str | None, list[Receipt]] = {}
+    for index, each in enumerate(listed.values()):
+        children.setdefault(each.parent_receipt_id if index and each.parent_receipt_id in listed else None, []).append(each)
+    pending = [(each, 0, False) for each in reversed(children.get(None, []))]
+    while pending:
+        receipt, depth, steps_in = pending.pop()
+        show_receipt(receipt, "│  " * (min(depth, _MAX_INDENT) - steps_in) + "├─ " * steps_in, marked=receipt.receipt_id == marked)
+        below = sorted(children.get(receipt.receipt_id, []), key=lambda each: (each.actor == receipt.actor, each.sequence))
+        pending += [(each, depth + (each.actor != receipt.actor), each.actor != receipt.actor) for each in reversed(below)]

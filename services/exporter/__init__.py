@@ -1,0 +1,1 @@
+"""The exporter streams receipts out: to an OpenTelemetry collector, and to a signed webhook."""

@@ -1,0 +1,18 @@
+"""The `scorekeeper` command. A hook runs before every tool call, so it must not pay for loading the rest."""
+
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["hook"] and len(sys.argv) > 2 and not sys.argv[2].startswith("-"):
+        from scorekeeper.services.hooks.thin import run
+
+        run(sys.argv[2])
+    else:
+        from scorekeeper.services.cli.main import run_command
+
+        run_command()
+
+
+if __name__ == "__main__":
+    main()
