@@ -73,6 +73,10 @@ class Commitment(Frozen):
     def binds(self) -> bool:
         return self.live and not (self.conflicts_with or self.challenged or self.kind == "assumption")
 
+    def is_own_word(self, agent: str, session: str) -> bool:
+        """Whether that actor said it and it holds nobody to anything, so that the actor may take it back."""
+        return self.actor == (agent, session) and self.entitlement.source in ("agent", "evidence") and not (self.binds and self.rules)
+
 
 class Claim(Frozen):
     """Something said in one turn, read with no knowledge of the board.

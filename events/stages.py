@@ -80,6 +80,9 @@ class Call(Frozen):
 
 
 EDITED = "edited"
+"""Among edited lines: an instruction file was changed in a way that does not show which lines went."""
+ACCOUNTED_FOR = "accounted for"
+"""Among edited lines: the file has since been read, and the lines that went are listed."""
 
 
 class Document(Frozen):
@@ -103,7 +106,7 @@ class Reading(Header):
     calls: tuple[Call, ...] = ()
     document: Document | None = None
     edited_lines: tuple[str, ...] = ()
-    """Ids of the lines that the agent put into an instruction file, and EDITED if it changed one at all."""
+    """Ids of the lines that the agent put into an instruction file or took out, or EDITED."""
     command: Annotated[Command, Field(discriminator="type")] | None = None
     problem: str = ""
 

@@ -14,7 +14,7 @@ import orjson
 
 from scorekeeper.events.commitment import Actor, Commitment
 from scorekeeper.events.rules import PATH_SUBJECTS, Rule
-from scorekeeper.events.stages import Memory, Verdict
+from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, Memory, Verdict
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS turns (
@@ -153,6 +153,8 @@ class Board:
             self._db.execute("INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?)", memory)
         for line in verdict.edited_lines:
             self._db.execute("INSERT OR IGNORE INTO edited_lines VALUES (?, ?)", (self.name, line))
+        if ACCOUNTED_FOR in verdict.edited_lines:
+            self._db.execute("DELETE FROM edited_lines WHERE board = ? AND line = ?", (self.name, EDITED))
         for commitment in verdict.commitments:
             self._store(commitment)
         return cursor.lastrowid or 0

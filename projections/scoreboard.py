@@ -59,16 +59,17 @@ def as_markdown(boards: Sequence[Board]) -> str:
     lines = ["# Scoreboard", "", "Generated from the signed receipts. Editing this file changes nothing."]
     for board in boards[:MAX_BOARDS_IN_FILE]:
         lines += ["", f"## {markdown(board.name)}"]
-        left_out = board.count(live=True) + board.count(live=False)
-        for title, rows in grouped(_weightiest(board, MAX_ROWS_IN_FILE)).items():
-            lines += ["", f"### {title}", "", "| Commitment | Backed by | Scope | Status | Id |"]
-            lines += ["| --- | --- | --- | --- | --- |", *map(_row, rows)]
-            left_out -= len(rows)
-        if left_out > 0:
+        lines += markdown_sections(shown := list(_weightiest(board, MAX_ROWS_IN_FILE)))
+        if (left_out := board.count(live=True) + board.count(live=False) - len(shown)) > 0:
             lines += ["", f"`scorekeeper board --json` has {left_out} more."]
     if len(boards) > MAX_BOARDS_IN_FILE:
         lines += ["", f"`scorekeeper boards` lists {len(boards) - MAX_BOARDS_IN_FILE} more boards."]
     return "\n".join(lines) + "\n"
+
+
+def markdown_sections(commitments: Iterable[Commitment]) -> list[str]:
+    head = ["| Commitment | Backed by | Scope | Status | Id |", "| --- | --- | --- | --- | --- |"]
+    return [line for title, rows in grouped(commitments).items() for line in ("", f"### {title}", "", *head, *map(_row, rows))]
 
 
 def _row(each: Commitment) -> str:

@@ -188,14 +188,7 @@ class Keeper:
     def judge(self, request: GateRequest) -> Answer:
         """The gate's answer from the board as last read, with nothing recorded."""
         board = self.views.board(request.board)
-        answer = judge_call(
-            request.model_copy(update={"root": request.root or project_root(request.cwd)}),
-            board,
-            self.catalogue,
-            home=self.settings.home,
-            mode=self.settings.gate_mode,
-            parent_receipt_id=door.parent_of(request),
-        )
+        answer = judge_call(request, board, self.catalogue, self.settings)
         if answer.decision == "allow" and self.settings.gate_mode != "off":
             self.require_sound(request.board)  # What a halted board has missed might forbid this.
         return answer
@@ -224,12 +217,14 @@ class Keeper:
         self._wrote = True
         return count
 
-    def refresh_scoreboard(self) -> None:
+    def refresh_scoreboard(self, *, always: bool = False) -> None:
         """Bring scoreboard.md up to date after writes. A process that stays open calls this now and then."""
-        if not self._wrote:
+        if not (self._wrote or always):
             return
         self._wrote = False
         path = self.settings.home / "scoreboard.md"
+        if (self.settings.home / "commitments").is_dir():  # There, that name is scorekeeper 0.4's file.
+            path = path.with_name("scoreboard-fleet.md")
         with self.views.writing():  # Or a slower process could put an older board over a newer one.
             boards = [self.views.board(name) for name in self.views.heads()]
             page = scoreboard.as_markdown([each for each in boards if each.count(live=True) or each.ended(1)])

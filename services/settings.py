@@ -76,6 +76,10 @@ class Settings:
         return mode
 
     @property
+    def enforces_grants(self) -> bool:
+        return (self.get("SCOPE_GATE") or self.config.get("scope_gate", "block")) not in ("off", False)
+
+    @property
     def uses_model(self) -> bool:
         """A key or a program that merely lies about is no consent to send turns to it."""
         return bool(self.get("MODEL_URL") or self.get("MODEL_BACKEND") or self.config.get("backend"))

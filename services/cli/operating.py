@@ -51,7 +51,7 @@ def worker(kind: str, metrics_port: int | None, host: str, since: str | None, ba
     else:
         from scorekeeper.services.fleet.apps import run_workers
 
-        run_workers(kind, settings)
+        run_workers(kind, settings, metrics_port, host)
 
 
 def _trail(kind: str, settings: Settings, since: str | None, backfill: bool, once: bool) -> None:

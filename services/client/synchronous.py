@@ -54,10 +54,7 @@ class Client:
         if self._owns_transport:
             self._transport.close()
 
-    def hear(self, text: str, speaker: if TYPE_CHECKING:
-    from scorekeeper.services.settings import Settings
-
-Speaker = "human") -> Receipt:
+    def hear(self, text: str, speaker: Speaker = "human") -> Receipt:
         """Put a prompt on the board, before the agent acts on it."""
         return self._turn({"prompt": {"from": speaker, "text": text}})
 

@@ -13,8 +13,7 @@ def retract(command: Retract, draft: Draft) -> None:
     if not (old := _live(command.commitment_id, draft)):
         return
     by_agent = draft.reading.role == "agent"
-    own = old.actor == draft.actor and old.entitlement.source in ("agent", "evidence")
-    if by_agent and not (own and (not old.binds or not old.rules)):
+    if by_agent and not old.is_own_word(*draft.actor):
         draft.problem = f"only the human can retract {old.id}"
         return
     draft.end(old, "retracted", ending_note("agent" if by_agent else "human", command.reason or "retracted"))

@@ -2,7 +2,7 @@
 
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.inputs import CarriedOver, Challenge, Command, GateFinding, KeyRotation, ModelAnswer, Resolve, Retract
-from scorekeeper.events.stages import EDITED, Document, Op, Reading, Verdict
+from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, Document, Op, Reading, Verdict
 from scorekeeper.projections.board import Board
 from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.detector import commands, conduct, permissions
@@ -32,7 +32,7 @@ def decide(board: Board, reading: Reading, catalogue: Catalogue) -> Verdict:
         rulings=tuple(draft.rulings),
         commitments=tuple(draft.changed.values()),
         memory=None if draft.memory == draft.remembered else draft.memory,
-        edited_lines=reading.edited_lines,
+        edited_lines=draft.edited_lines,
         files=tuple(dict.fromkeys(each.path for each in effects if each.path and not each.path.endswith("/")))[:_MAX_LISTED],
         unknown=tuple(dict.fromkeys(each.value for each in effects if each.subject == "unknown"))[:_MAX_LISTED],
         next_key=reading.command.public_key if isinstance(reading.command, KeyRotation) else None,
@@ -95,12 +95,15 @@ def _within_authority(claim: Claim) -> Claim:
 
 
 def _drop_removed_lines(document: Document, draft: Draft) -> None:
-    """Once an agent has edited the instructions, a missing line may be its doing, and takes the human to retract."""
-    if not document.whole or draft.board.agent_edited(EDITED):
+    """A line that an agent took out goes on binding until the human retracts it."""
+    present, edited = set(document.lines), draft.board.agent_edited
+    gone = [old for old in draft.find([f"document:{document.name}"]) if old.entitlement.line not in present and old.time <= draft.time]
+    gone = [old for old in gone if document.whole and not edited(old.entitlement.line)]
+    if gone and edited(EDITED):
+        draft.edited_lines += (*(old.entitlement.line for old in gone), ACCOUNTED_FOR)
         return
-    present = set(document.lines)
-    for old in draft.find([f"document:{document.name}"]):
-        if old.entitlement.line not in present and old.time <= draft.time and not draft.full:
+    for old in gone:
+        if not draft.full:
             draft.end(old, "retracted", "its line was removed from the file")
             draft.rule(Op.RETRACT, old, reason="its line was removed from the file")
 

@@ -26,7 +26,7 @@ class Draft:
         self.memory = self.remembered = board.memory(self.actor)
         self.rulings: list[Ruling] = []
         self.changed: dict[str, Commitment] = {}
-        self.problem = reading.problem
+        self.problem, self.edited_lines = reading.problem, reading.edited_lines
         self._keys: dict[str, set[tuple[str, str]]] = {}
         self._made = 0
 

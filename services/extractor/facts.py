@@ -55,7 +55,7 @@ def assertion(sentence: Sentence, evidence: Evidence) -> Claim | None:
     checks = tuple(CHECK_TOPIC + token.tags["CHECK"] for token in tokens if "CHECK" in token.tags)
     if sentence.has("MISTAKEN"):
         return claim_from(sentence, "agent", stance="withdraw", kind="assertion", topics=(*topics, *checks))
-    if sentence.has("HEDGE", "WILL", "SUGGEST", "REPORTS", "IF", "MUST", "ASSUME") or sentence.line.lead:
+    if sentence.has("HEDGE", "WILL", "SUGGEST", "IF", "MUST", "ASSUME") or any(token.has("REPORTS") for token in tokens[:4]) or sentence.line.lead:
         return None
     if passed := _checks_said_to_pass(sentence):
         return claim_from(sentence, "agent", kind="assertion", topics=passed, checkable=True)

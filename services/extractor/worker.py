@@ -18,6 +18,7 @@ from scorekeeper.services.extractor.orders import read_prompt
 from scorekeeper.services.extractor.passages import lines_of
 from scorekeeper.services.extractor.replies import read_reply
 from scorekeeper.services.gate.scope import parse_scope
+from scorekeeper.services.loose import Json, mappings, word
 
 RULES_VERSION = "1"
 # With these, a reading and its verdict each fit in a Kafka record.
@@ -76,7 +77,7 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue) -> di
         "claims": tuple(claims[:MAX_CLAIMS]),
         "calls": calls,
         "document": _document(entry, prompt) if prompt and prompt.speaker == "instructions" else None,
-        "edited_lines": tuple(sorted(set(_edited_lines(exchange.tools))))[:MAX_LINES],
+        "edited_lines": tuple(sorted(set(_edited_lines(exchange.tools, calls))))[:MAX_LINES],
         "problem": "" if all_calls and len(claims) <= MAX_CLAIMS else f"only its first {MAX_CLAIMS} claims and {MAX_EFFECTS} effects were judged",
     }
 
@@ -100,20 +101,19 @@ def _document(entry: Entry, prompt: Prompt) -> Document:
     return Document(name=name, lines=tuple(lines[:MAX_LINES]), whole=len(lines) <= MAX_LINES and "\n[cut: " not in prompt.text)
 
 
-def _edited_lines(tools: tuple[ToolCall, ...]) -> Iterator[str]:
-    """Ids of the lines that the agent put into an instruction file."""
-    for call in (each for tool in tools if not tool.failed for each in translate(tool.name, tool.input)):
-        given = call.input
-        target = str(given.get("file_path") or given.get("command") or "")
-        if call.name not in ("Write", "Edit", "MultiEdit", "Bash") or not _INSTRUCTION_FILE.search(target):
-            continue
-        if call.name == "Bash" and not re.search(r">|\b(sed|tee|perl|python3?|rm|mv|cp|patch)\b", target.replace("2>", "")):
-            continue
-        yield EDITED
-        edits = given.get("edits")
-        for edit in edits if isinstance(edits, list) else [given]:
-            if isinstance(edit, dict):
-                added = str(edit.get("new_string") or edit.get("content") or edit.get("command") or "")
-                pieces = re.split(r"\n|\\n|['\"/|]", added) if call.name == "Bash" else []
-                kept = set(str(edit.get("old_string", "")).splitlines())
-                yield from (ids.line_id(line) for line in (*added.splitlines(), *pieces) if line.strip() and line not in kept)
+def _edited_lines(tools: tuple[ToolCall, ...], calls: tuple[Call, ...]) -> Iterator[str]:
+    for tool, call in zip(tools, calls, strict=False):
+        if not call.failed and any(each.subject == "write" and _INSTRUCTION_FILE.search(each.value) for each in call.effects):
+            for each in translate(tool.name, tool.input):
+                for edit in mappings(each.input.get("edits")) or [each.input]:
+                    yield from _lines_changed_by(edit)
+
+
+def _lines_changed_by(edit: Json) -> Iterator[str]:
+    old, new = word(edit, "old_string"), word(edit, "new_string", "content", "command")
+    changed = set(old.splitlines()) ^ set(new.splitlines())
+    if "command" in edit:  # The text is somewhere among the command's quotes.
+        changed.update(re.split(r"\n|\\n|['\"/|]", new))
+    # Only an edit of whole lines says all that it took out.
+    yield from [EDITED] * (not old.lstrip().startswith(("- ", "* ")))
+    yield from (ids.line_id(line) for line in changed if line.strip())

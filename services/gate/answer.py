@@ -1,5 +1,6 @@
 """The gate's answer, in words that tell an agent what binds it and what to do next."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -15,7 +16,9 @@ from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.effects import Place, analyse
 from scorekeeper.services.gate.guard import tampering
 from scorekeeper.services.gate.judge import Breach, Judge
-from scorekeeper.services.settings import GateMode
+from scorekeeper.services.settings import GateMode, Settings
+from scorekeeper.services.home import project_root
+from scorekeeper.services.door import parent_of
 
 _MAX_QUOTED = 3
 _WAY_FORWARD = (
@@ -36,22 +39,22 @@ class Answer(Frozen):
     """Those that broke a rule."""
 
 
-def judge_call(
-    request: GateRequest, board: Board, catalogue: Catalogue, *, home: Path, mode: GateMode, parent_receipt_id: str | None
-) -> Answer:
-    if mode == "off":
+def judge_call(request: GateRequest, board: Board, catalogue: Catalogue, settings: Settings) -> Answer:
+    if (mode := settings.gate_mode) == "off":
         return Answer(decision="allow", reason="The gate is off.")
-    place = Place(request.cwd, request.root, on_disk=bool(request.root) and Path(request.root).is_absolute())
+    root = request.root or project_root(request.cwd)
+    place = Place(request.cwd, root, on_disk=Path(root).is_absolute() and os.path.isdir(root))  # noqa: PTH112
     effects = analyse(request.tool, place, catalogue)
-    if forbidden := tampering(effects, place, home):
+    if forbidden := tampering(effects, place, settings.home):
         reason = (
             f"This {describe(forbidden[0], catalogue)}. The board, its files and its hooks are the human's to change, "
             "not an agent's. Tell the human what you need."
         )
         return Answer(decision="deny" if mode == "block" else "warn", reason=reason, effects=tuple(forbidden))
     actor = Actor(request.agent, request.session)
-    judge = Judge(board, board.lineage(actor, parent_receipt_id), catalogue)
-    return judge_effects(judge.breaches(effects, board.memory(actor).checks), effects, catalogue, mode)
+    judge = Judge(board, board.lineage(actor, parent_of(request)), catalogue)
+    breaches = [each for each in judge.breaches(effects, board.memory(actor).checks) if each.rule.mode != "only" or settings.enforces_grants]
+    return judge_effects(breaches, effects, catalogue, mode)
 
 
 def judge_effects(breaches: Sequence[Breach], effects: Sequence[Effect], catalogue: Catalogue, mode: GateMode) -> Answer:

@@ -1,0 +1,20 @@
+"""Installs the plugin's copy of the code into an environment of its own, once."""
+
+import fcntl
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+root, target = Path(sys.argv[1]), Path(sys.argv[2])
+with Path(f"{target}.lock").open("w") as lock, tempfile.TemporaryDirectory() as scratch:
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    if not (target / "ready").exists():
+        # A build leaves files behind, and the plugin's folder is Claude Code's.
+        source = shutil.copytree(root, Path(scratch, "source"), ignore=shutil.ignore_patterns(".*", "tests", "build"))
+        venv.create(target, clear=True, with_pip=True, symlinks=True)
+        install = [target / "bin/python", "-m", "pip", "install", "--quiet", "--constraint", root / "constraints.txt", source]
+        subprocess.run(install, check=True)
+        (target / "ready").touch()

@@ -1,0 +1,1 @@
+"""The fleet runtime: the same workers, as Faust apps on Kafka."""

@@ -1,0 +1,129 @@
+"""The hooks' line to the board. When a gateway is down, turns are spooled and the gate works from a mirror."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from scorekeeper.events.commitment import Actor
+from scorekeeper.events.errors import BadInput, NotPermitted, Unavailable
+from scorekeeper.events.log import Record
+from scorekeeper.events.model import canonical
+from scorekeeper.events.turn import GateRequest, Turn
+from scorekeeper.projections.board import Board
+from scorekeeper.projections.digest import digest
+from scorekeeper.projections.store import ReadModels
+from scorekeeper.services import door
+from scorekeeper.services.catalogue import Catalogue
+from scorekeeper.services.client.transport import InProcess, board_path, open_transport
+from scorekeeper.services.gate import judge_call
+from scorekeeper.services.hooks.notes import Notes
+from scorekeeper.services.keyring import Keyring
+from scorekeeper.services.loose import Json
+from scorekeeper.services.settings import Settings
+
+Result = TypeVar("Result")
+
+_ANSWER_SECONDS = 7
+_REST_SECONDS = 10
+_PAGES_AT_A_TIME = 5
+
+
+class Link:
+    def __init__(self, settings: Settings, notes: Notes) -> None:
+        self._settings, self._notes, self.board = settings, notes, settings.board
+        self._transport = open_transport(settings, _ANSWER_SECONDS)
+        self._mirror = ReadModels(settings.home / "mirror.db", settings.url, Keyring(settings).trust()) if settings.url else None
+        self._notices: list[str] = []
+
+    def notices(self) -> list[str]:
+        said, self._notices = list(dict.fromkeys(self._notices)), []
+        return said
+
+    def call(self, method: str, *parts: str, body: Any = None, **query: str) -> Any:
+        return self._transport.call(method, board_path(self.board, *parts), body, query)
+
+    def record(self, turn: Json) -> Json | None:
+        """The turn's receipt, or None if it had to be spooled."""
+        turn = {"board": self.board, **turn}
+        if self._mirror:  # Redacted before it is kept or sent, and dated now, however late it arrives.
+            entry = door.admit(door.validate(Turn, turn), "harness")
+            turn = turn | entry.body.model_dump(exclude={"type"}) | {"turn_id": entry.turn_id, "time": entry.time, "root": entry.root}
+        receipt: Json | None = self._either(lambda: self._post(turn), lambda _: None, lambda: self._notes.spool(turn))
+        return receipt
+
+    def gate(self, request: Json) -> Json:
+        def offline(board: Board) -> Json:
+            asked, settings = door.validate(GateRequest, {"board": self.board, **request}), self._settings
+            return judge_call(asked, board, Catalogue.load(settings.config.get("technologies")), settings).model_dump()
+
+        return self._either(lambda: dict(self.call("POST", "gate", body=request)), offline)
+
+    def digest(self, actor: Actor) -> str:
+        return self._either(lambda: str(self.call("GET", "digest", **actor._asdict())["digest"]), lambda board: digest(board, board.lineage(actor)))
+
+    def findings(self, actor: Actor, after: int) -> Json:
+        return self._either(lambda: dict(self.call("GET", "findings", **actor._asdict(), after=str(after))), lambda _: {"receipts": [], "sequence": after})
+
+    def publish(self) -> None:
+        """Bring scoreboard.md up to date."""
+        if isinstance(self._transport, InProcess):
+            self._transport.keeper.refresh_scoreboard()
+
+    def _post(self, turn: Json) -> Json:
+        return dict(self._transport.call("POST", "/v1/turns", turn, {"wait": "true", "timeout": str(_ANSWER_SECONDS - 2)})["receipts"][0])
+
+    def _either(self, online: Callable[[], Result], offline: Callable[[Board], Result], keep: Callable[[], None] | None = None) -> Result:
+        if self._mirror is None:
+            return online()
+        if time.time() >= (self._notes.get("resting_until") or 0):
+            try:
+                self._unspool()
+                result = online()
+            except (Unavailable, NotPermitted) as error:
+                self._notes.put(resting_until=time.time() + self._settings.number("RETRY_SECONDS", _REST_SECONDS), trouble=str(error))
+            else:
+                with suppress(Unavailable):
+                    self._follow(self._mirror)
+                return result
+        self._notices.append(f"{self._notes.get('trouble')}. Turns are spooled, and the gate is using the last known board.")
+        if keep:
+            keep()
+        return self._as_it_would_be(self._mirror, offline) if keep is None else offline(self._mirror.board(self.board))
+
+    def _unspool(self) -> None:
+        for number, turn in self._notes.spooled():
+            try:
+                self._post(turn)
+            except BadInput as error:
+                self._notices.append(f"the gateway refused a spooled turn, which is kept in hooks.db: {error}")
+                self._notes.put(**{f"refused {number} {time.time()}": turn})
+            self._notes.unspool(number)
+
+    def _follow(self, mirror: ReadModels) -> None:
+        for _ in range(_PAGES_AT_A_TIME):
+            page = self.call("GET", "receipts", after=str(mirror.head(self.board).sequence))["receipts"]
+            if not page:
+                return
+            with mirror.writing():
+                mirror.follow(Record(0, each["sequence"], self.board, canonical(each)) for each in page)
+
+    def _as_it_would_be(self, mirror: ReadModels, ask: Callable[[Board], Result]) -> Result:
+        """What the human has said since the gateway went down binds too. None of this is kept."""
+        from scorekeeper.services.detector import decide
+        from scorekeeper.services.extractor.worker import extract
+
+        board, catalogue = mirror.board(self.board), Catalogue.load(self._settings.config.get("technologies"))
+        mirror.db.execute("BEGIN IMMEDIATE")
+        try:
+            for entry in (door.admit(door.validate(Turn, turn), "harness") for _, turn in self._notes.spooled()):
+                if not board.turn(entry.receipt_id):
+                    board.fold(decide(board, extract(entry, catalogue), catalogue))
+            return ask(board)
+        finally:
+            mirror.db.rollback()
+
+    def close(self) -> None:
+        self._transport.close()
+        if self._mirror:
+            self._mirror.close()
