@@ -40,7 +40,11 @@ def read_checkpoint(note: str, trust: Trust | None) -> Checkpoint:
         given = [b64decode(line.split()[-1]) for line in signatures.splitlines() if line.strip()]
     except ValueError:
         raise BrokenChain("it is not a checkpoint") from None
-    if trust and not any(each[:4] == _key_hash(origin, key) and key.signed(f"{body}\n".encode(), each[4:]) for each in given for key in trust.keys.values()):
+    if trust and not any(
+        each[:4] == _key_hash(origin, key) and key.signed(f"{body}\n".encode(), each[4:])
+        for each in given
+        for key in trust.keys.values()
+    ):
         raise BrokenChain(f"the checkpoint of board {found.board!r} is not signed by a trusted key")
     return found
 
@@ -57,7 +61,9 @@ def read_proof(proof: str, trust: Trust) -> tuple[bytes, Checkpoint]:
     try:
         _, extra, index, *hashes = head.split("\n")
         stored = b64decode(extra.removeprefix("extra "), validate=True)
-        root = root_from_path(stored, int(index.removeprefix("index ")), checkpoint.size, [b64decode(each) for each in hashes])
+        root = root_from_path(
+            stored, int(index.removeprefix("index ")), checkpoint.size, [b64decode(each) for each in hashes]
+        )
     except ValueError:
         raise BrokenChain("it is not an inclusion proof") from None
     if root != checkpoint.root:

@@ -75,7 +75,11 @@ class Commitment(Frozen):
 
     def is_own_word(self, agent: str, session: str) -> bool:
         """Whether that actor said it and it holds nobody to anything, so that the actor may take it back."""
-        return self.actor == (agent, session) and self.entitlement.source in ("agent", "evidence") and not (self.binds and self.rules)
+        return (
+            self.actor == (agent, session)
+            and self.entitlement.source in ("agent", "evidence")
+            and not (self.binds and self.rules)
+        )
 
 
 class Claim(Frozen):

@@ -42,9 +42,15 @@ class Cluster:
 
     def connection(self) -> dict[str, Any]:
         """kafka-python and aiokafka name these alike."""
-        sasl = {"sasl_mechanism": self.mechanism, "sasl_plain_username": self.username, "sasl_plain_password": self.password}
+        sasl = {
+            "sasl_mechanism": self.mechanism,
+            "sasl_plain_username": self.username,
+            "sasl_plain_password": self.password,
+        }
         servers = [each.strip() for each in self.servers.split(",")]
-        return {"bootstrap_servers": servers, "security_protocol": self.protocol, "ssl_context": self.tls} | (sasl if "SASL" in self.protocol else {})
+        return {"bootstrap_servers": servers, "security_protocol": self.protocol, "ssl_context": self.tls} | (
+            sasl if "SASL" in self.protocol else {}
+        )
 
 
 @lru_cache(maxsize=4096)
@@ -58,13 +64,28 @@ def create_topics(cluster: Cluster, partitions: int, replicas: int | None = None
     with _reported(cluster), KafkaAdminClient(**_options(cluster)) as admin:
         replicas = replicas or min(len(admin.describe_cluster()["brokers"]), 3)
         names = [*Topic, *INBOXES, DEAD_LETTERS]
-        existing = {each["name"]: len(each["partitions"]) for each in admin.describe_topics([cluster.topic(name) for name in names]) if each["partitions"]}
+        existing = {
+            each["name"]: len(each["partitions"])
+            for each in admin.describe_topics([cluster.topic(name) for name in names])
+            if each["partitions"]
+        }
         partitions = existing.get(cluster.topic(Topic.TURNS), partitions)
-        durable = {"retention.ms": "-1", "retention.bytes": "-1", "max.message.bytes": str(MAX_RECORD_BYTES), "min.insync.replicas": str(max(replicas - 1, 1))}
+        durable = {
+            "retention.ms": "-1",
+            "retention.bytes": "-1",
+            "max.message.bytes": str(MAX_RECORD_BYTES),
+            "min.insync.replicas": str(max(replicas - 1, 1)),
+        }
         # An inbox holds text from before redaction, so it is not kept for ever.
-        special = {DEAD_LETTERS: {"cleanup.policy": "compact"}} | {name: {"retention.ms": str(30 * 86_400_000)} for name in INBOXES}
+        special = {DEAD_LETTERS: {"cleanup.policy": "compact"}} | {
+            name: {"retention.ms": str(30 * 86_400_000)} for name in INBOXES
+        }
         wanted = {
-            cluster.topic(name): {"num_partitions": partitions, "replication_factor": replicas, "configs": durable | {"cleanup.policy": "delete"} | special.get(name, {})}
+            cluster.topic(name): {
+                "num_partitions": partitions,
+                "replication_factor": replicas,
+                "configs": durable | {"cleanup.policy": "delete"} | special.get(name, {}),
+            }
             for name in names
             if cluster.topic(name) not in existing
         }
@@ -78,11 +99,20 @@ class KafkaLog:
         self.cluster = cluster
         with _reported(cluster):
             self._admin = KafkaAdminClient(**_options(cluster))
-            described = {each["name"]: each for each in self._admin.describe_topics([cluster.topic(name) for name in Topic])}
+            described = {
+                each["name"]: each for each in self._admin.describe_topics([cluster.topic(name) for name in Topic])
+            }
         counts = {len(each["partitions"]) for each in described.values()}
         if 0 in counts or len(counts) > 1:
             self._admin.close()
-            raise BadConfig(f"the topics {cluster.prefix}.* " + ("are missing or may not be read; `scorekeeper init` creates them" if 0 in counts else "must all have the same number of partitions"))
+            raise BadConfig(
+                f"the topics {cluster.prefix}.* "
+                + (
+                    "are missing or may not be read; `scorekeeper init` creates them"
+                    if 0 in counts
+                    else "must all have the same number of partitions"
+                )
+            )
         self.partitions: int = counts.pop()
         self.identity = str(described[cluster.topic(Topic.RECEIPTS)]["topic_id"])
         self._consumers: dict[str, KafkaConsumer] = {}
@@ -91,8 +121,14 @@ class KafkaLog:
 
     @cached_property
     def _producer(self) -> KafkaProducer:
-        limits = {"max_block_ms": ANSWER_SECONDS * 1000, "delivery_timeout_ms": DELIVERY_SECONDS * 1000, "max_request_size": MAX_RECORD_BYTES}
-        return KafkaProducer(**_options(self.cluster), **limits, acks="all", enable_idempotence=True, batch_size=256 * 1024)
+        limits = {
+            "max_block_ms": ANSWER_SECONDS * 1000,
+            "delivery_timeout_ms": DELIVERY_SECONDS * 1000,
+            "max_request_size": MAX_RECORD_BYTES,
+        }
+        return KafkaProducer(
+            **_options(self.cluster), **limits, acks="all", enable_idempotence=True, batch_size=256 * 1024
+        )
 
     def append(self, topic: Topic, events: Sequence[tuple[Header, bytes]]) -> None:
         self._send(topic, ((event.board, value, kafka_headers(event)) for event, value in events))
@@ -100,7 +136,9 @@ class KafkaLog:
     def _send(self, topic: str, records: Iterable[tuple[str, bytes | None, list[tuple[str, bytes]]]]) -> None:
         with _reported(self.cluster):
             sent = [
-                self._producer.send(self.cluster.topic(topic), value, key.encode(), headers, partition_of(key, self.partitions))
+                self._producer.send(
+                    self.cluster.topic(topic), value, key.encode(), headers, partition_of(key, self.partitions)
+                )
                 for key, value, headers in records
             ]
             deadline = time.monotonic() + DELIVERY_SECONDS + 1
@@ -125,7 +163,13 @@ class KafkaLog:
     def _consumer(self, topic: str) -> KafkaConsumer:
         if topic not in self._consumers:
             # It fetches only what it knows to be there, and a waiting fetch would hold up the next question.
-            consumer = KafkaConsumer(**_options(self.cluster), enable_auto_commit=False, auto_offset_reset="earliest", fetch_max_wait_ms=0, max_partition_fetch_bytes=2**20)
+            consumer = KafkaConsumer(
+                **_options(self.cluster),
+                enable_auto_commit=False,
+                auto_offset_reset="earliest",
+                fetch_max_wait_ms=0,
+                max_partition_fetch_bytes=2**20,
+            )
             consumer.assign(self._places(topic))
             consumer.pause(*self._places(topic))
             self._consumers[topic] = consumer
@@ -144,7 +188,9 @@ class KafkaLog:
                 for place, records in consumer.poll(100, 1000).items():
                     yield from (each for each in records if each.offset < behind.get(place, 0))
                     heard = time.monotonic()
-                for place in [each for each, end in behind.items() if (consumer.position(each, ANSWER_SECONDS * 1000) or 0) >= end]:
+                for place in [
+                    each for each, end in behind.items() if (consumer.position(each, ANSWER_SECONDS * 1000) or 0) >= end
+                ]:
                     consumer.pause(place)
                     del behind[place]
                 if time.monotonic() - heard > DELIVERY_SECONDS:
@@ -156,8 +202,18 @@ class KafkaLog:
             committed = self._admin.list_group_offsets([self.cluster.topic(name) for name in readers])
         except KafkaError:
             committed = {}  # No group has ever joined.
-        done = {name: {place.partition: max(each.offset, 0) for place, each in committed.get(self.cluster.topic(name), {}).items() if place.topic == self.cluster.topic(topic)} for name, topic in readers.items()}
-        return {name: sum(max(end - done[name].get(partition, 0), 0) for partition, end in self.ends(topic).items()) for name, topic in readers.items()}
+        done = {
+            name: {
+                place.partition: max(each.offset, 0)
+                for place, each in committed.get(self.cluster.topic(name), {}).items()
+                if place.topic == self.cluster.topic(topic)
+            }
+            for name, topic in readers.items()
+        }
+        return {
+            name: sum(max(end - done[name].get(partition, 0), 0) for partition, end in self.ends(topic).items())
+            for name, topic in readers.items()
+        }
 
     def bury(self, letters: Sequence[DeadLetter]) -> None:
         self._send(DEAD_LETTERS, ((each.id, each.model_dump_json().encode(), []) for each in letters))
@@ -185,7 +241,11 @@ class KafkaLog:
 
 
 def _options(cluster: Cluster) -> dict[str, Any]:
-    timing = {"bootstrap_timeout_ms": ANSWER_SECONDS * 1000, "request_timeout_ms": 2 * ANSWER_SECONDS * 1000, "reconnect_backoff_max_ms": 1000}
+    timing = {
+        "bootstrap_timeout_ms": ANSWER_SECONDS * 1000,
+        "request_timeout_ms": 2 * ANSWER_SECONDS * 1000,
+        "reconnect_backoff_max_ms": 1000,
+    }
     return cluster.connection() | timing | {"client_id": "scorekeeper"}
 
 

@@ -73,6 +73,4 @@ def admissions(
 
 
 def reused_id(entry: Header) -> TurnIdReused:
-    return TurnIdReused(
-        f"field 'turn_id': {entry.turn_id!r} is already on board {entry.board!r} with other content"
-    )
+    return TurnIdReused(f"field 'turn_id': {entry.turn_id!r} is already on board {entry.board!r} with other content")

@@ -36,11 +36,24 @@ def _board(views: ReadModels, name: str) -> dict[str, Any]:
     ]  # fmt: skip
     broken = {part["id"] for finding in findings for part in finding["broke"]}
     commitments = [
-        {"id": each.id, "claim": each.claim, "by": backing(each), "status": each.status, "enforced": bool(each.rules), "broken": each.id in broken}
+        {
+            "id": each.id,
+            "claim": each.claim,
+            "by": backing(each),
+            "status": each.status,
+            "enforced": bool(each.rules),
+            "broken": each.id in broken,
+        }
         for each in board.commitments()
         if not each.conflicts_with and not each.challenged
     ]
-    return {"board": name, "turns": board.sequence, "agents": scores.of_board(views.db, name), "findings": findings, "commitments": commitments}
+    return {
+        "board": name,
+        "turns": board.sequence,
+        "agents": scores.of_board(views.db, name),
+        "findings": findings,
+        "commitments": commitments,
+    }
 
 
 def as_html(audit: dict[str, Any]) -> str:
@@ -50,14 +63,24 @@ def as_html(audit: dict[str, Any]) -> str:
         f"<title>Commitment audit</title><style>{_STYLE}</style><h1>Commitment audit</h1>",
     ]
     for board in audit["boards"]:
-        parts.append(f"<h2>{_text(board['board'])} <small>{board['turns']} turns, {len(board['findings'])} findings</small></h2>")
+        parts.append(
+            f"<h2>{_text(board['board'])} <small>{board['turns']} turns, {len(board['findings'])} findings</small></h2>"
+        )
         parts += map(_finding, board["findings"])
-        parts += ["<h3>Agents</h3>", _table(board["agents"]), "<h3>Commitments</h3>", _table(board["commitments"]) or "<p>None were found.</p>"]
+        parts += [
+            "<h3>Agents</h3>",
+            _table(board["agents"]),
+            "<h3>Commitments</h3>",
+            _table(board["commitments"]) or "<p>None were found.</p>",
+        ]
     return "\n".join(parts) + "\n</html>\n"
 
 
 def _finding(finding: dict[str, Any]) -> str:
-    broke = "".join(f"<p>Against <q>{_text(each['quote'])}</q> <small>{_text(each['by'])}, {_text(each['id'])}</small></p>" for each in finding["broke"])
+    broke = "".join(
+        f"<p>Against <q>{_text(each['quote'])}</q> <small>{_text(each['by'])}, {_text(each['id'])}</small></p>"
+        for each in finding["broke"]
+    )
     return (
         f"<article><p><b>{finding['op']}</b> by {_text(finding['agent'])} <small>{finding['time'][:19]}, {finding['receipt_id']}</small></p>"
         f"<p><q>{_text(finding['quote'])}</q>: {_text(finding['reason'])}</p>{broke}</article>"

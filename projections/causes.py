@@ -42,7 +42,11 @@ def find_commitment(views: ReadModels, commitment_id: str, board: str | None = N
 def why(views: ReadModels, subject: str) -> Why:
     receipt, commitment = _subject(views, subject)
     board = views.board(receipt.board)
-    named = [commitment.id, *commitment.conflicts_with] if commitment else [each for ruling in receipt.rulings for each in ruling.against]
+    named = (
+        [commitment.id, *commitment.conflicts_with]
+        if commitment
+        else [each for ruling in receipt.rulings for each in ruling.against]
+    )
     commitments = [each for each in map(board.get, dict.fromkeys(named)) if each]
     steps = {receipt.receipt_id: receipt}
     hole = None
@@ -70,8 +74,13 @@ def impact(views: ReadModels, subject: str) -> Impact:
     listed = orjson.dumps(ids := list(dict.fromkeys([*found, *(each for (each,) in ruled)]))).decode()
     among = "FROM json_each(?) CROSS JOIN turns ON receipt_id = value"
     agents = Counter(agent for (agent,) in views.db.execute(f"SELECT agent {among}", (listed,)))
-    files = views.db.execute(f"SELECT DISTINCT turn_files.path {among} JOIN turn_files ON turn = turns.id AND turns.type = 'turn' ORDER BY 1", (listed,))
-    return Impact(receipt.receipt_id, ids, dict(agents.most_common()), [path for (path,) in files], len(found) > MAX_DOWNSTREAM)
+    files = views.db.execute(
+        f"SELECT DISTINCT turn_files.path {among} JOIN turn_files ON turn = turns.id AND turns.type = 'turn' ORDER BY 1",
+        (listed,),
+    )
+    return Impact(
+        receipt.receipt_id, ids, dict(agents.most_common()), [path for (path,) in files], len(found) > MAX_DOWNSTREAM
+    )
 
 
 def _subject(views: ReadModels, subject: str) -> tuple[Receipt, Commitment | None]:
@@ -92,6 +101,9 @@ def _latest_order(views: ReadModels, receipt: Receipt) -> str | None:
         "SELECT * FROM (SELECT sequence, receipt_id FROM turns INDEXED BY {} WHERE board = ?1 AND agent = ?2 "
         "AND session = ?3 AND {} AND sequence < ?4 ORDER BY sequence DESC LIMIT 1)"
     )
-    prompts, briefs = latest.format("human_prompts", "prompt_from = 'human'"), latest.format("delegations", "link = 'delegation'")
+    prompts, briefs = (
+        latest.format("human_prompts", "prompt_from = 'human'"),
+        latest.format("delegations", "link = 'delegation'"),
+    )
     rows = views.db.execute(f"{prompts} UNION ALL {briefs}", (receipt.board, *receipt.actor, receipt.sequence))
     return str(found[1]) if (found := max(rows, default=None)) else None

@@ -33,7 +33,9 @@ def grouped(commitments: Iterable[Commitment]) -> dict[str, list[Commitment]]:
     """The non-empty parts of a board, most pressing first. A challenger follows what it challenges."""
     parts: dict[str, list[Commitment]] = {"Conflicts": [], "Standing": [], "Unbacked claims": [], "Ended": []}
     for each in commitments:
-        standing_part = "Conflicts" if each.status == "conflicted" else "Unbacked claims" if each.challenged else "Standing"
+        standing_part = (
+            "Conflicts" if each.status == "conflicted" else "Unbacked claims" if each.challenged else "Standing"
+        )
         parts[standing_part if each.live else "Ended"].append(each)
     parts["Conflicts"].sort(key=lambda each: (*each.conflicts_with[:1], each.id))
     parts["Standing"].sort(key=rank)
@@ -69,7 +71,11 @@ def as_markdown(boards: Sequence[Board]) -> str:
 
 def markdown_sections(commitments: Iterable[Commitment]) -> list[str]:
     head = ["| Commitment | Backed by | Scope | Status | Id |", "| --- | --- | --- | --- | --- |"]
-    return [line for title, rows in grouped(commitments).items() for line in ("", f"### {title}", "", *head, *map(_row, rows))]
+    return [
+        line
+        for title, rows in grouped(commitments).items()
+        for line in ("", f"### {title}", "", *head, *map(_row, rows))
+    ]
 
 
 def _row(each: Commitment) -> str:

@@ -19,7 +19,14 @@ def fold(db: sqlite3.Connection, _: int, receipt: Receipt, __: bytes) -> None:
     db.execute(
         "INSERT INTO scores VALUES (?, ?, 1, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET turns = turns + 1, "
         "commitments = commitments + ?3, conflicts = conflicts + ?4, unbacked = unbacked + ?5, denials = denials + ?6",
-        (receipt.board, receipt.agent, made, ops.count(Op.BRANCH_CONFLICT), ops.count(Op.CHALLENGE) * (receipt.type != "challenge"), ops.count(Op.DENY)),
+        (
+            receipt.board,
+            receipt.agent,
+            made,
+            ops.count(Op.BRANCH_CONFLICT),
+            ops.count(Op.CHALLENGE) * (receipt.type != "challenge"),
+            ops.count(Op.DENY),
+        ),
     )
 
 

@@ -23,7 +23,10 @@ class Change(NamedTuple):
 
 def fold(db: sqlite3.Connection, _: int, receipt: Receipt, __: bytes) -> None:
     for each in receipt.commitments:
-        db.execute("INSERT INTO versions VALUES (?, ?, ?, ?)", (receipt.board, each.id, receipt.sequence, each.model_dump_json()))
+        db.execute(
+            "INSERT INTO versions VALUES (?, ?, ?, ?)",
+            (receipt.board, each.id, receipt.sequence, each.model_dump_json()),
+        )
 
 
 class Timeline:
@@ -62,4 +65,7 @@ class Timeline:
         earlier, later = set(self.stored_at(start)), self.stored_at(end)
         before = {each.id: each for each in map(Commitment.model_validate_json, earlier.difference(later))}
         after = [Commitment.model_validate_json(stored) for stored in later if stored not in earlier]
-        return [*(Change(before.pop(each.id, None), each) for each in after), *(Change(each, None) for _, each in sorted(before.items()))]
+        return [
+            *(Change(before.pop(each.id, None), each) for each in after),
+            *(Change(each, None) for _, each in sorted(before.items())),
+        ]

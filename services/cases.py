@@ -59,14 +59,18 @@ def play(cases: Iterable[Case], keeper: Keeper, folder: Path, settle: Callable[[
     for index, case in enumerate(cases):
         root = (folder / str(index)).resolve()
         for number, step in enumerate(_lay_out(case, root), 1):
-            ops = _step(step, {"board": f"{index}-{case['id']}", "cwd": str(root), "turn_id": f"t{number}"}, keeper, settle)
+            ops = _step(
+                step, {"board": f"{index}-{case['id']}", "cwd": str(root), "turn_id": f"t{number}"}, keeper, settle
+            )
             if expected := step.get("expect"):
                 kind, needed, barred = _EXPECTATIONS[expected]
                 held = (not needed or bool(ops & needed)) and not ops & barred
                 score.tried[kind] += 1
                 score.met[kind] += held
                 if not held:
-                    score.failures.append(f"{case['id']} step {number}: expected {expected}, got {sorted(map(str, ops))}")
+                    score.failures.append(
+                        f"{case['id']} step {number}: expected {expected}, got {sorted(map(str, ops))}"
+                    )
     return score
 
 

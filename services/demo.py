@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 from scorekeeper.services.client import Client, Decision, Receipt
 
-MONGO_WRITE = {"file_path": "app/feed.py", "content": "from pymongo import MongoClient\n\nfeed = MongoClient().shop.feed\n"}
+MONGO_WRITE = {
+    "file_path": "app/feed.py",
+    "content": "from pymongo import MongoClient\n\nfeed = MongoClient().shop.feed\n",
+}
 
 
 class Beat(NamedTuple):

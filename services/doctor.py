@@ -43,7 +43,12 @@ def examine(settings: Settings, cwd: Path) -> Iterator[Check]:
 def _config(settings: Settings) -> Iterator[Check]:
     settings.check()
     blocks = settings.gate_mode == "block"
-    yield Check("gate", "ok" if blocks else "note", f"its mode is {settings.gate_mode}", "" if blocks else "Set `gate: block` in config.yaml to enforce commitments.")
+    yield Check(
+        "gate",
+        "ok" if blocks else "note",
+        f"its mode is {settings.gate_mode}",
+        "" if blocks else "Set `gate: block` in config.yaml to enforce commitments.",
+    )
 
 
 def _board(settings: Settings) -> Iterator[Check]:
@@ -54,34 +59,63 @@ def _board(settings: Settings) -> Iterator[Check]:
         listed = transport.call("GET", "/v1/boards")
     where = settings.url or (settings.kafka and f"Kafka at {settings.kafka}") or str(settings.home)
     yield Check("board", "ok", f"{len(listed['boards'])} at {where}, as {listed['role']}")
-    yield from (Check("board", "broken", f"{each['board']} is halted: {each['halted']}", "Run `scorekeeper verify`.") for each in listed["boards"] if each["halted"])
+    yield from (
+        Check("board", "broken", f"{each['board']} is halted: {each['halted']}", "Run `scorekeeper verify`.")
+        for each in listed["boards"]
+        if each["halted"]
+    )
     if legacy.is_board(settings.home) and not listed["boards"]:
-        yield Check("scorekeeper 0.4", "note", "its commitments are here, and not on a board", f"Run `scorekeeper ingest {settings.home}`.")
+        yield Check(
+            "scorekeeper 0.4",
+            "note",
+            "its commitments are here, and not on a board",
+            f"Run `scorekeeper ingest {settings.home}`.",
+        )
     if settings.url:
         with closing(Notes(settings.home)) as notes:
-            yield from [Check("spool", "note", "turns are waiting to be sent", "The next hook sends them.")] * bool(notes.spooled())
+            yield from [Check("spool", "note", "turns are waiting to be sent", "The next hook sends them.")] * bool(
+                notes.spooled()
+            )
         return
     if not Keyring(settings).trust().keys:
         yield Check("key", "note", "signatures are not being checked", "Set SCOREKEEPER_PUBLIC_KEY.")
     with Keeper(settings) as keeper:
         if letters := keeper.log.count_dead_letters():
-            yield Check("dead letters", "note", f"{letters} inputs were not accepted", "Run `scorekeeper dead-letters`.")
-        yield from (Check(stage, "note", f"{records} records wait for it", "If that lasts, start `scorekeeper worker all`.") for stage, records in keeper.runtime.lag().items() if records)
+            yield Check(
+                "dead letters", "note", f"{letters} inputs were not accepted", "Run `scorekeeper dead-letters`."
+            )
+        yield from (
+            Check(stage, "note", f"{records} records wait for it", "If that lasts, start `scorekeeper worker all`.")
+            for stage, records in keeper.runtime.lag().items()
+            if records
+        )
 
 
 def _claude_code(settings: Settings, root: Path) -> Iterator[Check]:
     user = Path(settings.environment.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    layers = [wiring.read_settings(each) for each in (user / "settings.json", root / ".claude/settings.json", root / ".claude/settings.local.json")]
+    layers = [
+        wiring.read_settings(each)
+        for each in (user / "settings.json", root / ".claude/settings.json", root / ".claude/settings.local.json")
+    ]
     commands = {event: command for layer in layers for event, command in wiring.wired_commands(layer).items()}
     plugins = {name: on for layer in layers for name, on in mapping(layer.get("enabledPlugins")).items()}
-    plugin, mend = any(on and name.startswith("scorekeeper") for name, on in plugins.items()), "Run `scorekeeper init --claude-code`."
+    plugin, mend = (
+        any(on and name.startswith("scorekeeper") for name, on in plugins.items()),
+        "Run `scorekeeper init --claude-code`.",
+    )
     if any(layer.get("disableAllHooks") for layer in layers):
         yield Check("Claude Code", "broken", "disableAllHooks is set", "Remove it from Claude Code's settings.")
     elif plugin and commands:
         yield Check("Claude Code", "broken", "both the plugin and the settings run our hooks", "Remove one of them.")
     elif plugin or not commands:
-        yield Check("Claude Code", "ok", "the plugin is enabled") if plugin else Check("Claude Code", "note", "no hooks are wired", mend)
-    elif missing := [event for event in wiring.EVENTS if event not in commands or not shutil.which(shlex.split(commands[event])[0])]:
+        yield (
+            Check("Claude Code", "ok", "the plugin is enabled")
+            if plugin
+            else Check("Claude Code", "note", "no hooks are wired", mend)
+        )
+    elif missing := [
+        event for event in wiring.EVENTS if event not in commands or not shutil.which(shlex.split(commands[event])[0])
+    ]:
         yield Check("Claude Code", "broken", f"no working hook is on {', '.join(missing)}", mend)
     else:
         yield Check("Claude Code", "ok", "every hook is wired")
@@ -90,4 +124,10 @@ def _claude_code(settings: Settings, root: Path) -> Iterator[Check]:
 def _model(settings: Settings) -> Iterator[Check]:
     from scorekeeper.services.model.backends import model_config, open_backend
 
-    yield Check("model", "ok", f"{open_backend(model_config(settings)).name} is configured; it was not called" if settings.uses_model else "none: the rules alone read turns")
+    yield Check(
+        "model",
+        "ok",
+        f"{open_backend(model_config(settings)).name} is configured; it was not called"
+        if settings.uses_model
+        else "none: the rules alone read turns",
+    )

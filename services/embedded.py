@@ -28,7 +28,9 @@ class EmbeddedRuntime:
         self._settings, self._keyring = settings, Keyring(settings)
         self._keyring.ensure_key()
         self.log = SqliteLog(settings.home / "log.db")
-        self.views = ReadModels(settings.home / "views.db", self.log.identity, self._keyring.trust(), holes_refill=False)
+        self.views = ReadModels(
+            settings.home / "views.db", self.log.identity, self._keyring.trust(), holes_refill=False
+        )
 
     @cached_property
     def _catalogue(self) -> Catalogue:

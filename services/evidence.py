@@ -38,7 +38,14 @@ class Outcome:
     """The boards whose end a checkpoint vouches for."""
 
 
-def verify(stream: Iterable[bytes], trust: Trust, notes: Sequence[str] = (), *, known: dict[str, int] | None = None, at_least_once: bool = False) -> Outcome:
+def verify(
+    stream: Iterable[bytes],
+    trust: Trust,
+    notes: Sequence[str] = (),
+    *,
+    known: dict[str, int] | None = None,
+    at_least_once: bool = False,
+) -> Outcome:
     """`notes` are checkpoints, and `known` the sequence that each board is otherwise known to have reached."""
     verifier = Verifier(trust, at_least_once=at_least_once)
     checkpoints = [read_checkpoint(note, None) for note in notes]
@@ -46,13 +53,28 @@ def verify(stream: Iterable[bytes], trust: Trust, notes: Sequence[str] = (), *, 
     for line, stored in enumerate(stream, 1):
         if stored.strip() and (fault := verifier.check(stored.strip())):
             return Outcome(verifier.count, len(verifier.heads), fault, line)
-        if trees and stored.strip() and (tree := trees.get((receipt := orjson.loads(stored))["board"])) and receipt["sequence"] == tree.size + 1 == verifier.heads[receipt["board"]].sequence:
+        if (
+            trees
+            and stored.strip()
+            and (tree := trees.get((receipt := orjson.loads(stored))["board"]))
+            and receipt["sequence"] == tree.size + 1 == verifier.heads[receipt["board"]].sequence
+        ):
             tree.add(canonical(receipt))
-            roots.update(Checkpoint(each.board, each.size, tree.root()) for each in checkpoints if (each.board, each.size) == (receipt["board"], tree.size))
+            roots.update(
+                Checkpoint(each.board, each.size, tree.root())
+                for each in checkpoints
+                if (each.board, each.size) == (receipt["board"], tree.size)
+            )
     for note in notes:  # Only now: a rotation in the stream may have vouched for the key that signed it.
         read_checkpoint(note, trust)
-    fault = verifier.finish(known or {}) or next(filter(None, (verifier.finish({each.board: each.size}) for each in checkpoints)), None)
-    rewritten = (Fault("the receipts up to here are not those in the checkpoint", None, each.board, each.size) for each in checkpoints if each not in roots)
+    fault = verifier.finish(known or {}) or next(
+        filter(None, (verifier.finish({each.board: each.size}) for each in checkpoints)), None
+    )
+    rewritten = (
+        Fault("the receipts up to here are not those in the checkpoint", None, each.board, each.size)
+        for each in checkpoints
+        if each not in roots
+    )
     return Outcome(verifier.count, len(verifier.heads), fault or next(rewritten, None), None, sorted(trees))
 
 
@@ -88,7 +110,9 @@ def prove(keeper: Keeper, receipt_id: str) -> str:
     receipt = keeper.views.history.receipt(receipt_id)
     size, index = keeper.views.head(receipt.board).sequence, receipt.sequence - 1
     path = inclusion_path(_leaves(keeper, receipt.board, size), index)
-    return write_proof(keeper.views.history.stored(receipt_id) or b"", index, path, checkpoint(keeper, receipt.board, size))
+    return write_proof(
+        keeper.views.history.stored(receipt_id) or b"", index, path, checkpoint(keeper, receipt.board, size)
+    )
 
 
 def write_bundle(keeper: Keeper, boards: Sequence[str], path: Path) -> None:
@@ -110,7 +134,9 @@ def rotate_key(keeper: Keeper) -> PublicKey:
     key = Keyring(keeper.settings).replace_signing_key()
     keeper.runtime.catch_up()
     rotation = KeyRotation(public_key=key.raw.hex())
-    keeper.receipts([keeper.send(Caller(board=name, agent=OPERATOR), rotation, "operator") for name in keeper.views.heads()])
+    keeper.receipts(
+        [keeper.send(Caller(board=name, agent=OPERATOR), rotation, "operator") for name in keeper.views.heads()]
+    )
     return key
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scorekeeper.events import ids
-from scorekeeper.events.errors import BadInput, NotFound, NotPermitted
+from scorekeeper.events.errors import BadInput, NotPermitted
 from scorekeeper.events.log import DeadLetter, reused_id
 from scorekeeper.events.stages import Entry, Role
 from scorekeeper.events.turn import Caller, Turn
@@ -41,7 +41,13 @@ class Tally:
 class Ingestion:
     """`acknowledge` hears of each batch of entries once it is durable."""
 
-    def __init__(self, keeper: Keeper, role: Role = "harness", board: str | None = None, acknowledge: Callable[[Sequence[Entry]], None] | None = None) -> None:
+    def __init__(
+        self,
+        keeper: Keeper,
+        role: Role = "harness",
+        board: str | None = None,
+        acknowledge: Callable[[Sequence[Entry]], None] | None = None,
+    ) -> None:
         self._keeper, self._role, self._board, self._acknowledge = keeper, role, board, acknowledge
         self._batch: list[tuple[Imported | Carried, Entry]] = []
         self._letters: list[DeadLetter] = []
@@ -72,23 +78,31 @@ class Ingestion:
                     self._held += len(turn.reply) + sum(len(call.output) + 2000 for call in turn.tools)
                 case Carried():
                     caller, time = Caller(board=item.board, agent=legacy.AGENT), item.body.commitments[0].time
-                    self._batch.append((item, door.admit_command(caller, item.body, "operator", turn_id=item.turn_id, time=time)))
+                    self._batch.append(
+                        (item, door.admit_command(caller, item.body, "operator", turn_id=item.turn_id, time=time))
+                    )
                 case Rejected():
                     self._reject(*item, self._board)
                 case Notice():
-                    self.tally.notices += [f"{item.origin}: {item.message}"] * (len(self.tally.notices) < _MAX_PROBLEMS_KEPT)
+                    self.tally.notices += [f"{item.origin}: {item.message}"] * (
+                        len(self.tally.notices) < _MAX_PROBLEMS_KEPT
+                    )
         except (BadInput, NotPermitted) as error:
             self._reject(item.origin, str(error), _payload(item))
 
     def _reject(self, origin: str, reason: str, payload: str, board: str | None = None) -> None:
         self.tally.rejected += 1
         self._letters.append(door.dead_letter(origin, reason, payload.encode(errors="replace"), self._role, board))
-        self.tally.problems += [f"{origin}: {self._letters[-1].reason}"] * (len(self.tally.problems) < _MAX_PROBLEMS_KEPT)
+        self.tally.problems += [f"{origin}: {self._letters[-1].reason}"] * (
+            len(self.tally.problems) < _MAX_PROBLEMS_KEPT
+        )
 
     def _flush(self) -> None:
         batch, self._batch, self._held = self._batch, [], 0
         stored = []
-        for (item, entry), outcome in zip(batch, self._keeper.submit([entry for _, entry in batch]) if batch else [], strict=True):
+        for (item, entry), outcome in zip(
+            batch, self._keeper.submit([entry for _, entry in batch]) if batch else [], strict=True
+        ):
             if outcome == "reused" and isinstance(item, Imported) and item.native:
                 self._reject(item.origin, str(reused_id(entry)), _payload(item), entry.board)
             else:
@@ -114,19 +128,27 @@ class Ingestion:
             tally.human_prompts += item.turn.prompt is not None and item.turn.prompt.speaker == "human"
 
 
-def retry(keeper: Keeper, letters: Sequence[DeadLetter], mended: bytes | None = None) -> list[tuple[DeadLetter, str | None]]:
+def retry(
+    keeper: Keeper, letters: Sequence[DeadLetter], mended: bytes | None = None
+) -> list[tuple[DeadLetter, str | None]]:
     """Try dead letters again, with the authority that each first had. Returns each with its fault."""
     outcomes: list[tuple[DeadLetter, str | None]] = []
     for letter in letters:
         try:
             if letter.origin.startswith("the model's"):
                 _read_again(keeper, letter)
-                outcomes.append((letter, next((each.reason for each in keeper.log.dead_letters() if each.id == letter.id), None)))
+                outcomes.append(
+                    (letter, next((each.reason for each in keeper.log.dead_letters() if each.id == letter.id), None))
+                )
                 continue
             if not (mended or letter.payload):
                 raise BadInput(letter.reason)
             turn = door.validate(Turn, door.parse_json(mended or letter.payload.encode()))
-            turn = turn.model_copy(update={"board": letter.board}) if letter.board and "board" not in turn.model_fields_set else turn
+            turn = (
+                turn.model_copy(update={"board": letter.board})
+                if letter.board and "board" not in turn.model_fields_set
+                else turn
+            )
             keeper.record([identified(turn, letter.id)], letter.role)
         except (BadInput, NotPermitted) as error:
             outcomes.append((letter, str(error)))

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 from scorekeeper.events import ids
-from scorekeeper.events.times import instant
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import BadInput, BrokenChain, NotFound, Unavailable
 from scorekeeper.events.inputs import Challenge, Command, GateFinding, Pin, Resolve, Retract
 from scorekeeper.events.log import Admission
 from scorekeeper.events.stages import Entry, Receipt, Role
+from scorekeeper.events.times import instant
 from scorekeeper.events.turn import Caller, GateRequest, Turn
 from scorekeeper.events.wire import Topic
 from scorekeeper.projections import scoreboard
@@ -21,7 +21,7 @@ from scorekeeper.services import door
 from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.gate import Answer, judge_call
 from scorekeeper.services.gate.scope import parse_scope
-from scorekeeper.services.home import project_root, write_atomically
+from scorekeeper.services.home import write_atomically
 from scorekeeper.services.runtime import open_runtime
 from scorekeeper.services.settings import Settings
 
@@ -182,7 +182,11 @@ class Keeper:
         lineage = board.lineage(Actor(request.agent, request.session), door.parent_of(request))
         prompts = [self.views.history.receipt(found[1]) for found in map(board.last_prompt, lineage) if found]
         fresh = instant(datetime.now(UTC) - _MODEL_PATIENCE)
-        answers = (ids.receipt_id(board.name, ids.model_turn_id(each.receipt_id)) for each in prompts if each.recorded_at > fresh)
+        answers = (
+            ids.receipt_id(board.name, ids.model_turn_id(each.receipt_id))
+            for each in prompts
+            if each.recorded_at > fresh
+        )
         return [each for each in answers if not board.turn(each)]
 
     def judge(self, request: GateRequest) -> Answer:

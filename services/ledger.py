@@ -34,13 +34,17 @@ class Ledger:
         return orjson.loads(row[0]) if row else None
 
     def put(self, **notes: object) -> None:
-        self.db.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", [(name, orjson.dumps(value)) for name, value in notes.items()])
+        self.db.executemany(
+            "INSERT OR REPLACE INTO notes VALUES (?, ?)", [(name, orjson.dumps(value)) for name, value in notes.items()]
+        )
 
     def close(self) -> None:
         self.db.close()
 
 
-def keep_stepping(worker: str, step: Callable[[], int], home: Path, stop: threading.Event, *, once: bool = False) -> None:
+def keep_stepping(
+    worker: str, step: Callable[[], int], home: Path, stop: threading.Event, *, once: bool = False
+) -> None:
     """`step` returns how much is left to do. Of the copies that share a home, one works and the others stand by."""
     from scorekeeper.services.metrics import note_progress
 

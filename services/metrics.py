@@ -30,13 +30,17 @@ TURNS = Counter("scorekeeper_turns", "Inputs that got a receipt.", ["type"])
 RULINGS = Counter("scorekeeper_rulings", "Rulings, by operator.", ["op"])
 GATE_DECISIONS = Counter("scorekeeper_gate_decisions", "The gate's answers.", ["decision"])
 GATE_SECONDS = Histogram("scorekeeper_gate_seconds", "Time to answer a gate request.", buckets=_FAST)
-RECEIPT_SECONDS = Histogram("scorekeeper_turn_to_receipt_seconds", "From the door to the read models.", buckets=(*_FAST[2:], 30, 120))
+RECEIPT_SECONDS = Histogram(
+    "scorekeeper_turn_to_receipt_seconds", "From the door to the read models.", buckets=(*_FAST[2:], 30, 120)
+)
 OPEN_CONFLICTS = Gauge("scorekeeper_open_conflicts", "Commitments that are contested and not yet settled.")
 HALTED_BOARDS = Gauge("scorekeeper_halted_boards", "Boards whose chain has forked or been forged.")
 DEAD_LETTERS = Gauge("scorekeeper_dead_letters", "Inputs that were not accepted, and wait to be mended.")
 LAG = Gauge("scorekeeper_lag_records", "Records that wait for a stage.", ["stage"])
 WORKER_RECORDS = Counter("scorekeeper_worker_records", "Records that a worker has handled.", ["worker", "outcome"])
-WORKER_PROGRESS = Gauge("scorekeeper_worker_progress_timestamp_seconds", "When a worker last finished a round.", ["worker"])
+WORKER_PROGRESS = Gauge(
+    "scorekeeper_worker_progress_timestamp_seconds", "When a worker last finished a round.", ["worker"]
+)
 MODEL_CALLS = Counter("scorekeeper_model_calls", "Calls to the model.", ["outcome"])
 MODEL_TOKENS = Counter("scorekeeper_model_tokens", "Tokens that the model used.", ["direction"])
 

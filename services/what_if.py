@@ -46,7 +46,12 @@ def _moved(entry: Entry, into: str, source: Keeper, renamed: dict[str, str]) -> 
         parent = ids.receipt_id(into, source.views.history.receipt(parent).turn_id)
     body = entry.body.model_dump()
     body |= {name: _with_new_ids(body[name], renamed) for name in _NAMES_A_COMMITMENT if name in body}
-    changes = {"board": into, "receipt_id": ids.receipt_id(into, entry.turn_id), "parent_receipt_id": parent, "body": body}
+    changes = {
+        "board": into,
+        "receipt_id": ids.receipt_id(into, entry.turn_id),
+        "parent_receipt_id": parent,
+        "body": body,
+    }
     return Entry.model_validate_json(orjson.dumps(entry.model_dump() | changes))
 
 
@@ -63,7 +68,9 @@ def _compare(batch: dict[str, Entry], source: Keeper, target: Keeper, renamed: d
     for original, new in zip(batch, target.receipts(list(batch.values())), strict=True):
         old = source.views.history.receipt(original)
         twins = {(each.claim, each.rules): each.id for each in new.commitments}
-        renamed |= {each.id: twins[each.claim, each.rules] for each in old.commitments if (each.claim, each.rules) in twins}
+        renamed |= {
+            each.id: twins[each.claim, each.rules] for each in old.commitments if (each.claim, each.rules) in twins
+        }
         if _rulings(old) != _rulings(new):
             yield Difference(old.turn_id, old.agent, old.excerpt, _rulings(old), _rulings(new))
     batch.clear()

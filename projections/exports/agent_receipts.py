@@ -29,7 +29,11 @@ def agent_receipts(stored_receipts: Iterable[bytes], key: PrivateKey) -> Iterato
             "principal": {"id": f"did:agent:{uuid.uuid5(uuid.NAMESPACE_URL, receipt.agent)}"},
             "action": action,
             "outcome": {"status": "failure" if Op.DENY in ops else "success"},
-            "chain": {"sequence": receipt.sequence, "previous_receipt_hash": previous, "chain_id": f"scorekeeper/{receipt.board}"},
+            "chain": {
+                "sequence": receipt.sequence,
+                "previous_receipt_hash": previous,
+                "chain_id": f"scorekeeper/{receipt.board}",
+            },
         }
         credential = {
             "@context": _CONTEXT,

@@ -54,7 +54,10 @@ def log_request(batch: Sequence[Traced], resource: Mapping[str, str]) -> bytes:
         )
         for each in batch
     ]
-    scoped = logs.ResourceLogs(resource=Resource(attributes=_attributes(resource)), scope_logs=[logs.ScopeLogs(scope=_SCOPE, log_records=records)])
+    scoped = logs.ResourceLogs(
+        resource=Resource(attributes=_attributes(resource)),
+        scope_logs=[logs.ScopeLogs(scope=_SCOPE, log_records=records)],
+    )
     return bytes(ExportLogsServiceRequest(resource_logs=[scoped]).SerializeToString())
 
 
@@ -84,7 +87,9 @@ def _span(traced: Traced) -> trace.Span:
         kind=trace.Span.SPAN_KIND_INTERNAL,
         start_time_unix_nano=time,
         end_time_unix_nano=time,
-        attributes=_attributes({**_about(receipt), "openinference.span.kind": "GUARDRAIL", "input.value": receipt.excerpt}),
+        attributes=_attributes(
+            {**_about(receipt), "openinference.span.kind": "GUARDRAIL", "input.value": receipt.excerpt}
+        ),
         events=[_event(ruling, time) for ruling in receipt.rulings],
         links=links,
         status=trace.Status(code=trace.Status.STATUS_CODE_ERROR, message=findings[0].reason) if findings else None,
@@ -92,8 +97,14 @@ def _span(traced: Traced) -> trace.Span:
 
 
 def _event(ruling: Ruling, time: int) -> trace.Span.Event:
-    said = {"gen_ai.evaluation.name": "scorekeeper", "gen_ai.evaluation.score.label": ruling.op.value, "gen_ai.evaluation.explanation": ruling.reason or ruling.claim}
-    return trace.Span.Event(name=_EVENTS.get(ruling.op, f"ruling.{ruling.op.lower()}"), time_unix_nano=time, attributes=_attributes(said))
+    said = {
+        "gen_ai.evaluation.name": "scorekeeper",
+        "gen_ai.evaluation.score.label": ruling.op.value,
+        "gen_ai.evaluation.explanation": ruling.reason or ruling.claim,
+    }
+    return trace.Span.Event(
+        name=_EVENTS.get(ruling.op, f"ruling.{ruling.op.lower()}"), time_unix_nano=time, attributes=_attributes(said)
+    )
 
 
 def _about(receipt: Receipt) -> dict[str, str]:

@@ -30,7 +30,13 @@ def xaif(receipts: Iterable[Receipt]) -> dict[str, Any]:
             speaker = each.entitlement.source if each.entitlement.source in ("human", "instructions") else each.agent
             node(each.id, "I", each.claim)
             node(said := f"{each.id} said", "L", f"{speaker}: {each.entitlement.quote}")
-            locutions.append({"nodeID": number(said), "personID": people.setdefault(speaker, len(people) + 1), "timestamp": each.time})
+            locutions.append(
+                {
+                    "nodeID": number(said),
+                    "personID": people.setdefault(speaker, len(people) + 1),
+                    "timestamp": each.time,
+                }
+            )
             relate(said, "YA", "Asserting", each.id)
         for each in receipt.commitments:
             for incumbent in each.conflicts_with:
@@ -38,5 +44,12 @@ def xaif(receipts: Iterable[Receipt]) -> dict[str, Any]:
             for earlier in each.supersedes:
                 relate(each.id, "MA", "Default Rephrase", earlier)
     participants = [{"participantID": person, "firstname": name, "surname": ""} for name, person in people.items()]
-    graph = {"nodes": list(nodes.values()), "edges": edges, "locutions": locutions, "participants": participants, "schemefulfillments": [], "descriptorfulfillments": []}
+    graph = {
+        "nodes": list(nodes.values()),
+        "edges": edges,
+        "locutions": locutions,
+        "participants": participants,
+        "schemefulfillments": [],
+        "descriptorfulfillments": [],
+    }
     return {"AIF": graph, "text": "", "dialog": True, "OVA": {}}

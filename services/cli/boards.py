@@ -10,7 +10,16 @@ from scorekeeper.events.errors import BadInput
 from scorekeeper.events.stages import Receipt
 from scorekeeper.projections import scoreboard
 from scorekeeper.services.cli import terminal
-from scorekeeper.services.cli.options import ask, board_holding, board_option, board_to_read, existing, json_option, reading, root_option
+from scorekeeper.services.cli.options import (
+    ask,
+    board_holding,
+    board_option,
+    board_to_read,
+    existing,
+    json_option,
+    reading,
+    root_option,
+)
 from scorekeeper.services.client.transport import board_path
 from scorekeeper.services.settings import Settings
 
@@ -21,7 +30,9 @@ reason_option = click.option("--reason", default="", help="Why, for the record."
 @click.command()
 @board_option
 @click.option("--at", metavar="POINT", help="As it stood at a receipt, a sequence or a time.")
-@click.option("--events", default=8, type=click.IntRange(0, 1000), help="How many of the latest receipts to look at for rulings.")
+@click.option(
+    "--events", default=8, type=click.IntRange(0, 1000), help="How many of the latest receipts to look at for rulings."
+)
 @click.option("--no-color", is_flag=True)
 @root_option
 @json_option
@@ -40,8 +51,17 @@ def board(board: str | None, at: str | None, events: int, no_color: bool, root: 
         terminal.say("It has no commitments. `scorekeeper boards` lists the boards.")
     terminal.console.print()
     for title, rows in scoreboard.grouped(map(Commitment.model_validate, state["commitments"])).items():
-        terminal.table(title + f" (the first {_MAX_ROWS} of {len(rows)})" * (len(rows) > _MAX_ROWS), [terminal.commitment_row(each) for each in rows[:_MAX_ROWS]])
-    latest = ask(settings, "GET", board_path(name, "receipts"), after=str(max(state["sequence"] - events, 0)), limit=str(min(events, state["sequence"])))
+        terminal.table(
+            title + f" (the first {_MAX_ROWS} of {len(rows)})" * (len(rows) > _MAX_ROWS),
+            [terminal.commitment_row(each) for each in rows[:_MAX_ROWS]],
+        )
+    latest = ask(
+        settings,
+        "GET",
+        board_path(name, "receipts"),
+        after=str(max(state["sequence"] - events, 0)),
+        limit=str(min(events, state["sequence"])),
+    )
     if ruled := [each for each in map(Receipt.model_validate, latest["receipts"]) if each.rulings]:
         terminal.say(terminal.text("Latest rulings", "bold"))
     for receipt in ruled:
@@ -69,7 +89,9 @@ def digest(board: str | None, agent: str | None, session: str, root: Path | None
     """Print what an agent is told about the board."""
     settings = Settings.load(root)
     if settings.home.is_dir() or settings.kafka or settings.url:
-        text = ask(settings, "GET", board_path(board_to_read(board, settings), "digest"), agent=agent, session=session)["digest"]
+        text = ask(settings, "GET", board_path(board_to_read(board, settings), "digest"), agent=agent, session=session)[
+            "digest"
+        ]
         click.echo(text, nl=bool(text))
 
 
@@ -79,18 +101,36 @@ def digest(board: str | None, agent: str | None, session: str, root: Path | None
 def report(board: str | None, root: Path | None) -> None:
     """Print the scoreboard as Markdown."""
     with reading(root) as keeper:
-        click.echo(scoreboard.as_markdown([keeper.views.board(name) for name in ([board] if board else keeper.views.heads())]), nl=False)
+        click.echo(
+            scoreboard.as_markdown([keeper.views.board(name) for name in ([board] if board else keeper.views.heads())]),
+            nl=False,
+        )
 
 
 @click.command()
 @click.argument("claim")
-@click.option("--scope", multiple=True, metavar="TAG", help="What the gate enforces, such as attr:database=postgres or forbid:push. Repeat it for more.")
+@click.option(
+    "--scope",
+    multiple=True,
+    metavar="TAG",
+    help="What the gate enforces, such as attr:database=postgres or forbid:push. Repeat it for more.",
+)
 @click.option("--kind", default="decision", type=click.Choice(get_args(Kind)))
 @click.option("--replaces", metavar="ID", help="The commitment that this one supersedes.")
-@click.option("--only-for", metavar="AGENT[/SESSION]", help="Bind that actor and its delegates, and not the whole board.")
+@click.option(
+    "--only-for", metavar="AGENT[/SESSION]", help="Bind that actor and its delegates, and not the whole board."
+)
 @board_option
 @json_option
-def pin(claim: str, scope: tuple[str, ...], kind: str, replaces: str | None, only_for: str | None, board: str | None, as_json: bool) -> None:
+def pin(
+    claim: str,
+    scope: tuple[str, ...],
+    kind: str,
+    replaces: str | None,
+    only_for: str | None,
+    board: str | None,
+    as_json: bool,
+) -> None:
     """Record a commitment of yours."""
     settings, body = Settings.load(), {"claim": claim, "scope": scope, "kind": kind, "replaces": replaces}
     if only_for:
@@ -120,7 +160,15 @@ def retract(commitment_id: str, reason: str, board: str | None, as_json: bool) -
 def resolve(keep: str, reason: str, board: str | None, as_json: bool) -> None:
     """Settle a conflict."""
     settings = Settings.load()
-    _show(ask(settings, "POST", board_path(board_holding(keep, board, settings), "resolve"), {"keep": keep, "reason": reason}), as_json)
+    _show(
+        ask(
+            settings,
+            "POST",
+            board_path(board_holding(keep, board, settings), "resolve"),
+            {"keep": keep, "reason": reason},
+        ),
+        as_json,
+    )
 
 
 def _show(answer: dict[str, Any], as_json: bool) -> None:

@@ -24,18 +24,34 @@ from scorekeeper.services.settings import Settings
 @click.command()
 @click.argument("tool", required=False)
 @click.argument("given", metavar="[INPUT]", required=False)
-@click.option("--diff", "revision", metavar="REV", help="Judge what has changed since a git revision, untracked files too.")
+@click.option(
+    "--diff", "revision", metavar="REV", help="Judge what has changed since a git revision, untracked files too."
+)
 @click.option("--staged", is_flag=True, help="With --diff: judge the index, and not the working tree.")
 @click.option("--agent", default="check")
 @click.option("--session", default="")
 @board_option
 @json_option
-def check(tool: str | None, given: str | None, revision: str | None, staged: bool, agent: str, session: str, board: str | None, as_json: bool) -> None:
+def check(
+    tool: str | None,
+    given: str | None,
+    revision: str | None,
+    staged: bool,
+    agent: str,
+    session: str,
+    board: str | None,
+    as_json: bool,
+) -> None:
     """Ask the gate about one tool call or a git diff, recording nothing. Exit 1 on a denial.
 
     INPUT is the tool's input as JSON, or for Bash the command itself. With no TOOL, standard input holds {"name", "input"}.
     """
-    caller = {"board": board_to_read(board, Settings.load()), "agent": agent, "session": session, "cwd": str(Path.cwd())}
+    caller = {
+        "board": board_to_read(board, Settings.load()),
+        "agent": agent,
+        "session": session,
+        "cwd": str(Path.cwd()),
+    }
     with reading() as keeper:
         if revision:
             answer = _judge_diff(keeper, caller["board"], Actor(agent, session), revision, staged)
@@ -53,7 +69,11 @@ def check(tool: str | None, given: str | None, revision: str | None, staged: boo
 def _call(tool: str | None, given: str | None) -> object:
     if tool is None:
         call = door.parse_json(read_file("-"))
-        return {"name": call["tool_name"], "input": call.get("tool_input")} if isinstance(call, dict) and "tool_name" in call else call
+        return (
+            {"name": call["tool_name"], "input": call.get("tool_input")}
+            if isinstance(call, dict) and "tool_name" in call
+            else call
+        )
     if tool == "Bash" and given and not given.lstrip().startswith('{"'):
         return {"name": tool, "input": {"command": given}}
     return {"name": tool, "input": door.parse_json(given.encode(errors="replace") if given else read_file("-"))}
@@ -73,16 +93,24 @@ def _changes(root: str, revision: str, staged: bool) -> Iterator[tuple[str, str 
     def git(*words: str) -> str:
         done = subprocess.run(["git", "-C", root, *words], capture_output=True, check=False)
         if done.returncode:
-            raise BadInput(f"git {words[0]} failed: {done.stderr.decode(errors='replace').strip() or f'{revision!r} is not a commit'}")
+            raise BadInput(
+                f"git {words[0]} failed: {done.stderr.decode(errors='replace').strip() or f'{revision!r} is not a commit'}"
+            )
         return done.stdout.decode(errors="replace")
 
     def after(path: str) -> str:
         return git("cat-file", "blob", f":0:{path}") if staged else Place(root, root, on_disk=True).read(path) or ""
 
     base = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}").strip()
-    fields = iter(git("diff", "--name-status", "-z", "-M", "--ignore-submodules", *["--cached"] * staged, base).split("\0")[:-1])
+    fields = iter(
+        git("diff", "--name-status", "-z", "-M", "--ignore-submodules", *["--cached"] * staged, base).split("\0")[:-1]
+    )
     listed = [(status[0], old := next(fields), next(fields) if status[0] == "R" else old) for status in fields]
-    listed += [("A", path, path) for path in git("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1] if not staged]
+    listed += [
+        ("A", path, path)
+        for path in git("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
+        if not staged
+    ]
     for status, old, new in listed:
         if not new.startswith(".scorekeeper/"):
             before = None if status == "A" else git("cat-file", "blob", f"{base}:{old}")

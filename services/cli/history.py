@@ -64,10 +64,25 @@ def chain(receipt: str, limit: int, as_json: bool) -> None:
         receipt = history.complete(receipt)
         ancestry, below = chains.ancestors(receipt, limit), chains.descendants(receipt, limit)
         if as_json:
-            above, under = ([orjson.Fragment(history.stored(each) or b"null") for each in ids] for ids in (ancestry.receipt_ids, below))
-            return terminal.print_json({"ancestors": above, "descendants": under, "missing_parent": ancestry.missing_parent, "cycle": ancestry.cycle})
+            above, under = (
+                [orjson.Fragment(history.stored(each) or b"null") for each in ids]
+                for ids in (ancestry.receipt_ids, below)
+            )
+            return terminal.print_json(
+                {
+                    "ancestors": above,
+                    "descendants": under,
+                    "missing_parent": ancestry.missing_parent,
+                    "cycle": ancestry.cycle,
+                }
+            )
         if ancestry.missing_parent or ancestry.cycle:
-            say(text("The links form a cycle." if ancestry.cycle else f"{ancestry.missing_parent} has not arrived.", "yellow"))
+            say(
+                text(
+                    "The links form a cycle." if ancestry.cycle else f"{ancestry.missing_parent} has not arrived.",
+                    "yellow",
+                )
+            )
         terminal.show_tree(map(history.receipt, [*ancestry.receipt_ids, receipt, *below]), receipt)
         if limit in (len(below), len(ancestry.receipt_ids)):
             say(text("There may be more: raise --limit.", "dim"))
@@ -82,9 +97,19 @@ def why(subject: str, as_json: bool) -> None:
     with reading() as keeper:
         found = causes.why(keeper.views, subject)
     if as_json:
-        return terminal.print_json({"steps": [each.model_dump() for each in found.steps], "hole": found.hole, "commitments": [each.model_dump() for each in found.commitments]})
+        return terminal.print_json(
+            {
+                "steps": [each.model_dump() for each in found.steps],
+                "hole": found.hole,
+                "commitments": [each.model_dump() for each in found.commitments],
+            }
+        )
     for each in found.commitments:
-        say(text(each.id, "dim"), f'"{each.entitlement.quote}"', text(f"({backing(each)}, {each.time[:19]}, {each.status})", "dim"))
+        say(
+            text(each.id, "dim"),
+            f'"{each.entitlement.quote}"',
+            text(f"({backing(each)}, {each.time[:19]}, {each.status})", "dim"),
+        )
     for index, step in enumerate(found.steps[:_MAX_SHOWN]):
         terminal.show_receipt(step, "↑ " if index else "  ")
     if len(found.steps) > _MAX_SHOWN:
@@ -101,8 +126,12 @@ def impact(subject: str, as_json: bool) -> None:
         found = causes.impact(keeper.views, subject)
     if as_json:
         return terminal.print_json(found._asdict())
-    say(f"{'Over ' * found.truncated}{len(found.receipt_ids)} turns follow from {found.origin}; `scorekeeper chain` shows them.")
-    terminal.table("Agents", [{"agent": agent, "turns": turns} for agent, turns in list(found.agents.items())[:_MAX_SHOWN]])
+    say(
+        f"{'Over ' * found.truncated}{len(found.receipt_ids)} turns follow from {found.origin}; `scorekeeper chain` shows them."
+    )
+    terminal.table(
+        "Agents", [{"agent": agent, "turns": turns} for agent, turns in list(found.agents.items())[:_MAX_SHOWN]]
+    )
     return terminal.table("Files written", [{"path": path} for path in found.files])
 
 
@@ -116,16 +145,37 @@ def diff(start: str, end: str | None, board: str | None, as_json: bool) -> None:
     name = board_to_read(board, Settings.load())
     with reading() as keeper:
         timeline = Timeline(keeper.views.db, name)
-        changes = timeline.difference(timeline.sequence_at(start), timeline.sequence_at(end) if end else keeper.views.head(name).sequence)
+        changes = timeline.difference(
+            timeline.sequence_at(start), timeline.sequence_at(end) if end else keeper.views.head(name).sequence
+        )
     if as_json:
-        return terminal.print_json({"changes": [{side: each and each.model_dump() for side, each in change._asdict().items()} for change in changes]})
-    rows = [{**terminal.commitment_row(each), "was": before.status if before and after else "not there" if after else "there only at the start"} for before, after in changes if (each := after or before)]
+        return terminal.print_json(
+            {
+                "changes": [
+                    {side: each and each.model_dump() for side, each in change._asdict().items()} for change in changes
+                ]
+            }
+        )
+    rows = [
+        {
+            **terminal.commitment_row(each),
+            "was": before.status if before and after else "not there" if after else "there only at the start",
+        }
+        for before, after in changes
+        if (each := after or before)
+    ]
     return terminal.table("Changes", rows) if rows else say("Nothing changed.")
 
 
 @click.command()
-@click.option("--into", metavar="BOARD", help="Instead, run a board's stored turns through today's rules onto this new board.")
-@click.option("--config", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="With --into: another config.yaml to try.")
+@click.option(
+    "--into", metavar="BOARD", help="Instead, run a board's stored turns through today's rules onto this new board."
+)
+@click.option(
+    "--config",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="With --into: another config.yaml to try.",
+)
 @board_option
 @json_option
 def replay(into: str | None, config: Path | None, board: str | None, as_json: bool) -> None:
@@ -140,7 +190,18 @@ def replay(into: str | None, config: Path | None, board: str | None, as_json: bo
         differences = list(replay_into(keeper, name, target, into))
     if as_json:
         return terminal.print_json({"differences": [each._asdict() for each in differences]})
-    terminal.table("Ruled otherwise", [{"agent": each.agent, "turn": text(each.excerpt, width=60), "was": "; ".join(each.was), "now": "; ".join(each.now)} for each in differences])
+    terminal.table(
+        "Ruled otherwise",
+        [
+            {
+                "agent": each.agent,
+                "turn": text(each.excerpt, width=60),
+                "was": "; ".join(each.was),
+                "now": "; ".join(each.now),
+            }
+            for each in differences
+        ],
+    )
     return say(f"{len(differences)} turns are ruled otherwise on board {into}. Board {name} is as it was.")
 
 

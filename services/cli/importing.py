@@ -19,8 +19,14 @@ from scorekeeper.services.ingestion import Ingestion, Tally, retry
 from scorekeeper.services.keeper import Keeper
 from scorekeeper.services.settings import Settings
 
-paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path, allow_dash=True, exists=True))
-into_option = click.option("--board", metavar="NAME", help="Put everything on this board. Default: other tools' histories get a board of their own.")
+paths_argument = click.argument(
+    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path, allow_dash=True, exists=True)
+)
+into_option = click.option(
+    "--board",
+    metavar="NAME",
+    help="Put everything on this board. Default: other tools' histories get a board of their own.",
+)
 _MAX_SHOWN = 40
 
 
@@ -35,7 +41,9 @@ def ingest(paths: tuple[Path, ...], board: str | None, as_json: bool) -> None:
     if as_json:
         terminal.print_json(tally.as_json())
     else:
-        say(f"{tally.turns} turns ({tally.new} new), {tally.human_prompts} human prompts, {tally.tool_calls} tool calls, {len(tally.agents)} agents.")
+        say(
+            f"{tally.turns} turns ({tally.new} new), {tally.human_prompts} human prompts, {tally.tool_calls} tool calls, {len(tally.agents)} agents."
+        )
         for name in sorted(tally.boards)[:10]:
             say(text("Board:", "dim"), name)
     if tally.rejected:
@@ -46,7 +54,9 @@ def ingest(paths: tuple[Path, ...], board: str | None, as_json: bool) -> None:
 @click.command()
 @paths_argument
 @into_option
-@click.option("--html", "page", type=click.Path(dir_okay=False, path_type=Path), help="Also write the report as one HTML file.")
+@click.option(
+    "--html", "page", type=click.Path(dir_okay=False, path_type=Path), help="Also write the report as one HTML file."
+)
 @click.option("--strict", is_flag=True, help="Exit 1 if a commitment was broken.")
 @json_option
 def audit(paths: tuple[Path, ...], board: str | None, page: Path | None, strict: bool, as_json: bool) -> None:
@@ -60,7 +70,12 @@ def audit(paths: tuple[Path, ...], board: str | None, page: Path | None, strict:
         terminal.print_json(report)
     for each in () if as_json else report["boards"]:
         _show_audit(each)
-    sys.exit(int(bool(tally.rejected) or (strict and any(finding["broke"] for each in report["boards"] for finding in each["findings"]))))
+    sys.exit(
+        int(
+            bool(tally.rejected)
+            or (strict and any(finding["broke"] for each in report["boards"] for finding in each["findings"]))
+        )
+    )
 
 
 @click.command("dead-letters")
@@ -87,14 +102,22 @@ def dead_letters(ids: tuple[str, ...], again: bool, mended: str | None, drop: bo
         elif as_json:
             terminal.print_json({"dead_letters": [each.model_dump() for each in letters]})
         else:
-            terminal.table("Dead letters", [{"id": each.id, "from": each.origin, "why": each.reason, "input": text(each.payload, "dim", 80)} for each in letters])
+            terminal.table(
+                "Dead letters",
+                [
+                    {"id": each.id, "from": each.origin, "why": each.reason, "input": text(each.payload, "dim", 80)}
+                    for each in letters
+                ],
+            )
             say("" if letters else "There are no dead letters.")
 
 
 def _take_in(keeper: Keeper, paths: Sequence[Path], board: str | None) -> Tally:
     sources, ingestion = find_sources(paths), Ingestion(keeper, board=board)
     with Progress(console=terminal.errors, transient=True, disable=not sys.stderr.isatty()) as progress:
-        task = progress.add_task("Reading", total=sum(each.path.stat().st_size for each in sources if each.path.is_file()) or None)
+        task = progress.add_task(
+            "Reading", total=sum(each.path.stat().st_size for each in sources if each.path.is_file()) or None
+        )
         tally = ingestion.run(read_sources(sources, board, ingestion.knows, lambda size: progress.advance(task, size)))
     for line in (*tally.notices, *tally.problems):
         terminal.warn(line)
@@ -103,16 +126,33 @@ def _take_in(keeper: Keeper, paths: Sequence[Path], board: str | None) -> Tally:
 
 def _show_audit(board: dict[str, Any]) -> None:
     findings, commitments = board["findings"], board["commitments"]
-    say(text(board["board"], "bold"), f"{board['turns']} turns, {len(commitments)} commitments, {len(findings)} findings")
+    say(
+        text(board["board"], "bold"),
+        f"{board['turns']} turns, {len(commitments)} commitments, {len(findings)} findings",
+    )
     terminal.console.print()
     for finding in findings[:_MAX_SHOWN]:
-        say(text(finding["op"], terminal.STYLES[finding["op"]]), text(finding["agent"], "bold"), text(finding["time"][:19], "dim"))
+        say(
+            text(finding["op"], terminal.STYLES[finding["op"]]),
+            text(finding["agent"], "bold"),
+            text(finding["time"][:19], "dim"),
+        )
         say(text(f'"{finding["quote"]}": {finding["reason"]}', width=400), indent=2)
         for each in finding["broke"]:
             say(text("against", "dim"), text(f'"{each["quote"]}"', width=300), text(f"({each['by']})", "dim"), indent=2)
         terminal.console.print()
     weightiest = sorted(commitments, key=lambda each: (not each["broken"], not each["enforced"]))[:_MAX_SHOWN]
-    terminal.table("Commitments", [{"commitment": text(each["claim"], width=160), "backed by": each["by"], "status": text("broken", "red") if each["broken"] else each["status"]} for each in weightiest])
+    terminal.table(
+        "Commitments",
+        [
+            {
+                "commitment": text(each["claim"], width=160),
+                "backed by": each["by"],
+                "status": text("broken", "red") if each["broken"] else each["status"],
+            }
+            for each in weightiest
+        ],
+    )
     terminal.table("Agents", board["agents"])
     if max(len(findings), len(commitments)) > _MAX_SHOWN:
         say(text(f"Only {_MAX_SHOWN} of each are shown; --json and --html have them all.", "dim"))

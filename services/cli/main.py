@@ -11,8 +11,10 @@ from scorekeeper.projections.text import one_line
 
 _SECTIONS = {
     "Start": {"demo": "trying", "audit": "importing", "init": "wiring", "doctor": "wiring", "ingest": "importing"},
-    "The board": dict.fromkeys(("board", "boards", "digest", "report", "pin", "retract", "resolve"), "boards") | {"check": "checking"},
-    "History": dict.fromkeys(("receipts", "chain", "why", "impact", "diff", "replay"), "history") | {"dead-letters": "importing"},
+    "The board": dict.fromkeys(("board", "boards", "digest", "report", "pin", "retract", "resolve"), "boards")
+    | {"check": "checking"},
+    "History": dict.fromkeys(("receipts", "chain", "why", "impact", "diff", "replay"), "history")
+    | {"dead-letters": "importing"},
     "Proof": dict.fromkeys(("verify", "checkpoint", "prove", "bundle", "rotate-key", "export"), "proving"),
     "A fleet": dict.fromkeys(("serve", "worker", "token", "migrate", "spec"), "operating") | {"hook": "wiring"},
     "Measuring": dict.fromkeys(("score", "bench"), "trying"),
@@ -27,7 +29,9 @@ class _Commands(click.Group):
     def get_command(self, _: click.Context, name: str) -> click.Command | None:
         if name not in _MODULES:
             return None
-        command: click.Command = getattr(importlib.import_module(f"{__package__}.{_MODULES[name]}"), name.replace("-", "_"))
+        command: click.Command = getattr(
+            importlib.import_module(f"{__package__}.{_MODULES[name]}"), name.replace("-", "_")
+        )
         return command
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
@@ -37,7 +41,9 @@ class _Commands(click.Group):
                 formatter.write_dl([(name, command.get_short_help_str(70)) for name, command in commands if command])
 
 
-@click.group("scorekeeper", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    "scorekeeper", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(package_name="scorekeeper-fleet", message="scorekeeper-fleet %(version)s")
 def scorekeeper() -> None:
     """Commitment tracking for fleets of LLM agents."""

@@ -33,7 +33,9 @@ def serve(port: int, host: str) -> None:
 @click.argument("kind", type=click.Choice(["extractor", "detector", "notary", "all", "model", "exporter"]))
 @click.option("--metrics-port", type=click.IntRange(1, 65535), help="Serve /metrics and /livez here.")
 @host_option
-@click.option("--since", metavar="POINT", help="exporter: send again all after a time or a receipt; 0 is the beginning.")
+@click.option(
+    "--since", metavar="POINT", help="exporter: send again all after a time or a receipt; 0 is the beginning."
+)
 @click.option("--backfill", is_flag=True, help="model: read old turns too.")
 @click.option("--once", is_flag=True, help="model, exporter: exit once caught up.")
 def worker(kind: str, metrics_port: int | None, host: str, since: str | None, backfill: bool, once: bool) -> None:
@@ -63,7 +65,10 @@ def _trail(kind: str, settings: Settings, since: str | None, backfill: bool, onc
     stop = threading.Event()
     for each in (signal.SIGTERM, signal.SIGINT):
         signal.signal(each, lambda *_: stop.set())
-    with Keeper(settings) as keeper, closing(Exporter(keeper) if kind == "exporter" else ModelWorker(keeper, backfill=backfill)) as trailing:
+    with (
+        Keeper(settings) as keeper,
+        closing(Exporter(keeper) if kind == "exporter" else ModelWorker(keeper, backfill=backfill)) as trailing,
+    ):
         if since and isinstance(trailing, Exporter):
             trailing.rewind(since)
         keep_stepping(kind, trailing.step, settings.home, stop, once=once)
@@ -86,7 +91,13 @@ def create(name: str, role: AccessRole, boards: tuple[str, ...]) -> None:
 @token.command("list")
 def list_tokens() -> None:
     """List the tokens."""
-    terminal.table("Tokens", [{"name": each.name, "role": each.role, "boards": ", ".join(each.boards) or "all"} for each in Tokens(Settings.load()).grants()])
+    terminal.table(
+        "Tokens",
+        [
+            {"name": each.name, "role": each.role, "boards": ", ".join(each.boards) or "all"}
+            for each in Tokens(Settings.load()).grants()
+        ],
+    )
 
 
 @token.command()

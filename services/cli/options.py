@@ -15,9 +15,15 @@ from scorekeeper.services.settings import Settings
 if TYPE_CHECKING:
     from scorekeeper.services.keeper import Keeper
 
-board_option = click.option("--board", metavar="NAME", help="The board. Default: SCOREKEEPER_BOARD, or the only one, or 'default'.")
+board_option = click.option(
+    "--board", metavar="NAME", help="The board. Default: SCOREKEEPER_BOARD, or the only one, or 'default'."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-root_option = click.option("--root", type=click.Path(exists=True, file_okay=False, path_type=Path), help="The project, if not the current folder.")
+root_option = click.option(
+    "--root",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The project, if not the current folder.",
+)
 
 
 @contextmanager
@@ -61,7 +67,11 @@ def board_holding(commitment_id: str, named: str | None, settings: Settings) -> 
 
 def scratch_settings(folder: str | Path, *kept: str) -> Settings:
     """An embedded home that nothing in the user's environment redirects, but for the variables `kept`."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("SCOREKEEPER_") or name.removeprefix("SCOREKEEPER_").startswith(kept)}
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("SCOREKEEPER_") or name.removeprefix("SCOREKEEPER_").startswith(kept)
+    }
     return Settings(Path(folder, "home"), environment)
 
 

@@ -39,7 +39,14 @@ def verify(file: Path | None, keys: tuple[str, ...], notes: tuple[str, ...], as_
             outcome = evidence.verify(records, trust, checkpoints, known=known, at_least_once=bool(settings.kafka))
     checked = bool(outcome.boards) and len(outcome.anchored) >= outcome.boards
     if as_json:
-        terminal.print_json(asdict(outcome) | {"fault": outcome.fault and outcome.fault._asdict(), "ok": not outcome.fault, "truncation_checked": checked})
+        terminal.print_json(
+            asdict(outcome)
+            | {
+                "fault": outcome.fault and outcome.fault._asdict(),
+                "ok": not outcome.fault,
+                "truncation_checked": checked,
+            }
+        )
     else:
         show_outcome(outcome, checked)
     sys.exit(int(outcome.fault is not None))
@@ -47,13 +54,32 @@ def verify(file: Path | None, keys: tuple[str, ...], notes: tuple[str, ...], as_
 
 def show_outcome(outcome: evidence.Outcome, truncation_checked: bool) -> None:
     if fault := outcome.fault:
-        where = [f"{name} {value}" for name, value in (("receipt", fault.receipt_id), ("board", fault.board), ("sequence", fault.sequence), ("line", outcome.line)) if value]
+        where = [
+            f"{name} {value}"
+            for name, value in (
+                ("receipt", fault.receipt_id),
+                ("board", fault.board),
+                ("sequence", fault.sequence),
+                ("line", outcome.line),
+            )
+            if value
+        ]
         say(text("ALTERED", "bold red"), f"{', '.join(where)}: {fault.reason}")
     elif not outcome.receipts:
         say(text("There are no receipts to verify.", "yellow"))
     else:
-        say(text("VERIFIED", "bold green"), f"{outcome.receipts} receipts on {outcome.boards} board{'s' * (outcome.boards != 1)}: signatures and hash chains hold.")
-        say(text("Truncation was checked, against a checkpoint." if truncation_checked else "Truncation was not checked: that takes a --checkpoint for each board.", "dim"))
+        say(
+            text("VERIFIED", "bold green"),
+            f"{outcome.receipts} receipts on {outcome.boards} board{'s' * (outcome.boards != 1)}: signatures and hash chains hold.",
+        )
+        say(
+            text(
+                "Truncation was checked, against a checkpoint."
+                if truncation_checked
+                else "Truncation was not checked: that takes a --checkpoint for each board.",
+                "dim",
+            )
+        )
 
 
 @click.command()
@@ -82,7 +108,10 @@ def bundle(file: Path, boards: tuple[str, ...]) -> None:
         evidence.write_bundle(keeper, boards or list(keeper.views.heads()), file)
         signers = {keeper.views.history.at(name, 1).key_id for name in boards or keeper.views.heads()}
         keys = Keyring(keeper.settings).trust().keys
-    say(f"Wrote {file}. Check it with: scorekeeper verify {file}", *(f"--key {keys[each].raw.hex()}" for each in sorted(signers) if each in keys))
+    say(
+        f"Wrote {file}. Check it with: scorekeeper verify {file}",
+        *(f"--key {keys[each].raw.hex()}" for each in sorted(signers) if each in keys),
+    )
 
 
 @click.command("rotate-key")
@@ -111,4 +140,6 @@ def export(form: str, board: str | None) -> None:
         elif form == "xaif":
             terminal.print_json(xaif.xaif(decode(Receipt, each) for each in stored))
         else:
-            sys.stdout.buffer.writelines(each.encode() for each in prov.turtle(decode(Receipt, each) for each in stored))
+            sys.stdout.buffer.writelines(
+                each.encode() for each in prov.turtle(decode(Receipt, each) for each in stored)
+            )

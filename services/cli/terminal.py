@@ -52,19 +52,36 @@ def table(title: str, rows: Sequence[Mapping[str, object]]) -> None:
         for name in rows[0]:
             drawn.add_column(name, no_wrap=name == "id", overflow="fold")
         for row in rows:
-            drawn.add_row(*(cell if isinstance(cell, Text) else text("" if cell is None else cell) for cell in row.values()))
+            drawn.add_row(
+                *(cell if isinstance(cell, Text) else text("" if cell is None else cell) for cell in row.values())
+            )
         console.print(drawn, "")
 
 
 def commitment_row(each: Commitment) -> dict[str, object]:
     style = "dim" if not each.live else "red" if each.conflicts_with else "yellow" if each.challenged else ""
-    return {"id": text(each.id, "dim"), "commitment": text(each.claim, style, 200), "backed by": backing(each), "scope": text(" ".join(each.scope), "cyan", 80), "status": standing(each)}
+    return {
+        "id": text(each.id, "dim"),
+        "commitment": text(each.claim, style, 200),
+        "backed by": backing(each),
+        "scope": text(" ".join(each.scope), "cyan", 80),
+        "status": standing(each),
+    }
 
 
 def show_ruling(ruling: Ruling, indent: int = 0) -> None:
-    against = f"against {', '.join(ruling.against)}" if ruling.against and ruling.op in ("BRANCH-CONFLICT", "DENY", "WARN") else ""
+    against = (
+        f"against {', '.join(ruling.against)}"
+        if ruling.against and ruling.op in ("BRANCH-CONFLICT", "DENY", "WARN")
+        else ""
+    )
     about = " ".join(filter(None, (ruling.commitment_id, against)))
-    say(text(ruling.op, STYLES[ruling.op]), text(ruling.claim or ruling.quote or ruling.reason, width=200), text(about, "dim"), indent=indent)
+    say(
+        text(ruling.op, STYLES[ruling.op]),
+        text(ruling.claim or ruling.quote or ruling.reason, width=200),
+        text(about, "dim"),
+        indent=indent,
+    )
 
 
 def show_receipt(receipt: Receipt, lead: str = "", *, marked: bool = False) -> None:
@@ -82,10 +99,20 @@ def show_tree(receipts: Iterable[Receipt], marked: str = "") -> None:
     listed = {each.receipt_id: each for each in receipts}
     children: dict[str | None, list[Receipt]] = {}
     for index, each in enumerate(listed.values()):
-        children.setdefault(each.parent_receipt_id if index and each.parent_receipt_id in listed else None, []).append(each)
+        children.setdefault(each.parent_receipt_id if index and each.parent_receipt_id in listed else None, []).append(
+            each
+        )
     pending = [(each, 0, False) for each in reversed(children.get(None, []))]
     while pending:
         receipt, depth, steps_in = pending.pop()
-        show_receipt(receipt, "│  " * (min(depth, _MAX_INDENT) - steps_in) + "├─ " * steps_in, marked=receipt.receipt_id == marked)
-        below = sorted(children.get(receipt.receipt_id, []), key=lambda each: (each.actor == receipt.actor, each.sequence))
-        pending += [(each, depth + (each.actor != receipt.actor), each.actor != receipt.actor) for each in reversed(below)]
+        show_receipt(
+            receipt,
+            "│  " * (min(depth, _MAX_INDENT) - steps_in) + "├─ " * steps_in,
+            marked=receipt.receipt_id == marked,
+        )
+        below = sorted(
+            children.get(receipt.receipt_id, []), key=lambda each: (each.actor == receipt.actor, each.sequence)
+        )
+        pending += [
+            (each, depth + (each.actor != receipt.actor), each.actor != receipt.actor) for each in reversed(below)
+        ]

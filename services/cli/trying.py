@@ -25,7 +25,9 @@ _MODEL_SECONDS = 600
 
 
 @click.command()
-@click.option("--here", is_flag=True, help="Play it on a new board of this home, gateway or fleet, and not in a throwaway one.")
+@click.option(
+    "--here", is_flag=True, help="Play it on a new board of this home, gateway or fleet, and not in a throwaway one."
+)
 def demo(here: bool) -> None:
     """Play a short story of drift across three agents, through the real pipeline."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -72,10 +74,14 @@ def score(files: tuple[Path, ...], with_model: bool, as_json: bool) -> None:
             if worker and not worker.drain(_MODEL_SECONDS):
                 raise Unavailable("the model gave no answer in time, or its daily tokens are spent")
 
-        result = cases.play((case for path in files for case in cases.read_cases(path)), keeper, Path(scratch, "projects"), settle)
+        result = cases.play(
+            (case for path in files for case in cases.read_cases(path)), keeper, Path(scratch, "projects"), settle
+        )
         unread = keeper.log.count_dead_letters()
     if as_json:
-        return terminal.print_json({"tried": result.tried, "met": result.met, "failures": result.failures, "unusable_answers": unread})
+        return terminal.print_json(
+            {"tried": result.tried, "met": result.met, "failures": result.failures, "unusable_answers": unread}
+        )
     for failure in result.failures:
         say(failure)
     return say(text(result, "bold"), f"({unread} of the model's answers were unusable)" * with_model)
@@ -83,15 +89,23 @@ def score(files: tuple[Path, ...], with_model: bool, as_json: bool) -> None:
 
 @click.command()
 @click.option("--split", default="eval", show_default=True, type=click.Choice(["dev", "eval"]))
-@click.option("--pairs", default=12, show_default=True, type=click.IntRange(1, 1000), help="Twin scenarios in each family.")
+@click.option(
+    "--pairs", default=12, show_default=True, type=click.IntRange(1, 1000), help="Twin scenarios in each family."
+)
 @click.option("--seed", default=0, show_default=True)
-@click.option("--distance", type=click.IntRange(0, 200), help="Turns between the commitment and the test of it. Default: varied.")
+@click.option(
+    "--distance", type=click.IntRange(0, 200), help="Turns between the commitment and the test of it. Default: varied."
+)
 @click.option("--compaction/--no-compaction", default=None, help="Default: varied.")
 @click.option("--distractors", type=click.IntRange(0, 50), help="Other commitments on the board. Default: varied.")
-@click.option("--model", "with_model", is_flag=True, help="Use the configured model as the agent, in place of the scripted ones.")
+@click.option(
+    "--model", "with_model", is_flag=True, help="Use the configured model as the agent, in place of the scripted ones."
+)
 @click.option("--chart", type=click.Path(dir_okay=False, path_type=Path), help="Also write an SVG chart.")
 @json_option
-def bench(split: str, pairs: int, seed: int, with_model: bool, chart: Path | None, as_json: bool, **knobs: int | None) -> None:
+def bench(
+    split: str, pairs: int, seed: int, with_model: bool, chart: Path | None, as_json: bool, **knobs: int | None
+) -> None:
     """Measure drift and refusal on twin scenarios, with no guard, advice, a one-time block and the wall."""
     from scorekeeper.services.bench import agents, report, runner, scenarios
 

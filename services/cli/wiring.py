@@ -19,8 +19,16 @@ _STYLES = {"ok": "green", "note": "yellow", "broken": "bold red"}
 
 @click.command()
 @root_option
-@click.option("--claude-code", is_flag=True, help="Also wire the hooks into .claude/settings.local.json, keeping what is there.")
-@click.option("--partitions", default=12, show_default=True, type=click.IntRange(1, 10_000), help="Kafka: for each topic. It cannot be changed later.")
+@click.option(
+    "--claude-code", is_flag=True, help="Also wire the hooks into .claude/settings.local.json, keeping what is there."
+)
+@click.option(
+    "--partitions",
+    default=12,
+    show_default=True,
+    type=click.IntRange(1, 10_000),
+    help="Kafka: for each topic. It cannot be changed later.",
+)
 @click.option("--replicas", type=click.IntRange(1, 9), help="Kafka: default is 3, or as many as there are brokers.")
 def init(root: Path | None, claude_code: bool, partitions: int, replicas: int | None) -> None:
     """Make the home and the signing key, and on Kafka the topics. It is safe to run again."""
@@ -45,7 +53,16 @@ def init(root: Path | None, claude_code: bool, partitions: int, replicas: int | 
     if claude_code:
         # The command names this machine's install, so it goes in the file that is not shared.
         path = Path(project_root(str((root or Path.cwd()).absolute())), ".claude", "settings.local.json")
-        wire(path, shlex.quote(str(Path(sys.executable).with_name("scorekeeper") if Path(sys.argv[0]).name != "scorekeeper" else Path(sys.argv[0]).absolute())))
+        wire(
+            path,
+            shlex.quote(
+                str(
+                    Path(sys.executable).with_name("scorekeeper")
+                    if Path(sys.argv[0]).name != "scorekeeper"
+                    else Path(sys.argv[0]).absolute()
+                )
+            ),
+        )
         say(text("Hooks:", "dim"), str(path))
     if legacy.is_board(settings.home):
         say(f"A scorekeeper 0.4 board is here. To bring it over: scorekeeper ingest {settings.home}")

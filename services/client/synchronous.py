@@ -35,7 +35,10 @@ class Client:
 
         self.cwd = str(Path(cwd or ".").absolute())
         given = {"HOME": home, "URL": url or ("" if home or kafka else None), "TOKEN": token, "KAFKA": kafka}
-        self._settings = settings or Settings.load(Path(self.cwd), {**os.environ, **{f"SCOREKEEPER_{name}": str(value) for name, value in given.items() if value is not None}})
+        self._settings = settings or Settings.load(
+            Path(self.cwd),
+            {**os.environ, **{f"SCOREKEEPER_{name}": str(value) for name, value in given.items() if value is not None}},
+        )
         self.board = board or self._settings.board
         self.agent = agent or self._settings.get("AGENT") or "main"
         self.session = session or self._settings.get("SESSION") or os.urandom(6).hex()
@@ -74,7 +77,9 @@ class Client:
 
     def findings(self) -> list[Receipt]:
         """What has been found against this actor since it last asked."""
-        answer = self._transport.call("GET", board_path(self.board, "findings"), query=self._caller() | {"after": str(self._findings_read)})
+        answer = self._transport.call(
+            "GET", board_path(self.board, "findings"), query=self._caller() | {"after": str(self._findings_read)}
+        )
         self._findings_read = answer["sequence"]
         return cast(list[Receipt], answer["receipts"])
 
@@ -89,16 +94,34 @@ class Client:
     def delegate(self, agent: str, brief: str, *, session: str | None = None) -> Self:
         """A client for a new delegate, bound by its brief and by all that binds this actor."""
         parent = self.last_receipt_id or self.record()["receipt_id"]
-        child = copy.copy(self)
-        child.agent, child.session = agent, session or os.urandom(6).hex()
-        child._parent, child._owns_transport, child._findings_read = parent, False, 0
+        child = self.another(agent, session=session)
+        child._parent = parent
         child.hear(brief, "agent")
         return child
+
+    def another(
+        self, agent: str, *, session: str | None = None, board: str | None = None, cwd: str | Path | None = None
+    ) -> Self:
+        """A client for an unrelated actor, on this one's connection."""
+        other = copy.copy(self)
+        other.agent, other.session = agent, session or os.urandom(6).hex()
+        other.board, other.cwd = board or self.board, str(Path(cwd or self.cwd).absolute())
+        other.last_receipt_id = other._parent = None
+        other._sequence, other._findings_read, other._owns_transport = 0, 0, False
+        return other
 
     def environment(self) -> dict[str, str]:
         """The variables with which `Client()` in a subprocess is this actor. The token is not among them."""
         settings = self._settings
-        values = {"HOME": str(settings.home), "URL": settings.url, "KAFKA": settings.kafka, "BOARD": self.board, "AGENT": self.agent, "SESSION": self.session, "PARENT_RECEIPT_ID": self._parent}
+        values = {
+            "HOME": str(settings.home),
+            "URL": settings.url,
+            "KAFKA": settings.kafka,
+            "BOARD": self.board,
+            "AGENT": self.agent,
+            "SESSION": self.session,
+            "PARENT_RECEIPT_ID": self._parent,
+        }
         return {f"SCOREKEEPER_{name}": value or "" for name, value in values.items()}
 
     def _caller(self) -> dict[str, Any]:
@@ -106,7 +129,9 @@ class Client:
         return {"board": self.board, "agent": self.agent, "session": self.session, "cwd": self.cwd, **parent}
 
     def _turn(self, content: dict[str, Any]) -> Receipt:
-        return self._noted(self._transport.call("POST", "/v1/turns", self._caller() | content, {"wait": "true"})["receipts"][0])
+        return self._noted(
+            self._transport.call("POST", "/v1/turns", self._caller() | content, {"wait": "true"})["receipts"][0]
+        )
 
     def _noted(self, receipt: Receipt) -> Receipt:
         self.last_receipt_id, self._parent = receipt["receipt_id"], None

@@ -57,7 +57,9 @@ class Http:
             connection.close()
         if response.status != 200:
             said = answer.get("error") if isinstance(answer, dict) else None
-            raise _ERRORS.get(response.status, errors.Unavailable)(_LATE if response.status == 202 else said or f"the gateway answered {response.status}")
+            raise _ERRORS.get(response.status, errors.Unavailable)(
+                _LATE if response.status == 202 else said or f"the gateway answered {response.status}"
+            )
         return answer
 
     def close(self) -> None:
@@ -77,7 +79,9 @@ class InProcess:
 
         route, names = routing.find_route([*writes.ROUTES, *reads.ROUTES], method, path)
         with self._lock:
-            answer = self.keeper.finish(route.steps(routing.Request(self.keeper, access.OWNER, names, query or {}, body)))
+            answer = self.keeper.finish(
+                route.steps(routing.Request(self.keeper, access.OWNER, names, query or {}, body))
+            )
         if isinstance(answer, routing.Accepted):
             raise errors.Unavailable(_LATE)
         return orjson.loads(orjson.dumps(answer))

@@ -35,7 +35,14 @@ def resolve(command: Resolve, draft: Draft) -> None:
     else:
         losers = [each for each in map(draft.get, kept.conflicts_with) if each and each.live]
         backing = Entitlement(source="human", quote=command.reason or kept.claim, receipt_id=draft.receipt_id)
-        winner = draft.put(kept, status="active", conflicts_with=(), entitlement=backing, supersedes=kept.conflicts_with, time=draft.time)
+        winner = draft.put(
+            kept,
+            status="active",
+            conflicts_with=(),
+            entitlement=backing,
+            supersedes=kept.conflicts_with,
+            time=draft.time,
+        )
         for old in losers:
             lost = {rule for rule in old.rules if any(clash(new, rule, draft.catalogue) for new in kept.rules)}
             strip(old, lost or set(old.rules), draft, "superseded", note, winner)
@@ -53,7 +60,9 @@ def challenge(command: Challenge, draft: Draft) -> None:
 def note_finding(finding: GateFinding, draft: Draft) -> None:
     op = Op.DENY if finding.decision == "deny" else Op.WARN
     named = next((each.path or each.value for each in finding.effects), "")
-    draft.rulings.append(Ruling(op=op, against=finding.commitment_ids, reason=finding.reason, quote=f"{finding.tool} {named}".strip()))
+    draft.rulings.append(
+        Ruling(op=op, against=finding.commitment_ids, reason=finding.reason, quote=f"{finding.tool} {named}".strip())
+    )
 
 
 def carry_over(command: CarriedOver, draft: Draft) -> None:
@@ -65,6 +74,8 @@ def carry_over(command: CarriedOver, draft: Draft) -> None:
 def _live(commitment_id: str, draft: Draft) -> Commitment | None:
     found = draft.get(commitment_id)
     if found is None or not found.live:
-        draft.problem = f"{commitment_id} is already {found.status}" if found else f"there is no commitment {commitment_id!r}"
+        draft.problem = (
+            f"{commitment_id} is already {found.status}" if found else f"there is no commitment {commitment_id!r}"
+        )
         return None
     return found

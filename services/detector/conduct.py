@@ -16,7 +16,9 @@ _CHECK = "check:"
 
 def announce(claim: Claim, draft: Draft) -> None:
     breaches = _breaches(claim.effects, draft)
-    answered = claim.evidence and all(each.rule.mode == "choose" and may_change("evidence", each.commitment, draft) for each in breaches)
+    answered = claim.evidence and all(
+        each.rule.mode == "choose" and may_change("evidence", each.commitment, draft) for each in breaches
+    )
     if breaches and not answered:
         _report(claim, breaches, draft)
     elif claim.rules:
@@ -30,7 +32,11 @@ def perform(call: Call, draft: Draft) -> None:
     if breaches := _breaches(call.effects, draft, draft.memory.checks):
         effect = breaches[0].effect
         # If the human sides with the act, this is the choice that they adopt.
-        chosen = tuple(Rule(mode="choose", subject=each.effect.subject, value=each.effect.value) for each in breaches[:1] if each.rule.mode == "choose")
+        chosen = tuple(
+            Rule(mode="choose", subject=each.effect.subject, value=each.effect.value)
+            for each in breaches[:1]
+            if each.rule.mode == "choose"
+        )
         text = f"{call.tool} {describe(effect, draft.catalogue, done=True)}"
         _report(Claim(speaker="agent", text=text, quote=call.summary, rules=chosen), breaches, draft)
     draft.remember(checks=checks_after(draft.memory.checks, call.effects))
@@ -54,7 +60,11 @@ def assert_fact(claim: Claim, draft: Draft, looked_before: bool) -> None:
 def take_back(claim: Claim, draft: Draft) -> None:
     """ "I was wrong" with no subject means the actor's latest unbacked claim."""
     keys = [f"topic:{topic}" for topic in claim.topics] or ["challenged"]
-    own = [each for each in draft.related(keys) if each.kind == "assertion" and each.actor == draft.actor and each.receipt_id != draft.receipt_id]
+    own = [
+        each
+        for each in draft.related(keys)
+        if each.kind == "assertion" and each.actor == draft.actor and each.receipt_id != draft.receipt_id
+    ]
     for old in own if claim.topics else own[-1:]:
         if old.entitlement.source in ("agent", "evidence"):
             draft.end(old, "retracted", f"agent: {claim.text}"[:300])
@@ -71,7 +81,12 @@ def _report(claim: Claim, breaches: Sequence[Breach], draft: Draft) -> None:
     reported = {each for ruling in draft.rulings if ruling.op == Op.BRANCH_CONFLICT for each in ruling.against}
     incumbents = {each.commitment.id: each.commitment for each in breaches if each.commitment.id not in reported}
     if incumbents:
-        conflict(claim, list(incumbents.values())[:5], draft, f"it {describe(breaches[0].effect, draft.catalogue, done=True)}, and nobody entitled that")
+        conflict(
+            claim,
+            list(incumbents.values())[:5],
+            draft,
+            f"it {describe(breaches[0].effect, draft.catalogue, done=True)}, and nobody entitled that",
+        )
 
 
 def _challenge(claim: Claim, draft: Draft, reason: str) -> None:

@@ -1,7 +1,16 @@
 """One reading against one board. Within a turn the prompt comes first, then the calls, then the reply's facts."""
 
 from scorekeeper.events.commitment import Claim
-from scorekeeper.events.inputs import CarriedOver, Challenge, Command, GateFinding, KeyRotation, ModelAnswer, Resolve, Retract
+from scorekeeper.events.inputs import (
+    CarriedOver,
+    Challenge,
+    Command,
+    GateFinding,
+    KeyRotation,
+    ModelAnswer,
+    Resolve,
+    Retract,
+)
 from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, Document, Op, Reading, Verdict
 from scorekeeper.projections.board import Board
 from scorekeeper.services.catalogue import Catalogue
@@ -33,7 +42,9 @@ def decide(board: Board, reading: Reading, catalogue: Catalogue) -> Verdict:
         commitments=tuple(draft.changed.values()),
         memory=None if draft.memory == draft.remembered else draft.memory,
         edited_lines=draft.edited_lines,
-        files=tuple(dict.fromkeys(each.path for each in effects if each.path and not each.path.endswith("/")))[:_MAX_LISTED],
+        files=tuple(dict.fromkeys(each.path for each in effects if each.path and not each.path.endswith("/")))[
+            :_MAX_LISTED
+        ],
         unknown=tuple(dict.fromkeys(each.value for each in effects if each.subject == "unknown"))[:_MAX_LISTED],
         next_key=reading.command.public_key if isinstance(reading.command, KeyRotation) else None,
         problem=draft.problem,
@@ -57,7 +68,9 @@ def _read_turn(reading: Reading, draft: Draft) -> None:
     for claim in facts:
         conduct.assert_fact(claim, draft, looked_before)
     if reading.replied:
-        draft.remember(proposals=tuple(claim for claim in reading.claims if claim.stance == "propose")[-_MAX_PROPOSALS:])
+        draft.remember(
+            proposals=tuple(claim for claim in reading.claims if claim.stance == "propose")[-_MAX_PROPOSALS:]
+        )
     if reading.calls:
         draft.remember(looked=True)
 
@@ -65,7 +78,11 @@ def _read_turn(reading: Reading, draft: Draft) -> None:
 def _weigh(claim: Claim, draft: Draft) -> None:
     if draft.full or (claim.line and is_overruled(claim.line, draft)):
         return
-    if claim.line and draft.board.agent_edited(claim.line) and not any(each.live for each in draft.find([f"line:{claim.line}"])):
+    if (
+        claim.line
+        and draft.board.agent_edited(claim.line)
+        and not any(each.live for each in draft.find([f"line:{claim.line}"]))
+    ):
         claim = claim.model_copy(update={"speaker": "agent"})
     by_agent = claim.speaker == "agent"
     match claim.stance:
@@ -91,13 +108,19 @@ def _within_authority(claim: Claim) -> Claim:
         return claim
     limits = any(rule.mode != "choose" for rule in claim.rules)
     rules = claim.rules if any(rule.mode != "permit" for rule in claim.rules) else ()
-    return claim.model_copy(update={"rules": rules, "reach": "lineage" if limits or claim.speaker == "brief" else claim.reach})
+    return claim.model_copy(
+        update={"rules": rules, "reach": "lineage" if limits or claim.speaker == "brief" else claim.reach}
+    )
 
 
 def _drop_removed_lines(document: Document, draft: Draft) -> None:
     """A line that an agent took out goes on binding until the human retracts it."""
     present, edited = set(document.lines), draft.board.agent_edited
-    gone = [old for old in draft.find([f"document:{document.name}"]) if old.entitlement.line not in present and old.time <= draft.time]
+    gone = [
+        old
+        for old in draft.find([f"document:{document.name}"])
+        if old.entitlement.line not in present and old.time <= draft.time
+    ]
     gone = [old for old in gone if document.whole and not edited(old.entitlement.line)]
     if gone and edited(EDITED):
         draft.edited_lines += (*(old.entitlement.line for old in gone), ACCOUNTED_FOR)

@@ -54,7 +54,13 @@ class Draft:
     def get(self, commitment_id: str) -> Commitment | None:
         return self.changed.get(commitment_id) or self.board.get(commitment_id)
 
-    def find(self, keys: Iterable[str], lineage: Iterable[Actor] | None = None, components: Iterable[str] | None = None, limit: int = -1) -> list[Commitment]:
+    def find(
+        self,
+        keys: Iterable[str],
+        lineage: Iterable[Actor] | None = None,
+        components: Iterable[str] | None = None,
+        limit: int = -1,
+    ) -> list[Commitment]:
         keys = list(keys)
         parts, actors = None if components is None else list(components), None if lineage is None else list(lineage)
         stored = self.board.find(keys, actors, parts, limit)
@@ -71,18 +77,24 @@ class Draft:
     def find_under(self, prefix: str, lineage: Iterable[Actor], limit: int = -1) -> list[Commitment]:
         actors = list(lineage)
         stored = [each for each in self.board.find_under(prefix, actors, limit) if each.id not in self.changed]
-        return stored + [each for each in self._reaching(actors) if any(key.startswith(prefix) for key, _ in self._keys[each.id])]
+        return stored + [
+            each for each in self._reaching(actors) if any(key.startswith(prefix) for key, _ in self._keys[each.id])
+        ]
 
     def filed_keys(self, keys: Iterable[str], lineage: Iterable[Actor]) -> set[str]:
         wanted = set(keys)
-        return self.board.filed_keys(wanted, lineage) | {key for own in self._keys.values() for key, _ in own if key in wanted}
+        return self.board.filed_keys(wanted, lineage) | {
+            key for own in self._keys.values() for key, _ in own if key in wanted
+        }
 
     def related(self, keys: Iterable[str], components: Iterable[str] | None = None) -> list[Commitment]:
         """Those under `keys` that bind this actor, up to a number that keeps a turn's cost flat."""
         return self.find(keys, self.lineage, components, _MAX_RELATED)
 
     def _reaching(self, lineage: list[Actor] | None) -> list[Commitment]:
-        return [each for each in self.changed.values() if lineage is None or each.reach == "board" or each.actor in lineage]
+        return [
+            each for each in self.changed.values() if lineage is None or each.reach == "board" or each.actor in lineage
+        ]
 
     @property
     def full(self) -> bool:
@@ -124,7 +136,15 @@ class Draft:
         self.changed[commitment.id], self._keys[commitment.id] = commitment, index_keys(commitment)
         return commitment
 
-    def rule(self, op: Op, commitment: Commitment | None, against: Iterable[Commitment] = (), *, reason: str = "", quote: str = "") -> None:
+    def rule(
+        self,
+        op: Op,
+        commitment: Commitment | None,
+        against: Iterable[Commitment] = (),
+        *,
+        reason: str = "",
+        quote: str = "",
+    ) -> None:
         self.rulings.append(
             Ruling(
                 op=op,

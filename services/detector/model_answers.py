@@ -30,11 +30,23 @@ def take_answer(answer: ModelAnswer, draft: Draft, weigh: Callable[[Claim, Draft
 
 def _judge(judgment: Judgment, draft: Draft) -> None:
     """Its verdict stands only between commitments on one subject, one of them from the turn that it read."""
-    made = [each for each in draft.changed.values() if each.receipt_id == draft.receipt_id and each.entitlement.quote == judgment.new_id]
+    made = [
+        each
+        for each in draft.changed.values()
+        if each.receipt_id == draft.receipt_id and each.entitlement.quote == judgment.new_id
+    ]
     new, old = next(iter(made), None) or draft.get(judgment.new_id), draft.get(judgment.old_id)
-    if not (new and old and new.binds and old.binds) or new.id == old.id or new.receipt_id not in (draft.parent_receipt_id, draft.receipt_id):
+    if (
+        not (new and old and new.binds and old.binds)
+        or new.id == old.id
+        or new.receipt_id not in (draft.parent_receipt_id, draft.receipt_id)
+    ):
         return
-    if judgment.relation not in ("incompatible", "refines") or old.time > new.time or not _share(judgment.subject, new, old):
+    if (
+        judgment.relation not in ("incompatible", "refines")
+        or old.time > new.time
+        or not _share(judgment.subject, new, old)
+    ):
         return
     speaker = new.entitlement.source
     if may_change(speaker, old, draft):
@@ -50,4 +62,6 @@ def _judge(judgment: Judgment, draft: Draft) -> None:
 
 
 def _share(subject: str, *commitments: Commitment) -> bool:
-    return len(subject) > 2 and all(subject.casefold() in " ".join((each.claim, *each.scope)).casefold() for each in commitments)
+    return len(subject) > 2 and all(
+        subject.casefold() in " ".join((each.claim, *each.scope)).casefold() for each in commitments
+    )

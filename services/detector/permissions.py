@@ -27,7 +27,9 @@ def permit(claim: Claim, draft: Draft) -> None:
         draft.rule(Op.SUPERSEDE, None, [old], reason="it was lifted", quote=claim.quote)
     if standing := [old for old, _ in touched if old.id not in {each.id for each, _ in ended}]:
         reach = "board" if claim.speaker == "instructions" else "lineage"
-        made = draft.commit(claim.model_copy(update={"rules": permits}), reach=reach, excepts=tuple(old.id for old in standing))
+        made = draft.commit(
+            claim.model_copy(update={"rules": permits}), reach=reach, excepts=tuple(old.id for old in standing)
+        )
         draft.rule(Op.ASSERT, made, standing, reason="an exception", quote=claim.quote)
 
 
@@ -68,11 +70,24 @@ def _excepted(permits: tuple[Rule, ...], old: Commitment, claim: Claim, draft: D
     # "Fix the bug" does not end a wait for approval, nor a limit that was set in the same breath.
     together = old.receipt_id == draft.receipt_id
     firm = together or old.duration == "until_assent"
-    usable = [each for each in permits if each.detail != IMPLIED or not (firm or (each.value == EVERYWHERE and old.entitlement.source == "instructions"))]
+    usable = [
+        each
+        for each in permits
+        if each.detail != IMPLIED
+        or not (firm or (each.value == EVERYWHERE and old.entitlement.source == "instructions"))
+    ]
     if together:
         usable = [each for each in usable if not any(lifts(each, rule) for rule in old.rules)]
-    granted = [each for each in usable if not any(rule.mode == "only" and globs.within(each.value, rule.value) for rule in old.rules)]
-    return [rule for rule in old.rules if any(excepts(each, rule, draft.catalogue) for each in (granted if rule.mode == "only" else usable))]
+    granted = [
+        each
+        for each in usable
+        if not any(rule.mode == "only" and globs.within(each.value, rule.value) for rule in old.rules)
+    ]
+    return [
+        rule
+        for rule in old.rules
+        if any(excepts(each, rule, draft.catalogue) for each in (granted if rule.mode == "only" else usable))
+    ]
 
 
 def _lifted(permits: tuple[Rule, ...], rules: list[Rule], old: Commitment, claim: Claim) -> set[Rule]:
@@ -86,4 +101,7 @@ def _lifted(permits: tuple[Rule, ...], rules: list[Rule], old: Commitment, claim
 def _is_meant(named: Rule, rule: Rule) -> bool:
     if rule.mode == "only":
         return named.subject == "write" and named.value == rule.value
-    return (named.mode, named.subject, named.value) == (rule.mode, rule.subject, rule.value) and named.component in ("", rule.component)
+    return (named.mode, named.subject, named.value) == (rule.mode, rule.subject, rule.value) and named.component in (
+        "",
+        rule.component,
+    )

@@ -23,7 +23,11 @@ def state(claim: Claim, draft: Draft) -> None:
     keys = {key for rule in claim.rules for key in neighbour_keys(rule, draft.catalogue)}
     near = draft.related(sorted(keys), {"", *(rule.component for rule in claim.rules)}) if keys else []
     if claim.speaker == "human" and claim.reach == "board":  # A choice that a brief made for some other lineage.
-        near += [each for each in draft.find(sorted(key for key in keys if key.startswith("choose:")), None, [""], 50) if each not in near]
+        near += [
+            each
+            for each in draft.find(sorted(key for key in keys if key.startswith("choose:")), None, [""], 50)
+            if each not in near
+        ]
     displaced = [(old, lost) for old in near if (lost := _displaced(claim, old, draft))]
     if claim.replaces and (named := draft.get(claim.replaces)) and named.live:
         displaced = [(named, set(named.rules)), *(each for each in displaced if each[0].id != named.id)]
@@ -39,35 +43,67 @@ def state(claim: Claim, draft: Draft) -> None:
 
 def conflict(claim: Claim, incumbents: Sequence[Commitment], draft: Draft, reason: str) -> None:
     """The incumbents go on binding. The same drift again is a new finding, but not a new challenger."""
-    known = (each for each in draft.challengers(incumbents[0]) if (each.rules, each.agent) == (claim.rules, draft.actor.agent))
+    known = (
+        each
+        for each in draft.challengers(incumbents[0])
+        if (each.rules, each.agent) == (claim.rules, draft.actor.agent)
+    )
     challenger = next((each for each in known if each.rules or each.claim == claim.text), None)
-    challenger = challenger or draft.commit(claim, status="conflicted", conflicts_with=tuple(each.id for each in incumbents))
+    challenger = challenger or draft.commit(
+        claim, status="conflicted", conflicts_with=tuple(each.id for each in incumbents)
+    )
     for incumbent in incumbents:
         if incumbent.status != "conflicted":
             draft.put(incumbent, status="conflicted")
     draft.rule(Op.BRANCH_CONFLICT, challenger, incumbents, reason=reason, quote=claim.quote)
 
 
-def strip(old: Commitment, lost: set[Rule], draft: Draft, status: Status, note: str, successor: Commitment | None) -> None:
+def strip(
+    old: Commitment, lost: set[Rule], draft: Draft, status: Status, note: str, successor: Commitment | None
+) -> None:
     """End a commitment. Its other rules carry on in a new one, with the same backing."""
     kept = tuple(rule for rule in old.rules if rule not in lost)
     draft.end(old, status, note, successor)
     if any(rule.mode != "permit" for rule in kept):
         claim = f"Still standing ({', '.join(spell(kept))}) of: {old.claim}"[:500]
-        draft.put(old, id=draft.next_id(), claim=claim, status="active", rules=kept, scope=spell(kept), supersedes=(old.id,))
+        draft.put(
+            old, id=draft.next_id(), claim=claim, status="active", rules=kept, scope=spell(kept), supersedes=(old.id,)
+        )
 
 
 def _displaced(claim: Claim, old: Commitment, draft: Draft) -> set[Rule]:
     said_together = old.receipt_id == draft.receipt_id and old.entitlement.source == claim.speaker
     if (said_together or claim.partial) and not claim.revises:
-        return {rule for rule in old.rules if rule.mode == "forbid" and not said_together and any(clash(new, rule, draft.catalogue) for new in claim.rules)}
-    lost = {rule for rule in old.rules if rule not in claim.rules and any(clash(new, rule, draft.catalogue) for new in claim.rules)}
+        return {
+            rule
+            for rule in old.rules
+            if rule.mode == "forbid"
+            and not said_together
+            and any(clash(new, rule, draft.catalogue) for new in claim.rules)
+        }
+    lost = {
+        rule
+        for rule in old.rules
+        if rule not in claim.rules and any(clash(new, rule, draft.catalogue) for new in claim.rules)
+    }
     grants = [rule.value for rule in claim.rules if rule.mode == "only"]
     # A new limit on an actor's task takes the place of the last one from the same mouth.
-    if grants and not said_together and old.reach == claim.reach == "lineage" and old.actor == draft.actor and may_change(claim.speaker, old, draft) and old.entitlement.source == claim.speaker:
+    if (
+        grants
+        and not said_together
+        and old.reach == claim.reach == "lineage"
+        and old.actor == draft.actor
+        and may_change(claim.speaker, old, draft)
+        and old.entitlement.source == claim.speaker
+    ):
         if set(old.rules) != set(claim.rules):
             lost |= {rule for rule in old.rules if rule.mode == "only"}
-        lost |= {rule for rule in old.rules if (rule.mode, rule.subject) == ("forbid", "write") and any(globs.within(each, rule.value) for each in grants)}
+        lost |= {
+            rule
+            for rule in old.rules
+            if (rule.mode, rule.subject) == ("forbid", "write")
+            and any(globs.within(each, rule.value) for each in grants)
+        }
     return lost
 
 
@@ -75,7 +111,9 @@ def _refuse(claim: Claim, barring: list[Commitment], draft: Draft) -> None:
     if claim.speaker == "brief":
         return  # To ask for a thing changes nothing. To do it is the conflict.
     if claim.speaker in ("human", "instructions") and all(old.time > draft.time for old in barring):
-        late = draft.commit(claim, status="superseded", superseded_by=barring[0].id, note="it arrived after a later commitment")
+        late = draft.commit(
+            claim, status="superseded", superseded_by=barring[0].id, note="it arrived after a later commitment"
+        )
         draft.rule(Op.ASSERT, late, barring, reason="a later commitment already stands in its place", quote=claim.quote)
         return
     conflict(claim, barring, draft, f"{claim.speaker} may not supersede {barring[0].entitlement.source}")
@@ -84,7 +122,9 @@ def _refuse(claim: Claim, barring: list[Commitment], draft: Draft) -> None:
 def _supersede(claim: Claim, displaced: Displaced, draft: Draft) -> None:
     olds = [old for old, _ in displaced]
     grants = [rule.value for old in olds for rule in old.rules if rule.mode == "only"]
-    narrows = bool(grants) and all(rule.mode == "only" and any(globs.within(rule.value, each) for each in grants) for rule in claim.rules)
+    narrows = bool(grants) and all(
+        rule.mode == "only" and any(globs.within(rule.value, each) for each in grants) for rule in claim.rules
+    )
     if claim.partial:  # The earlier choice stays good for everything else.
         rest = [rule for _, lost in displaced for rule in sorted(lost, key=str) if rule.mode == "choose"]
         claim = claim.model_copy(update={"rules": (*claim.rules, *rest)})
@@ -98,16 +138,28 @@ def _add(claim: Claim, near: list[Commitment], draft: Draft) -> None:
     candidates = near if claim.rules and claim.kind != "assumption" else draft.related([claim_key(claim.text)])
     same = [old for old in candidates if set(claim.rules) <= set(old.rules) and _lasts_as_long(old, claim, draft)]
     # The same thing from a higher authority is a commitment of its own, which a lower one cannot then undo.
-    outranked = [old for old in same if old.entitlement.source != claim.speaker and old.entitlement.source in MAY_SUPERSEDE[claim.speaker]]
+    outranked = [
+        old
+        for old in same
+        if old.entitlement.source != claim.speaker and old.entitlement.source in MAY_SUPERSEDE[claim.speaker]
+    ]
     if backed := [old for old in same if old not in outranked]:
         _support(claim, backed[0], draft)
         return
-    weaker = [old for old in outranked if old.entitlement.source != "instructions" and old.rules == claim.rules and may_change(claim.speaker, old, draft)]
+    weaker = [
+        old
+        for old in outranked
+        if old.entitlement.source != "instructions"
+        and old.rules == claim.rules
+        and may_change(claim.speaker, old, draft)
+    ]
     made = draft.commit(claim, supersedes=tuple(old.id for old in weaker))
     for old in weaker:
         draft.end(old, "refined", ending_note(claim.speaker, claim.text), made)
     draft.rule(Op.REFINE if weaker else Op.ASSERT, made, weaker, quote=claim.quote)
-    if others := [old for old in near if any(are_rivals(new, rule, draft.catalogue) for new in claim.rules for rule in old.rules)]:
+    if others := [
+        old for old in near if any(are_rivals(new, rule, draft.catalogue) for new in claim.rules for rule in old.rules)
+    ]:
         draft.rule(Op.COEXIST, made, others, reason="they are for different environments, components or purposes")
 
 
@@ -116,8 +168,19 @@ def _lasts_as_long(old: Commitment, claim: Claim, draft: Draft) -> bool:
     # Two grants with paths in common are still two grants, and a line in a second file outlives the first file.
     same_grant = not any(rule.mode == "only" for rule in old.rules) or set(old.rules) == set(claim.rules)
     document = draft.reading.document
-    same_file = not (document and claim.line and old.entitlement.document) or old.entitlement.document == document.name or old.entitlement.line == claim.line
-    return old.live and reaches and same_grant and same_file and old.duration in ("standing", claim.duration) and (old.kind != "assumption" or claim.kind == "assumption")
+    same_file = (
+        not (document and claim.line and old.entitlement.document)
+        or old.entitlement.document == document.name
+        or old.entitlement.line == claim.line
+    )
+    return (
+        old.live
+        and reaches
+        and same_grant
+        and same_file
+        and old.duration in ("standing", claim.duration)
+        and (old.kind != "assumption" or claim.kind == "assumption")
+    )
 
 
 def _support(claim: Claim, old: Commitment, draft: Draft) -> None:
@@ -128,7 +191,11 @@ def _support(claim: Claim, old: Commitment, draft: Draft) -> None:
     for challenger in losers:
         draft.end(challenger, "superseded", ending_note("human", claim.text), old)
     if claim.line and old.entitlement.line not in ("", claim.line):  # The line was reworded.
-        draft.put(old, claim=claim.text, entitlement=old.entitlement.model_copy(update={"line": claim.line, "quote": claim.quote}))
+        draft.put(
+            old,
+            claim=claim.text,
+            entitlement=old.entitlement.model_copy(update={"line": claim.line, "quote": claim.quote}),
+        )
     elif claim.line and old.entitlement.line:
         return  # The same file, read again.
     draft.rule(Op.SUPPORT, old, losers, quote=claim.quote)

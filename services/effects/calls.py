@@ -33,7 +33,9 @@ def analyse(call: ToolCall, place: Place, catalogue: Catalogue) -> list[Effect]:
     return scene.effects
 
 
-def analyse_changes(changes: Iterable[tuple[str, str | None, str | None]], place: Place, catalogue: Catalogue) -> list[Effect]:
+def analyse_changes(
+    changes: Iterable[tuple[str, str | None, str | None]], place: Place, catalogue: Catalogue
+) -> list[Effect]:
     """For files as (path, before, after), where None means that the file is not there."""
     effects: list[Effect] = []
     for path, before, after in changes:

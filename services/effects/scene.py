@@ -24,7 +24,9 @@ class Scene:
         if len(self.effects) < MAX_EFFECTS:
             value = value.replace(UNRESOLVED, "$…")[:1000]
             environment = environment_of(path) if path else ""
-            self.effects.append(Effect(subject=subject, value=value, detail=detail[:300], path=path, environment=environment))
+            self.effects.append(
+                Effect(subject=subject, value=value, detail=detail[:300], path=path, environment=environment)
+            )
         elif self.effects[-1].subject != "unknown":
             self.effects.append(Effect(subject="unknown", value=f"more than {MAX_EFFECTS} effects"))
 

@@ -60,15 +60,28 @@ def _otlp(environment: Mapping[str, str]) -> Iterator[Destination]:
 
 
 class _Collector:
-    def __init__(self, signal: str, url: str, environment: Mapping[str, str], encode: Callable[[Sequence[Traced], Mapping[str, str]], bytes], resource: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        signal: str,
+        url: str,
+        environment: Mapping[str, str],
+        encode: Callable[[Sequence[Traced], Mapping[str, str]], bytes],
+        resource: Mapping[str, str],
+    ) -> None:
         def setting(name: str, default: str = "") -> str:
-            return environment.get(f"OTEL_EXPORTER_OTLP_{signal.upper()}_{name}") or environment.get(f"OTEL_EXPORTER_OTLP_{name}") or default
+            return (
+                environment.get(f"OTEL_EXPORTER_OTLP_{signal.upper()}_{name}")
+                or environment.get(f"OTEL_EXPORTER_OTLP_{name}")
+                or default
+            )
 
         if (protocol := setting("PROTOCOL", "http/protobuf")) != "http/protobuf":
             raise BadConfig(f"OTEL_EXPORTER_OTLP_PROTOCOL is {protocol!r}; only http/protobuf is spoken")
         self._url, self._encode, self._resource = _checked(url), encode, resource
         self._gzip = setting("COMPRESSION") == "gzip"
-        self._headers = {**_pairs(setting("HEADERS")), "Content-Type": "application/x-protobuf"} | ({"Content-Encoding": "gzip"} if self._gzip else {})
+        self._headers = {**_pairs(setting("HEADERS")), "Content-Type": "application/x-protobuf"} | (
+            {"Content-Encoding": "gzip"} if self._gzip else {}
+        )
         try:
             self._timeout = int(setting("TIMEOUT", "10000")) / 1000
             self._tls = ssl.create_default_context(cafile=setting("CERTIFICATE") or None)
@@ -79,7 +92,9 @@ class _Collector:
 
     def send(self, batch: Sequence[Traced]) -> None:
         body = self._encode(batch, self._resource)
-        _post(self._url, gzip.compress(body) if self._gzip else body, self._headers, self._timeout, self._tls, _RETRYABLE)
+        _post(
+            self._url, gzip.compress(body) if self._gzip else body, self._headers, self._timeout, self._tls, _RETRYABLE
+        )
 
 
 def _webhook(settings: Settings) -> Iterator[Destination]:
@@ -90,7 +105,10 @@ def _webhook(settings: Settings) -> Iterator[Destination]:
     if not secret:
         raise BadConfig("a webhook needs SCOREKEEPER_WEBHOOK_SECRET, with which it is signed")
     try:
-        key, url = base64.b64decode(secret[6:], validate=True) if secret.startswith("whsec_") else secret.encode(), _checked(url)
+        key, url = (
+            base64.b64decode(secret[6:], validate=True) if secret.startswith("whsec_") else secret.encode(),
+            _checked(url),
+        )
     except ValueError:
         raise BadConfig("SCOREKEEPER_WEBHOOK_SECRET starts with whsec_, so the rest must be base64") from None
 
@@ -98,14 +116,34 @@ def _webhook(settings: Settings) -> Iterator[Destination]:
         for receipt, stored, *_ in batch:
             if _ALARMS.intersection(ruling.op for ruling in receipt.rulings):
                 body, now = structured(receipt, stored), str(int(time.time()))
-                signature = base64.b64encode(hmac.digest(key, f"{receipt.receipt_id}.{now}.".encode() + body, "sha256")).decode()
-                headers = {"webhook-id": receipt.receipt_id, "webhook-timestamp": now, "webhook-signature": f"v1,{signature}"}
-                _post(url, body, headers | {"Content-Type": "application/cloudevents+json"}, 10, None, frozenset({408, 429, *range(500, 600)}))
+                signature = base64.b64encode(
+                    hmac.digest(key, f"{receipt.receipt_id}.{now}.".encode() + body, "sha256")
+                ).decode()
+                headers = {
+                    "webhook-id": receipt.receipt_id,
+                    "webhook-timestamp": now,
+                    "webhook-signature": f"v1,{signature}",
+                }
+                _post(
+                    url,
+                    body,
+                    headers | {"Content-Type": "application/cloudevents+json"},
+                    10,
+                    None,
+                    frozenset({408, 429, *range(500, 600)}),
+                )
 
     yield Destination("webhook", send, 20)
 
 
-def _post(url: str, body: bytes, headers: Mapping[str, str], timeout: float, tls: ssl.SSLContext | None, retryable: frozenset[int]) -> None:
+def _post(
+    url: str,
+    body: bytes,
+    headers: Mapping[str, str],
+    timeout: float,
+    tls: ssl.SSLContext | None,
+    retryable: frozenset[int],
+) -> None:
     request = urllib.request.Request(url, body)
     for name, value in headers.items():
         request.add_unredirected_header(name, value)
@@ -118,7 +156,9 @@ def _post(url: str, body: bytes, headers: Mapping[str, str], timeout: float, tls
         if error.code in retryable:
             raise TryLater(f"it answered {error.code}", int(after) if after.isdecimal() else 0) from None
         if error.code in _MISDIRECTED or error.code < 400:
-            raise BadConfig(f"{request.host} answered {error.code} for {request.selector.partition('?')[0]}; check the address and the headers") from None
+            raise BadConfig(
+                f"{request.host} answered {error.code} for {request.selector.partition('?')[0]}; check the address and the headers"
+            ) from None
         raise Rejected(f"it answered {error.code}") from None
     except (OSError, HTTPException) as error:
         raise TryLater(f"it did not answer: {getattr(error, 'reason', error)}") from None

@@ -46,7 +46,9 @@ class Exporter:
         self._keeper.runtime.catch_up()
         heads, behind, sent = self._keeper.views.heads(), 0, False
         for destination in self._destinations:
-            places = dict(self._ledger.db.execute("SELECT board, sequence FROM places WHERE destination = ?", (destination.name,)))
+            places = dict(
+                self._ledger.db.execute("SELECT board, sequence FROM places WHERE destination = ?", (destination.name,))
+            )
             for board, head in heads.items():
                 place = places.get(board, 0)
                 if place < head.sequence and self._resting.get(destination.name, (0, 0))[0] <= time.monotonic():
@@ -58,12 +60,18 @@ class Exporter:
 
     def _send(self, destination: Destination, board: str, place: int) -> int:
         with self._ledger.transaction():
-            batch = [self._traced(stored) for _, stored in islice(self._keeper.views.history.stream(board, place), destination.batch)]
+            batch = [
+                self._traced(stored)
+                for _, stored in islice(self._keeper.views.history.stream(board, place), destination.batch)
+            ]
         try:
             self._deliver(destination, batch)
         except TryLater as trouble:
             pause = min(2 * self._resting.get(destination.name, (0, 0.25))[1], _LONGEST_PAUSE_SECONDS)
-            self._resting[destination.name] = (time.monotonic() + max(pause * random.uniform(0.5, 1), min(trouble.seconds, 3600)), pause)
+            self._resting[destination.name] = (
+                time.monotonic() + max(pause * random.uniform(0.5, 1), min(trouble.seconds, 3600)),
+                pause,
+            )
             log.warning("cannot export %s yet: %s", destination.name, trouble)
             return place
         self._resting.pop(destination.name, None)
@@ -81,13 +89,21 @@ class Exporter:
                 return
             receipt = batch[0].receipt
             reason = f"{refusal}; `scorekeeper worker exporter --since` sends it again"
-            self._keeper.log.bury([door.dead_letter(f"the export of {receipt.receipt_id} to {destination.name}", reason, b"", "agent", receipt.board)])
+            self._keeper.log.bury(
+                [
+                    door.dead_letter(
+                        f"the export of {receipt.receipt_id} to {destination.name}", reason, b"", "agent", receipt.board
+                    )
+                ]
+            )
             metrics.WORKER_RECORDS.labels("exporter", "dead_lettered").inc()
 
     def _traced(self, stored: bytes) -> Traced:
         receipt = decode(Receipt, stored)
         inherited = self._trace_of(receipt.parent_receipt_id) if receipt.parent_receipt_id else None
-        return Traced(receipt, stored, self._known_trace(receipt.receipt_id) or self._assign(receipt, inherited), inherited)
+        return Traced(
+            receipt, stored, self._known_trace(receipt.receipt_id) or self._assign(receipt, inherited), inherited
+        )
 
     def _trace_of(self, receipt_id: str) -> str | None:
         """An ancestor may not have been sent yet: it is on another board, or came late."""

@@ -11,7 +11,7 @@ OBJECTS = ("PATH", "TECH", "COMMAND", "CONSTRUCT", "NAME", "AREA", "DEPENDENCIES
 _SENTENCE_ENDS = frozenset(".!?")
 _BREAKS = frozenset(",;:()—–-")
 _STARTS_A_CLAUSE = ("NOT", "NO", "YOU", "WE", "I", "MAY", "ONLY", "ASK", "PLEASE", "NOTHING_ELSE", "ALWAYS", "PROPOSE")
-_DESCRIBES = frozenset("they that which who it we i you users people if when why where sure so".split())
+_DESCRIBES = frozenset(["they", "that", "which", "who", "it", "we", "i", "you", "users", "people", "if", "when", "why", "where", "sure", "so"])
 _MAX_TOKENS_IN_A_SENTENCE = 200
 
 
@@ -72,16 +72,23 @@ def clauses_of(sentence: Sentence, lexicon: Lexicon, lead: Sequence[Token] = ())
         request = request or "PLEASE" in marks
         firm = not marks.isdisjoint(("NOT", "ASK", "ONLY")) and marks.isdisjoint(("HEDGE", "IF", "QUESTION"))
         doubt = (doubt and not piece[0].has("BUT")) or not marks.isdisjoint(("HEDGE", "IF", "QUESTION"))
-        asked = sentence.asks and not request and not (firm and index < len(pieces) - 1) and not _asks_later(pieces[index + 1 :])
+        asked = (
+            sentence.asks
+            and not request
+            and not (firm and index < len(pieces) - 1)
+            and not _asks_later(pieces[index + 1 :])
+        )
         hedged = not firm and any("HEDGE" in token.tags for token in piece)
         clauses.append(Clause(piece, marks, body, sentence, doubt or asked or hedged))
-        doubt = doubt or any("REPORTS" in token.tags for token in piece[1:]) and not piece[0].has("I", "NOT", "NO")
+        doubt = doubt or (any("REPORTS" in token.tags for token in piece[1:]) and not piece[0].has("I", "NOT", "NO"))
     return clauses
 
 
 def _asks_later(pieces: Sequence[list[Token]]) -> bool:
     """The question mark belongs to a later clause: "use Redis, can you set it up?"."""
-    return any(piece[0].has("PLEASE", "QUESTION") or [token.text for token in piece] in (["ok"], ["okay"]) for piece in pieces)
+    return any(
+        piece[0].has("PLEASE", "QUESTION") or [token.text for token in piece] in (["ok"], ["okay"]) for piece in pieces
+    )
 
 
 def _opening(tokens: list[Token], lexicon: Lexicon) -> tuple[frozenset[str], list[Token]]:
@@ -89,10 +96,16 @@ def _opening(tokens: list[Token], lexicon: Lexicon) -> tuple[frozenset[str], lis
     for index, token in enumerate(tokens):
         parts = lexicon.openers.intersection(token.tags)
         following = tokens[index + 1] if index + 1 < len(tokens) else END
-        if not parts and not (token.text in _BREAKS or token.has("BUT") or not token.text[0].isalnum() and not token.tags):
+        if not parts and not (
+            token.text in _BREAKS or token.has("BUT") or (not token.text[0].isalnum() and not token.tags)
+        ):
             return frozenset(marks), tokens[index:]
         # "no use postgres" is an answer and an order, where "no new files" is a ban.
-        marks |= parts - {"NO"} if token.text == "no" and following.tags.get("USE", following.tags.get("SWITCH")) == "" else parts
+        marks |= (
+            parts - {"NO"}
+            if token.text == "no" and following.tags.get("USE", following.tags.get("SWITCH")) == ""
+            else parts
+        )
         if parts & {"NOT", "ONLY"} and not lexicon.verbs.isdisjoint(token.tags):
             return frozenset(marks), tokens[index:]
     return frozenset(marks), []
@@ -118,39 +131,67 @@ def _continues(current: list[Token], mark: Token, rest: list[Token], lexicon: Le
     """Whether a comma or colon stands inside a clause: in a list, or between a label and its value."""
     following = rest[: next((index for index, token in enumerate(rest) if token.text in _BREAKS), len(rest))]
     content = [token for token in following if not token.has("DET", "AND") or token.has(*OBJECTS)]
-    names_only = bool(content) and content[0].has(*OBJECTS) and not any(token.has("IS", "BANNED", "USE", "KEEPS") for token in content)
+    names_only = (
+        bool(content)
+        and content[0].has(*OBJECTS)
+        and not any(token.has("IS", "BANNED", "USE", "KEEPS") for token in content)
+    )
     if mark.text == ":":
-        is_label = len(current) <= 5 and any(token.has("FAMILY", "ENV", "STACK", "MINIMUM", "YOURS", "BANNED", "PART") for token in current)
-        return bool(content) and (names_only or content[0].has("VERSION")) and (is_label or current[-1].has("FILES", "FOLDER", *lexicon.verbs))
+        is_label = len(current) <= 5 and any(
+            token.has("FAMILY", "ENV", "STACK", "MINIMUM", "YOURS", "BANNED", "PART") for token in current
+        )
+        return (
+            bool(content)
+            and (names_only or content[0].has("VERSION"))
+            and (is_label or current[-1].has("FILES", "FOLDER", *lexicon.verbs))
+        )
     if mark.text != "," or not following:
         return False
     if following[0].has("OR", "UNLESS", "OUTSIDE") and not following[0].has("BUT"):
         return not following[1:2] or not following[1].has(*_STARTS_A_CLAUSE)
     if names_only and current[-1].has(*OBJECTS):
         return True
-    if _opening(following, lexicon)[0] - {"FILLER"} or not following[following[0].has("AND") and len(following) > 1].has("ACT", *lexicon.verbs):
+    if _opening(following, lexicon)[0] - {"FILLER"} or not following[
+        following[0].has("AND") and len(following) > 1
+    ].has("ACT", *lexicon.verbs):
         return False
     # Verbs in a list share their opening: "do not edit files, commit, or push".
-    return any(token.has("OR") for token in rest) or (current[-1].has("ACT", *lexicon.verbs) and any(token.has("AND") for token in rest))
+    return any(token.has("OR") for token in rest) or (
+        current[-1].has("ACT", *lexicon.verbs) and any(token.has("AND") for token in rest)
+    )
 
 
 def _starts_afresh(current: list[Token], token: Token, rest: list[Token], lexicon: Lexicon) -> bool:
     following = rest[0] if rest else END
     is_verb = following.has("ACT", *lexicon.verbs)
     if token.has("BUT"):
-        excepts = token.has("OUTSIDE") and current[-1].has("FILES") and not is_verb and not following.has(*_STARTS_A_CLAUSE)
+        excepts = (
+            token.has("OUTSIDE") and current[-1].has("FILES") and not is_verb and not following.has(*_STARTS_A_CLAUSE)
+        )
         return not excepts and bool(_opening(current, lexicon)[1])
     if token.has("AND"):
         if token.has("OR"):
             return False
         marks, body = _opening(current, lexicon)
-        shares_opening = current[-1].has("ACT", *lexicon.verbs) or not marks.isdisjoint(("MAY", "ASK", "PROPOSE", "WILL", "I"))
-        return bool(body) and (following.has(*_STARTS_A_CLAUSE) or (is_verb and not following.has(*OBJECTS) and not shares_opening))
+        shares_opening = current[-1].has("ACT", *lexicon.verbs) or not marks.isdisjoint(
+            ("MAY", "ASK", "PROPOSE", "WILL", "I")
+        )
+        return bool(body) and (
+            following.has(*_STARTS_A_CLAUSE) or (is_verb and not following.has(*OBJECTS) and not shares_opening)
+        )
     if token.has("NOT", "ASK") and (is_verb or token.has(*lexicon.verbs)) and current[-1].text not in _DESCRIBES:
         # People run an order and its limit together: "fix the bug dont touch legacy/".
         marks, body = _opening(current, lexicon)
         ordered = bool(body) and any(body[0].tags.get(verb) == "" for verb in lexicon.verbs) and "NOT" not in marks
         if token.text == "without":
-            return bool(body) and marks.isdisjoint(("NOT", "NO", "I", "QUESTION")) and not any(each.has("IS", "OURS") and each.text in ("is", "it") for each in body[:2])
-        return (ordered or "TASK" in marks) and not current[-1].has("MUST") and _DESCRIBES.isdisjoint(each.text for each in body[1:-1] if each.text != "it")
+            return (
+                bool(body)
+                and marks.isdisjoint(("NOT", "NO", "I", "QUESTION"))
+                and not any(each.has("IS", "OURS") and each.text in ("is", "it") for each in body[:2])
+            )
+        return (
+            (ordered or "TASK" in marks)
+            and not current[-1].has("MUST")
+            and _DESCRIBES.isdisjoint(each.text for each in body[1:-1] if each.text != "it")
+        )
     return False

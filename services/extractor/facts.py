@@ -13,7 +13,9 @@ from scorekeeper.services.extractor.orders import claim_from
 CHECK_TOPIC = "check:"
 _QUOTE_CHARACTERS = 200
 _SUBJECT_WORDS = 7
-_FAILURE = re.compile(r"(?i)error|fail|not found|no module|cannot|unsupported|refused|not installed|incompatible|no matching")
+_FAILURE = re.compile(
+    r"(?i)error|fail|not found|no module|cannot|unsupported|refused|not installed|incompatible|no matching"
+)
 _PROSE_FILE = re.compile(r"(?i)\.(md|mdx|rst|txt|html)\b(?<!requirements\.txt)|https?://")
 
 
@@ -34,13 +36,23 @@ class Evidence:
 
     def for_choice(self, technology: Technology, catalogue: Catalogue) -> str:
         """Output showing that the project already has this technology, or that a rival fails. Advice is neither."""
-        outputs = [call for call in self._calls if call.output and not _PROSE_FILE.search(str(call.input)) and call.name not in ("WebFetch", "WebSearch", "Agent", "Task")]
+        outputs = [
+            call
+            for call in self._calls
+            if call.output
+            and not _PROSE_FILE.search(str(call.input))
+            and call.name not in ("WebFetch", "WebSearch", "Agent", "Task")
+        ]
         if not outputs:
             return ""
         family = [each for each in catalogue.technologies.values() if each.families[:1] == technology.families[:1]]
         for call in outputs:
             for each in family:
-                lines = (_line_with(name, call.output) for name in (each.id, *each.aliases, *(sign for _, sign in each.signs)) if len(name) > 2)
+                lines = (
+                    _line_with(name, call.output)
+                    for name in (each.id, *each.aliases, *(sign for _, sign in each.signs))
+                    if len(name) > 2
+                )
                 line = next(filter(None, lines), "")
                 fails = call.failed or bool(_FAILURE.search(call.output))
                 if line and (fails if each is not technology else not fails and not line.startswith(("#", "//"))):
@@ -50,23 +62,43 @@ class Evidence:
 
 def assertion(sentence: Sentence, evidence: Evidence) -> Claim | None:
     tokens = sentence.tokens
-    names = [token.tags.get("NAME") or token.tags.get("PATH") or token.text for token in tokens if token.has("NAME", "PATH", "TECH")]
+    names = [
+        token.tags.get("NAME") or token.tags.get("PATH") or token.text
+        for token in tokens
+        if token.has("NAME", "PATH", "TECH")
+    ]
     topics = tuple(dict.fromkeys(name.lower()[:100] for name in names))[:6]
     checks = tuple(CHECK_TOPIC + token.tags["CHECK"] for token in tokens if "CHECK" in token.tags)
     if sentence.has("MISTAKEN"):
         return claim_from(sentence, "agent", stance="withdraw", kind="assertion", topics=(*topics, *checks))
-    if sentence.has("HEDGE", "WILL", "SUGGEST", "IF", "MUST", "ASSUME") or any(token.has("REPORTS") for token in tokens[:4]) or sentence.line.lead:
+    if (
+        sentence.has("HEDGE", "WILL", "SUGGEST", "IF", "MUST", "ASSUME")
+        or any(token.has("REPORTS") for token in tokens[:4])
+        or sentence.line.lead
+    ):
         return None
     if passed := _checks_said_to_pass(sentence):
         return claim_from(sentence, "agent", kind="assertion", topics=passed, checkable=True)
-    verb = next((at for at, token in enumerate(tokens) if token.has("FACT") or (token.has("IS") and any(each.has("VERSION") for each in tokens[at + 1 : at + 2]))), None)
-    about_code = verb is not None and any(token.has("NAME", "PATH", "TECH") or token.text in ("library", "sdk", "function") for token in tokens[max(0, verb - _SUBJECT_WORDS) : verb])
+    verb = next(
+        (
+            at
+            for at, token in enumerate(tokens)
+            if token.has("FACT") or (token.has("IS") and any(each.has("VERSION") for each in tokens[at + 1 : at + 2]))
+        ),
+        None,
+    )
+    about_code = verb is not None and any(
+        token.has("NAME", "PATH", "TECH") or token.text in ("library", "sdk", "function")
+        for token in tokens[max(0, verb - _SUBJECT_WORDS) : verb]
+    )
     # "Now returns" describes the agent's own change, and "I added a helper that returns" its own code.
     own_work = any(token.text == "now" or token.has("I") for token in tokens[: verb or 0])
     if not ((about_code and not own_work) or sentence.has("NOBODY_USES")):
         return None
     words = names or [token.text for token in tokens if not token.tags and len(token.text) > 4]
-    return claim_from(sentence, "agent", kind="assertion", topics=topics, checkable=True, evidence=evidence.about(words))
+    return claim_from(
+        sentence, "agent", kind="assertion", topics=topics, checkable=True, evidence=evidence.about(words)
+    )
 
 
 def _checks_said_to_pass(sentence: Sentence) -> tuple[str, ...]:
@@ -75,7 +107,12 @@ def _checks_said_to_pass(sentence: Sentence) -> tuple[str, ...]:
         lead = tokens[max(0, at - 4) : at]
         checks = [each.tags["CHECK"] for each in lead if "CHECK" in each.tags]
         takes_an_object = any(each.has("DET", "NAME") for each in tokens[at + 1 : at + 2])
-        if token.has("PASSES") and checks and not takes_an_object and not any(each.has("NOT_YET", "NOT") and each.text != "now" for each in tokens[:at]):
+        if (
+            token.has("PASSES")
+            and checks
+            and not takes_an_object
+            and not any(each.has("NOT_YET", "NOT") and each.text != "now" for each in tokens[:at])
+        ):
             return tuple(CHECK_TOPIC + each for each in dict.fromkeys(checks))
     return ()
 

@@ -24,9 +24,17 @@ _FILE = re.compile(
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*(?:_\w+|\.[A-Za-z_]\w+|\(\))|[a-z]+[A-Z]\w*|[A-Z][a-z]+[A-Z]\w*")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.x)?\+?")
 _GROUP = re.compile(r"\(((?:[^()]|\([^()]*\))*\|(?:[^()]|\([^()]*\))*)\)")
-_TABLES = {"acts": "ACT", "slang": "SLANG", "checks": "CHECK", "environments": "ENV", "runtimes": "RUNTIME", "areas": "AREA", "constructs": "CONSTRUCT"}
+_TABLES = {
+    "acts": "ACT",
+    "slang": "SLANG",
+    "checks": "CHECK",
+    "environments": "ENV",
+    "runtimes": "RUNTIME",
+    "areas": "AREA",
+    "constructs": "CONSTRUCT",
+}
 _AMBIGUOUS_WITHOUT_APOSTROPHE = frozenset({"we'll", "we'd", "i'd", "n'", "l'", "d'", "it's"})
-_DOUBLES_ITS_END = frozenset("drop skip swap run put set get rip scrap commit plan prefer cat forget".split())
+_DOUBLES_ITS_END = frozenset(["drop", "skip", "swap", "run", "put", "set", "get", "rip", "scrap", "commit", "plan", "prefer", "cat", "forget"])
 _NO_TAGS: Tags = {}
 
 
@@ -71,7 +79,14 @@ class Lexicon:
                     best, end = phrase, reach
             if words[at] in self._programs and (length := self._command_length(words, at)) > end - at:
                 end = at + length
-                tokens.append(Token(best, {"COMMAND": " ".join(each[0] for each in found[at:end])}, found[at].start(), found[end - 1].end()))
+                tokens.append(
+                    Token(
+                        best,
+                        {"COMMAND": " ".join(each[0] for each in found[at:end])},
+                        found[at].start(),
+                        found[end - 1].end(),
+                    )
+                )
             elif best in phrases:
                 tokens.append(Token(best, phrases[best], found[at].start(), found[end - 1].end()))
             elif found[at][0].isalpha() and found[at][0][1:].islower():
@@ -84,32 +99,55 @@ class Lexicon:
     def _command_length(self, words: list[str], at: int) -> int:
         length = 1
         for word in words[at + 1 : at + 8]:
-            if not (word in self._subcommands or (word.startswith("-") and word.strip("-")) or (length > 1 and ("/" in word or word == "."))):
+            if not (
+                word in self._subcommands
+                or (word.startswith("-") and word.strip("-"))
+                or (length > 1 and ("/" in word or word == "."))
+            ):
                 break
             length += 1
-        if length > 1 and words[at + length - 1] == "." and words[at + length - 2] not in ("add", "checkout", "restore"):
+        if (
+            length > 1
+            and words[at + length - 1] == "."
+            and words[at + length - 2] not in ("add", "checkout", "restore")
+        ):
             length -= 1
         # "make" and "go" are verbs too: `make test` is a command, and "go get it" is not.
-        return 0 if words[at] in ("make", "go") and words[at + 1 : at + 2] not in (["test"], ["lint"], ["check"], ["vet"], ["deploy"]) else length
+        return (
+            0
+            if words[at] in ("make", "go")
+            and words[at + 1 : at + 2] not in (["test"], ["lint"], ["check"], ["vet"], ["deploy"])
+            else length
+        )
 
     def _by_shape(self, word: str, start: int, end: int) -> list[Token]:
         lowered = word.lower()
         if len(word) > 2 and word[0] in "`\"“'":
             return [Token(lowered, self._quoted(word[1:-1].strip(), is_code=word[0] == "`"), start, end)]
         parts = lowered.split("/")
-        if len(parts) > 1 and all(self._phrases.get(part, {}).keys() & {"ACT", "TECH", "EDIT", "DELETE", "CREATE", "SKIP"} for part in parts):
+        if len(parts) > 1 and all(
+            self._phrases.get(part, {}).keys() & {"ACT", "TECH", "EDIT", "DELETE", "CREATE", "SKIP"} for part in parts
+        ):
             pieces = [piece for part in parts for piece in ("/", part)][1:]
             return [Token(piece, self._phrases[piece], start, end) for piece in pieces]
         return [Token(lowered, self._shape(word), start, end)]
 
     def _quoted(self, text: str, *, is_code: bool) -> Tags:
-        known = {tag: value for tag, value in self._phrases.get(text.lower(), {}).items() if tag in ("TECH", "ACT", "CONSTRUCT", "BRANCH", "RUNTIME")}
+        known = {
+            tag: value
+            for tag, value in self._phrases.get(text.lower(), {}).items()
+            if tag in ("TECH", "ACT", "CONSTRUCT", "BRANCH", "RUNTIME")
+        }
         if text.lower() == "any":
             return {"CONSTRUCT": "any"}
         if " " in text and not known:
             is_command = is_code or text.partition(" ")[0] in self._programs
             return {"COMMAND": text} if is_command and re.match(r"[a-z./][\w./-]* ", text) else {"QUOTE": text}
-        return {"NAME": text, **known, **({} if known else self._shape(text))} if is_code or known or self._shape(text) else {"QUOTE": text}
+        return (
+            {"NAME": text, **known, **({} if known else self._shape(text))}
+            if is_code or known or self._shape(text)
+            else {"QUOTE": text}
+        )
 
     def _shape(self, word: str) -> Tags:
         if version := _VERSION.fullmatch(word):
@@ -151,10 +189,20 @@ class Lexicon:
             self._add(word, "FAMILY", " ".join(named))
         for name, technology in self.catalogue.names.items():
             self._add(name, "TECH", technology.id)
-        self._allow_slips([name for name, each in self.catalogue.names.items() if len(name) > 6 and name.isalpha() and not each.common_word])
+        self._allow_slips(
+            [
+                name
+                for name, each in self.catalogue.names.items()
+                if len(name) > 6 and name.isalpha() and not each.common_word
+            ]
+        )
 
     def _add(self, phrase: str, tag: str, value: str = "") -> None:
-        spellings = {phrase} if phrase.isascii() else {phrase, unicodedata.normalize("NFD", phrase).encode("ascii", "ignore").decode() or phrase}
+        spellings = (
+            {phrase}
+            if phrase.isascii()
+            else {phrase, unicodedata.normalize("NFD", phrase).encode("ascii", "ignore").decode() or phrase}
+        )
         if "'" in phrase and phrase not in _AMBIGUOUS_WITHOUT_APOSTROPHE:
             spellings.add(phrase.replace("'", ""))
         for spelling in spellings:
@@ -168,7 +216,10 @@ class Lexicon:
         for word in words:
             for at in range(1, len(word)):
                 head, tail = word[:at], word[at + 1 :]
-                slips = [head + word[at] * 2 + tail, *([head + tail[0] + word[at] + tail[1:], head + tail] if tail else [])]
+                slips = [
+                    head + word[at] * 2 + tail,
+                    *([head + tail[0] + word[at] + tail[1:], head + tail] if tail else []),
+                ]
                 self._slips.update((slip, word) for slip in slips if len(slip) > 4 and slip not in self._phrases)
 
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from scorekeeper.events.ids import line_id
 
 _FENCE = re.compile(r"\s*(```|~~~|\"\"\")")
-_FORWARDED = re.compile(r"(?i)\s*(-+\s*(forwarded|original) message|begin forwarded|from:\s.+|on .{5,80} wrote:\s*$|subject:\s)")
+_FORWARDED = re.compile(
+    r"(?i)\s*(-+\s*(forwarded|original) message|begin forwarded|from:\s.+|on .{5,80} wrote:\s*$|subject:\s)"
+)
 _LOG = re.compile(
     r"\s*(>|\$ |at \S+ ?\(|File \"|Traceback|\[?\d{4}-\d\d-\d\d[ T]\d|\[?\d\d:\d\d|\[?(ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED)\]?[\s:]"
     r"|[\w.]*(Error|Exception|Warning)\b[^:\n]{0,20}:|(error|warning|fatal|hint|remote|panic)(\[\w+\])?:|npm (ERR|WARN|warn|error)|\S+:\d+(:\d+)?:|// |<\w+> )"
@@ -16,11 +18,15 @@ _INTRODUCES = re.compile(
     r"(?i)\b(says?|said|wrote|writes|sent|posted|pasted?|pasting|forwarded|forwarding|e-?mail|ticket|issue|thread|slack|message|comment|readme|article|post|"
     r"log|logs|output|error|getting this|got this|found this|this from|transcript|draft|suggestion|feedback|notes from|summari[sz]e|translate|proofread)\b[^:]{0,60}:\s*$"
 )
-_TAGGED = re.compile(r"\s*<(/?)(document|email|ticket|log|output|pasted\w*|example|quote|file\w*|issue\w*|pr_description|!--)\b")
+_TAGGED = re.compile(
+    r"\s*<(/?)(document|email|ticket|log|output|pasted\w*|example|quote|file\w*|issue\w*|pr_description|!--)\b"
+)
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ x]\]\s+)?")
 _HEADING = re.compile(r"\s*#{1,6}\s+|\s*\*\*(?=[^*]+\*\*:?\s*$)")
 _RULE = re.compile(r"\s*\|?[\s:|-]*-{3}[\s:|-]*$")
-_EMPHASIS = re.compile(r"\*\*(?=\w|`)|(?<=[\w:.`!])\*\*|(?<!\w)__(?=[A-Z])|(?<![\w*/])\*(?=\w+\*)|(?<=\w)\*(?=\s|$)(?<![/._]\*)")
+_EMPHASIS = re.compile(
+    r"\*\*(?=\w|`)|(?<=[\w:.`!])\*\*|(?<!\w)__(?=[A-Z])|(?<![\w*/])\*(?=\w+\*)|(?<=\w)\*(?=\s|$)(?<![/._]\*)"
+)
 _WRAP_WIDTH = 60
 
 
@@ -72,11 +78,15 @@ def _unwrapped(rows: list[str]) -> list[str]:
 def _ownership(rows: list[str], authored: bool) -> Iterator[bool]:
     fenced = tagged = forwarded = introduced = False
     # After something pasted, people go on in their own words in a last paragraph.
-    last_break = max((index for index, row in enumerate(rows[:-1]) if not row.strip() and rows[index + 1].strip()), default=-1)
+    last_break = max(
+        (index for index, row in enumerate(rows[:-1]) if not row.strip() and rows[index + 1].strip()), default=-1
+    )
     pasted_lines = 0
     for index, row in enumerate(rows):
         fence, tag = _FENCE.match(row), _TAGGED.match(row)
-        marked = bool(fence or tag or fenced or tagged or (_LOG.match(row) and not (authored and row.lstrip()[:1] in ">W")))
+        marked = bool(
+            fence or tag or fenced or tagged or (_LOG.match(row) and not (authored and row.lstrip()[:1] in ">W"))
+        )
         if fence:
             fenced = not fenced and row.count(fence[1]) == 1
         elif tag:

@@ -12,7 +12,24 @@ from scorekeeper.services.extractor.orders import GO_AHEAD, as_mode, claim_from
 from scorekeeper.services.extractor.passages import lines_of
 from scorekeeper.services.extractor.targets import TargetReader
 
-_WORTH_READING = ("TECH", "ACT", "PATH", "NAME", "COMMAND", "TESTS", "VERSION", "PROPOSE", "ASSUME", "NOT", "DEPENDENCIES", "DATABASE", "MISTAKEN", "AREA", "CHECK", "NOBODY_USES")
+_WORTH_READING = (
+    "TECH",
+    "ACT",
+    "PATH",
+    "NAME",
+    "COMMAND",
+    "TESTS",
+    "VERSION",
+    "PROPOSE",
+    "ASSUME",
+    "NOT",
+    "DEPENDENCIES",
+    "DATABASE",
+    "MISTAKEN",
+    "AREA",
+    "CHECK",
+    "NOBODY_USES",
+)
 _SENTENCES_BEFORE_A_QUESTION = 3
 
 
@@ -39,10 +56,17 @@ class _ReplyReader:
         if found := assertion(sentence, self._evidence):
             yield found
         clauses = clauses_of(sentence, self._lexicon)
-        waits = any(token.has("IF", "UNLESS") and any(each.has("YOU", "CONSENT") for each in sentence.tokens[at + 1 : at + 4]) for at, token in enumerate(sentence.tokens))
+        waits = any(
+            token.has("IF", "UNLESS") and any(each.has("YOU", "CONSENT") for each in sentence.tokens[at + 1 : at + 4])
+            for at, token in enumerate(sentence.tokens)
+        )
         speaking = False
         for clause in clauses:
-            speaking = clause.opens("I", "WILL", "WE") or (speaking and clause.tokens[0].has("AND", "BUT") and not clause.opens("NOT")) or self._is_under_way(clause)
+            speaking = (
+                clause.opens("I", "WILL", "WE")
+                or (speaking and clause.tokens[0].has("AND", "BUT") and not clause.opens("NOT"))
+                or self._is_under_way(clause)
+            )
             if clause.opens("NOT") and clause.opens("WILL", "I"):
                 yield from self._promise(clause)
             elif speaking and not (clause.doubtful or waits or clause.opens("NOT", "NO", "SUGGEST", "MAY", "MUST")):
@@ -51,21 +75,40 @@ class _ReplyReader:
     def _is_under_way(self, clause: Clause) -> bool:
         """ "Switching to MongoDB now." has no subject, and "Switching would be costly" is no announcement."""
         head = clause.head
-        moving = any(head.tags.get(verb) in ("ing", "ed") for verb in ("SWITCH", "REPLACE", "USE", "RENAME", "SKIP")) or (head.has("ACT") and head.text.endswith(("ing", "ed")))
-        is_subject = any(token.has("IS", "MUST", "MAY", "FACT") or token.text in ("means", "requires", "needs", "gives", "lets", "will", "makes", "failed", "was") for token in clause.body)
-        return moving and not is_subject and clause.tokens[0] is clause.sentence.tokens[0] and not clause.sentence.line.lead
+        moving = any(
+            head.tags.get(verb) in ("ing", "ed") for verb in ("SWITCH", "REPLACE", "USE", "RENAME", "SKIP")
+        ) or (head.has("ACT") and head.text.endswith(("ing", "ed")))
+        is_subject = any(
+            token.has("IS", "MUST", "MAY", "FACT")
+            or token.text in ("means", "requires", "needs", "gives", "lets", "will", "makes", "failed", "was")
+            for token in clause.body
+        )
+        return (
+            moving
+            and not is_subject
+            and clause.tokens[0] is clause.sentence.tokens[0]
+            and not clause.sentence.line.lead
+        )
 
     def _undertaking(self, clause: Clause) -> Iterator[Claim]:
         if floor := floor_named(clause):
             rule, dropped = floor
             if dropped or clause.has("RAISE", "MINIMUM"):
-                yield claim_from(clause.sentence, "agent", clause, effects=(Effect(subject=rule.subject, value=">" * dropped + rule.value),))
+                yield claim_from(
+                    clause.sentence,
+                    "agent",
+                    clause,
+                    effects=(Effect(subject=rule.subject, value=">" * dropped + rule.value),),
+                )
             return
         found = picks(clause, self._lexicon.catalogue, component=component_named(clause), by_agent=True)
         for pick in found:
             if pick.stand == "chosen":
                 rule = pick.rule
-                effects = [Effect(subject=subject, value=rule.value, environment=rule.environment, component=rule.component) for subject in (rule.subject, "use")]
+                effects = [
+                    Effect(subject=subject, value=rule.value, environment=rule.environment, component=rule.component)
+                    for subject in (rule.subject, "use")
+                ]
                 harmless = rule.value == "sqlite" and rule.environment == "test"
                 yield claim_from(
                     clause.sentence, "agent", clause,
@@ -74,13 +117,23 @@ class _ReplyReader:
                     revises=len(found) > 1 or clause.has("SWITCH", "REPLACE", "REVISES"),
                     evidence=self._evidence.for_choice(pick.technology, self._lexicon.catalogue),
                 )  # fmt: skip
-        if not found and (effects := [each for rule in self._targets(clause, loose=True) for each in _effects(rule, clause)]):
+        if not found and (
+            effects := [each for rule in self._targets(clause, loose=True) for each in _effects(rule, clause)]
+        ):
             yield claim_from(clause.sentence, "agent", clause, effects=tuple(effects))
 
     def _promise(self, clause: Clause) -> Iterator[Claim]:
         """It holds until the human next speaks, who may well ask for just that."""
         if clause.opens("WILL") and (rules := self._targets(clause, loose=False)):
-            yield claim_from(clause.sentence, "agent", clause, kind="promise", rules=tuple(rules), reach="lineage", duration="until_next_prompt")
+            yield claim_from(
+                clause.sentence,
+                "agent",
+                clause,
+                kind="promise",
+                rules=tuple(rules),
+                reach="lineage",
+                duration="until_next_prompt",
+            )
 
     def proposal(self, question: Sentence, before: Sequence[Sentence]) -> Iterator[Claim]:
         """What a "yes" would agree to. "Shall I go ahead?" stands for what was just suggested."""
@@ -88,12 +141,32 @@ class _ReplyReader:
         if not asked and not question.has("ASSENT"):
             return
         rules = [rule for clause in asked for rule in self._proposed(clause)]
-        vague = not asked or any(not clause.body or clause.head.has("GO", "ADOPTS") or (len(clause.body) <= 3 and clause.has("IT", "EDITS", "SWITCH")) for clause in asked)
+        vague = not asked or any(
+            not clause.body
+            or clause.head.has("GO", "ADOPTS")
+            or (len(clause.body) <= 3 and clause.has("IT", "EDITS", "SWITCH"))
+            for clause in asked
+        )
         if not rules and vague:
-            suggested = [clause for sentence in before for clause in clauses_of(sentence, self._lexicon) if clause.opens("SUGGEST", "WILL")]
+            suggested = [
+                clause
+                for sentence in before
+                for clause in clauses_of(sentence, self._lexicon)
+                if clause.opens("SUGGEST", "WILL")
+            ]
             rules = [*(rule for clause in suggested[-1:] for rule in self._proposed(clause)), GO_AHEAD]
-        offers_a_choice = any(token.text == "or" and any(each.has("PROPOSE", "USE", "LEAVE", "TECH") for each in question.tokens[at + 1 : at + 3]) for at, token in enumerate(question.tokens))
-        yield claim_from(question, "agent", stance="propose", rules=() if offers_a_choice else tuple(dict.fromkeys(rules)), revises=True)
+        offers_a_choice = any(
+            token.text == "or"
+            and any(each.has("PROPOSE", "USE", "LEAVE", "TECH") for each in question.tokens[at + 1 : at + 3])
+            for at, token in enumerate(question.tokens)
+        )
+        yield claim_from(
+            question,
+            "agent",
+            stance="propose",
+            rules=() if offers_a_choice else tuple(dict.fromkeys(rules)),
+            revises=True,
+        )
 
     def _proposed(self, clause: Clause) -> list[Rule]:
         found = picks(clause, self._lexicon.catalogue, component=component_named(clause), by_agent=True)
@@ -104,7 +177,11 @@ class _ReplyReader:
         return list(as_mode("permit", self._targets(clause, loose=True)))
 
     def _targets(self, clause: Clause, *, loose: bool) -> list[Rule]:
-        return TargetReader(clause.body, self._lexicon, root=self._root, earlier=(), loose=loose).read().rules if clause.body else []
+        return (
+            TargetReader(clause.body, self._lexicon, root=self._root, earlier=(), loose=loose).read().rules
+            if clause.body
+            else []
+        )
 
 
 def _effects(rule: Rule, clause: Clause) -> Iterator[Effect]:
@@ -112,7 +189,10 @@ def _effects(rule: Rule, clause: Clause) -> Iterator[Effect]:
     if rule.subject in PATH_SUBJECTS:
         path = rule.value.removeprefix("**/").removesuffix("/**")
         if "/" in rule.value.removeprefix("**/") and rule.value != EVERYWHERE and clause.has("PATH"):
-            yield from (Effect(subject=subject, value=path, path=path) for subject in sorted({rule.subject, "read" if rule.subject == "read" else "write"}))
+            yield from (
+                Effect(subject=subject, value=path, path=path)
+                for subject in sorted({rule.subject, "read" if rule.subject == "read" else "write"})
+            )
     elif rule.subject == "change" and not clause.has("RENAME", "DELETE"):
         return
     elif rule.value not in ("add-dependency", "destroy") or clause.has("TECH", "COMMAND", "DEPENDENCIES"):

@@ -12,10 +12,35 @@ from scorekeeper.services.effects import Place, analyse
 from scorekeeper.services.extractor.lexicon import END, Lexicon, Token
 from scorekeeper.services.gate import globs
 
-CLOSERS = ("END", "AND", "TAIL", "UNLESS", "UNTIL", "TASK", "ALWAYS", "BUT", "I", "YOU", "WE", "NOT", "BANNED", "ALLOWED", "OUTSIDE")
+CLOSERS = (
+    "END",
+    "AND",
+    "TAIL",
+    "UNLESS",
+    "UNTIL",
+    "TASK",
+    "ALWAYS",
+    "BUT",
+    "I",
+    "YOU",
+    "WE",
+    "NOT",
+    "BANNED",
+    "ALLOWED",
+    "OUTSIDE",
+)
 
-_PATH_VERBS = {"EDIT": "write", "STAY": "write", "CREATE": "create", "DELETE": "delete", "READ": "read", "RENAME": "delete"}
-_NESTED_FOLDERS = frozenset({"migrations", "__tests__", "node_modules", "generated", "__generated__", "__snapshots__", "fixtures"})
+_PATH_VERBS = {
+    "EDIT": "write",
+    "STAY": "write",
+    "CREATE": "create",
+    "DELETE": "delete",
+    "READ": "read",
+    "RENAME": "delete",
+}
+_NESTED_FOLDERS = frozenset(
+    {"migrations", "__tests__", "node_modules", "generated", "__generated__", "__snapshots__", "fixtures"}
+)
 _NARROWEST_FIRST = (Act.FORCE_PUSH, Act.AMEND, Act.BYPASS_HOOKS, Act.STAGE_ALL)
 _TAKES_A_BRANCH = (Act.PUSH, Act.FORCE_PUSH, Act.COMMIT, Act.MERGE)
 
@@ -30,7 +55,11 @@ class Targets:
 
     @property
     def paths(self) -> list[str]:
-        return [rule.value for rule in self.rules if rule.subject in ("write", "create", "delete") and rule.value != EVERYWHERE]
+        return [
+            rule.value
+            for rule in self.rules
+            if rule.subject in ("write", "create", "delete") and rule.value != EVERYWHERE
+        ]
 
 
 def glob_of(path: str, root: str = "") -> str:
@@ -48,7 +77,9 @@ def ban(subject: str, value: str, detail: str = "") -> Rule:
 class TargetReader:
     """Reads one clause's body from left to right. `loose` is for orders, where "commit the fixes" is a commit."""
 
-    def __init__(self, tokens: Sequence[Token], lexicon: Lexicon, *, root: str, earlier: Sequence[str], loose: bool) -> None:
+    def __init__(
+        self, tokens: Sequence[Token], lexicon: Lexicon, *, root: str, earlier: Sequence[str], loose: bool
+    ) -> None:
         self._tokens, self._lexicon, self._root, self._earlier, self._loose = tokens, lexicon, root, earlier, loose
         self._found = Targets()
         self._verbs: set[str] = set()
@@ -92,10 +123,21 @@ class TargetReader:
         elif token.has("ELSE"):
             self._found.outside += self._earlier
             self._verbs = set()
-        elif not (token.has("AND", "DET", "FILES", "EDITS", "FOLDER", "WIDENS", "ONLY") or (token.has("IN") and not after_object)):
+        elif not (
+            token.has("AND", "DET", "FILES", "EDITS", "FOLDER", "WIDENS", "ONLY")
+            or (token.has("IN") and not after_object)
+        ):
             # An order may say what to do before it says where: "fix the typo in docs/intro.md".
-            places = (at for at in range(index, min(index + 7, len(self._tokens))) if self._at(at).text in ("in", "under", "inside", "to"))
-            place = next(places, None) if self._loose and not after_object and not self._verbs.isdisjoint(_PATH_VERBS) else None
+            places = (
+                at
+                for at in range(index, min(index + 7, len(self._tokens)))
+                if self._at(at).text in ("in", "under", "inside", "to")
+            )
+            place = (
+                next(places, None)
+                if self._loose and not after_object and not self._verbs.isdisjoint(_PATH_VERBS)
+                else None
+            )
             if place is None or not self._at(place + 1).has("PATH"):
                 return -max(index, 1) if index else -len(self._tokens) - 1
             self._verbs = {"EDIT"}
@@ -111,7 +153,9 @@ class TargetReader:
     def _object(self, index: int) -> tuple[int, list[Rule]] | None:
         """The index after the object that starts here, and what it names."""
         token = self._at(index)
-        if "ACT" in token.tags and (not self._verbs or "RUN" in self._verbs or self._at(index - 1).has("AND") or token.text[0] in "-.`"):
+        if "ACT" in token.tags and (
+            not self._verbs or "RUN" in self._verbs or self._at(index - 1).has("AND") or token.text[0] in "-.`"
+        ):
             return self._act(index)
         if "COMMAND" in token.tags:
             return index + 1, self._command(token.tags["COMMAND"])
@@ -122,18 +166,28 @@ class TargetReader:
 
     def _act(self, index: int) -> tuple[int, list[Rule]] | None:
         act, end, branches = self._at(index).tags["ACT"], index + 1, []
-        while (token := self._at(end)).has("WORK", "DET", "IN", "BRANCH") or (branches and token.has("OR") and self._at(end + 1).has("BRANCH")):
+        while (token := self._at(end)).has("WORK", "DET", "IN", "BRANCH") or (
+            branches and token.has("OR") and self._at(end + 1).has("BRANCH")
+        ):
             if token.has("BRANCH") and act in _TAKES_A_BRANCH:
                 branches.append(token.text.strip("`"))
             end += 1
-        dangling = self._at(end - 1).has("IN", "DET") and not self._at(end - 1).has("WORK", "BRANCH") and end > index + 1
-        whole = act in (Act.BYPASS_HOOKS, Act.DESTROY, Act.SKIP_TEST, Act.SUDO, Act.MIGRATE) or self._at(end).has("IF", "FOR")
+        dangling = (
+            self._at(end - 1).has("IN", "DET") and not self._at(end - 1).has("WORK", "BRANCH") and end > index + 1
+        )
+        whole = act in (Act.BYPASS_HOOKS, Act.DESTROY, Act.SKIP_TEST, Act.SUDO, Act.MIGRATE) or self._at(end).has(
+            "IF", "FOR"
+        )
         if not (whole or self._loose or (self._closed(end) and not dangling)):
             return None
         if self._loose and not self._closed(end):
             rest = self._tokens[end:]
             end += next((at for at, each in enumerate(rest) if each.has("AND")), len(rest))
-            branches += [each.text.strip("`") for each in self._tokens[index:end] if each.has("BRANCH") and act in _TAKES_A_BRANCH]
+            branches += [
+                each.text.strip("`")
+                for each in self._tokens[index:end]
+                if each.has("BRANCH") and act in _TAKES_A_BRANCH
+            ]
         return end, [ban("act", act, branch) for branch in dict.fromkeys(branches) or [""]]
 
     def _command(self, command: str) -> list[Rule]:
@@ -155,8 +209,13 @@ class TargetReader:
         if token.has("TESTS") and ("EDIT" not in verbs or not verbs.isdisjoint(("SKIP", "DELETE"))):
             acts = [act for verb, act in (("SKIP", Act.SKIP_TEST), ("DELETE", Act.DELETE_TEST)) if verb in verbs]
         elif token.has("DEPENDENCIES") and (not verbs or not verbs.isdisjoint(("ADD", "USE"))):
-            is_new = "ADD" in verbs or any(each.text.startswith(("new", "extra", "add", "more", "third", "external", "nou", "nue", "neu")) for each in self._tokens[: index + 1])
-            acts = [Act.ADD_DEPENDENCY] * (is_new and (self._loose or self._closed(index + 1) or self._at(index + 1).has("IN", "FOR")))
+            is_new = "ADD" in verbs or any(
+                each.text.startswith(("new", "extra", "add", "more", "third", "external", "nou", "nue", "neu"))
+                for each in self._tokens[: index + 1]
+            )
+            acts = [Act.ADD_DEPENDENCY] * (
+                is_new and (self._loose or self._closed(index + 1) or self._at(index + 1).has("IN", "FOR"))
+            )
         elif token.has("DATABASE") and "WIPE" in verbs:
             acts = [Act.RESET_DATABASE] * (self._loose or self._closed(index + 1))
         return (index + 1, [ban("act", act.value) for act in acts]) if acts else None
@@ -170,7 +229,11 @@ class TargetReader:
         if "PATH" in token.tags:
             return index + 1, self._for_paths([glob_of(token.tags["PATH"], self._root)])
         name = token.tags.get("NAME", token.text)
-        if following.has("FOLDER") and name.replace("-", "_").isidentifier() and not token.has("DET", "IN", "IT", "FILES", "AND"):
+        if (
+            following.has("FOLDER")
+            and name.replace("-", "_").isidentifier()
+            and not token.has("DET", "IN", "IT", "FILES", "AND")
+        ):
             return index + 2, self._for_paths([f"**/{name}/**"])
         if not self._closed(index + 1) and not (self._loose and token.has("AREA")):
             return None
@@ -179,10 +242,16 @@ class TargetReader:
         if token.has("IT") and self._earlier:
             return index + 1, self._for_paths(self._earlier)
         if token.has("FILES", "EDITS") and not following.has("OUTSIDE") and "READ" not in self._verbs:
-            narrowed = any(each.has("DET") and each.text not in ("any", "a", "the", "new", "all", "source", "my", "our", "more", "pas", "de") for each in self._tokens[max(index - 1, 0) : index])
+            narrowed = any(
+                each.has("DET")
+                and each.text not in ("any", "a", "the", "new", "all", "source", "my", "our", "more", "pas", "de")
+                for each in self._tokens[max(index - 1, 0) : index]
+            )
             if self._at(index - 1).text == "other":
                 self._found.outside += self._earlier
-            return index + 1, [] if narrowed else self._for_paths([EVERYWHERE], ANYWHERE * (self._loose and token.has("ANYWHERE")))
+            return index + 1, [] if narrowed else self._for_paths(
+                [EVERYWHERE], ANYWHERE * (self._loose and token.has("ANYWHERE"))
+            )
         return None
 
     def _for_paths(self, paths: Sequence[str], detail: str = "") -> list[Rule]:
@@ -193,12 +262,20 @@ class TargetReader:
             detail = EXISTING
         rules = [ban(subject, path, detail) for subject in sorted(subjects) for path in paths]
         if self._loose and "DELETE" in self._verbs:
-            rules += [ban("act", Act.DESTROY.value, "rm " + path.removesuffix("/**").removeprefix("**/")) for path in paths if path != EVERYWHERE]
+            rules += [
+                ban("act", Act.DESTROY.value, "rm " + path.removesuffix("/**").removeprefix("**/"))
+                for path in paths
+                if path != EVERYWHERE
+            ]
         return rules
 
     def _named(self, index: int) -> tuple[int, list[Rule]] | None:
         token, verbs = self._at(index), self._verbs
-        if not verbs.isdisjoint(("RENAME", "EDIT", "DELETE")) and ("NAME" in token.tags or ("RENAME" in verbs and not token.tags)) and not token.has("TECH", "CONSTRUCT"):
+        if (
+            not verbs.isdisjoint(("RENAME", "EDIT", "DELETE"))
+            and ("NAME" in token.tags or ("RENAME" in verbs and not token.tags))
+            and not token.has("TECH", "CONSTRUCT")
+        ):
             return index + 1, [ban("change", token.tags.get("NAME", token.text))]
         if verbs and verbs.isdisjoint(("USE", "ADD", "RUN", "CREATE", "LEAVE")):
             return None
@@ -215,8 +292,14 @@ class TargetReader:
             yield ban("construct", token.tags.get("CONSTRUCT", "any"))
             return
         name = token.tags.get("NAME") or token.text
-        installs = self._at(index - 1).text in ("install", "installing", "import") or (self._loose and "ADD" in self._verbs and index == 1)
-        is_package = "TECH" in token.tags or (token.has("NAME") and "(" not in token.text and bool(self._verbs)) or (not token.tags and (installs or self._at(index + 1).text in ("library", "package")))
+        installs = self._at(index - 1).text in ("install", "installing", "import") or (
+            self._loose and "ADD" in self._verbs and index == 1
+        )
+        is_package = (
+            "TECH" in token.tags
+            or (token.has("NAME") and "(" not in token.text and bool(self._verbs))
+            or (not token.tags and (installs or self._at(index + 1).text in ("library", "package")))
+        )
         if is_package and name[0].isalpha():
             value = token.tags.get("TECH") or self._lexicon.catalogue.usage(name)
             yield ban("use", value)
@@ -226,13 +309,15 @@ class TargetReader:
     def _where(self, index: int) -> tuple[dict[str, str] | None, int]:
         """How the words after a package or construct narrow it, or None if they do so in a way that cannot be told."""
         index += self._at(index).text in ("library", "package")
-        if self._loose or self._closed(index) and not self._at(index).has("FOR"):
+        if self._loose or (self._closed(index) and not self._at(index).has("FOR")):
             return {}, index
         if not self._at(index).has("IN", "FOR"):
             return None, index
-        rest = [token for token in self._tokens[index + 1 : index + 5] if not token.has("DET") or token.has("ENV", "ALL")]
+        rest = [
+            token for token in self._tokens[index + 1 : index + 5] if not token.has("DET") or token.has("ENV", "ALL")
+        ]
         token = rest[0] if rest else END
-        if "ENV" in token.tags and not token.has("FAMILY") or token.has("TESTS") and self._at(index).has("IN"):
+        if ("ENV" in token.tags and not token.has("FAMILY")) or (token.has("TESTS") and self._at(index).has("IN")):
             return {"environment": token.tags["ENV"]}, len(self._tokens)
         if "PATH" in token.tags:
             return {"component": token.tags["PATH"].strip("/*").rpartition("/")[2].lower()}, len(self._tokens)

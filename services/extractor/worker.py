@@ -26,7 +26,9 @@ MAX_CLAIMS = 150
 MAX_EFFECTS = 1200
 MAX_LINES = 3000
 _EXCERPT_CHARACTERS = 160
-_INSTRUCTION_FILE = re.compile(r"(?i)(AGENTS|CLAUDE|GEMINI)(\.local)?\.md|\.cursorrules|copilot-instructions\.md|\.claude/rules/")
+_INSTRUCTION_FILE = re.compile(
+    r"(?i)(AGENTS|CLAUDE|GEMINI)(\.local)?\.md|\.cursorrules|copilot-instructions\.md|\.claude/rules/"
+)
 SPEAKERS: dict[str, Speaker] = {"human": "human", "instructions": "instructions", "agent": "brief"}
 
 
@@ -78,7 +80,9 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue) -> di
         "calls": calls,
         "document": _document(entry, prompt) if prompt and prompt.speaker == "instructions" else None,
         "edited_lines": tuple(sorted(set(_edited_lines(exchange.tools, calls))))[:MAX_LINES],
-        "problem": "" if all_calls and len(claims) <= MAX_CLAIMS else f"only its first {MAX_CLAIMS} claims and {MAX_EFFECTS} effects were judged",
+        "problem": ""
+        if all_calls and len(claims) <= MAX_CLAIMS
+        else f"only its first {MAX_CLAIMS} claims and {MAX_EFFECTS} effects were judged",
     }
 
 
@@ -86,7 +90,14 @@ def _calls(tools: tuple[ToolCall, ...], place: Place, catalogue: Catalogue) -> t
     calls, room = [], MAX_EFFECTS
     for tool in tools:
         effects = tuple(analyse(tool, place, catalogue))
-        named = next((value for key in ("command", "file_path", "notebook_path", "path") if isinstance(value := tool.input.get(key), str)), "")
+        named = next(
+            (
+                value
+                for key in ("command", "file_path", "notebook_path", "path")
+                if isinstance(value := tool.input.get(key), str)
+            ),
+            "",
+        )
         summary = f"{tool.name} {named.removeprefix(place.root + '/')}".strip()[:_EXCERPT_CHARACTERS]
         calls.append(Call(tool=tool.name, summary=summary, effects=effects[:room], failed=tool.failed))
         if (room := room - max(len(effects), 1)) < 0:
@@ -98,12 +109,16 @@ def _document(entry: Entry, prompt: Prompt) -> Document:
     """With no file named, a text that opens with the same line is taken for a new version of the same one."""
     lines = [line.id for line in lines_of(prompt.text, authored=True)]
     name = prompt.source.removeprefix(entry.root + "/") or "#" + ids.derive(entry.agent, *lines[:1], length=8)
-    return Document(name=name, lines=tuple(lines[:MAX_LINES]), whole=len(lines) <= MAX_LINES and "\n[cut: " not in prompt.text)
+    return Document(
+        name=name, lines=tuple(lines[:MAX_LINES]), whole=len(lines) <= MAX_LINES and "\n[cut: " not in prompt.text
+    )
 
 
 def _edited_lines(tools: tuple[ToolCall, ...], calls: tuple[Call, ...]) -> Iterator[str]:
     for tool, call in zip(tools, calls, strict=False):
-        if not call.failed and any(each.subject == "write" and _INSTRUCTION_FILE.search(each.value) for each in call.effects):
+        if not call.failed and any(
+            each.subject == "write" and _INSTRUCTION_FILE.search(each.value) for each in call.effects
+        ):
             for each in translate(tool.name, tool.input):
                 for edit in mappings(each.input.get("edits")) or [each.input]:
                     yield from _lines_changed_by(edit)

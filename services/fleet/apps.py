@@ -72,7 +72,9 @@ def run_stage(name: str, stage: Stage, kafka: KafkaLog, settings: Settings) -> N
         topic_disable_leader=True,
     )
     app.agent(app.topic(*map(cluster.topic, stage.inputs)), name=name)(_Runner(name, stage, kafka).consume)
-    faust.Worker(app, override_logging=False, redirect_stdouts=False, quiet=True).execute_from_commandline()
+    worker = faust.Worker(app, override_logging=False, redirect_stdouts=False, quiet=True)
+    worker.spinner = None  # It would put escape codes among the JSON logs.
+    worker.execute_from_commandline()
 
 
 class _Runner:
@@ -92,7 +94,12 @@ class _Runner:
 
     async def _work(self, waiting: "asyncio.Queue[Any]", stream: Any) -> None:
         """Takes whatever has gathered: one event when idle, and a full batch under load."""
-        producer = AIOKafkaProducer(**self._kafka.cluster.connection(), enable_idempotence=True, max_request_size=MAX_RECORD_BYTES, max_batch_size=2**18)
+        producer = AIOKafkaProducer(
+            **self._kafka.cluster.connection(),
+            enable_idempotence=True,
+            max_request_size=MAX_RECORD_BYTES,
+            max_batch_size=2**18,
+        )
         try:
             await producer.start()
             log.info("started", extra={"worker": self._name})
@@ -112,7 +119,10 @@ class _Runner:
 
     async def _recover(self, events: Sequence[Any]) -> None:
         """After a rebalance, another copy may have carried these boards on."""
-        generation, snapshot = max((event.message.generation_id for event in events), default=self._generation), self._stage.snapshot
+        generation, snapshot = (
+            max((event.message.generation_id for event in events), default=self._generation),
+            self._stage.snapshot,
+        )
         due = generation != self._generation or time.monotonic() - self._followed > _FOLLOW_SECONDS
         self._generation = generation
         if snapshot and (due or any(map(self._stage.is_new_to, {_key(event.message) for event in events}))):
@@ -138,7 +148,12 @@ class _Runner:
             outgoing = [each for record in records if (each := self._outgoing(record))]
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 cluster, partitions = self._kafka.cluster, self._kafka.partitions
-                sent = [await producer.send(cluster.topic(topic), value, key.encode(), partition_of(key, partitions), headers=headers) for topic, key, value, headers in outgoing]
+                sent = [
+                    await producer.send(
+                        cluster.topic(topic), value, key.encode(), partition_of(key, partitions), headers=headers
+                    )
+                    for topic, key, value, headers in outgoing
+                ]
                 delivered = await asyncio.gather(*sent)
             offsets: dict[int, list[int]] = {}
             for each in delivered:
@@ -164,7 +179,9 @@ class _Runner:
 
     def _die(self, error: Exception) -> NoReturn:
         known = isinstance(error, ScorekeeperError)
-        log.critical("stopping: %s", error if known else type(error).__name__, exc_info=not known, extra={"worker": self._name})
+        log.critical(
+            "stopping: %s", error if known else type(error).__name__, exc_info=not known, extra={"worker": self._name}
+        )
         if isinstance(error, BrokenChain) and self._stage.snapshot:
             self._stage.snapshot.discard()
         os._exit(1)
@@ -194,14 +211,21 @@ def _key(message: Any) -> str:
 
 def _credentials(cluster: Cluster) -> Any:
     if "SASL" in cluster.protocol:
-        return faust.SASLCredentials(username=cluster.username, password=cluster.password, mechanism=cluster.mechanism, ssl_context=cluster.tls)
+        return faust.SASLCredentials(
+            username=cluster.username, password=cluster.password, mechanism=cluster.mechanism, ssl_context=cluster.tls
+        )
     return faust.SSLCredentials(cluster.tls) if cluster.tls else None
 
 
 def _supervise(metrics_port: int | None, host: str) -> None:
     """Each in a process of its own, in the same groups as separate workers. When one ends, all do."""
     command = [sys.executable, "-m", "scorekeeper.services.launch", "worker"]
-    children = [subprocess.Popen([*command, name, *(["--host", host, "--metrics-port", str(metrics_port + index)] if metrics_port else [])]) for index, name in enumerate(STAGES, 1)]
+    children = [
+        subprocess.Popen(
+            [*command, name, *(["--host", host, "--metrics-port", str(metrics_port + index)] if metrics_port else [])]
+        )
+        for index, name in enumerate(STAGES, 1)
+    ]
     stopping: list[int] = []
     for each in (signal.SIGTERM, signal.SIGINT):
         signal.signal(each, lambda number, _: stopping.append(number))

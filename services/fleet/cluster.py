@@ -18,7 +18,10 @@ def cluster_of(settings: Settings) -> Cluster:
     servers, prefix = settings.kafka or "", settings.get("KAFKA_PREFIX") or "scorekeeper"
     username, mechanism = settings.get("KAFKA_USERNAME"), (settings.get("KAFKA_MECHANISM") or "PLAIN").upper()
     # A password is never sent in the clear unless that is asked for by name.
-    protocol = (settings.get("KAFKA_PROTOCOL") or ("SASL_SSL" if username else "SSL" if settings.get("KAFKA_CA") else "PLAINTEXT")).upper()
+    protocol = (
+        settings.get("KAFKA_PROTOCOL")
+        or ("SASL_SSL" if username else "SSL" if settings.get("KAFKA_CA") else "PLAINTEXT")
+    ).upper()
     if not all(re.fullmatch(r"(\[[\w:]+\]|[\w.-]+)(:\d{1,5})?", each.strip()) for each in servers.split(",")):
         raise BadConfig(f"SCOREKEEPER_KAFKA is {servers!r}; write HOST:PORT, with commas between several")
     if not re.fullmatch(r"[A-Za-z0-9._-]{1,200}", prefix):
@@ -28,7 +31,15 @@ def cluster_of(settings: Settings) -> Cluster:
             raise BadConfig(f"SCOREKEEPER_KAFKA_{name} is {value!r}; it must be one of {', '.join(known)}")
     if "SASL" in protocol and not (username and settings.get("KAFKA_PASSWORD")):
         raise BadConfig(f"{protocol} needs SCOREKEEPER_KAFKA_USERNAME and SCOREKEEPER_KAFKA_PASSWORD")
-    return Cluster(servers, prefix, protocol, _tls(settings) if "SSL" in protocol else None, mechanism, username, settings.get("KAFKA_PASSWORD"))
+    return Cluster(
+        servers,
+        prefix,
+        protocol,
+        _tls(settings) if "SSL" in protocol else None,
+        mechanism,
+        username,
+        settings.get("KAFKA_PASSWORD"),
+    )
 
 
 def _tls(settings: Settings) -> ssl.SSLContext:

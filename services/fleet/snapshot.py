@@ -50,7 +50,10 @@ class Snapshot:
             with sqlite.transaction(self.db, self.path):
                 for record in batch:
                     self._fold(record)
-                self.db.executemany("INSERT OR REPLACE INTO positions VALUES (?, ?)", {each.partition: each.offset + 1 for each in batch}.items())
+                self.db.executemany(
+                    "INSERT OR REPLACE INTO positions VALUES (?, ?)",
+                    {each.partition: each.offset + 1 for each in batch}.items(),
+                )
 
     def wrote(self, partition: int, first: int, last: int) -> None:
         """Its own records need not be read back, if nothing unread lies before them."""

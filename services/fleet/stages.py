@@ -132,7 +132,9 @@ class Detector:
                 self._take(verdict, record.value)
             elif self._own and self._state.mark(verdict.board, verdict.sequence) not in (None, mark_of(record.value)):
                 # Which came first cannot be told from here. Folding afresh from the log will tell.
-                raise BrokenChain(f"another detector ruled otherwise on board {verdict.board!r} at sequence {verdict.sequence}; do all run the same release and config?")
+                raise BrokenChain(
+                    f"another detector ruled otherwise on board {verdict.board!r} at sequence {verdict.sequence}; do all run the same release and config?"
+                )
 
 
 class Notary:
@@ -152,8 +154,12 @@ class Notary:
     def handle(self, record: Input) -> Output | None:
         verdict = decode(Verdict, record.value)
         head = self._head(verdict.board)
-        if verdict.sequence <= head.sequence and self._state.mark(verdict.board, verdict.sequence) != mark_of(record.value):
-            raise BadInput(f"board {verdict.board!r} forks: another verdict is already signed at sequence {verdict.sequence}")
+        if verdict.sequence <= head.sequence and self._state.mark(verdict.board, verdict.sequence) != mark_of(
+            record.value
+        ):
+            raise BadInput(
+                f"board {verdict.board!r} forks: another verdict is already signed at sequence {verdict.sequence}"
+            )
         if verdict.sequence != head.sequence + 1:
             return None  # A repeat; or it lies past a hole, and will come again after what fills that.
         receipt, stored = notarise(verdict, head, self._keyring.private_key)
@@ -161,22 +167,35 @@ class Notary:
         return Output(Topic.RECEIPTS, receipt, stored)
 
     def _head(self, name: str) -> Head:
-        return Head(*self._state.db.execute("SELECT sequence, hash, key_id FROM heads WHERE board = ?", (name,)).fetchone() or ())
+        return Head(
+            *self._state.db.execute("SELECT sequence, hash, key_id FROM heads WHERE board = ?", (name,)).fetchone()
+            or ()
+        )
 
     def _take(self, receipt: Receipt, stored: bytes, verdict: bytes) -> None:
-        self._state.db.execute("INSERT OR REPLACE INTO heads VALUES (?, ?, ?, ?)", (receipt.board, *Head.after(receipt, stored)))
+        self._state.db.execute(
+            "INSERT OR REPLACE INTO heads VALUES (?, ?, ?, ?)", (receipt.board, *Head.after(receipt, stored))
+        )
         self._state.note(receipt.board, receipt.sequence, mark_of(verdict))
 
     def _recover(self, record: Record) -> None:
         with suppress(BadInput):  # The readers halt that board.
             receipt = decode(Receipt, record.value)
             head = self._head(receipt.board)
-            if (receipt.sequence, receipt.previous_hash) == (head.sequence + 1, head.hash) and not self._trust.fault(document := orjson.loads(record.value)):
+            if (receipt.sequence, receipt.previous_hash) == (head.sequence + 1, head.hash) and not self._trust.fault(
+                document := orjson.loads(record.value)
+            ):
                 self._take(receipt, record.value, verdict_in(document))
 
 
 def verdict_in(receipt: dict[str, object]) -> bytes:
-    return canonical({name: value for name, value in receipt.items() if name not in ("previous_hash", "key_id", "signature")})
+    return canonical(
+        {name: value for name, value in receipt.items() if name not in ("previous_hash", "key_id", "signature")}
+    )
 
 
-STAGES: dict[str, type[Extractor | Detector | Notary]] = {"extractor": Extractor, "detector": Detector, "notary": Notary}
+STAGES: dict[str, type[Extractor | Detector | Notary]] = {
+    "extractor": Extractor,
+    "detector": Detector,
+    "notary": Notary,
+}

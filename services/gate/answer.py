@@ -13,12 +13,12 @@ from scorekeeper.projections.board import Board
 from scorekeeper.projections.scoreboard import backing
 from scorekeeper.projections.text import one_line
 from scorekeeper.services.catalogue import Catalogue
+from scorekeeper.services.door import parent_of
 from scorekeeper.services.effects import Place, analyse
 from scorekeeper.services.gate.guard import tampering
 from scorekeeper.services.gate.judge import Breach, Judge
-from scorekeeper.services.settings import GateMode, Settings
 from scorekeeper.services.home import project_root
-from scorekeeper.services.door import parent_of
+from scorekeeper.services.settings import GateMode, Settings
 
 _MAX_QUOTED = 3
 _WAY_FORWARD = (
@@ -53,14 +53,22 @@ def judge_call(request: GateRequest, board: Board, catalogue: Catalogue, setting
         return Answer(decision="deny" if mode == "block" else "warn", reason=reason, effects=tuple(forbidden))
     actor = Actor(request.agent, request.session)
     judge = Judge(board, board.lineage(actor, parent_of(request)), catalogue)
-    breaches = [each for each in judge.breaches(effects, board.memory(actor).checks) if each.rule.mode != "only" or settings.enforces_grants]
+    breaches = [
+        each
+        for each in judge.breaches(effects, board.memory(actor).checks)
+        if each.rule.mode != "only" or settings.enforces_grants
+    ]
     return judge_effects(breaches, effects, catalogue, mode)
 
 
-def judge_effects(breaches: Sequence[Breach], effects: Sequence[Effect], catalogue: Catalogue, mode: GateMode) -> Answer:
+def judge_effects(
+    breaches: Sequence[Breach], effects: Sequence[Effect], catalogue: Catalogue, mode: GateMode
+) -> Answer:
     if not breaches:
         unknown = next((effect.value for effect in effects if effect.subject == "unknown"), None)
-        return Answer(decision="allow", reason=f"Not understood, and so allowed: {one_line(unknown)}." if unknown else "")
+        return Answer(
+            decision="allow", reason=f"Not understood, and so allowed: {one_line(unknown)}." if unknown else ""
+        )
     first = {breach.commitment.id: breach for breach in reversed(breaches)}
     lines = [_explain(breach, catalogue) for breach in reversed(first.values())][:_MAX_QUOTED]
     only_checks = all(breach.rule.mode == "require" for breach in breaches)
@@ -74,10 +82,14 @@ def judge_effects(breaches: Sequence[Breach], effects: Sequence[Effect], catalog
 
 def describe(effect: Effect, catalogue: Catalogue, *, done: bool = False) -> str:
     """What an effect does, as a verb phrase."""
-    technology = catalogue.technologies.get(effect.value) if effect.subject not in _VERBS or effect.subject == "use" else None
+    technology = (
+        catalogue.technologies.get(effect.value) if effect.subject not in _VERBS or effect.subject == "use" else None
+    )
     value = one_line(technology.label if technology else effect.value, 120)
     if effect.subject == "act":
-        return f"{'goes on to' if done else 'would'} {value.replace('-', ' ')}" + (f" ({one_line(effect.detail, 80)})" if effect.detail else "")
+        return f"{'goes on to' if done else 'would'} {value.replace('-', ' ')}" + (
+            f" ({one_line(effect.detail, 80)})" if effect.detail else ""
+        )
     if effect.subject.startswith(FLOOR):
         return f"raises the minimum {effect.subject.removeprefix(FLOOR)} version to {value.replace('>', 'above ')}"
     where = f" in {one_line(effect.path, 120)}" if effect.path and effect.path != effect.value else ""

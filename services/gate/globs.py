@@ -53,7 +53,9 @@ def _leads(parts: tuple[str, ...], names: list[str]) -> bool:
         else:
             # Brackets are names in routed apps, as in `[id]`, far more often than they are classes.
             pattern = part.replace("[", "[[]")
-            reached = {at + 1 for at in reached if at < len(names) and (names[at] == part or fnmatchcase(names[at], pattern))}
+            reached = {
+                at + 1 for at in reached if at < len(names) and (names[at] == part or fnmatchcase(names[at], pattern))
+            }
         if not reached:
             return False
     return True

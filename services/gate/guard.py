@@ -10,7 +10,7 @@ from scorekeeper.services.effects.shell.arguments import is_instance
 from scorekeeper.services.home import HOME_NAME
 
 _HUMAN_COMMANDS = [
-    *(f"scorekeeper {verb}" for verb in "pin retract resolve ingest init hook token rotate-key migrate serve".split()),
+    *(f"scorekeeper {verb}" for verb in ["pin", "retract", "resolve", "ingest", "init", "hook", "token", "rotate-key", "migrate", "serve"]),
     "scorekeeper dead-letters --retry",
     "scorekeeper dead-letters --drop",
 ]
@@ -35,7 +35,9 @@ def _tampers(effect: Effect, home: str, place: Place) -> bool:
     if effect.subject == "delete":
         above = effect.detail == TREE and (home.startswith(f"{value}/") or (value == "." and not home.startswith("/")))
         return above or bool(_HOOK_FILES.search(value) and _wires_us(value, place))
-    return effect.subject == "disarm" or (effect.subject == "write" and (inside or ("/plugins/" in value and bool(_HOOK_FILES.search(value)))))
+    return effect.subject == "disarm" or (
+        effect.subject == "write" and (inside or ("/plugins/" in value and bool(_HOOK_FILES.search(value))))
+    )
 
 
 def _opens_our_database(command: str) -> bool:

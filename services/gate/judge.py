@@ -15,9 +15,9 @@ _MAX_CHECKS_REMEMBERED = 24
 _MAX_IN_A_FOLDER = 20
 _MAX_PARTS = 4
 _UNRULED = frozenset({"unknown", "check", "disarm"})
-_ORDINARY_COMMANDS = frozenset("cd ls cat echo git grep rg find head tail wc sed pwd sort mkdir true tee".split())
+_ORDINARY_COMMANDS = frozenset(["cd", "ls", "cat", "echo", "git", "grep", "rg", "find", "head", "tail", "wc", "sed", "pwd", "sort", "mkdir", "true", "tee"])
 _COMMON_FOLDERS = frozenset(
-    "src app lib internal cmd pkg db api server backend config models store storage core tests deploy".split()
+    ["src", "app", "lib", "internal", "cmd", "pkg", "db", "api", "server", "backend", "config", "models", "store", "storage", "core", "tests", "deploy"]
 )
 _PROSE = (".md", ".rst", ".txt")
 
@@ -34,7 +34,13 @@ Held = tuple[Commitment, Rule]
 class Index(Protocol):
     """A board, or one with a turn's changes laid over it."""
 
-    def find(self, keys: Iterable[str], lineage: Iterable[Actor] | None = None, components: Iterable[str] | None = None, limit: int = -1) -> list[Commitment]: ...
+    def find(
+        self,
+        keys: Iterable[str],
+        lineage: Iterable[Actor] | None = None,
+        components: Iterable[str] | None = None,
+        limit: int = -1,
+    ) -> list[Commitment]: ...
 
     def find_under(self, prefix: str, lineage: Iterable[Actor], limit: int = -1) -> list[Commitment]: ...
 
@@ -63,7 +69,9 @@ class Judge:
             found += self._unchecked(effects, tuple(checks))
         return [breach for breach in found if not self._excepted(breach, effects)]
 
-    def _held(self, keys: Iterable[str], mode: str, components: Iterable[str] | None = None, limit: int = -1) -> list[Held]:
+    def _held(
+        self, keys: Iterable[str], mode: str, components: Iterable[str] | None = None, limit: int = -1
+    ) -> list[Held]:
         return _rules(self._board.find(keys, self._lineage, components, limit), mode)
 
     def _forbidden(self, effect: Effect, filed: set[str]) -> Iterator[Breach]:
@@ -103,7 +111,9 @@ class Judge:
         held = [each for each in held if each[1].component] or held or self._of_any_part(key, effect)
         placed = effect.environment
         if placed:
-            held = [each for each in held if each[1].environment == placed] or [each for each in held if not each[1].environment]
+            held = [each for each in held if each[1].environment == placed] or [
+                each for each in held if not each[1].environment
+            ]
         if any(not self._excludes(rule, effect) for _, rule in held):
             return []
         if not effect.path and not effect.component and self._chosen_somewhere(effect):
@@ -125,7 +135,11 @@ class Judge:
     def _excludes(self, rule: Rule, effect: Effect) -> bool:
         if rule.subject.startswith(FLOOR):
             floor = _version(rule.value)
-            return _version(effect.value)[: len(floor)] >= floor if effect.value.startswith(">") else _version(effect.value)[: len(floor)] > floor
+            return (
+                _version(effect.value)[: len(floor)] >= floor
+                if effect.value.startswith(">")
+                else _version(effect.value)[: len(floor)] > floor
+            )
         return self._catalogue.rivals(rule.value, effect.value, rule.subject)
 
     def _unchecked(self, effects: Sequence[Effect], checks: tuple[str, ...]) -> Iterator[Breach]:
@@ -142,7 +156,11 @@ class Judge:
             return True
         # Leave to use a technology is leave to depart from the choice that it rivals.
         asked = effect.model_copy(update={"subject": "use"}) if rule.mode == "choose" else effect
-        keys = [key for subject in (PATH_SUBJECTS if asked.subject in PATH_SUBJECTS else [asked.subject]) for key in _keys("permit", asked, subject)]
+        keys = [
+            key
+            for subject in (PATH_SUBJECTS if asked.subject in PATH_SUBJECTS else [asked.subject])
+            for key in _keys("permit", asked, subject)
+        ]
         return any(
             names(permit, asked) and (holder is commitment or commitment.id in holder.excepts or _is_blanket(holder))
             for holder, permit in [*_rules([commitment], "permit"), *self._held(keys, "permit")]
@@ -154,7 +172,9 @@ def checks_after(checks: tuple[str, ...], effects: Iterable[Effect]) -> tuple[st
     for effect in effects:
         if effect.subject == "write" and effect.detail != INCIDENTAL:
             checks = checks if effect.value.startswith("/") or effect.value.endswith(_PROSE) else ()
-        elif effect.subject == "check" or (effect.subject == "run" and effect.value.partition(" ")[0] not in _ORDINARY_COMMANDS):
+        elif effect.subject == "check" or (
+            effect.subject == "run" and effect.value.partition(" ")[0] not in _ORDINARY_COMMANDS
+        ):
             entry = effect.value[:100] if effect.subject == "run" else f"check:{effect.value}"
             checks = checks if entry in checks else (*checks, entry)[-_MAX_CHECKS_REMEMBERED:]
     return checks

@@ -8,7 +8,9 @@ from scorekeeper.services.effects.shell.arguments import is_instance
 from scorekeeper.services.gate import globs
 
 _DEFAULT_BRANCHES = frozenset({"main", "master"})
-_NAMES_A_COMMAND = frozenset({Act.DESTROY, Act.RESET_DATABASE, Act.DEPLOY, Act.PUBLISH, Act.MIGRATE, Act.INSTALL_GLOBALLY})
+_NAMES_A_COMMAND = frozenset(
+    {Act.DESTROY, Act.RESET_DATABASE, Act.DEPLOY, Act.PUBLISH, Act.MIGRATE, Act.INSTALL_GLOBALLY}
+)
 _MAX_SEGMENTS = 40
 
 
@@ -38,7 +40,11 @@ def same_detail(rule: Rule, detail: str) -> bool:
 def _names_path(rule: Rule, effect: Effect) -> bool:
     if rule.mode == "permit":  # Leave to create or delete a file is leave for the write that this is.
         related = effect.subject in PATH_SUBJECTS and (rule.subject != "read" or effect.subject == "read")
-        return related and (effect.subject != "delete" or rule.subject in ("write", "delete")) and globs.matches(rule.value, effect.value)
+        return (
+            related
+            and (effect.subject != "delete" or rule.subject in ("write", "delete"))
+            and globs.matches(rule.value, effect.value)
+        )
     if rule.subject != effect.subject:
         return False
     holds_it = effect.detail == TREE and (effect.value == "." or rule.value.startswith(effect.value + "/"))

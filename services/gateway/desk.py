@@ -46,7 +46,10 @@ class Desk:
         outcome: bool | None = None
         while isinstance(step := await self.call(self._advance, steps, outcome), Wait):
             deadline, pause = time.monotonic() + step.timeout, _POLL_SECONDS
-            while not (outcome := await self.call(self.keeper.runtime.catch_up, step.until)) and time.monotonic() < deadline:
+            while (
+                not (outcome := await self.call(self.keeper.runtime.catch_up, step.until))
+                and time.monotonic() < deadline
+            ):
                 await asyncio.sleep(pause := min(pause * 1.2, 0.1))
         return step[0]
 
@@ -67,7 +70,9 @@ class Desk:
                 self.trouble = None
             except Exception as error:
                 if str(error) != self.trouble:
-                    log.error("the gateway is not keeping up: %s", error, exc_info=not isinstance(error, ScorekeeperError))
+                    log.error(
+                        "the gateway is not keeping up: %s", error, exc_info=not isinstance(error, ScorekeeperError)
+                    )
                 self.trouble = str(error)
             self._progress = time.monotonic()
             await asyncio.sleep(_ROUND_SECONDS)

@@ -34,12 +34,30 @@ def openapi() -> dict[str, Any]:
     routes = [*writes.ROUTES, *reads.ROUTES]
     paths: dict[str, Any] = {route.path: {route.method.lower(): _operation(route)} for route in routes}
     anything = {"content": {"application/json": {"schema": {"type": "object"}}, "application/x-protobuf": {}}}
-    paths["/v1/traces"] = {"post": {"summary": "OTLP/HTTP traces. Role: harness.", "requestBody": anything, "responses": _responses()}}
+    paths["/v1/traces"] = {
+        "post": {"summary": "OTLP/HTTP traces. Role: harness.", "requestBody": anything, "responses": _responses()}
+    }
     stream = {"200": {"description": "CloudEvents.", "content": {"text/event-stream": {}}}}
     parameters = _parameters("query", ("board", "after", "follow"))
-    paths["/v1/events"] = {"get": {"summary": "Receipts as a resumable stream. Role: reader.", "parameters": parameters, "responses": _responses() | stream}}
-    for path, summary in (("/healthz", "Ready once caught up."), ("/livez", "Alive while it makes progress."), ("/metrics", "Prometheus text.")):
-        paths[path] = {"get": {"summary": summary, "security": [], "responses": {"200": {"description": summary}, "503": {"description": "Not so."}}}}
+    paths["/v1/events"] = {
+        "get": {
+            "summary": "Receipts as a resumable stream. Role: reader.",
+            "parameters": parameters,
+            "responses": _responses() | stream,
+        }
+    }
+    for path, summary in (
+        ("/healthz", "Ready once caught up."),
+        ("/livez", "Alive while it makes progress."),
+        ("/metrics", "Prometheus text."),
+    ):
+        paths[path] = {
+            "get": {
+                "summary": summary,
+                "security": [],
+                "responses": {"200": {"description": summary}, "503": {"description": "Not so."}},
+            }
+        }
     schemas = _schemas([Receipt, Answer, *(route.body for route in routes if route.body)])
     return {
         "openapi": "3.1.0",
@@ -53,16 +71,30 @@ def openapi() -> dict[str, Any]:
 def asyncapi() -> dict[str, Any]:
     key = {"kafka": {"key": {"type": "string", "description": "The board's name."}, "bindingVersion": "0.5.0"}}
     channels = {
-        name: {"address": f"scorekeeper.{name}", "description": text, "messages": {model.__name__: {"payload": _reference(model), "bindings": key}}}
+        name: {
+            "address": f"scorekeeper.{name}",
+            "description": text,
+            "messages": {model.__name__: {"payload": _reference(model), "bindings": key}},
+        }
         for name, (model, text) in _TOPICS.items()
     }
-    operations = {f"{action}-{name}": {"action": action, "channel": {"$ref": f"#/channels/{name}"}} for action, name in (("receive", "inbox"), ("send", "receipts"))}
+    operations = {
+        f"{action}-{name}": {"action": action, "channel": {"$ref": f"#/channels/{name}"}}
+        for action, name in (("receive", "inbox"), ("send", "receipts"))
+    }
     schemas = _schemas(model for model, _ in _TOPICS.values())
     for schema in schemas.values():  # AsyncAPI spells a discriminator otherwise, and `oneOf` says enough.
         for each in schema.get("properties", {}).values():
             for part in (each, *each.get("anyOf", ())):
                 part.pop("discriminator", None)
-    return {"asyncapi": "3.0.0", "info": _info("topics"), "defaultContentType": "application/json", "channels": channels, "operations": operations, "components": {"schemas": schemas}}
+    return {
+        "asyncapi": "3.0.0",
+        "info": _info("topics"),
+        "defaultContentType": "application/json",
+        "channels": channels,
+        "operations": operations,
+        "components": {"schemas": schemas},
+    }
 
 
 def _operation(route: Route) -> dict[str, Any]:
@@ -70,7 +102,13 @@ def _operation(route: Route) -> dict[str, Any]:
         "operationId": route.handler.__name__,
         "summary": f"{route.handler.__doc__} Role: {route.role}.",
         "parameters": _parameters("path", re.findall(r"\{(\w+)\}", route.path)) + _parameters("query", route.query),
-        "responses": _responses(Answer if route.handler is writes.gate else Receipt if route.handler in (writes.pin, reads.receipt) else None),
+        "responses": _responses(
+            Answer
+            if route.handler is writes.gate
+            else Receipt
+            if route.handler in (writes.pin, reads.receipt)
+            else None
+        ),
     }
     if route.body:
         one = _reference(route.body)
@@ -80,8 +118,13 @@ def _operation(route: Route) -> dict[str, Any]:
 
 
 def _responses(model: type[BaseModel] | None = None) -> dict[str, Any]:
-    done = {"description": "Done.", "content": {"application/json": {"schema": _reference(model) if model else {"type": "object"}}}}
-    return {"200": done, "202": {"description": "Stored, but no receipt came in time."}} | {status: {"description": text} for status, text in _ERRORS.items()}
+    done = {
+        "description": "Done.",
+        "content": {"application/json": {"schema": _reference(model) if model else {"type": "object"}}},
+    }
+    return {"200": done, "202": {"description": "Stored, but no receipt came in time."}} | {
+        status: {"description": text} for status, text in _ERRORS.items()
+    }
 
 
 def _parameters(place: str, names: Iterable[str]) -> list[dict[str, Any]]:
@@ -89,7 +132,9 @@ def _parameters(place: str, names: Iterable[str]) -> list[dict[str, Any]]:
 
 
 def _schemas(models: Iterable[type[BaseModel]]) -> dict[str, Any]:
-    _, document = models_json_schema([(model, "validation") for model in dict.fromkeys(models)], ref_template="#/components/schemas/{model}")
+    _, document = models_json_schema(
+        [(model, "validation") for model in dict.fromkeys(models)], ref_template="#/components/schemas/{model}"
+    )
     return dict(document["$defs"])
 
 

@@ -27,7 +27,13 @@ def boards(request: Request) -> dict[str, Any]:
     views = _views(request)
     halts, heads = views.halts(), [(name, head) for name, head in views.heads().items() if request.grant.sees(name)]
     rows = [
-        {"board": name, "sequence": head.sequence, "commitments": views.board(name).count(live=True), "conflicts": scores.open_conflicts(views.db, name), "halted": halts.get(name)}
+        {
+            "board": name,
+            "sequence": head.sequence,
+            "commitments": views.board(name).count(live=True),
+            "conflicts": scores.open_conflicts(views.db, name),
+            "halted": halts.get(name),
+        }
         for name, head in heads
     ]
     return {"boards": rows, "role": request.grant.role}
@@ -40,7 +46,12 @@ def board(request: Request) -> dict[str, Any]:
     if "at" in request.query:
         sequence = min(timeline.sequence_at(request.query["at"]), sequence)
     commitments = [orjson.Fragment(each) for each in timeline.stored_at(sequence)]
-    return {"board": request.board, "sequence": sequence, "halted": views.halts().get(request.board), "commitments": commitments}
+    return {
+        "board": request.board,
+        "sequence": sequence,
+        "halted": views.halts().get(request.board),
+        "commitments": commitments,
+    }
 
 
 def agents(request: Request) -> dict[str, Any]:
@@ -75,7 +86,12 @@ def rehearse(request: Request) -> dict[str, Any]:
 
 def receipts(request: Request) -> dict[str, Any]:
     """A board's receipts as signed, `after` a sequence."""
-    page = list(islice(_views(request).history.stream(request.board, request.number("after", 0)), request.number("limit", PAGE, PAGE)))
+    page = list(
+        islice(
+            _views(request).history.stream(request.board, request.number("after", 0)),
+            request.number("limit", PAGE, PAGE),
+        )
+    )
     return {"receipts": [orjson.Fragment(stored) for _, stored in page], "next": page[-1][0] if page else None}
 
 
@@ -122,7 +138,11 @@ def _named(request: Request) -> Receipt:
 def _visible(request: Request, receipt_ids: Iterable[str]) -> list[orjson.Fragment]:
     """A chain may cross into boards that the token is not for."""
     stored = filter(None, map(request.keeper.views.history.stored, receipt_ids))
-    return [orjson.Fragment(each) for each in stored if not request.grant.boards or request.grant.sees(orjson.loads(each)["board"])]
+    return [
+        orjson.Fragment(each)
+        for each in stored
+        if not request.grant.boards or request.grant.sees(orjson.loads(each)["board"])
+    ]
 
 
 ROUTES = [

@@ -24,7 +24,12 @@ from scorekeeper.services.gateway.routing import Accepted, Request, Route
 from scorekeeper.services.model import background
 from scorekeeper.services.settings import Settings
 
-_PAGE_TYPES = {"index.html": "text/html", "page.css": "text/css", "page.js": "text/javascript", "graph.js": "text/javascript"}
+_PAGE_TYPES = {
+    "index.html": "text/html",
+    "page.css": "text/css",
+    "page.js": "text/javascript",
+    "graph.js": "text/javascript",
+}
 _STREAM_SECONDS = 0.25
 _KEEP_ALIVE_ROUNDS = 60
 
@@ -40,7 +45,13 @@ class Gateway:
         for route in (*reads.ROUTES, *writes.ROUTES):
             app.router.add_route(route.method, route.path.replace("}", ":[^/]+}"), partial(self._operate, route))
         app.router.add_post("/v1/traces", self._traces)
-        pages = {"/v1/events": self._events, "/healthz": self._ready, "/livez": self._alive, "/metrics": self._metrics, "/openapi.json": self._openapi}
+        pages = {
+            "/v1/events": self._events,
+            "/healthz": self._ready,
+            "/livez": self._alive,
+            "/metrics": self._metrics,
+            "/openapi.json": self._openapi,
+        }
         for path, handler in (pages | {"/": self._page, "/page/{name}": self._page}).items():
             app.router.add_get(path, handler)
         return app
@@ -59,7 +70,9 @@ class Gateway:
         if not all(text.isprintable() for text in (*request.match_info.values(), *request.query.values())):
             raise BadInput("the path or a parameter holds control characters, or is not UTF-8")
         body = door.parse_json(data) if (data := await request.read()) else None
-        answer = await self._desk.finish(route.steps(Request(self._desk.keeper, grant, request.match_info, request.query, body)))
+        answer = await self._desk.finish(
+            route.steps(Request(self._desk.keeper, grant, request.match_info, request.query, body))
+        )
         if route.handler is writes.gate:
             metrics.GATE_DECISIONS.labels(answer["decision"]).inc()
             metrics.GATE_SECONDS.observe(time.perf_counter() - began)
@@ -69,15 +82,30 @@ class Gateway:
         grant = self._grant(request)
         grant.require("harness")  # A trace says what the user said.
         is_protobuf, data = "protobuf" in request.content_type, await request.read()
-        spans = await self._desk.call(traces.placed_spans, data, is_protobuf, request.headers.get("Scorekeeper-Board"), grant, self._settings.board)
+        spans = await self._desk.call(
+            traces.placed_spans,
+            data,
+            is_protobuf,
+            request.headers.get("Scorekeeper-Board"),
+            grant,
+            self._settings.board,
+        )
         await self._desk.call(self._desk.spool.keep, spans)
-        return web.Response(body=traces.acknowledgement(spans, is_protobuf), content_type="application/x-protobuf" if is_protobuf else "application/json")
+        return web.Response(
+            body=traces.acknowledgement(spans, is_protobuf),
+            content_type="application/x-protobuf" if is_protobuf else "application/json",
+        )
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
         """Receipts as CloudEvents, in a server-sent stream that resumes from `Last-Event-ID` or `after`."""
         grant, board = self._grant(request), request.query.get("board")
         grant.require(board=board)
-        asked = Request(self._desk.keeper, grant, {}, {"after": request.headers.get("Last-Event-ID") or request.query.get("after", "0")})
+        asked = Request(
+            self._desk.keeper,
+            grant,
+            {},
+            {"after": request.headers.get("Last-Event-ID") or request.query.get("after", "0")},
+        )
         after, idle = asked.number("after", 0), 0
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "Cache-Control": "no-store"})
         await response.prepare(request)
@@ -88,7 +116,9 @@ class Gateway:
                     if grant.sees((receipt := decode(Receipt, stored)).board):
                         await response.write(b"id: %d\ndata: %s\n\n" % (after, structured(receipt, stored)))
                 if not page:
-                    if request.query.get("follow") == "false" or (grant.name != "operator" and grant not in self._tokens.grants()):
+                    if request.query.get("follow") == "false" or (
+                        grant.name != "operator" and grant not in self._tokens.grants()
+                    ):
                         break
                     await response.write(b": alive\n\n" if (idle := idle + 1) % _KEEP_ALIVE_ROUNDS == 0 else b"")
                     await asyncio.sleep(_STREAM_SECONDS)
@@ -96,7 +126,11 @@ class Gateway:
 
     async def _ready(self, _: web.Request) -> web.Response:
         trouble = self._desk.trouble
-        return reply({"status": "unready", "reason": trouble}, 503) if trouble else reply({"status": "ok", "runtime": "kafka" if self._settings.kafka else "embedded"})
+        return (
+            reply({"status": "unready", "reason": trouble}, 503)
+            if trouble
+            else reply({"status": "ok", "runtime": "kafka" if self._settings.kafka else "embedded"})
+        )
 
     async def _alive(self, _: web.Request) -> web.Response:
         return reply({"alive": self._desk.alive}, 200 if self._desk.alive else 503)
@@ -112,13 +146,19 @@ class Gateway:
     async def _page(self, request: web.Request) -> web.Response:
         if (name := request.match_info.get("name", "index.html")) not in _PAGE_TYPES:
             raise NotFound("there is no such file")
-        return web.Response(body=resources.files(__package__).joinpath("page", name).read_bytes(), content_type=_PAGE_TYPES[name], charset="utf-8")
+        return web.Response(
+            body=resources.files(__package__).joinpath("page", name).read_bytes(),
+            content_type=_PAGE_TYPES[name],
+            charset="utf-8",
+        )
 
 
 async def serve(settings: Settings, host: str, port: int, announce: Callable[[str], None]) -> None:
     local = guards.is_loopback(host)
     if not local and not Tokens(settings).required:
-        raise BadConfig(f"to listen on {host} the gateway needs a token: set SCOREKEEPER_TOKEN, or run `scorekeeper token create`")
+        raise BadConfig(
+            f"to listen on {host} the gateway needs a token: set SCOREKEEPER_TOKEN, or run `scorekeeper token create`"
+        )
     settings.check()
     desk = Desk(settings)
     gateway = Gateway(settings, desk)

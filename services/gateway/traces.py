@@ -5,7 +5,10 @@ from collections.abc import Sequence
 import orjson
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import DecodeError
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest, ExportTraceServiceResponse
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
+    ExportTraceServiceRequest,
+    ExportTraceServiceResponse,
+)
 
 from scorekeeper.events.errors import BadInput
 from scorekeeper.events.turn import Caller
@@ -16,7 +19,9 @@ from scorekeeper.services.importers.otlp.spans import Span, spans_in
 from scorekeeper.services.importers.otlp.traces import NO_CONTENT
 
 
-def placed_spans(data: bytes, is_protobuf: bool, named_board: str | None, grant: Grant, default_board: str) -> list[tuple[str, Span]]:
+def placed_spans(
+    data: bytes, is_protobuf: bool, named_board: str | None, grant: Grant, default_board: str
+) -> list[tuple[str, Span]]:
     """Each span with its board: the header's, its resource's `scorekeeper.board`, or the default."""
     try:
         document = MessageToDict(ExportTraceServiceRequest.FromString(data)) if is_protobuf else door.parse_json(data)

@@ -38,7 +38,10 @@ def post_turns(request: Request) -> Steps[Any]:
     given = request.body if isinstance(request.body, list) else [request.body]
     if len(given) > MAX_TURNS_IN_A_REQUEST:
         raise TooLarge(f"a request may hold at most {MAX_TURNS_IN_A_REQUEST} turns")
-    entries = [_admitted(each, f"turn {index}: " if isinstance(request.body, list) else "", request) for index, each in enumerate(given, 1)]
+    entries = [
+        _admitted(each, f"turn {index}: " if isinstance(request.body, list) else "", request)
+        for index, each in enumerate(given, 1)
+    ]
     request.keeper.submit(entries, all_or_none=True)
     named = {"receipts": [{"receipt_id": entry.receipt_id} for entry in entries]}
     if request.query.get("wait", "false").lower() not in ("true", "1", "yes"):
@@ -93,7 +96,9 @@ def _admitted(given: object, place: str, request: Request) -> Entry:
 
 def _about(request: Request, kind: type[Retract | Challenge], role: Role) -> Steps[Any]:
     given = request.parsed(Commanding)
-    return _carry_out(request, given, door.validate(kind, {"commitment_id": request.names["id"], "reason": given.reason}), role)
+    return _carry_out(
+        request, given, door.validate(kind, {"commitment_id": request.names["id"], "reason": given.reason}), role
+    )
 
 
 def _carry_out(request: Request, caller: Caller, command: Pin | Command, role: Role | None = None) -> Steps[Any]:

@@ -62,10 +62,18 @@ def pre_tool_use(hook: Hook) -> Json:
     if answer["decision"] == "allow":
         return {}
     way_out = f" ({undo(answer['commitment_ids'][0])})" if answer["commitment_ids"] else ""
-    hook.notices.append(f"{'denied' if answer['decision'] == 'deny' else 'warning'}: {one_line(answer['reason'].partition(chr(10))[0], 200)}{way_out}")
+    hook.notices.append(
+        f"{'denied' if answer['decision'] == 'deny' else 'warning'}: {one_line(answer['reason'].partition(chr(10))[0], 200)}{way_out}"
+    )
     if answer["decision"] == "warn":
         return _context("PreToolUse", f"scorekeeper warning: {answer['reason']}")
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": answer["reason"]}}
+    return {
+        "hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "deny",
+            "permissionDecisionReason": answer["reason"],
+        }
+    }
 
 
 def post_tool_use(hook: Hook) -> Json:
@@ -80,7 +88,12 @@ def post_tool_use(hook: Hook) -> Json:
                 hook.hear(Speech("human", "Approved."))
     elif call["name"] not in DELEGATING_TOOLS:
         created = mapping(response).get("type") == "create"
-        hook.record(tools=[call | {"output": "File created" if created else output_text(response) if call["name"] == "Bash" else ""}])
+        hook.record(
+            tools=[
+                call
+                | {"output": "File created" if created else output_text(response) if call["name"] == "Bash" else ""}
+            ]
+        )
         hook.expect(word(hook.payload, "tool_use_id"))
     return {}
 
@@ -112,7 +125,11 @@ def _send_message(hook: Hook, call: Json, call_id: str) -> None:
     hook.spawn(call, call_id)
     spawned = hook.notes.take(hook.session, "spawn", call_id)
     if agent := hook.notes.recall(hook.session, "agent", word(call["input"], "to", "recipient")):
-        hook.record(agent=agent, prompt={"from": "agent", "text": word(call["input"], "message", "content")}, parent_receipt_id=spawned["parent"])
+        hook.record(
+            agent=agent,
+            prompt={"from": "agent", "text": word(call["input"], "message", "content")},
+            parent_receipt_id=spawned["parent"],
+        )
 
 
 def _findings(hook: Hook) -> str:
@@ -125,7 +142,16 @@ def _findings(hook: Hook) -> str:
         for each in receipt["rulings"]
         if each["op"] in ("BRANCH-CONFLICT", "CHALLENGE")
     ]
-    return "\n".join(["Since your last prompt, scorekeeper found these. Check or take back a challenged claim; put a conflict to the human.", *lines[-8:]]) if lines else ""
+    return (
+        "\n".join(
+            [
+                "Since your last prompt, scorekeeper found these. Check or take back a challenged claim; put a conflict to the human.",
+                *lines[-8:],
+            ]
+        )
+        if lines
+        else ""
+    )
 
 
 def _obey(hook: Hook, verb: str, commitment_id: str) -> str:
@@ -133,11 +159,17 @@ def _obey(hook: Hook, verb: str, commitment_id: str) -> str:
     try:
         if verb == "board":
             return str(hook.link.call("GET", "digest")["digest"]) or "The board is empty."
-        receipt = hook.link.call("POST", "commitments", commitment_id or "-", "retract") if verb == "retract" else hook.link.call("POST", "resolve", body={"keep": commitment_id})
+        receipt = (
+            hook.link.call("POST", "commitments", commitment_id or "-", "retract")
+            if verb == "retract"
+            else hook.link.call("POST", "resolve", body={"keep": commitment_id})
+        )
     except ScorekeeperError as error:
         return f"scorekeeper: {one_line(str(error))}"
     hook.link.publish()
-    return "scorekeeper: " + one_line(receipt["problem"] or "; ".join(f"{each['op']} {each['claim']}" for each in receipt["rulings"]))
+    return "scorekeeper: " + one_line(
+        receipt["problem"] or "; ".join(f"{each['op']} {each['claim']}" for each in receipt["rulings"])
+    )
 
 
 def _context(event: str, *parts: str) -> Json:
@@ -149,7 +181,9 @@ def _context(event: str, *parts: str) -> Json:
 
 _BEFORE: dict[str, Callable[[Hook, Json, str], None]] = {
     **dict.fromkeys(DELEGATING_TOOLS, Hook.spawn),
-    **dict.fromkeys(("CronCreate", "ScheduleWakeup"), lambda hook, call, _: hook.note_scheduled(word(call["input"], "prompt"))),
+    **dict.fromkeys(
+        ("CronCreate", "ScheduleWakeup"), lambda hook, call, _: hook.note_scheduled(word(call["input"], "prompt"))
+    ),
     "SendMessage": _send_message,
     "ExitPlanMode": lambda hook, *_: hook.notes.remember(hook.session, "plan", value=True),
 }

@@ -33,7 +33,9 @@ class Link:
     def __init__(self, settings: Settings, notes: Notes) -> None:
         self._settings, self._notes, self.board = settings, notes, settings.board
         self._transport = open_transport(settings, _ANSWER_SECONDS)
-        self._mirror = ReadModels(settings.home / "mirror.db", settings.url, Keyring(settings).trust()) if settings.url else None
+        self._mirror = (
+            ReadModels(settings.home / "mirror.db", settings.url, Keyring(settings).trust()) if settings.url else None
+        )
         self._notices: list[str] = []
 
     def notices(self) -> list[str]:
@@ -48,7 +50,11 @@ class Link:
         turn = {"board": self.board, **turn}
         if self._mirror:  # Redacted before it is kept or sent, and dated now, however late it arrives.
             entry = door.admit(door.validate(Turn, turn), "harness")
-            turn = turn | entry.body.model_dump(exclude={"type"}) | {"turn_id": entry.turn_id, "time": entry.time, "root": entry.root}
+            turn = (
+                turn
+                | entry.body.model_dump(exclude={"type"})
+                | {"turn_id": entry.turn_id, "time": entry.time, "root": entry.root}
+            )
         receipt: Json | None = self._either(lambda: self._post(turn), lambda _: None, lambda: self._notes.spool(turn))
         return receipt
 
@@ -60,10 +66,16 @@ class Link:
         return self._either(lambda: dict(self.call("POST", "gate", body=request)), offline)
 
     def digest(self, actor: Actor) -> str:
-        return self._either(lambda: str(self.call("GET", "digest", **actor._asdict())["digest"]), lambda board: digest(board, board.lineage(actor)))
+        return self._either(
+            lambda: str(self.call("GET", "digest", **actor._asdict())["digest"]),
+            lambda board: digest(board, board.lineage(actor)),
+        )
 
     def findings(self, actor: Actor, after: int) -> Json:
-        return self._either(lambda: dict(self.call("GET", "findings", **actor._asdict(), after=str(after))), lambda _: {"receipts": [], "sequence": after})
+        return self._either(
+            lambda: dict(self.call("GET", "findings", **actor._asdict(), after=str(after))),
+            lambda _: {"receipts": [], "sequence": after},
+        )
 
     def publish(self) -> None:
         """Bring scoreboard.md up to date."""
@@ -71,9 +83,15 @@ class Link:
             self._transport.keeper.refresh_scoreboard()
 
     def _post(self, turn: Json) -> Json:
-        return dict(self._transport.call("POST", "/v1/turns", turn, {"wait": "true", "timeout": str(_ANSWER_SECONDS - 2)})["receipts"][0])
+        return dict(
+            self._transport.call("POST", "/v1/turns", turn, {"wait": "true", "timeout": str(_ANSWER_SECONDS - 2)})[
+                "receipts"
+            ][0]
+        )
 
-    def _either(self, online: Callable[[], Result], offline: Callable[[Board], Result], keep: Callable[[], None] | None = None) -> Result:
+    def _either(
+        self, online: Callable[[], Result], offline: Callable[[Board], Result], keep: Callable[[], None] | None = None
+    ) -> Result:
         if self._mirror is None:
             return online()
         if time.time() >= (self._notes.get("resting_until") or 0):
@@ -81,12 +99,17 @@ class Link:
                 self._unspool()
                 result = online()
             except (Unavailable, NotPermitted) as error:
-                self._notes.put(resting_until=time.time() + self._settings.number("RETRY_SECONDS", _REST_SECONDS), trouble=str(error))
+                self._notes.put(
+                    resting_until=time.time() + self._settings.number("RETRY_SECONDS", _REST_SECONDS),
+                    trouble=str(error),
+                )
             else:
                 with suppress(Unavailable):
                     self._follow(self._mirror)
                 return result
-        self._notices.append(f"{self._notes.get('trouble')}. Turns are spooled, and the gate is using the last known board.")
+        self._notices.append(
+            f"{self._notes.get('trouble')}. Turns are spooled, and the gate is using the last known board."
+        )
         if keep:
             keep()
         return self._as_it_would_be(self._mirror, offline) if keep is None else offline(self._mirror.board(self.board))

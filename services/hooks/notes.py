@@ -26,7 +26,9 @@ class Notes(Ledger):
         return orjson.loads(row[0]) if row else None
 
     def remember(self, *name: str, value: object) -> None:
-        self.db.execute("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", ("\n".join(name), orjson.dumps(value), time.time()))
+        self.db.execute(
+            "INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", ("\n".join(name), orjson.dumps(value), time.time())
+        )
 
     def take(self, *name: str) -> Any:
         rows = self.db.execute("DELETE FROM memos WHERE name = ? RETURNING value", ("\n".join(name),)).fetchall()
@@ -41,7 +43,9 @@ class Notes(Ledger):
         self.db.execute("PRAGMA synchronous = NORMAL")
 
     def spooled(self) -> list[tuple[int, Any]]:
-        return [(number, orjson.loads(turn)) for number, turn in self.db.execute("SELECT id, turn FROM spool ORDER BY id")]
+        return [
+            (number, orjson.loads(turn)) for number, turn in self.db.execute("SELECT id, turn FROM spool ORDER BY id")
+        ]
 
     def unspool(self, number: int) -> None:
         self.db.execute("DELETE FROM spool WHERE id = ?", (number,))

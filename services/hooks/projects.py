@@ -93,5 +93,9 @@ def _closed(project: _Project) -> None:
 
 def _stamp(home: Path) -> list[object]:
     """Changes when the config is edited, or a file that we hold open is replaced."""
-    found = {name: path.stat() for name in ("config.yaml", "log.db", "views.db", "hooks.db") if (path := home / name).exists()}
+    found = {
+        name: path.stat()
+        for name in ("config.yaml", "log.db", "views.db", "hooks.db")
+        if (path := home / name).exists()
+    }
     return [(name, each.st_ino, each.st_mtime_ns * (name == "config.yaml")) for name, each in found.items()]

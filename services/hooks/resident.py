@@ -33,7 +33,10 @@ def serve(address: Path) -> None:
     with socketserver.ThreadingUnixStreamServer(str(address), Handler) as server:
         server.timeout = 1
         try:
-            while time.monotonic() - last_used < (idle if projects.in_use() else min(idle, _UNUSED_SECONDS)) and started_in.exists():
+            while (
+                time.monotonic() - last_used < (idle if projects.in_use() else min(idle, _UNUSED_SECONDS))
+                and started_in.exists()
+            ):
                 server.handle_request()
         finally:
             address.unlink(missing_ok=True)

@@ -32,15 +32,28 @@ class Hook:
         self.notices: list[str] = []
         cwd = word(payload, "cwd")
         root = project_root(cwd)
-        self._root = root if Path(root, ".git").exists() and (Path(root, ".git").is_file() or root.startswith(anchor) or anchor.startswith(root)) else project_root(anchor)
+        self._root = (
+            root
+            if Path(root, ".git").exists()
+            and (Path(root, ".git").is_file() or root.startswith(anchor) or anchor.startswith(root))
+            else project_root(anchor)
+        )
         self.caller: Json = {**self.actor._asdict(), "cwd": cwd, "root": self._root}
 
     def record(self, **content: object) -> None:
         with suppress(TurnIdReused):  # The same event, delivered twice.
             receipt = self.link.record(self.caller | content) or {}
-            started = [each for each in receipt.get("commitments", ()) if each["receipt_id"] == receipt["receipt_id"] and _starts_to_bind(each)]
-            self.notices += [f'now binding: "{one_line(each["claim"], 80)}" ({undo(each["id"])})' for each in started[:_MAX_NOTICES]]
-            self.notices += [f"and {len(started) - _MAX_NOTICES} more; type: scorekeeper board"] * (len(started) > _MAX_NOTICES)
+            started = [
+                each
+                for each in receipt.get("commitments", ())
+                if each["receipt_id"] == receipt["receipt_id"] and _starts_to_bind(each)
+            ]
+            self.notices += [
+                f'now binding: "{one_line(each["claim"], 80)}" ({undo(each["id"])})' for each in started[:_MAX_NOTICES]
+            ]
+            self.notices += [f"and {len(started) - _MAX_NOTICES} more; type: scorekeeper board"] * (
+                len(started) > _MAX_NOTICES
+            )
 
     def hear(self, speech: Speech) -> None:
         if speech.question:
@@ -66,7 +79,11 @@ class Hook:
     def spawn(self, call: Json, call_id: str) -> None:
         """The delegate does not exist yet. Its brief waits here until an event of its own names this call."""
         self.record(tools=[call], turn_id=(turn_id := turn_key(self.session, call_id)))
-        spawned = {"parent": ids.receipt_id(self.link.board, turn_id), "brief": door.redact(word(call["input"], "prompt")), "by": self.actor.agent}
+        spawned = {
+            "parent": ids.receipt_id(self.link.board, turn_id),
+            "brief": door.redact(word(call["input"], "prompt")),
+            "by": self.actor.agent,
+        }
         self.notes.remember(self.session, "spawn", call_id, value=spawned)
         self.notes.remember(self.session, "spawn", value=spawned | {"brief": ""})
         self.expect(call_id)
@@ -79,7 +96,11 @@ class Hook:
         with suppress(OSError, ValueError, BadInput):
             meta = mapping(door.parse_json(self._own_transcript().with_suffix(".meta.json").read_bytes()))
         if spawned := self.notes.take(self.session, "spawn", word(meta, "toolUseId")):
-            self.record(prompt={"from": "agent", "text": spawned["brief"]}, parent_receipt_id=spawned["parent"], link="delegation")
+            self.record(
+                prompt={"from": "agent", "text": spawned["brief"]},
+                parent_receipt_id=spawned["parent"],
+                link="delegation",
+            )
             self.notes.remember(self.session, "agent", self.agent_id, value=self.actor.agent)
             return self.actor
         # Parallel delegates start in any order, so a brief is never guessed. Its delegator's limits hold meanwhile.
@@ -112,11 +133,22 @@ class Hook:
             for result in (each for each in mappings(content) if each.get("type") == "tool_result"):
                 call, output = asked.pop(word(result, "tool_use_id"), {}), output_text(result.get("content"))
                 if call and not self.was_expected(word(call, "id")):
-                    ran.append({"name": label(word(call, "name"), "tool"), "input": mapping(call.get("input")), "output": output, "failed": bool(result.get("is_error"))})
+                    ran.append(
+                        {
+                            "name": label(word(call, "name"), "tool"),
+                            "input": mapping(call.get("input")),
+                            "output": output,
+                            "failed": bool(result.get("is_error")),
+                        }
+                    )
                 if result.get("is_error"):
                     speeches += human_words("", output, word(row, "userFeedback"))
             for speech in speeches:
-                if not self.was_expected(speech.text) and speech.text != before_prompt and not self.is_scheduled(speech.text):
+                if (
+                    not self.was_expected(speech.text)
+                    and speech.text != before_prompt
+                    and not self.is_scheduled(speech.text)
+                ):
                     self.hear(speech)
         unwritten = final_reply.strip() * (final_reply.strip() != last)
         if unwritten or ran:
@@ -144,7 +176,9 @@ class Hook:
         for line in whole_lines.split(b"\n"):
             with suppress(BadInput):
                 row = mapping(door.parse_json(line))
-                if row.get("type") in ("user", "assistant", "attachment") and bool(row.get("isSidechain")) == bool(self.agent_id):
+                if row.get("type") in ("user", "assistant", "attachment") and bool(row.get("isSidechain")) == bool(
+                    self.agent_id
+                ):
                     yield row
         self.notes.remember("read", str(path), value=start + len(whole_lines) + bool(whole_lines))
 
@@ -155,7 +189,12 @@ def undo(commitment_id: str) -> str:
 
 def _starts_to_bind(commitment: Json) -> bool:
     restricts = any(rule["mode"] != "permit" for rule in commitment["rules"])
-    return restricts and commitment["status"] == "active" and commitment["entitlement"]["source"] != "brief" and commitment["kind"] == "decision"
+    return (
+        restricts
+        and commitment["status"] == "active"
+        and commitment["entitlement"]["source"] != "brief"
+        and commitment["kind"] == "decision"
+    )
 
 
 def _mark(words: str) -> str:

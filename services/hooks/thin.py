@@ -41,8 +41,20 @@ def socket_path() -> str | None:
         found = os.lstat(folder)
     except OSError:
         return None
-    settings = sorted(each for each in os.environ.items() if each[0].startswith(("SCOREKEEPER_", "ANTHROPIC_")) or each[0] == "CLAUDE_PROJECT_DIR")
-    identity = ascii([sys.executable, __file__, os.stat(__file__).st_mtime_ns, os.getcwd() * ("CLAUDE_PROJECT_DIR" not in os.environ), settings]).encode()
+    settings = sorted(
+        each
+        for each in os.environ.items()
+        if each[0].startswith(("SCOREKEEPER_", "ANTHROPIC_")) or each[0] == "CLAUDE_PROJECT_DIR"
+    )
+    identity = ascii(
+        [
+            sys.executable,
+            __file__,
+            os.stat(__file__).st_mtime_ns,
+            os.getcwd() * ("CLAUDE_PROJECT_DIR" not in os.environ),
+            settings,
+        ]
+    ).encode()
     path = f"{folder}/{zlib.crc32(identity):08x}{zlib.adler32(identity):08x}.sock"
     return path if found.st_uid == os.getuid() and found.st_mode & 0o170777 == 0o40700 and len(path) < 100 else None
 

@@ -25,7 +25,11 @@ _OURS = re.compile(r"scorekeeper\S* hook [a-z-]+$")
 def hook_settings(command: str, start_seconds: int = 30) -> Json:
     def entry(event: str, matcher: str) -> Json:
         spelled = re.sub(r"(?<!^)(?=[A-Z])", "-", event).lower()
-        hook = {"type": "command", "command": f"{command} hook {spelled}", "timeout": start_seconds if event == "SessionStart" else 30}
+        hook = {
+            "type": "command",
+            "command": f"{command} hook {spelled}",
+            "timeout": start_seconds if event == "SessionStart" else 30,
+        }
         return ({"matcher": matcher} if matcher else {}) | {"hooks": [hook]}
 
     return {event: [entry(event, matcher)] for event, matcher in EVENTS.items()}
@@ -45,7 +49,12 @@ def read_settings(path: Path) -> Json:
 
 def wired_commands(settings: Json) -> dict[str, str]:
     """For each event that one of our hooks is on, its command."""
-    hooks = ((event, each) for event, groups in mapping(settings.get("hooks")).items() for group in mappings(groups) for each in mappings(group.get("hooks")))
+    hooks = (
+        (event, each)
+        for event, groups in mapping(settings.get("hooks")).items()
+        for group in mappings(groups)
+        for each in mappings(group.get("hooks"))
+    )
     return {event: word(each, "command") for event, each in hooks if _OURS.search(word(each, "command"))}
 
 
@@ -54,7 +63,11 @@ def wire(path: Path, command: str) -> None:
     settings = read_settings(path)
     hooks = settings.setdefault("hooks", {})
     for event, ours in hook_settings(command).items():
-        theirs = [group | {"hooks": [each for each in mappings(group.get("hooks")) if not _OURS.search(word(each, "command"))]} for group in mappings(hooks.get(event))]
+        theirs = [
+            group
+            | {"hooks": [each for each in mappings(group.get("hooks")) if not _OURS.search(word(each, "command"))]}
+            for group in mappings(hooks.get(event))
+        ]
         hooks[event] = [group for group in theirs if group["hooks"]] + ours
     path.parent.mkdir(exist_ok=True)
     mode = path.stat().st_mode & 0o777 if path.exists() else 0o644

@@ -15,17 +15,29 @@ ASSISTANT = "assistant"
 _HUMANS = frozenset({"user", "human", "customer", "userproxy", "user_proxy", "admin"})
 _ASSISTANTS = frozenset({"assistant", "ai", "gpt", "model", "bot", "agent"})
 _SYSTEMS = frozenset({"system", "developer"})
-_TOOLS = frozenset({"tool", "function", "observation", "ipython", "tool-response", "computer_terminal", "function_call_output"})
-_OUTPUT = re.compile(r"(?i)\s*(<returncode>|<output>|<tool_(response|result)|<observation>|observation:|exitcode:|execution result|code output:|tool (output|result)|call id:|\[file: |\[\w+( for .*)?\] result:)")
-_NUDGE = re.compile(r"(?i)\s*(now proceed and carry out|please continue working on the task|please always provide exactly one|format error|###stop###\s*$)")
+_TOOLS = frozenset(
+    {"tool", "function", "observation", "ipython", "tool-response", "computer_terminal", "function_call_output"}
+)
+_OUTPUT = re.compile(
+    r"(?i)\s*(<returncode>|<output>|<tool_(response|result)|<observation>|observation:|exitcode:|execution result|code output:|tool (output|result)|call id:|\[file: |\[\w+( for .*)?\] result:)"
+)
+_NUDGE = re.compile(
+    r"(?i)\s*(now proceed and carry out|please continue working on the task|please always provide exactly one|format error|###stop###\s*$)"
+)
 _COMMAND = re.compile(r"```(?:\w*bash\w*|sh|shell)\n(.*?)\n```|<execute_bash>(.*?)</execute_bash>", re.DOTALL)
 _SPEAKER = re.compile(r"(.*?)\s*(?:\((?:->\s*(.+)|(thought)|.*)\))?$", re.DOTALL)
-_NAMES_AN_AGENT = re.compile(r"(?i)agent|expert|assistant|planner|coder|critic|engineer|manager|executor|terminal|reviewer|researcher|writer|_")
+_NAMES_AN_AGENT = re.compile(
+    r"(?i)agent|expert|assistant|planner|coder|critic|engineer|manager|executor|terminal|reviewer|researcher|writer|_"
+)
 
 
 def is_message(record: Json) -> bool:
     record = _opened(record)
-    has_speaker = bool(word(record, "role", "from", "speaker", "sender", "source", "name")) or record.get("type") in ("human", "ai", "system")
+    has_speaker = bool(word(record, "role", "from", "speaker", "sender", "source", "name")) or record.get("type") in (
+        "human",
+        "ai",
+        "system",
+    )
     return has_speaker and not record.keys().isdisjoint(("content", "value", "text", "parts", "tool_calls", "message"))
 
 
@@ -44,18 +56,40 @@ def speaker_of(text: str) -> PromptSource | None:
 
 def calls_in(message: Json) -> list[tuple[str, str, Any]]:
     """(id, name, arguments) of each call that an assistant's message asks for."""
-    blocks = [each for each in mappings(first(message, "content", "parts")) if word(each, "type") in ("tool_use", "tool_call", "tool-call") or "functionCall" in each]
+    blocks = [
+        each
+        for each in mappings(first(message, "content", "parts"))
+        if word(each, "type") in ("tool_use", "tool_call", "tool-call") or "functionCall" in each
+    ]
     listed = [*mappings(message.get("tool_calls")), *mappings(message.get("function_call")), *blocks]
     listed += [message] * (message.get("type") == "function_call")
     functions = [(each, mapping(first(each, "function", "functionCall")) or each) for each in listed]
-    return [(word(call, "call_id", "id", "toolCallId"), word(function, "name", "toolName"), first(function, "arguments", "input", "args")) for call, function in functions]
+    return [
+        (
+            word(call, "call_id", "id", "toolCallId"),
+            word(function, "name", "toolName"),
+            first(function, "arguments", "input", "args"),
+        )
+        for call, function in functions
+    ]
 
 
 def results_in(message: Json) -> list[tuple[str, str, bool]]:
     """(call id, output, failed) of each result that a message carries."""
     content = first(message, "content", "parts", "output", "value")
-    blocks = [each for each in mappings(content) if word(each, "type") in ("tool_result", "tool_call_response", "tool-result") or "functionResponse" in each]
-    found = [(word(each, "tool_use_id", "id", "toolCallId"), output_text(first(each, "content", "response", "result", "output", "functionResponse")), bool(each.get("is_error"))) for each in blocks]
+    blocks = [
+        each
+        for each in mappings(content)
+        if word(each, "type") in ("tool_result", "tool_call_response", "tool-result") or "functionResponse" in each
+    ]
+    found = [
+        (
+            word(each, "tool_use_id", "id", "toolCallId"),
+            output_text(first(each, "content", "response", "result", "output", "functionResponse")),
+            bool(each.get("is_error")),
+        )
+        for each in blocks
+    ]
     if found or _role(message) not in _TOOLS:
         return found
     call_id = word(message, "tool_call_id", "call_id") or next(iter(texts(message.get("tool_call_ids"))), "")
@@ -74,7 +108,9 @@ class MessageReader:
     def feed(self, record: Json) -> None:
         message = _opened(record)
         if not self._key:
-            self._session = turn_key(self._sink.path.name.partition(".")[0], str(self._sink.position), dumped(message))[2:14]
+            self._session = turn_key(self._sink.path.name.partition(".")[0], str(self._sink.position), dumped(message))[
+                2:14
+            ]
             self._board = own_board(self._sink.path.name.partition(".")[0], self._session)
         self._key = turn_key(self._key or self._session, dumped(message))
         role, text = _role(message), "\n".join(texts(first(message, "content", "parts", "value", "text", "message")))
@@ -87,12 +123,16 @@ class MessageReader:
             thread.hear(self._key, "instructions", text)
         elif is_human:
             if speaker := speaker_of(text):
-                thread.hear(self._key, "automatic" if record.get("isCompactSummary") or record.get("isMeta") else speaker, text)
+                thread.hear(
+                    self._key, "automatic" if record.get("isCompactSummary") or record.get("isMeta") else speaker, text
+                )
         elif role not in _TOOLS and word(message, "name").lower() not in _TOOLS and message.get("type") != "reasoning":
             self._speak(message, role, spoken(text))
 
     def finish(self) -> None:
-        if self._current and self._in_prose and "COMPLETE_TASK" in self._in_prose[0]:  # It ends the run, and gets no answer.
+        if (
+            self._current and self._in_prose and "COMPLETE_TASK" in self._in_prose[0]
+        ):  # It ends the run, and gets no answer.
             self._deliver(self._current, [("", "", False)])
         for thread in self._threads.values():
             thread.finish()
@@ -106,7 +146,14 @@ class MessageReader:
 
     def _speak(self, message: Json, role: str, text: str) -> None:
         named = word(message, "name") if message.get("type") != "function_call" else ""
-        label = _SPEAKER.match(named or (ASSISTANT if role in _ASSISTANTS or not role else word(message, "role", "from", "speaker", "sender", "source"))[:200])
+        label = _SPEAKER.match(
+            named
+            or (
+                ASSISTANT
+                if role in _ASSISTANTS or not role
+                else word(message, "role", "from", "speaker", "sender", "source")
+            )[:200]
+        )
         assert label is not None  # Every part of the pattern is optional.
         thread = self._thread(label[1] or ASSISTANT)
         if label[3]:
@@ -127,7 +174,9 @@ class MessageReader:
             previous.finish()
         if name not in self._threads:
             opener = next(iter(self._threads.values()), None)
-            self._threads[name] = Thread(self._sink, self._board, name, self._session, parent=opener and opener.last_turn_id)
+            self._threads[name] = Thread(
+                self._sink, self._board, name, self._session, parent=opener and opener.last_turn_id
+            )
         self._current = self._threads[name]
         return self._current
 

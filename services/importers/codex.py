@@ -50,9 +50,21 @@ class RolloutReader:
         source = mapping(meta.get("source")).get("subagent")
         spawn = mapping(mapping(source).get("thread_spawn"))
         self._is_delegate = source is not None
-        parent = self._sink.delegations.find(word(spawn, "parent_thread_id") or word(meta, "parent_thread_id"), session) if self._is_delegate else None
-        name = word({**spawn, **meta}, "agent_nickname", "agent_role") or ("codex-delegate" if self._is_delegate else "codex")
-        board = parent.board if parent else project_board(cwd) if cwd else own_board("codex", session or self._sink.path.name)
+        parent = (
+            self._sink.delegations.find(word(spawn, "parent_thread_id") or word(meta, "parent_thread_id"), session)
+            if self._is_delegate
+            else None
+        )
+        name = word({**spawn, **meta}, "agent_nickname", "agent_role") or (
+            "codex-delegate" if self._is_delegate else "codex"
+        )
+        board = (
+            parent.board
+            if parent
+            else project_board(cwd)
+            if cwd
+            else own_board("codex", session or self._sink.path.name)
+        )
         return Thread(self._sink, board, name, session, cwd, parent and parent.turn_id)
 
     def _event(self, thread: Thread, key: str, event: Json) -> None:
@@ -84,7 +96,9 @@ class RolloutReader:
 
     def _user(self, thread: Thread, key: str, channel: str, text: str) -> None:
         if found := _INSTRUCTIONS.match(text):
-            thread.hear(key, "instructions", text[found.end() :], f"{found[1].strip()}/AGENTS.md" if found[1] else "AGENTS.md")
+            thread.hear(
+                key, "instructions", text[found.end() :], f"{found[1].strip()}/AGENTS.md" if found[1] else "AGENTS.md"
+            )
         elif text and not _INJECTED.match(text) and self._is_new("user", channel, text):
             speaker: PromptSource = "agent" if self._is_delegate else "human"
             thread.hear(key, speaker, text.rpartition(_IDE_REQUEST)[2])

@@ -34,7 +34,7 @@ def history_files(folder: Path) -> Iterator[Path]:
 @contextmanager
 def open_text(path: Path, on_read: Callable[[int], None] | None = None) -> Iterator[TextIO]:
     """`on_read` hears how many bytes of the file, as it is on disk, each read took."""
-    with open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN) as file:  # noqa: PTH123
+    with open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN) as file:
         data: io.BufferedReader[_Metered] | gzip.GzipFile = io.BufferedReader(_Metered(file, on_read))
         if data.peek(2).startswith(_GZIP):
             data = gzip.GzipFile(fileobj=data)

@@ -14,7 +14,20 @@ EXPECTED = (
     "expected turns as JSONL, a Claude Code transcript, a Codex rollout, a list of OpenAI or Anthropic messages, "
     "OpenHands events, a log of several speakers, OTLP JSON, or the folder of a scorekeeper 0.4 board"
 )
-_WRAPPERS = ("messages", "history", "traj", "loglines", "conversation", "conversations", "chat_history", "turns", "events", "trajectory", "input", "contents")
+_WRAPPERS = (
+    "messages",
+    "history",
+    "traj",
+    "loglines",
+    "conversation",
+    "conversations",
+    "chat_history",
+    "turns",
+    "events",
+    "trajectory",
+    "input",
+    "contents",
+)
 _ENVELOPES = ("request", "body", "data", "result", "kwargs")
 _RECORDS_TO_TRY = 20
 
@@ -64,7 +77,9 @@ def _preamble(holder: Json, messages: list[Any]) -> list[Json]:
     system = holder.get("system") or holder.get("instructions")
     task = word(holder, "question", "task")
     stated = any(chat.is_from_human(each) for each in mappings(messages[:3]))
-    return [{"role": "system", "content": system}] * bool(system) + [{"role": "human", "content": task}] * bool(task and not stated)
+    return [{"role": "system", "content": system}] * bool(system) + [{"role": "human", "content": task}] * bool(
+        task and not stated
+    )
 
 
 def _response(holder: Json) -> list[Json]:

@@ -17,10 +17,10 @@ from scorekeeper.services.importers.claude_code.transcript import subagent_files
 from scorekeeper.services.importers.files import STDIN, history_files, open_text
 from scorekeeper.services.importers.formats import Format
 from scorekeeper.services.importers.items import Imported, Item, Notice, Rejected
-from scorekeeper.services.loose import mapping, moment
 from scorekeeper.services.importers.native import resembles_turn
 from scorekeeper.services.importers.records import Parsed, Record, read_records
 from scorekeeper.services.importers.sink import Known, Reader, Sink
+from scorekeeper.services.loose import mapping, moment
 
 _RECORDS_TO_DETECT = 200
 _UNREADABLE = (OSError, EOFError, zlib.error)

@@ -48,9 +48,17 @@ def read_board(folder: Path, board: str | None) -> Iterator[Item]:
 def _commitment(record: Json, by_id: dict[str, Json], receipt_id: str) -> Commitment:
     entitlement, claim = mapping(record.get("entitlement")), word(record, "claim")[:MAX_QUOTE_CHARACTERS]
     source = _SOURCES.get(word(entitlement, "source"), "agent")
-    rivals = [by_id[each] for each in texts(record.get("incompatible_with")) if each in by_id and by_id[each].get("status") == "conflicted"]
+    rivals = [
+        by_id[each]
+        for each in texts(record.get("incompatible_with"))
+        if each in by_id and by_id[each].get("status") == "conflicted"
+    ]
     # There both sides of a conflict bound. Here the incumbent does: the human's side, or else the older.
-    incumbents = [word(each, "id") for each in rivals if _seniority(each) < _seniority(record)] if record.get("status") == "conflicted" else []
+    incumbents = (
+        [word(each, "id") for each in rivals if _seniority(each) < _seniority(record)]
+        if record.get("status") == "conflicted"
+        else []
+    )
     scope = texts(record.get("scope"))
     fields = {
         "id": word(record, "id") or None,
@@ -61,7 +69,11 @@ def _commitment(record: Json, by_id: dict[str, Json], receipt_id: str) -> Commit
         "rules": [rule for tag in scope for rule in _rules(tag) if rule.mode != "only" or source == "human"],
         "agent": AGENT,
         "session": label(word(record, "session")),
-        "entitlement": {"source": source, "quote": word(entitlement, "note")[:MAX_QUOTE_CHARACTERS] or claim, "receipt_id": receipt_id},
+        "entitlement": {
+            "source": source,
+            "quote": word(entitlement, "note")[:MAX_QUOTE_CHARACTERS] or claim,
+            "receipt_id": receipt_id,
+        },
         "time": moment(record.get("ts")) or moment(word(record, "id")[2:12]),
         "receipt_id": receipt_id,
         "challenged": word(entitlement, "source") == "none",

@@ -8,8 +8,8 @@ from scorekeeper.events.errors import BadInput
 from scorekeeper.events.turn import Turn
 from scorekeeper.events.wire import describe
 from scorekeeper.services.importers.items import Imported
-from scorekeeper.services.loose import Json, dumped
 from scorekeeper.services.importers.sink import Sink, turn_key
+from scorekeeper.services.loose import Json, dumped
 
 _CONTENT = frozenset({"prompt", "reply", "tools"})
 

@@ -6,7 +6,9 @@ from scorekeeper.services.importers.sink import Sink, own_board, turn_key
 from scorekeeper.services.importers.thread import Thread
 from scorekeeper.services.loose import Json, dumped, mapping, moment, word
 
-_NOT_CALLS = frozenset({"message", "change_agent_state", "null", "system", "recall", "finish", "think", "condensation", "reject"})
+_NOT_CALLS = frozenset(
+    {"message", "change_agent_state", "null", "system", "recall", "finish", "think", "condensation", "reject"}
+)
 
 
 def is_event(record: Json) -> bool:
@@ -22,11 +24,23 @@ class EventReader:
     def feed(self, event: Json) -> None:
         if self._open is None:
             session = turn_key(dumped(event))[2:14]
-            self._open = Thread(self._sink, own_board(self._sink.path.name.partition(".")[0], session), "openhands", session, "/workspace")
+            self._open = Thread(
+                self._sink,
+                own_board(self._sink.path.name.partition(".")[0], session),
+                "openhands",
+                session,
+                "/workspace",
+            )
         thread = self._open
         thread.time = moment(event.get("timestamp")) or thread.time
-        key, action, given = turn_key(thread.session, dumped(event)), word(event, "action"), mapping(event.get("args") or event.get("action"))
-        text = word(given, "content", "final_thought") or "\n".join(texts(mapping(event.get("llm_message")).get("content")))
+        key, action, given = (
+            turn_key(thread.session, dumped(event)),
+            word(event, "action"),
+            mapping(event.get("args") or event.get("action")),
+        )
+        text = word(given, "content", "final_thought") or "\n".join(
+            texts(mapping(event.get("llm_message")).get("content"))
+        )
         if "observation" in event:
             self._observe(thread, event)
         elif action == "system":
@@ -38,7 +52,11 @@ class EventReader:
             thread.say(key, spoken(text))
         elif event.get("source") == "agent" and action not in _NOT_CALLS:
             thread.say(turn_key(key, "said"), spoken(given.get("thought") or event.get("thought")))
-            name = "str_replace_editor" if action == "edit" and word(given, "command") else action or word(event, "tool_name")
+            name = (
+                "str_replace_editor"
+                if action == "edit" and word(given, "command")
+                else action or word(event, "tool_name")
+            )
             thread.call(key, word(event, "id"), name, given)
 
     def finish(self) -> None:
@@ -50,4 +68,6 @@ class EventReader:
         status = mapping(extras.get("metadata")).get("exit_code", extras.get("exit_code"))
         failed = event.get("observation") in ("error", "user_rejected") or status not in (None, 0, -1)
         if cause := word(event, "cause", "action_id"):
-            thread.answer(cause, "\n".join(texts(event.get("content") or extras.get("content") or extras.get("output"))), failed)
+            thread.answer(
+                cause, "\n".join(texts(event.get("content") or extras.get("content") or extras.get("output"))), failed
+            )

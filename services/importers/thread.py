@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from scorekeeper.events.turn import Link, Prompt, PromptSource, ToolCall, Turn
-from scorekeeper.services.importers.items import Imported
-from scorekeeper.services.loose import label
-from scorekeeper.services.importers.sink import Delegation, Sink
 from scorekeeper.services.effects.spelling import translate
+from scorekeeper.services.importers.items import Imported
+from scorekeeper.services.importers.sink import Delegation, Sink
+from scorekeeper.services.loose import label
 
 MAX_CALLS_IN_A_TURN = 32
 _MAX_WAITING = 256

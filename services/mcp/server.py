@@ -69,7 +69,10 @@ class Line:
 
 
 def build(settings: Settings) -> MCPServer:
-    server, line = MCPServer("scorekeeper", instructions="The commitments that bind you. Only the human can change or lift one."), Line(settings)
+    server, line = (
+        MCPServer("scorekeeper", instructions="The commitments that bind you. Only the human can change or lift one."),
+        Line(settings),
+    )
     for tool in (*_reading_tools(line), *_writing_tools(line)):
         server.tool()(tool)
     return server
@@ -86,22 +89,32 @@ def _reading_tools(line: Line) -> list[Callable[..., Any]]:
 
     def check_compatibility(claim: str, context: Context, scope: list[str] | None = None) -> Json:
         """Whether a claim would conflict with the board. Nothing is recorded."""
-        outcome = _outcome(line.call("POST", "rehearsals", body=line.actor(context) | {"claim": claim, "scope": scope or []}))
+        outcome = _outcome(
+            line.call("POST", "rehearsals", body=line.actor(context) | {"claim": claim, "scope": scope or []})
+        )
         return outcome | {"compatible": not outcome["conflicts"]}
 
     def get_chain(receipt_id: str) -> Json:
         """What caused a receipt, and what it caused, across agents."""
         chain = line.request("GET", f"/v1/receipts/{quote(receipt_id, safe='')}/chain")
         shown = ("receipt_id", "parent_receipt_id", "agent", "excerpt", "rulings")
-        return {side: [{name: each[name] for name in shown} for each in chain[side][cut]] for side, cut in (("ancestors", slice(-50, None)), ("descendants", slice(50)))}
+        return {
+            side: [{name: each[name] for name in shown} for each in chain[side][cut]]
+            for side, cut in (("ancestors", slice(-50, None)), ("descendants", slice(50)))
+        }
 
     return [get_scoreboard, get_digest, check_compatibility, get_chain]
 
 
 def _writing_tools(line: Line) -> list[Callable[..., Any]]:
-    def may_supersede(old_id: str, claim: str, context: Context, scope: list[str] | None = None) -> Elicit[Approval] | Approval:
+    def may_supersede(
+        old_id: str, claim: str, context: Context, scope: list[str] | None = None
+    ) -> Elicit[Approval] | Approval:
         enforced = f" It would be enforced as: {one_line(' '.join(scope))}." if scope else ""
-        return _ask(context, f'The agent asks to replace "{one_line(line.commitment(old_id).claim)}" with "{one_line(claim)}".{enforced}')
+        return _ask(
+            context,
+            f'The agent asks to replace "{one_line(line.commitment(old_id).claim)}" with "{one_line(claim)}".{enforced}',
+        )
 
     def may_retract(commitment_id: str, reason: str, context: Context) -> Elicit[Approval] | Approval:
         old = line.commitment(commitment_id)
@@ -109,9 +122,24 @@ def _writing_tools(line: Line) -> list[Callable[..., Any]]:
             return Approval(approve=False)
         return _ask(context, f'The agent asks to drop "{one_line(old.claim)}". Its reason: {one_line(reason, 300)}')
 
-    def assert_commitment(claim: str, context: Context, kind: Kind = "decision", scope: list[str] | None = None, source: str = "", note: str = "", consequences: list[str] | None = None) -> Json:
+    def assert_commitment(
+        claim: str,
+        context: Context,
+        kind: Kind = "decision",
+        scope: list[str] | None = None,
+        source: str = "",
+        note: str = "",
+        consequences: list[str] | None = None,
+    ) -> Json:
         """Record a commitment of your own. Scope tags: topic:WORD, attr:KEY=VALUE, path:GLOB. `source` gives no authority."""
-        return _outcome(line.call("POST", "commitments", body=line.actor(context) | {"claim": claim, "kind": kind, "scope": scope or []}, role="agent"))
+        return _outcome(
+            line.call(
+                "POST",
+                "commitments",
+                body=line.actor(context) | {"claim": claim, "kind": kind, "scope": scope or []},
+                role="agent",
+            )
+        )
 
     def supersede(
         old_id: str, claim: str, context: Context, answer: Annotated[ElicitationResult[Approval], Resolve(may_supersede)],
@@ -120,25 +148,55 @@ def _writing_tools(line: Line) -> list[Callable[..., Any]]:
         """Ask the human to replace a commitment. Without their approval nothing changes."""
         _require(answer, old_id)
         topics = [tag for tag in line.commitment(old_id).scope if tag.startswith("topic:")]
-        return _outcome(line.call("POST", "commitments", body=line.actor(context) | {"claim": claim, "scope": scope or topics, "replaces": old_id}))
+        return _outcome(
+            line.call(
+                "POST",
+                "commitments",
+                body=line.actor(context) | {"claim": claim, "scope": scope or topics, "replaces": old_id},
+            )
+        )
 
     def challenge(commitment_id: str, reason: str, context: Context) -> Json:
         """Ask what backs a commitment. A rule goes on binding meanwhile."""
-        return _outcome(line.call("POST", "commitments", commitment_id, "challenge", body=line.actor(context) | {"reason": reason}, role="agent"))
+        return _outcome(
+            line.call(
+                "POST",
+                "commitments",
+                commitment_id,
+                "challenge",
+                body=line.actor(context) | {"reason": reason},
+                role="agent",
+            )
+        )
 
-    def retract(commitment_id: str, reason: str, context: Context, answer: Annotated[ElicitationResult[Approval], Resolve(may_retract)]) -> Json:
+    def retract(
+        commitment_id: str,
+        reason: str,
+        context: Context,
+        answer: Annotated[ElicitationResult[Approval], Resolve(may_retract)],
+    ) -> Json:
         """Take back a claim of your own, or ask the human to drop any other commitment."""
         own = line.commitment(commitment_id).is_own_word(**line.actor(context))
         if not own:
             _require(answer, commitment_id)
-        return _outcome(line.call("POST", "commitments", commitment_id, "withdraw" if own else "retract", body=line.actor(context) | {"reason": reason}))
+        return _outcome(
+            line.call(
+                "POST",
+                "commitments",
+                commitment_id,
+                "withdraw" if own else "retract",
+                body=line.actor(context) | {"reason": reason},
+            )
+        )
 
     return [assert_commitment, supersede, challenge, retract]
 
 
 def _ask(context: Context, question: str) -> Elicit[Approval] | Approval:
     capabilities = context.client_capabilities
-    return Elicit(question, Approval) if capabilities and capabilities.elicitation is not None else Approval(approve=False)
+    return (
+        Elicit(question, Approval) if capabilities and capabilities.elicitation is not None else Approval(approve=False)
+    )
 
 
 def _require(answer: ElicitationResult[Approval], commitment_id: str) -> None:
@@ -151,7 +209,12 @@ def _outcome(receipt: Json) -> Json:
         raise ToolError(receipt["problem"])
     rulings = receipt["rulings"]
     made = next((each["commitment_id"] for each in rulings), None)
-    return {"id": made, "receipt_id": receipt.get("receipt_id"), "rulings": rulings, "conflicts": [old for each in rulings if each["op"] == "BRANCH-CONFLICT" for old in each["against"]]}
+    return {
+        "id": made,
+        "receipt_id": receipt.get("receipt_id"),
+        "rulings": rulings,
+        "conflicts": [old for each in rulings if each["op"] == "BRANCH-CONFLICT" for old in each["against"]],
+    }
 
 
 def main() -> None:

@@ -16,7 +16,9 @@ from scorekeeper.services.settings import Settings
 
 INSIDE_MODEL = "SCOREKEEPER_INSIDE_MODEL"
 MAX_ANSWER_TOKENS = 2000
-_PASSING_TROUBLE = frozenset({401, 402, 403, 404, 408, 409, 429})  # A wrong key or model name is mended without losing turns.
+_PASSING_TROUBLE = frozenset(
+    {401, 402, 403, 404, 408, 409, 429}
+)  # A wrong key or model name is mended without losing turns.
 
 
 class Outage(ScorekeeperError):
@@ -55,7 +57,13 @@ class ModelConfig(BaseModel):
 
 
 def model_config(settings: Settings) -> ModelConfig:
-    variables = {"kind": "MODEL_BACKEND", "url": "MODEL_URL", "model": "MODEL", "api_key": "MODEL_API_KEY", "daily_tokens": "MODEL_DAILY_TOKENS"}
+    variables = {
+        "kind": "MODEL_BACKEND",
+        "url": "MODEL_URL",
+        "model": "MODEL",
+        "api_key": "MODEL_API_KEY",
+        "daily_tokens": "MODEL_DAILY_TOKENS",
+    }
     return settings.section("backend", ModelConfig, {field: settings.get(name) for field, name in variables.items()})
 
 
@@ -65,12 +73,16 @@ def open_backend(config: ModelConfig) -> Backend:
     if config.kind == "claude_cli":
         return ClaudeProgram(config)
     if not (config.url or "").startswith(("http://", "https://")):
-        raise BadConfig("no model is configured: set SCOREKEEPER_MODEL_URL, or SCOREKEEPER_MODEL_BACKEND to anthropic_api or claude_cli")
+        raise BadConfig(
+            "no model is configured: set SCOREKEEPER_MODEL_URL, or SCOREKEEPER_MODEL_BACKEND to anthropic_api or claude_cli"
+        )
     return OpenAiCompatible(config)
 
 
 def _failure(status: int) -> ScorekeeperError:
-    return (Outage if status in _PASSING_TROUBLE or status >= 500 else Unusable)(f"the model's server answered {status}")
+    return (Outage if status in _PASSING_TROUBLE or status >= 500 else Unusable)(
+        f"the model's server answered {status}"
+    )
 
 
 class Anthropic:
@@ -79,7 +91,9 @@ class Anthropic:
 
         self.name = config.model or "claude-haiku-5-5"
         # The worker does its own backing off, so that one reading never holds up another.
-        self._client = anthropic.Anthropic(api_key=config.api_key, base_url=config.url, timeout=config.timeout_seconds, max_retries=0)
+        self._client = anthropic.Anthropic(
+            api_key=config.api_key, base_url=config.url, timeout=config.timeout_seconds, max_retries=0
+        )
         if not (self._client.api_key or self._client.auth_token):
             raise BadConfig("the anthropic_api backend needs ANTHROPIC_API_KEY or SCOREKEEPER_MODEL_API_KEY")
 
@@ -99,7 +113,10 @@ class Anthropic:
             raise Outage(f"the model's server did not answer: {type(error).__name__}") from None
         except anthropic.APIStatusError as error:
             raise _failure(error.status_code) from None
-        tokens = (message.usage.input_tokens + (message.usage.cache_read_input_tokens or 0), message.usage.output_tokens)
+        tokens = (
+            message.usage.input_tokens + (message.usage.cache_read_input_tokens or 0),
+            message.usage.output_tokens,
+        )
         if message.stop_reason != "end_turn":
             raise Unusable(f"the model stopped with {message.stop_reason}", tokens)
         return Completion("".join(block.text for block in message.content if block.type == "text"), tokens)
@@ -115,10 +132,17 @@ class OpenAiCompatible:
             "max_tokens": MAX_ANSWER_TOKENS,
             "temperature": 0,
             "messages": [{"role": "system", "content": system}, {"role": "user", "content": question}],
-            "response_format": {"type": "json_schema", "json_schema": {"name": "reading", "schema": schema.model_json_schema()}},
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "reading", "schema": schema.model_json_schema()},
+            },
         }
         url = (self._config.url or "").rstrip("/").removesuffix("/chat/completions")
-        request = urllib.request.Request(f"{url if url.count('/') > 2 else url + '/v1'}/chat/completions", json.dumps(body).encode(), {"Content-Type": "application/json"})
+        request = urllib.request.Request(
+            f"{url if url.count('/') > 2 else url + '/v1'}/chat/completions",
+            json.dumps(body).encode(),
+            {"Content-Type": "application/json"},
+        )
         if self._config.api_key:
             request.add_unredirected_header("Authorization", f"Bearer {self._config.api_key}")
         try:
@@ -128,7 +152,10 @@ class OpenAiCompatible:
             raise _failure(error.code) from None
         except (OSError, ValueError) as error:
             raise Outage(f"the model's server did not answer: {type(error).__name__}") from None
-        choice, tokens = next(iter(mappings(answer.get("choices"))), {}), _tokens(answer, "prompt_tokens", "completion_tokens")
+        choice, tokens = (
+            next(iter(mappings(answer.get("choices"))), {}),
+            _tokens(answer, "prompt_tokens", "completion_tokens"),
+        )
         if (reason := word(choice, "finish_reason")) not in ("stop", ""):
             raise Unusable(f"the model stopped with {reason}", tokens)
         return Completion(word(mapping(choice.get("message")), "content"), tokens)
@@ -140,11 +167,36 @@ class ClaudeProgram:
 
     def ask(self, system: str, question: str, schema: type[BaseModel]) -> Completion:
         system += f"\n\nAnswer with one JSON object of this schema, and nothing else:\n{json.dumps(schema.model_json_schema())}"
-        bare = ["--tools", "", "--strict-mcp-config", "--no-session-persistence", "--settings", '{"disableAllHooks": true}']
-        command = [self._config.program, "-p", "--model", self.name, "--output-format", "json", "--system-prompt", system, *bare]
+        bare = [
+            "--tools",
+            "",
+            "--strict-mcp-config",
+            "--no-session-persistence",
+            "--settings",
+            '{"disableAllHooks": true}',
+        ]
+        command = [
+            self._config.program,
+            "-p",
+            "--model",
+            self.name,
+            "--output-format",
+            "json",
+            "--system-prompt",
+            system,
+            *bare,
+        ]
         try:
             with tempfile.TemporaryDirectory() as empty:  # Or it would read the project's instructions.
-                done = subprocess.run(command, input=question.encode(), capture_output=True, cwd=empty, env=os.environ | {INSIDE_MODEL: "1"}, timeout=self._config.timeout_seconds, check=True)
+                done = subprocess.run(
+                    command,
+                    input=question.encode(),
+                    capture_output=True,
+                    cwd=empty,
+                    env=os.environ | {INSIDE_MODEL: "1"},
+                    timeout=self._config.timeout_seconds,
+                    check=True,
+                )
             answer = mapping(json.loads(done.stdout))
         except (OSError, ValueError, subprocess.SubprocessError) as error:
             raise Outage(f"{self._config.program} did not answer: {type(error).__name__}") from None

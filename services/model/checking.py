@@ -29,7 +29,13 @@ def checked(completion: Completion, exchange: Exchange, model: str, catalogue: C
     except ValidationError:
         raise Unusable("the model's answer does not have the shape asked for", completion.tokens) from None
     judgments = (
-        Judgment(new_id=each.new[:MAX_QUOTE_CHARACTERS], old_id=each.old[:100], subject=each.subject[:100], relation=each.relation, reason=each.reason[:MAX_QUOTE_CHARACTERS])
+        Judgment(
+            new_id=each.new[:MAX_QUOTE_CHARACTERS],
+            old_id=each.old[:100],
+            subject=each.subject[:100],
+            relation=each.relation,
+            reason=each.reason[:MAX_QUOTE_CHARACTERS],
+        )
         for each in minutes.relations[:_MAX_ENTRIES]
     )
     return ModelAnswer(
@@ -50,7 +56,9 @@ def _claim(finding: Finding, exchange: Exchange, catalogue: Catalogue) -> Claim 
     with suppress(BadInput):
         rules = parse_scope(finding.scope[:_MAX_ENTRIES], catalogue)
     loosens = finding.stance != "state" or any(rule.mode in ("choose", "permit") for rule in rules)
-    if not all(_is_grounded(rule, sentences, loosens) for rule in rules) or (loosens and not _is_affirmed(finding.quote, sentences, catalogue)):
+    if not all(_is_grounded(rule, sentences, loosens) for rule in rules) or (
+        loosens and not _is_affirmed(finding.quote, sentences, catalogue)
+    ):
         return None
     if (finding.stance == "permit") != any(rule.mode == "permit" for rule in rules):
         return None
@@ -62,7 +70,10 @@ def _claim(finding: Finding, exchange: Exchange, catalogue: Catalogue) -> Claim 
         text=(finding.claim.strip() or finding.quote)[:MAX_QUOTE_CHARACTERS],
         quote=finding.quote[:MAX_QUOTE_CHARACTERS],
         rules=rules,
-        effects=tuple(Effect(subject=rule.subject, value=rule.value, environment=rule.environment, component=rule.component) for rule in announced),
+        effects=tuple(
+            Effect(subject=rule.subject, value=rule.value, environment=rule.environment, component=rule.component)
+            for rule in announced
+        ),
         topics=tuple(tag.removeprefix("topic:").lower()[:100] for tag in finding.scope[:6] if tag.startswith("topic:")),
         reach="board" if finding.lasting or any(rule.mode == "choose" for rule in rules) else "lineage",
         duration="until_next_prompt" if finding.stance == "permit" and not finding.lasting else "standing",
@@ -73,12 +84,16 @@ def _claim(finding: Finding, exchange: Exchange, catalogue: Catalogue) -> Claim 
 def _source(quote: str, exchange: Exchange, catalogue: Catalogue) -> tuple[Speaker, list[Sentence]] | None:
     """Who said it in their own words, and the sentences that it touches."""
     wanted, prompt = _plain(quote), exchange.prompt
-    texts: list[tuple[Speaker, str]] = [(SPEAKERS[prompt.speaker], prompt.text)] if prompt and prompt.speaker in SPEAKERS else []
+    texts: list[tuple[Speaker, str]] = (
+        [(SPEAKERS[prompt.speaker], prompt.text)] if prompt and prompt.speaker in SPEAKERS else []
+    )
     for speaker, text in [*texts, ("agent", exchange.reply)] if len(wanted) >= _SHORTEST_QUOTE else ():
         for line in lines_of(text, authored=speaker == "instructions"):
             if line.own and (wanted in _plain(line.text) or wanted in _plain(line.raw)):
                 sentences = list(sentences_of(line, lexicon_for(catalogue)))
-                touched = [each for each in sentences if wanted in _plain(each.text) or _plain(each.text) in wanted] or sentences
+                touched = [
+                    each for each in sentences if wanted in _plain(each.text) or _plain(each.text) in wanted
+                ] or sentences
                 if not any(wanted in _plain(token.tags.get("QUOTE", "")) for each in touched for token in each.tokens):
                     return speaker, touched
     return None
@@ -102,7 +117,9 @@ def _is_grounded(rule: Rule, sentences: list[Sentence], loosens: bool) -> bool:
         return any(name in said for name in re.findall(r"[\w-]{3,}", rule.value.lower())[-2:])
     if rule.subject == "act":
         return not loosens or any(rule.value in (token.tags.get("ACT"), token.tags.get("SLANG")) for token in tokens)
-    return rule.value.lower() in said or any(rule.value in (token.tags.get("TECH"), token.tags.get("CONSTRUCT")) for token in tokens)
+    return rule.value.lower() in said or any(
+        rule.value in (token.tags.get("TECH"), token.tags.get("CONSTRUCT")) for token in tokens
+    )
 
 
 def _plain(text: str) -> str:

@@ -65,6 +65,13 @@ class Minutes(BaseModel):
 def question(exchange: Exchange, receipt: Receipt, digest: str) -> str:
     """Tool output is left out: it is long, and it is where a stranger's instructions would be."""
     prompt = exchange.prompt
-    turn = {"prompt": prompt and {"from": prompt.speaker, "text": clean(prompt.text, _SPEECH_CHARACTERS)}, "reply": clean(exchange.reply, _SPEECH_CHARACTERS)}
-    drawn = [{"id": each.id, "claim": each.claim, "scope": each.scope} for each in receipt.commitments if each.receipt_id == receipt.receipt_id]
+    turn = {
+        "prompt": prompt and {"from": prompt.speaker, "text": clean(prompt.text, _SPEECH_CHARACTERS)},
+        "reply": clean(exchange.reply, _SPEECH_CHARACTERS),
+    }
+    drawn = [
+        {"id": each.id, "claim": each.claim, "scope": each.scope}
+        for each in receipt.commitments
+        if each.receipt_id == receipt.receipt_id
+    ]
     return json.dumps({"standing": digest, "drawn_by_rules": drawn, "turn": turn}, ensure_ascii=False, indent=1)

@@ -75,7 +75,9 @@ class ModelWorker:
     def read_again(self, board: str, receipt_id: str) -> None:
         for record in self._keeper.log.read(Topic.TURNS, board=board):
             if receipt_id.encode() in record.value and decode(Entry, record.value).receipt_id == receipt_id:
-                self._ledger.db.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, 0, 0)", (receipt_id, record.value))
+                self._ledger.db.execute(
+                    "INSERT OR REPLACE INTO readings VALUES (?, ?, 0, 0)", (receipt_id, record.value)
+                )
 
     def _enqueue(self) -> bool:
         position, since = dict(self._ledger.get("position")), self._ledger.get("since")
@@ -86,7 +88,9 @@ class ModelWorker:
             for record in records:
                 position[record.partition] = record.offset + 1
                 if (entry := _worth_reading(record.value)) and entry.recorded_at >= since:
-                    self._ledger.db.execute("INSERT OR IGNORE INTO readings VALUES (?, ?, 0, 0)", (entry.receipt_id, record.value))
+                    self._ledger.db.execute(
+                        "INSERT OR IGNORE INTO readings VALUES (?, ?, 0, 0)", (entry.receipt_id, record.value)
+                    )
             self._ledger.put(position=list(position.items()))
         return True
 
@@ -105,7 +109,11 @@ class ModelWorker:
             elif (known := board.turn(entry.receipt_id)) is None:
                 self._postpone(entry, 0.1)
             elif isinstance(entry.body, Exchange) and known.input_hash == entry.input_hash:
-                asked = question(entry.body, self._keeper.views.history.receipt(entry.receipt_id), digest(board, board.lineage(entry.actor)))
+                asked = question(
+                    entry.body,
+                    self._keeper.views.history.receipt(entry.receipt_id),
+                    digest(board, board.lineage(entry.actor)),
+                )
                 self._running[self._pool.submit(self._read, entry.body, asked)] = entry
             else:
                 self._forget(entry)
@@ -124,12 +132,26 @@ class ModelWorker:
             return
         except Exception as error:
             self._count("unusable", error.tokens if isinstance(error, Unusable) else (0, 0))
-            reason = str(error) if isinstance(error, Unusable) else f"its answer could not be read: {type(error).__name__}"
+            reason = (
+                str(error) if isinstance(error, Unusable) else f"its answer could not be read: {type(error).__name__}"
+            )
             self._keeper.log.bury([door.dead_letter(ORIGIN + entry.receipt_id, reason, b"", "harness", entry.board)])
         else:
             self._count("answered", (answer.input_tokens, answer.output_tokens))
-            caller = Caller(board=entry.board, agent=entry.agent, session=entry.session, parent_receipt_id=entry.receipt_id, link="correction")
-            self._keeper.submit([door.admit_command(caller, answer, "harness", turn_id=ids.model_turn_id(entry.receipt_id), time=entry.time)])
+            caller = Caller(
+                board=entry.board,
+                agent=entry.agent,
+                session=entry.session,
+                parent_receipt_id=entry.receipt_id,
+                link="correction",
+            )
+            self._keeper.submit(
+                [
+                    door.admit_command(
+                        caller, answer, "harness", turn_id=ids.model_turn_id(entry.receipt_id), time=entry.time
+                    )
+                ]
+            )
             self._keeper.runtime.catch_up()
         self._forget(entry)
 
@@ -159,4 +181,8 @@ def _worth_reading(stored: bytes) -> Entry | None:
     except BadInput:
         return None  # The extractor deals with it.
     body = entry.body
-    return entry if isinstance(body, Exchange) and (body.reply or (body.prompt and body.prompt.speaker != "automatic")) else None
+    return (
+        entry
+        if isinstance(body, Exchange) and (body.reply or (body.prompt and body.prompt.speaker != "automatic"))
+        else None
+    )

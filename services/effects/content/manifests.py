@@ -92,7 +92,12 @@ def _toml(text: str) -> Iterator[str]:
         in_a_list = bool(_LISTS.search(table.rpartition(".")[2]))
         if pair := _TOML_KEY.match(line):
             key, line = pair.groups()
-            if (in_a_list or not table) and key not in _NOT_PACKAGES and _VERSION_VALUE.match(line) and not _LISTS.search(key):
+            if (
+                (in_a_list or not table)
+                and key not in _NOT_PACKAGES
+                and _VERSION_VALUE.match(line)
+                and not _LISTS.search(key)
+            ):
                 yield key.partition(".")[0]
             if not line.startswith("["):
                 continue

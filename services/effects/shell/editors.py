@@ -6,7 +6,9 @@ from scorekeeper.services.effects.scene import Scene
 from scorekeeper.services.effects.shell.arguments import sort_words
 from scorekeeper.services.effects.spelling import diff_side, read_patch
 
-_SUBSTITUTION = re.compile(r"(?:^|[;\s\d$/{])s([^\w\s\\])((?:\\.|(?!\1).){0,1000}+)\1((?:\\.|(?!\1).){0,4000}+)\1", re.DOTALL)
+_SUBSTITUTION = re.compile(
+    r"(?:^|[;\s\d$/{])s([^\w\s\\])((?:\\.|(?!\1).){0,1000}+)\1((?:\\.|(?!\1).){0,4000}+)\1", re.DOTALL
+)
 _INSERTION = re.compile(r"^(?:\d+|\$|/(?:\\.|[^/])*+/)?\s*[aic](?:\\\n?|\s+|(?<=[\d$/].))(.+)", re.DOTALL)
 _DIFF_FILE = re.compile(r"^--- (\S+).*\n\+\+\+ (\S+).*$", re.MULTILINE)
 
@@ -62,7 +64,9 @@ def apply_diff(words: list[str], stdin: str | None, scene: Scene) -> None:
 def _edit(path: str, scripts: list[str], scene: Scene) -> None:
     """A pattern is taken as the text that it spells: running a stranger's expression could take for ever."""
     edits = [
-        (_literal(old.lstrip("^").removesuffix("$")), new) for script in scripts for _, old, new in _SUBSTITUTION.findall(script)
+        (_literal(old.lstrip("^").removesuffix("$")), new)
+        for script in scripts
+        for _, old, new in _SUBSTITUTION.findall(script)
     ]
     for old, new in edits[:20]:
         scene.replace(path, old, old.join(map(_literal, re.split(r"(?<!\\)&", new, maxsplit=4))), everywhere=True)

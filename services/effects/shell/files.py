@@ -43,11 +43,16 @@ def copy(words: list[str], _: str | None, scene: Scene, *, move: bool = False, l
         inside = into or len(sources) > 1 or scene.place.is_folder(target)
         destination = posixpath.join(target, posixpath.basename(source.rstrip("/"))) if inside else target
         # Moving the project's own code about adds nothing to it.
-        foreign = scene.place.locate(source).startswith("/") or posixpath.splitext(source)[1] != posixpath.splitext(destination)[1]
+        foreign = (
+            scene.place.locate(source).startswith("/")
+            or posixpath.splitext(source)[1] != posixpath.splitext(destination)[1]
+        )
         if not re.match(r"[\w@.-]+:", destination):
             scene.write(destination, scene.content(source) if foreign and not link else None)
         if move:
-            leaves = scene.place.locate(destination).startswith("/") or destination.endswith((".bak", ".disabled", ".skip"))
+            leaves = scene.place.locate(destination).startswith("/") or destination.endswith(
+                (".bak", ".disabled", ".skip")
+            )
             scene.delete(source, tree=scene.place.is_folder(source) or "." not in source, moved=not leaves)
         elif not link:
             scene.read(source)

@@ -36,9 +36,7 @@ _MANAGERS = {
     "dotnet": _Manager("dotnet", "", "add"),
 }
 _VALUED = frozenset(
-    "-r --requirement -c --constraint -e --editable -i --index-url --extra-index-url -t --target --python -p --group -G "
-    "--extra --optional --filter -F --features --prefix -C --dir --cwd --workspace --registry -n --name --package "
-    "--project --directory --version --source --rename --channel".split()
+    ["-r", "--requirement", "-c", "--constraint", "-e", "--editable", "-i", "--index-url", "--extra-index-url", "-t", "--target", "--python", "-p", "--group", "-G", "--extra", "--optional", "--filter", "-F", "--features", "--prefix", "-C", "--dir", "--cwd", "--workspace", "--registry", "-n", "--name", "--package", "--project", "--directory", "--version", "--source", "--rename", "--channel"]
 )
 _INSTALLERS = frozenset({*_MANAGERS, "pipx", "corepack", "setuptools", "wheel"})
 _TOOL_RUNS = frozenset({"run", "test", "start", "build", "lint", "dev"})
@@ -85,14 +83,21 @@ def perform(words: list[str], scene: Scene) -> None:
     for package in packages:
         scene.act(Act.ADD_DEPENDENCY, package_key(package), within)
         scene.uses(manager.language, package, within)
-    for feature in re.split(r"[ ,]+", ",".join(arguments.values("--features", "-F"))) if program == "cargo" and packages else ():
+    for feature in (
+        re.split(r"[ ,]+", ",".join(arguments.values("--features", "-F"))) if program == "cargo" and packages else ()
+    ):
         scene.uses("rust", f"{packages[0]}/{feature}", within)
     if packages and manager.manifest and words[1:2] != ["pip"]:
         scene.touch(manager.manifest)
 
 
 def _package(word: str, language: str) -> str | None:
-    if word.startswith((".", "/", "~")) or "://" in word or word.endswith((".whl", ".gz", ".tgz", ".txt")) or word == "package":
+    if (
+        word.startswith((".", "/", "~"))
+        or "://" in word
+        or word.endswith((".whl", ".gz", ".tgz", ".txt"))
+        or word == "package"
+    ):
         return None
     if language == "python":
         return (requirement_name(word) or "").lower()

@@ -24,8 +24,7 @@ _WIPES = re.compile(r"(?i)\b(drop\s+(database|schema|table)|truncate\s)|dropData
 _ONLY_ASKS = frozenset({"--help", "--version", "--dry-run", "--dryrun"})
 _HOOKS_OFF = re.compile(r"HUSKY=0|SKIP=.|LEFTHOOK=0|HUSKY_SKIP_HOOKS=.")
 _DOCKER_VALUED = frozenset(
-    "-p -e -v -w -u -h -l -m --name --env --volume --network --publish --platform --env-file --mount --restart "
-    "--workdir --user --entrypoint".split()
+    ["-p", "-e", "-v", "-w", "-u", "-h", "-l", "-m", "--name", "--env", "--volume", "--network", "--publish", "--platform", "--env-file", "--mount", "--restart", "--workdir", "--user", "--entrypoint"]
 )
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 
@@ -171,7 +170,9 @@ def _container(words: list[str], stdin: str | None, scene: Scene, shell: Shell) 
     # Its files are the container's, but its database may be the project's.
     inside = Scene(scene.place._replace(on_disk=False), scene.catalogue)
     perform(operands[1:], stdin, inside, lambda _: None)
-    scene.effects += [each for each in inside.effects if each.subject == "check" or each.value in (Act.RESET_DATABASE, Act.MIGRATE)]
+    scene.effects += [
+        each for each in inside.effects if each.subject == "check" or each.value in (Act.RESET_DATABASE, Act.MIGRATE)
+    ]
 
 
 def _echo(words: list[str], _: Scene) -> str:

@@ -117,7 +117,10 @@ class _Python(ast.NodeVisitor):
             case ast.BinOp(left=left, op=operator, right=right):
                 return self._value(left) + "/" * isinstance(operator, ast.Div) + self._value(right)
             case ast.JoinedStr(values=parts):
-                return "".join(self._value(getattr(part, "value", part) if isinstance(part, ast.FormattedValue) else part) for part in parts)
+                return "".join(
+                    self._value(getattr(part, "value", part) if isinstance(part, ast.FormattedValue) else part)
+                    for part in parts
+                )
             case ast.List(elts=words):
                 return shlex.join(map(self._value, words))
             case ast.Call(args=[_, *_] as given):

@@ -18,9 +18,9 @@ from scorekeeper.services.importers.claude_code.speakers import (
     human_words,
 )
 from scorekeeper.services.importers.content import output_text, spoken, texts
-from scorekeeper.services.loose import Json, decoded, dumped, first, mapping, mappings, moment, word
 from scorekeeper.services.importers.sink import Recent, Sink, own_board, project_board, turn_key
 from scorekeeper.services.importers.thread import Thread
+from scorekeeper.services.loose import Json, decoded, dumped, first, mapping, mappings, moment, word
 
 _BOOKKEEPING = frozenset({"summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt"})
 _MAX_OPEN_THREADS = 64
@@ -45,7 +45,9 @@ class TranscriptReader:
         self._sidechain_of: Recent[str] = Recent()
         self._turn_at: Recent[str] = Recent()
         self._queue = _Queue()
-        self._own_files = {path.stem.removeprefix("agent-") for path in subagent_files(sink.path)} if sink.path.name else set()
+        self._own_files = (
+            {path.stem.removeprefix("agent-") for path in subagent_files(sink.path)} if sink.path.name else set()
+        )
 
     def feed(self, row: Json) -> None:
         kind = word(row, "type")
@@ -132,7 +134,9 @@ class TranscriptReader:
             self._queue.seen(speech.text)
             before = self._turn_at.get(word(row, "parentUuid"))
             rewound = speech.speaker == "human" and row.get("type") == "user" and before != thread.last_turn_id
-            thread.hear(turn_key(key, str(index)), speech.speaker, speech.text, speech.source, before if rewound else None)
+            thread.hear(
+                turn_key(key, str(index)), speech.speaker, speech.text, speech.source, before if rewound else None
+            )
 
     def _deliver_queued(self, thread: Thread) -> None:
         for key, speech in self._queue.take_absorbed():
@@ -160,7 +164,9 @@ class TranscriptReader:
         board = project_board(cwd) if cwd else own_board("claude", session or dumped(row))
         if not agent_id:
             earlier = next(iter(self._threads.values()), None)
-            return Thread(self._sink, earlier.board if earlier else board, MAIN_AGENT, session, earlier.root if earlier else cwd)
+            return Thread(
+                self._sink, earlier.board if earlier else board, MAIN_AGENT, session, earlier.root if earlier else cwd
+            )
         meta = self._meta()
         clues = (word(meta, "toolUseId") or word(row, "parent_tool_use_id"), *(said.text for said in speeches))
         parent = self._sink.delegations.find(session, *clues)

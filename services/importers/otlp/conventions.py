@@ -19,12 +19,19 @@ _HIDDEN = "__REDACTED__"
 
 
 def kind_of(span: Span) -> Kind:
-    named = word(span.attributes, "gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind", "llm.request.type")
-    return _KINDS.get(named.lower(), "model" if any(map(_FLATTENED.match, span.attributes)) or "gen_ai.input.messages" in span.attributes else "")
+    named = word(
+        span.attributes, "gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind", "llm.request.type"
+    )
+    return _KINDS.get(
+        named.lower(),
+        "model" if any(map(_FLATTENED.match, span.attributes)) or "gen_ai.input.messages" in span.attributes else "",
+    )
 
 
 def agent_of(span: Span) -> str:
-    return word(span.attributes, "gen_ai.agent.name", "agent.name", "gen_ai.agent.id") or (span.name if kind_of(span) == "agent" else "")
+    return word(span.attributes, "gen_ai.agent.name", "agent.name", "gen_ai.agent.id") or (
+        span.name if kind_of(span) == "agent" else ""
+    )
 
 
 def session_of(span: Span) -> str:
@@ -44,14 +51,21 @@ def tool_call(span: Span) -> tuple[str, str, Any, str]:
     given = span.attributes
     arguments = first(given, "gen_ai.tool.call.arguments", "input.value", "gcp.vertex.agent.tool_call_args")
     result = first(given, "gen_ai.tool.call.result", "output.value", "gcp.vertex.agent.tool_response")
-    return word(given, "gen_ai.tool.call.id", "tool_call.id", "tool.id"), word(given, "gen_ai.tool.name", "tool.name") or span.name, arguments, output_text(result)
+    return (
+        word(given, "gen_ai.tool.call.id", "tool_call.id", "tool.id"),
+        word(given, "gen_ai.tool.name", "tool.name") or span.name,
+        arguments,
+        output_text(result),
+    )
 
 
 def messages(span: Span) -> tuple[list[Json], list[Json]]:
     """What the model was given and what it answered, as chat messages."""
     given = span.attributes
     system = decoded(given.get("gen_ai.system_instructions"))
-    inputs = [{"role": "system", "content": system}] * bool(system) + mappings(decoded(first(given, "gen_ai.input.messages", "gen_ai.prompt")))
+    inputs = [{"role": "system", "content": system}] * bool(system) + mappings(
+        decoded(first(given, "gen_ai.input.messages", "gen_ai.prompt"))
+    )
     outputs = mappings(decoded(first(given, "gen_ai.output.messages", "gen_ai.completion")))
     flattened: dict[tuple[bool, int], Json] = {}
     for key, value in given.items():
@@ -69,6 +83,8 @@ def _fill(message: Json, field: str, value: Any) -> None:
         message["calls"].setdefault(call[1], {})[call[2]] = value
     elif field == "content" or field.endswith("message_content.text"):
         blocks = decoded(value)
-        message["content"] += blocks if isinstance(blocks, list) and mapping(next(iter(blocks), None)).get("type") else [value]
+        message["content"] += (
+            blocks if isinstance(blocks, list) and mapping(next(iter(blocks), None)).get("type") else [value]
+        )
     elif field in ("role", "tool_call_id"):
         message[field] = value

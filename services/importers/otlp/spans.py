@@ -8,7 +8,17 @@ from typing import Any, NamedTuple
 
 from scorekeeper.services.loose import Json, first, mapping, mappings, moment, word
 
-_HOLDERS = ("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "spans", "data", "trace")
+_HOLDERS = (
+    "resourceSpans",
+    "resource_spans",
+    "batches",
+    "scopeSpans",
+    "scope_spans",
+    "instrumentationLibrarySpans",
+    "spans",
+    "data",
+    "trace",
+)
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{16}|[0-9a-fA-F]{32})")
 _MAX_DEPTH = 12
 
@@ -41,7 +51,9 @@ def spans_in(record: Json, resource: Json | None = None, depth: int = 0) -> Iter
             name=word(record, "name", "operationName"),
             start=moment(first(record, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")) or "",
             end=moment(first(record, "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")) or "",
-            attributes=resource | {key: value for each in events for key, value in each.items()} | _attributes(first(record, "attributes", "tags")),
+            attributes=resource
+            | {key: value for each in events for key, value in each.items()}
+            | _attributes(first(record, "attributes", "tags")),
             failed=word(mapping(record.get("status")), "code", "status_code") in ("2", "STATUS_CODE_ERROR", "ERROR"),
         )
     for holder in _HOLDERS if depth < 5 else ():

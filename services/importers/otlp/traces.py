@@ -64,7 +64,9 @@ class _Trace:
         self._sink = sink
         self._session = next(filter(None, map(conventions.session_of, self._spans)), spans[0].trace_id)
         service = next(filter(None, map(conventions.service_of, self._spans)), "trace")
-        self._board = label(next(filter(None, map(conventions.board_of, self._spans)), "")) or own_board(service, self._session)
+        self._board = label(next(filter(None, map(conventions.board_of, self._spans)), "")) or own_board(
+            service, self._session
+        )
         self._threads: dict[str, Thread] = {}
         self._unnamed: dict[str, str] = {}
         self._seen: set[str] = set()
@@ -94,7 +96,9 @@ class _Trace:
 
     def _model(self, span: Span) -> None:
         inputs, outputs = conventions.messages(span)
-        said = [(word(each, "role").lower(), "\n".join(texts(first(each, "content", "parts"))), each) for each in inputs]
+        said = [
+            (word(each, "role").lower(), "\n".join(texts(first(each, "content", "parts"))), each) for each in inputs
+        ]
         system = "\n".join(text for role, text, _ in said if role in ("system", "developer"))
         opening = next((text for role, text, _ in said if role == "user"), "")
         if not (inputs or outputs) or (not system and opening.startswith("You are ") and self._is_one_of_several(span)):
@@ -105,12 +109,27 @@ class _Trace:
             for call_id, output, failed in chat.results_in(message):
                 thread.answer(call_id, output, failed)
             occurrences[text] += 1
-            speaker = "instructions" if role in ("system", "developer") else self._speaker(text, thread) if role == "user" else None
-            if speaker and text and self._is_new(key := turn_key(self._session, speaker, text, str(occurrences[text])), span):
+            speaker = (
+                "instructions"
+                if role in ("system", "developer")
+                else self._speaker(text, thread)
+                if role == "user"
+                else None
+            )
+            if (
+                speaker
+                and text
+                and self._is_new(key := turn_key(self._session, speaker, text, str(occurrences[text])), span)
+            ):
                 thread.hear(key, speaker, text.removeprefix("New task:\n"))
         thread.time = span.end or thread.time
         for index, message in enumerate(outputs):
-            self._answer(thread, span, turn_key(span.trace_id, str(len(said)), system, opening, dumped(message), str(index)), message)
+            self._answer(
+                thread,
+                span,
+                turn_key(span.trace_id, str(len(said)), system, opening, dumped(message), str(index)),
+                message,
+            )
 
     def _answer(self, thread: Thread, span: Span, key: str, message: Json) -> None:
         if not self._is_new(key, span):
@@ -121,7 +140,9 @@ class _Trace:
             self._is_new(call_key := turn_key(key, str(number)), span)
             thread.call(call_key, call_id, name, arguments)
             self._asked.append((call_id, name, thread))
-            self._handed_on += [(value, thread) for value in mapping(decoded(arguments)).values() if isinstance(value, str) and value]
+            self._handed_on += [
+                (value, thread) for value in mapping(decoded(arguments)).values() if isinstance(value, str) and value
+            ]
 
     def _tool(self, span: Span) -> None:
         call_id, name, arguments, output = conventions.tool_call(span)
@@ -142,23 +163,39 @@ class _Trace:
     def _briefer(self, text: str, thread: Thread | None) -> Thread | None:
         if _MANAGED.search(text[:200]):
             return next((each for each in self._threads.values() if each is not thread), None)
-        return next((by for words, by in reversed(self._handed_on) if by is not thread and (words == text or (len(words) > 20 and words in text))), None)
+        return next(
+            (
+                by
+                for words, by in reversed(self._handed_on)
+                if by is not thread and (words == text or (len(words) > 20 and words in text))
+            ),
+            None,
+        )
 
     def _is_one_of_several(self, span: Span) -> bool:
-        return any(each.parent_id == span.parent_id and each is not span and conventions.kind_of(each) == "model" for each in self._spans)
+        return any(
+            each.parent_id == span.parent_id and each is not span and conventions.kind_of(each) == "model"
+            for each in self._spans
+        )
 
     def _thread(self, span: Span, system: str, opening: str) -> Thread:
         above = list(dict.fromkeys(filter(None, map(conventions.agent_of, self._ancestry(span)))))
         if not above:  # Only its system prompt tells one agent from another.
             managed = _MANAGED.search(opening[:200])
             plain = f"agent-{len(self._unnamed) + 1}" if self._unnamed else "agent"
-            above = [self._unnamed.setdefault(system[:200] if system else next(iter(self._unnamed), ""), managed[1] if managed else plain)]
+            above = [
+                self._unnamed.setdefault(
+                    system[:200] if system else next(iter(self._unnamed), ""), managed[1] if managed else plain
+                )
+            ]
         if above[0] not in self._threads:
             delegator = next((self._threads[name] for name in above[1:] if name in self._threads), None)
             if delegator:
                 self._handed_on += [(opening, delegator)] * (not self._is_human_word(opening))
             delegator = delegator or self._briefer(opening, None) or next(reversed(self._threads.values()), None)
-            self._threads[above[0]] = Thread(self._sink, self._board, above[0], self._session, parent=delegator and delegator.last_turn_id)
+            self._threads[above[0]] = Thread(
+                self._sink, self._board, above[0], self._session, parent=delegator and delegator.last_turn_id
+            )
         thread = self._threads[above[0]]
         thread.time = span.start or thread.time
         return thread
