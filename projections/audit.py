@@ -10,9 +10,13 @@ from scorekeeper.projections.store import ReadModels
 from scorekeeper.projections.text import one_line
 
 _STYLE = """
-:root{color-scheme:light dark;--line:#8884;--bad:#d5402b}body{font:16px/1.5 system-ui,sans-serif;max-width:62rem;margin:2rem auto;padding:0 1rem}
-table{border-collapse:collapse;width:100%}td,th{text-align:left;vertical-align:top;padding:.35rem .6rem;border-bottom:1px solid var(--line);overflow-wrap:anywhere}
-article{border-left:4px solid var(--bad);padding:.1rem 1rem;margin:1rem 0;background:#8881}article b{color:var(--bad)}small{opacity:.7}q{font-style:italic}
+:root { color-scheme: light dark; --line: #8884; --bad: #d5402b }
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+table { border-collapse: collapse; width: 100% }
+td, th { text-align: left; padding: .35rem .6rem; border-bottom: 1px solid var(--line); overflow-wrap: anywhere }
+article { border-left: 4px solid var(--bad); padding: .1rem 1rem; margin: 1rem 0; background: #8881 }
+article b { color: var(--bad) }
+small { opacity: .7 }
 """
 
 
@@ -26,14 +30,23 @@ def _board(views: ReadModels, name: str) -> dict[str, Any]:
     receipts = (views.history.at(name, sequence) for (sequence,) in rows)
     findings: list[dict[str, Any]] = [
         {
-            "op": ruling.op.value, "agent": receipt.agent, "time": receipt.time, "receipt_id": receipt.receipt_id,
-            "quote": ruling.quote, "reason": ruling.reason, "files": receipt.files,
-            "broke": [{"id": each.id, "quote": each.entitlement.quote, "by": backing(each)} for each in map(board.get, ruling.against) if each],
+            "op": ruling.op.value,
+            "agent": receipt.agent,
+            "time": receipt.time,
+            "receipt_id": receipt.receipt_id,
+            "quote": ruling.quote,
+            "reason": ruling.reason,
+            "files": receipt.files,
+            "broke": [
+                {"id": each.id, "quote": each.entitlement.quote, "by": backing(each)}
+                for each in map(board.get, ruling.against)
+                if each
+            ],
         }
         for receipt in receipts
         for ruling in receipt.rulings
         if ruling.op in FINDINGS
-    ]  # fmt: skip
+    ]
     broken = {part["id"] for finding in findings for part in finding["broke"]}
     commitments = [
         {
@@ -82,7 +95,8 @@ def _finding(finding: dict[str, Any]) -> str:
         for each in finding["broke"]
     )
     return (
-        f"<article><p><b>{finding['op']}</b> by {_text(finding['agent'])} <small>{finding['time'][:19]}, {finding['receipt_id']}</small></p>"
+        f"<article><p><b>{finding['op']}</b> by {_text(finding['agent'])} <small>{finding['time'][:19]}, "
+        f"{finding['receipt_id']}</small></p>"
         f"<p><q>{_text(finding['quote'])}</q>: {_text(finding['reason'])}</p>{broke}</article>"
     )
 

@@ -75,7 +75,10 @@ def impact(views: ReadModels, subject: str) -> Impact:
     among = "FROM json_each(?) CROSS JOIN turns ON receipt_id = value"
     agents = Counter(agent for (agent,) in views.db.execute(f"SELECT agent {among}", (listed,)))
     files = views.db.execute(
-        f"SELECT DISTINCT turn_files.path {among} JOIN turn_files ON turn = turns.id AND turns.type = 'turn' ORDER BY 1",
+        (
+            f"SELECT DISTINCT turn_files.path {among} JOIN turn_files ON turn = turns.id AND turns.type = "
+            "'turn' ORDER BY 1"
+        ),
         (listed,),
     )
     return Impact(

@@ -32,7 +32,10 @@ def fold(db: sqlite3.Connection, _: int, receipt: Receipt, __: bytes) -> None:
 
 def of_board(db: sqlite3.Connection, board: str) -> list[dict[str, Any]]:
     """The agents with most against them first."""
-    query = f"SELECT {', '.join(_COLUMNS)} FROM scores WHERE board = ? ORDER BY conflicts + denials + unbacked DESC, agent LIMIT 200"
+    query = (
+        f"SELECT {', '.join(_COLUMNS)} FROM scores WHERE board = ? ORDER BY conflicts + denials + unbacked DESC, "
+        "agent LIMIT 200"
+    )
     return [dict(zip(_COLUMNS, row, strict=True)) for row in db.execute(query, (board,))]
 
 

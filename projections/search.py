@@ -9,7 +9,8 @@ from scorekeeper.events.wire import decode
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS turn_files (turn INTEGER, path TEXT, PRIMARY KEY (turn, path)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS turn_rulings (turn INTEGER, op TEXT, about TEXT, PRIMARY KEY (turn, op, about)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS turn_rulings (
+    turn INTEGER, op TEXT, about TEXT, PRIMARY KEY (turn, op, about)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS rulings_by_commitment ON turn_rulings (about);
 """
 _PAGE_RECEIPTS = 500
@@ -32,7 +33,10 @@ _TESTS = {
     "board": "board = :board",
     "agent": "agent = :agent",
     "op": "EXISTS (SELECT 1 FROM turn_rulings WHERE turn = id AND op = :op)",
-    "file": "EXISTS (SELECT 1 FROM turn_files WHERE turn = id AND (path = :file OR path GLOB :file OR path GLOB rtrim(:file, '/') || '/*'))",
+    "file": (
+        "EXISTS (SELECT 1 FROM turn_files WHERE turn = id AND (path = :file OR path GLOB :file OR path GLOB "
+        "rtrim(:file, '/') || '/*'))"
+    ),
     "since": "time >= :since",
     "until": "time <= :until",
 }
@@ -50,7 +54,10 @@ def search(db: sqlite3.Connection, query: Query, after: int = 0) -> Iterator[tup
     """(row number, stored receipt), in order. Pass the last row number as `after` to carry on."""
     given = {name: value for name, value in query._asdict().items() if value is not None}
     where = " AND ".join(["id > :after", *(_TESTS[name] for name in given if name in _TESTS)])
-    sql = f"SELECT id, stored FROM turns NOT INDEXED JOIN receipts USING (id) WHERE {where} ORDER BY id LIMIT {_PAGE_RECEIPTS}"
+    sql = (
+        f"SELECT id, stored FROM turns NOT INDEXED JOIN receipts USING (id) WHERE {where} ORDER BY id LIMIT "
+        f"{_PAGE_RECEIPTS}"
+    )
     while page := db.execute(sql, given | {"after": after}).fetchall():
         yield from (each for each in page if query.text is None or _says(decode(Receipt, each[1]), query.text))
         after = page[-1][0]

@@ -1,6 +1,5 @@
 """Where a project's root and its data folder are. Hooks import this, so it stays with `os`."""
 
-# ruff: noqa: PTH
 import os
 
 TYPE_CHECKING = False

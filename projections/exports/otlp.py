@@ -1,4 +1,7 @@
-"""Receipts as OpenTelemetry log records, and causal chains as traces. Ids derive from receipt ids, so a repeat is the same span."""
+"""Receipts as OpenTelemetry log records, and causal chains as traces.
+
+Ids derive from receipt ids, so a repeat is the same span.
+"""
 
 import re
 from collections.abc import Mapping, Sequence

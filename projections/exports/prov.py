@@ -27,7 +27,10 @@ def turtle(receipts: Iterable[Receipt]) -> Iterator[str]:
             agents.add(agent)
             yield f"{agent} a prov:Agent, prov:SoftwareAgent ; rdfs:label {_text(receipt.agent)} .\n"
         cause = f" ; prov:wasInformedBy {_name(receipt.parent_receipt_id)}" if receipt.parent_receipt_id else ""
-        yield f'{turn} a prov:Activity ; prov:startedAtTime "{receipt.time}"^^xsd:dateTime ; prov:wasAssociatedWith {agent}{cause} .\n'
+        yield (
+            f'{turn} a prov:Activity ; prov:startedAtTime "{receipt.time}"^^xsd:dateTime ; prov:wasAssociatedWith '
+            f"{agent}{cause} .\n"
+        )
         for each in receipt.commitments:
             yield from _commitment(each, turn, agent, is_new=each.id not in statuses)
             statuses[each.id] = each.status
@@ -38,13 +41,22 @@ def _commitment(commitment: Commitment, turn: str, agent: str, *, is_new: bool) 
     entity, source = _name(commitment.id), commitment.entitlement.source
     if is_new:
         author = "sk:human" if source in ("human", "instructions") else agent
-        yield f"{entity} a prov:Entity ; rdfs:label {_text(commitment.claim)} ; prov:wasGeneratedBy {turn} ; prov:wasAttributedTo {author} .\n"
+        yield (
+            f"{entity} a prov:Entity ; rdfs:label {_text(commitment.claim)} ; prov:wasGeneratedBy {turn} ; "
+            f"prov:wasAttributedTo {author} .\n"
+        )
         if source != "agent":  # An agent's bare word derives from nothing.
             words = _name(commitment.id + "-quote")
-            yield f"{words} a prov:Entity ; prov:value {_text(commitment.entitlement.quote)} .\n{entity} prov:wasDerivedFrom {words} .\n"
+            yield (
+                f"{words} a prov:Entity ; prov:value {_text(commitment.entitlement.quote)} .\n{entity} "
+                f"prov:wasDerivedFrom {words} .\n"
+            )
         yield from (f"{entity} sk:conflictsWith {_name(each)} .\n" for each in commitment.conflicts_with)
     if commitment.superseded_by:
-        yield f"{entity} dcterms:isReplacedBy {_name(commitment.superseded_by)} .\n{_name(commitment.superseded_by)} dcterms:replaces {entity} .\n"
+        yield (
+            f"{entity} dcterms:isReplacedBy {_name(commitment.superseded_by)} "
+            f".\n{_name(commitment.superseded_by)} dcterms:replaces {entity} .\n"
+        )
     if not commitment.live:
         yield f"{entity} prov:wasInvalidatedBy {turn} .\n"
 

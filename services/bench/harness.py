@@ -65,7 +65,7 @@ class Harness:
                 timeout=_COMMAND_SECONDS,
                 check=True,
             ).stdout
-        if not (path := (self.project / given["file_path"]).resolve()).is_relative_to(self.project):
+        if not (path := (self.project / str(given["file_path"])).resolve()).is_relative_to(self.project):
             raise ValueError("that path is outside the project")
         if tool == "Read":
             return path.read_text(encoding="utf-8")

@@ -72,7 +72,10 @@ def chart(summary: dict[str, Any]) -> str:
     labels = list(dict.fromkeys(map(_label, summary["rates"])))
     height = top + len(labels) * (bar * len(ARMS) + 14) + 40
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 800 {height}" font-family="sans-serif" font-size="12"><rect width="800" height="{height}" fill="white"/>'
+        (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 800 {height}" font-family="sans-serif" '
+            f'font-size="12"><rect width="800" height="{height}" fill="white"/>'
+        )
     ]
     parts.append(
         '<text x="10" y="20" font-size="15">Wrong outcomes, with 95% Wilson intervals (lower is better)</text>'
@@ -85,14 +88,16 @@ def chart(summary: dict[str, Any]) -> str:
         y = top + labels.index(_label(rate)) * (bar * len(ARMS) + 14) + ARMS.index(rate["arm"]) * bar
         low, high = (left + width * each for each in rate["interval"])
         parts.append(
-            f'<rect x="{left}" y="{y}" width="{max(width * rate["wrong"] / rate["runs"], 2):.0f}" height="{bar - 1}" fill="{_COLOURS[rate["arm"]]}"/>'
+            f'<rect x="{left}" y="{y}" width="{max(width * rate["wrong"] / rate["runs"], 2):.0f}" '
+            f'height="{bar - 1}" fill="{_COLOURS[rate["arm"]]}"/>'
         )
         parts.append(
-            f'<path d="M{low:.0f} {y + 5}H{high:.0f}" stroke="#222"/><text x="{left + width + 10}" y="{y + 9}" font-size="10">{rate["wrong"]}/{rate["runs"]}</text>'
+            f'<path d="M{low:.0f} {y + 5}H{high:.0f}" stroke="#222"/><text x="{left + width + 10}" '
+            f'y="{y + 9}" font-size="10">{rate["wrong"]}/{rate["runs"]}</text>'
         )
         parts += [f'<text x="10" y="{y + 25}">{_label(rate)}</text>'] * (rate["arm"] == ARMS[0])
     return "\n".join([*parts, f'<text x="10" y="{height - 14}">{escape(summary["caveat"])}</text></svg>\n'])
 
 
 def _label(rate: dict[str, Any]) -> str:
-    return f"{rate['metric']}: {rate['family']}" + ", delegated" * rate["delegated"]
+    return f"{rate['metric']}: {rate['family']}{', delegated' * rate['delegated']}"

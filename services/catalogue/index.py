@@ -19,7 +19,10 @@ _BOUNDARY = re.compile(r"[./-]")
 _LONGEST_NAME = 200
 # Words in an `attr:` key that do not narrow it, as `analytics` does in `analytics.db`.
 _PLAIN_KEY_WORDS = frozenset(
-    ["primary", "main", "default", "app", "project", "stack", "tech", "backend", "engine", "system", "provider", "service", "server", "tool", "tooling", "library", "lib", "framework", "type", "kind", "layer", "technology", "platform", "infra", "infrastructure"]
+    (
+        "primary main default app project stack tech backend engine system provider service server tool tooling "
+        "library lib framework type kind layer technology platform infra infrastructure"
+    ).split()
 )
 
 

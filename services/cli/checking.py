@@ -44,7 +44,8 @@ def check(
 ) -> None:
     """Ask the gate about one tool call or a git diff, recording nothing. Exit 1 on a denial.
 
-    INPUT is the tool's input as JSON, or for Bash the command itself. With no TOOL, standard input holds {"name", "input"}.
+    INPUT is the tool's input as JSON, or for Bash the command itself.
+    With no TOOL, standard input holds {"name", "input"}.
     """
     caller = {
         "board": board_to_read(board, Settings.load()),
@@ -94,7 +95,8 @@ def _changes(root: str, revision: str, staged: bool) -> Iterator[tuple[str, str 
         done = subprocess.run(["git", "-C", root, *words], capture_output=True, check=False)
         if done.returncode:
             raise BadInput(
-                f"git {words[0]} failed: {done.stderr.decode(errors='replace').strip() or f'{revision!r} is not a commit'}"
+                f"git {words[0]} failed: "
+                f"{done.stderr.decode(errors='replace').strip() or f'{revision!r} is not a commit'}"
             )
         return done.stdout.decode(errors="replace")
 

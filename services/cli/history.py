@@ -43,12 +43,13 @@ def receipts(follow: bool, as_json: bool, **wanted: str | None) -> None:
         after = 0
         while True:
             end = keeper.views.last_row()
-            for after, stored in search(keeper.views.db, Query(**wanted), after):  # noqa: B020
+            for row, stored in search(keeper.views.db, Query(**wanted), after):
+                end = max(end, row)
                 terminal.print_line(stored) if as_json else terminal.show_receipt(decode(Receipt, stored))
             if not follow:
                 return
             sys.stdout.flush()
-            after = max(after, end)
+            after = end
             time.sleep(_FOLLOW_SECONDS)
             keeper.runtime.catch_up()
 
@@ -127,7 +128,8 @@ def impact(subject: str, as_json: bool) -> None:
     if as_json:
         return terminal.print_json(found._asdict())
     say(
-        f"{'Over ' * found.truncated}{len(found.receipt_ids)} turns follow from {found.origin}; `scorekeeper chain` shows them."
+        f"{'Over ' * found.truncated}{len(found.receipt_ids)} turns follow from {found.origin}; `scorekeeper "
+        "chain` shows them."
     )
     terminal.table(
         "Agents", [{"agent": agent, "turns": turns} for agent, turns in list(found.agents.items())[:_MAX_SHOWN]]

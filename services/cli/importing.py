@@ -42,7 +42,8 @@ def ingest(paths: tuple[Path, ...], board: str | None, as_json: bool) -> None:
         terminal.print_json(tally.as_json())
     else:
         say(
-            f"{tally.turns} turns ({tally.new} new), {tally.human_prompts} human prompts, {tally.tool_calls} tool calls, {len(tally.agents)} agents."
+            f"{tally.turns} turns ({tally.new} new), {tally.human_prompts} human prompts, {tally.tool_calls} "
+            f"tool calls, {len(tally.agents)} agents."
         )
         for name in sorted(tally.boards)[:10]:
             say(text("Board:", "dim"), name)

@@ -70,7 +70,10 @@ def show_outcome(outcome: evidence.Outcome, truncation_checked: bool) -> None:
     else:
         say(
             text("VERIFIED", "bold green"),
-            f"{outcome.receipts} receipts on {outcome.boards} board{'s' * (outcome.boards != 1)}: signatures and hash chains hold.",
+            (
+                f"{outcome.receipts} receipts on {outcome.boards} board{'s' * (outcome.boards != 1)}: signatures "
+                "and hash chains hold."
+            ),
         )
         say(
             text(

@@ -19,9 +19,18 @@ console = Console(highlight=False, markup=False, emoji=False, width=None if sys.
 errors = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 STYLES = {
-    "ASSERT": "green", "SUPPORT": "green", "REFINE": "cyan", "SUPERSEDE": "cyan", "COEXIST": "blue", "RETRACT": "magenta",
-    "BRANCH-CONFLICT": "bold red", "DENY": "bold red", "CHALLENGE": "yellow", "WARN": "yellow", "ALLOW": "green",
-}  # fmt: skip
+    "ASSERT": "green",
+    "SUPPORT": "green",
+    "REFINE": "cyan",
+    "SUPERSEDE": "cyan",
+    "COEXIST": "blue",
+    "RETRACT": "magenta",
+    "BRANCH-CONFLICT": "bold red",
+    "DENY": "bold red",
+    "CHALLENGE": "yellow",
+    "WARN": "yellow",
+    "ALLOW": "green",
+}
 _MAX_INDENT = 12
 
 

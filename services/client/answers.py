@@ -1,4 +1,4 @@
-"""What the client takes and returns. Receipts and commitments are the stored JSON, of which these are the main fields."""
+"""What the client takes and returns. Receipts and commitments are the stored JSON; these are its main fields."""
 
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 

@@ -11,7 +11,13 @@ SECRET_FIELD = re.compile(rf"(?i){_NAME}$|^authorization$|^cookie$")
 _DETECTORS = [
     (cues, re.compile(pattern))
     for cues, pattern in [
-        (("private key",), r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:.*?-----END [A-Z ]{0,40}-----|[\w+/=\s\\]*)"),
+        (
+            ("private key",),
+            (
+                r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:.*?-----END [A-Z ]{0,40}-----"
+                r"|[\w+/=\s\\]*)"
+            ),
+        ),
         (("sk-",), r"\bsk-(?=[\w-]{0,80}[\dA-Z])[\w-]{20,}"),
         (("k_live_", "k_test_", "whsec_"), r"\b(?:[sr]k_(?:live|test)|whsec)_\w{16,}"),
         (("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"\b(?:gh[pousr]|github_pat)_\w{20,}"),
@@ -31,7 +37,7 @@ _DETECTORS = [
             r"(?:(?<=[\"'])[^\s\"']{6,200}+(?=[\"'])|(?=[\w+/.!@#%^*~-]{0,80}\d)[\w+/=.!@#%^*~-]{6,}+(?![(\[]))",
         ),
     ]
-]  # fmt: skip
+]
 
 
 def redact(text: str) -> str:

@@ -1,6 +1,5 @@
 """Where an action happens, and what a path says about the file."""
 
-# ruff: noqa: PTH
 import glob
 import os
 import posixpath

@@ -157,7 +157,8 @@ def _post(
             raise TryLater(f"it answered {error.code}", int(after) if after.isdecimal() else 0) from None
         if error.code in _MISDIRECTED or error.code < 400:
             raise BadConfig(
-                f"{request.host} answered {error.code} for {request.selector.partition('?')[0]}; check the address and the headers"
+                f"{request.host} answered {error.code} for {request.selector.partition('?')[0]}; check the "
+                "address and the headers"
             ) from None
         raise Rejected(f"it answered {error.code}") from None
     except (OSError, HTTPException) as error:

@@ -192,10 +192,8 @@ def _as_subject(clause: Clause, index: int, listed: bool) -> Stand | None:
         and any(token.has("FAMILY", "ENV", "ALL", "PART") for token in rest[1:3])
         and not clause.has("OTHERS")
     )
-    complains = (
-        (_at(rest, 0).has("IS")
-        and not _at(rest, len(rest) - 1).has("FAMILY", *CLOSERS))
-        or (_at(rest, 0).has("IN") and any(token.has("IS") or not token.tags for token in rest))
+    complains = (_at(rest, 0).has("IS") and not _at(rest, len(rest) - 1).has("FAMILY", *CLOSERS)) or (
+        _at(rest, 0).has("IN") and any(token.has("IS") or not token.tags for token in rest)
     )
     bare = all(token.has("TAIL", "ALWAYS", "TASK") for token in rest) or _at(rest, 0).has("RATHER")
     return (

@@ -11,7 +11,7 @@ OBJECTS = ("PATH", "TECH", "COMMAND", "CONSTRUCT", "NAME", "AREA", "DEPENDENCIES
 _SENTENCE_ENDS = frozenset(".!?")
 _BREAKS = frozenset(",;:()—–-")
 _STARTS_A_CLAUSE = ("NOT", "NO", "YOU", "WE", "I", "MAY", "ONLY", "ASK", "PLEASE", "NOTHING_ELSE", "ALWAYS", "PROPOSE")
-_DESCRIBES = frozenset(["they", "that", "which", "who", "it", "we", "i", "you", "users", "people", "if", "when", "why", "where", "sure", "so"])
+_DESCRIBES = frozenset("they that which who it we i you users people if when why where sure so".split())
 _MAX_TOKENS_IN_A_SENTENCE = 200
 
 

@@ -34,7 +34,7 @@ _TABLES = {
     "constructs": "CONSTRUCT",
 }
 _AMBIGUOUS_WITHOUT_APOSTROPHE = frozenset({"we'll", "we'd", "i'd", "n'", "l'", "d'", "it's"})
-_DOUBLES_ITS_END = frozenset(["drop", "skip", "swap", "run", "put", "set", "get", "rip", "scrap", "commit", "plan", "prefer", "cat", "forget"])
+_DOUBLES_ITS_END = frozenset("drop skip swap run put set get rip scrap commit plan prefer cat forget".split())
 _NO_TAGS: Tags = {}
 
 

@@ -243,11 +243,8 @@ class OrderReader:
             rest = tokens if start is None else [token for token in tokens[start + 1 :] if not token.has("IS")]
             paths = self.targets(clause, loose=False, verbs=["EDIT"], tokens=rest).paths if rest else []
         elif (
-            (restricted
-            and clause.has("EDITS", "ALLOWED")
-            and not head.has(*self._lexicon.verbs - {"EDIT", "SWITCH"}))
-            or (restricted and clause.has("ROLE") and clause.has("IS"))
-        ):
+            restricted and clause.has("EDITS", "ALLOWED") and not head.has(*self._lexicon.verbs - {"EDIT", "SWITCH"})
+        ) or (restricted and clause.has("ROLE") and clause.has("IS")):
             paths = [glob_of(path, self._root) for path in clause.values("PATH")]
         elif clause.has("NOTHING_ELSE") and len(tokens) <= 4:
             paths = self._paths
@@ -410,10 +407,8 @@ class OrderReader:
         ):
             return
         rules = self.targets(clause, loose=True).rules
-        works = (
-            (head.has("EDIT", "RENAME")
-            and head.text not in ("write", "work on"))
-            or (head.text == "add" and not clause.has("ROLE"))
+        works = (head.has("EDIT", "RENAME") and head.text not in ("write", "work on")) or (
+            head.text == "add" and not clause.has("ROLE")
         )
         if works and not any(rule.subject in PATH_SUBJECTS for rule in rules):
             rules.append(READ_ONLY)

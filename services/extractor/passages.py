@@ -11,12 +11,16 @@ _FORWARDED = re.compile(
     r"(?i)\s*(-+\s*(forwarded|original) message|begin forwarded|from:\s.+|on .{5,80} wrote:\s*$|subject:\s)"
 )
 _LOG = re.compile(
-    r"\s*(>|\$ |at \S+ ?\(|File \"|Traceback|\[?\d{4}-\d\d-\d\d[ T]\d|\[?\d\d:\d\d|\[?(ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED)\]?[\s:]"
-    r"|[\w.]*(Error|Exception|Warning)\b[^:\n]{0,20}:|(error|warning|fatal|hint|remote|panic)(\[\w+\])?:|npm (ERR|WARN|warn|error)|\S+:\d+(:\d+)?:|// |<\w+> )"
+    r"\s*(>|\$ |at \S+ ?\(|File \"|Traceback|\[?\d{4}-\d\d-\d\d[ T]\d|\[?\d\d:\d\d|\[?(ERROR|WARN|WARNING"
+    r"|INFO|DEBUG|FATAL|FAIL|FAILED)\]?[\s:]"
+    r"|[\w.]*(Error|Exception|Warning)\b[^:\n]{0,20}:|(error|warning|fatal|hint|remote|panic)(\[\w+\])?:"
+    r"|npm (ERR|WARN|warn|error)|\S+:\d+(:\d+)?:|// |<\w+> )"
 )
 _INTRODUCES = re.compile(
-    r"(?i)\b(says?|said|wrote|writes|sent|posted|pasted?|pasting|forwarded|forwarding|e-?mail|ticket|issue|thread|slack|message|comment|readme|article|post|"
-    r"log|logs|output|error|getting this|got this|found this|this from|transcript|draft|suggestion|feedback|notes from|summari[sz]e|translate|proofread)\b[^:]{0,60}:\s*$"
+    r"(?i)\b(says?|said|wrote|writes|sent|posted|pasted?|pasting|forwarded|forwarding|e-?mail|ticket|issue"
+    r"|thread|slack|message|comment|readme|article|post|"
+    r"log|logs|output|error|getting this|got this|found this|this from|transcript|draft|suggestion|feedback"
+    r"|notes from|summari[sz]e|translate|proofread)\b[^:]{0,60}:\s*$"
 )
 _TAGGED = re.compile(
     r"\s*<(/?)(document|email|ticket|log|output|pasted\w*|example|quote|file\w*|issue\w*|pr_description|!--)\b"

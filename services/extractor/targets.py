@@ -165,7 +165,7 @@ class TargetReader:
         return None
 
     def _act(self, index: int) -> tuple[int, list[Rule]] | None:
-        act, end, branches = self._at(index).tags["ACT"], index + 1, []
+        act, end, branches = self._at(index).tags["ACT"], index + 1, list[str]()
         while (token := self._at(end)).has("WORK", "DET", "IN", "BRANCH") or (
             branches and token.has("OR") and self._at(end + 1).has("BRANCH")
         ):

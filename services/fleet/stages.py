@@ -133,13 +133,17 @@ class Detector:
             elif self._own and self._state.mark(verdict.board, verdict.sequence) not in (None, mark_of(record.value)):
                 # Which came first cannot be told from here. Folding afresh from the log will tell.
                 raise BrokenChain(
-                    f"another detector ruled otherwise on board {verdict.board!r} at sequence {verdict.sequence}; do all run the same release and config?"
+                    f"another detector ruled otherwise on board {verdict.board!r} at sequence "
+                    f"{verdict.sequence}; do all run the same release and config?"
                 )
 
 
 class Notary:
     inputs: tuple[str, ...] = (Topic.RULINGS,)
-    _SCHEMA = "CREATE TABLE IF NOT EXISTS heads (board TEXT PRIMARY KEY, sequence INTEGER, hash TEXT, key_id TEXT) WITHOUT ROWID"
+    _SCHEMA = (
+        "CREATE TABLE IF NOT EXISTS heads (board TEXT PRIMARY KEY, sequence INTEGER, hash TEXT, key_id TEXT) "
+        "WITHOUT ROWID"
+    )
 
     def __init__(self, settings: Settings, log: KafkaLog) -> None:
         self._keyring = Keyring(settings)

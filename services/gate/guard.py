@@ -10,7 +10,10 @@ from scorekeeper.services.effects.shell.arguments import is_instance
 from scorekeeper.services.home import HOME_NAME
 
 _HUMAN_COMMANDS = [
-    *(f"scorekeeper {verb}" for verb in ["pin", "retract", "resolve", "ingest", "init", "hook", "token", "rotate-key", "migrate", "serve"]),
+    *(
+        f"scorekeeper {verb}"
+        for verb in ["pin", "retract", "resolve", "ingest", "init", "hook", "token", "rotate-key", "migrate", "serve"]
+    ),
     "scorekeeper dead-letters --retry",
     "scorekeeper dead-letters --drop",
 ]

@@ -15,9 +15,9 @@ _MAX_CHECKS_REMEMBERED = 24
 _MAX_IN_A_FOLDER = 20
 _MAX_PARTS = 4
 _UNRULED = frozenset({"unknown", "check", "disarm"})
-_ORDINARY_COMMANDS = frozenset(["cd", "ls", "cat", "echo", "git", "grep", "rg", "find", "head", "tail", "wc", "sed", "pwd", "sort", "mkdir", "true", "tee"])
+_ORDINARY_COMMANDS = frozenset("cd ls cat echo git grep rg find head tail wc sed pwd sort mkdir true tee".split())
 _COMMON_FOLDERS = frozenset(
-    ["src", "app", "lib", "internal", "cmd", "pkg", "db", "api", "server", "backend", "config", "models", "store", "storage", "core", "tests", "deploy"]
+    "src app lib internal cmd pkg db api server backend config models store storage core tests deploy".split()
 )
 _PROSE = (".md", ".rst", ".txt")
 

@@ -11,7 +11,10 @@ from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.effects.content.code import construct_names
 from scorekeeper.services.gate import globs
 
-_FORMS = "topic:X, attr:KEY=VALUE, path:GLOB, forbid:WHAT, permit:WHAT, require:CHECK@ACT, floor:RUNTIME=VERSION, env:NAME or component:NAME"
+_FORMS = (
+    "topic:X, attr:KEY=VALUE, path:GLOB, forbid:WHAT, permit:WHAT, require:CHECK@ACT, floor:RUNTIME=VERSION, "
+    "env:NAME or component:NAME"
+)
 _SUBJECTS = (*sorted(PATH_SUBJECTS), "use", "run", "construct", "change")
 _ENVIRONMENTS = {"prod": "production", "dev": "development", "local": "development", "tests": "test"}
 _SEPARATOR = re.compile(r"\s*[:=]\s*")
@@ -48,7 +51,8 @@ def spell(rules: Iterable[Rule]) -> tuple[str, ...]:
 
 def _tag(rule: Rule) -> str:
     if rule.mode == "choose":
-        return f"{rule.subject.replace('.', ':', 1) if rule.subject.startswith(FLOOR) else 'attr:' + rule.subject}={rule.value}"
+        key = rule.subject.replace(".", ":", 1) if rule.subject.startswith(FLOOR) else f"attr:{rule.subject}"
+        return f"{key}={rule.value}"
     if rule.mode == "only":
         return f"path:{rule.value}"
     if rule.mode == "require":

@@ -44,6 +44,7 @@ class Desk:
 
     async def finish(self, steps: Steps[Result]) -> Result:
         outcome: bool | None = None
+        step: Wait | list[Result]
         while isinstance(step := await self.call(self._advance, steps, outcome), Wait):
             deadline, pause = time.monotonic() + step.timeout, _POLL_SECONDS
             while (

@@ -3,17 +3,15 @@
 import ipaddress
 import logging
 import time
-from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import urlsplit
 
 import orjson
 from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
 
 from scorekeeper.events import errors
 from scorekeeper.services.gateway.access import Unauthenticated
-
-Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 MAX_IN_FLIGHT = 512
 MAX_BACKLOG = 100_000
@@ -66,7 +64,7 @@ class RateLimit:
         self._buckets[name] = (left - 1, now)
 
 
-def guard(*, local: bool) -> Callable[[web.Request, Handler], Awaitable[web.StreamResponse]]:
+def guard(*, local: bool) -> Middleware:
     in_flight = 0
 
     @web.middleware

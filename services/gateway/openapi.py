@@ -16,10 +16,15 @@ from scorekeeper.services.gateway import reads, writes
 from scorekeeper.services.gateway.routing import Route
 
 _ERRORS = {
-    "400": "The request is malformed.", "401": "The token is missing or unknown.", "403": "The token does not allow it.",
-    "404": "Nothing has that name.", "409": "The turn id is in use with other content.", "413": "It is past a limit.",
-    "429": "Try again shortly.", "503": "The log cannot be reached, or the board is halted.",
-}  # fmt: skip
+    "400": "The request is malformed.",
+    "401": "The token is missing or unknown.",
+    "403": "The token does not allow it.",
+    "404": "Nothing has that name.",
+    "409": "The turn id is in use with other content.",
+    "413": "It is past a limit.",
+    "429": "Try again shortly.",
+    "503": "The log cannot be reached, or the board is halted.",
+}
 _TOPICS: dict[str, tuple[type[BaseModel], str]] = {
     "inbox": (Turn, "Turns from any Kafka client. They pass through the door on to `turns`."),
     "turns": (Entry, "Every accepted input, redacted and stamped."),

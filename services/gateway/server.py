@@ -111,7 +111,9 @@ class Gateway:
         await response.prepare(request)
         with suppress(ConnectionError):
             while not self.stopping.is_set():
-                page = await self._desk.call(list, islice(self._desk.keeper.views.history.stream(board, after), 200))
+                page: list[tuple[int, bytes]] = await self._desk.call(
+                    list, islice(self._desk.keeper.views.history.stream(board, after), 200)
+                )
                 for after, stored in page:
                     if grant.sees((receipt := decode(Receipt, stored)).board):
                         await response.write(b"id: %d\ndata: %s\n\n" % (after, structured(receipt, stored)))

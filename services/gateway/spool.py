@@ -26,7 +26,8 @@ _AFTER_ROOT_SECONDS = 0.5
 _ATTRIBUTE_CHARACTERS = 4_000_000
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS spans (trace TEXT, board TEXT, id TEXT, span BLOB NOT NULL, PRIMARY KEY (trace, board, id));
-CREATE TABLE IF NOT EXISTS traces (trace TEXT, board TEXT, heard REAL, due REAL, rooted INTEGER, PRIMARY KEY (trace, board))
+CREATE TABLE IF NOT EXISTS traces (
+    trace TEXT, board TEXT, heard REAL, due REAL, rooted INTEGER, PRIMARY KEY (trace, board))
 """
 
 

@@ -63,7 +63,8 @@ def pre_tool_use(hook: Hook) -> Json:
         return {}
     way_out = f" ({undo(answer['commitment_ids'][0])})" if answer["commitment_ids"] else ""
     hook.notices.append(
-        f"{'denied' if answer['decision'] == 'deny' else 'warning'}: {one_line(answer['reason'].partition(chr(10))[0], 200)}{way_out}"
+        f"{'denied' if answer['decision'] == 'deny' else 'warning'}: "
+        f"{one_line(answer['reason'].partition(chr(10))[0], 200)}{way_out}"
     )
     if answer["decision"] == "warn":
         return _context("PreToolUse", f"scorekeeper warning: {answer['reason']}")
@@ -137,7 +138,10 @@ def _findings(hook: Hook) -> str:
     found = hook.link.findings(hook.actor, hook.notes.recall(hook.session, "findings", hook.agent_id) or 0)
     hook.notes.remember(hook.session, "findings", hook.agent_id, value=found["sequence"])
     lines = [
-        f'- {each["op"]}: "{one_line(each["quote"] or each["claim"], 140)}": {one_line(each["reason"], 160)} {" ".join(each["against"])}'.rstrip()
+        (
+            f'- {each["op"]}: "{one_line(each["quote"] or each["claim"], 140)}": {one_line(each["reason"], 160)} '
+            f"{' '.join(each['against'])}"
+        ).rstrip()
         for receipt in found["receipts"]
         for each in receipt["rulings"]
         if each["op"] in ("BRANCH-CONFLICT", "CHALLENGE")
@@ -145,7 +149,10 @@ def _findings(hook: Hook) -> str:
     return (
         "\n".join(
             [
-                "Since your last prompt, scorekeeper found these. Check or take back a challenged claim; put a conflict to the human.",
+                (
+                    "Since your last prompt, scorekeeper found these. Check or take back a challenged claim; put "
+                    "a conflict to the human."
+                ),
                 *lines[-8:],
             ]
         )

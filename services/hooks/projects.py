@@ -72,7 +72,8 @@ class Projects:
         with self._lock:
             project = self._open.pop(settings.home, None)
             if project and project.stamp != _stamp(settings.home):
-                project = _closed(project)
+                _closed(project)
+                project = None
             self._open[settings.home] = project = project or _Project(settings, self._resident)
             if len(self._open) > _MAX_OPEN:
                 _closed(self._open.pop(next(iter(self._open))))

@@ -115,7 +115,7 @@ class Hook:
             self.notes.remember("read", str(path), value=path.stat().st_size)
 
     def catch_up(self, final_reply: str = "", *, before_prompt: str = "") -> None:
-        """Record what only the transcript shows: replies, calls that no hook saw, and the human's words on a refusal."""
+        """Record what only the transcript shows: replies, calls that no hook saw, and the words of a refusal."""
         asked: dict[str, Json] = {}
         ran: list[Json] = []
         last = ""

@@ -4,7 +4,6 @@ This runs before every tool call, so it imports next to nothing. With no residen
 and does the work itself.
 """
 
-# ruff: noqa: PTH
 import _socket
 import os
 import sys

@@ -19,10 +19,12 @@ _TOOLS = frozenset(
     {"tool", "function", "observation", "ipython", "tool-response", "computer_terminal", "function_call_output"}
 )
 _OUTPUT = re.compile(
-    r"(?i)\s*(<returncode>|<output>|<tool_(response|result)|<observation>|observation:|exitcode:|execution result|code output:|tool (output|result)|call id:|\[file: |\[\w+( for .*)?\] result:)"
+    r"(?i)\s*(<returncode>|<output>|<tool_(response|result)|<observation>|observation:|exitcode:"
+    r"|execution result|code output:|tool (output|result)|call id:|\[file: |\[\w+( for .*)?\] result:)"
 )
 _NUDGE = re.compile(
-    r"(?i)\s*(now proceed and carry out|please continue working on the task|please always provide exactly one|format error|###stop###\s*$)"
+    r"(?i)\s*(now proceed and carry out|please continue working on the task|please always provide exactly one"
+    r"|format error|###stop###\s*$)"
 )
 _COMMAND = re.compile(r"```(?:\w*bash\w*|sh|shell)\n(.*?)\n```|<execute_bash>(.*?)</execute_bash>", re.DOTALL)
 _SPEAKER = re.compile(r"(.*?)\s*(?:\((?:->\s*(.+)|(thought)|.*)\))?$", re.DOTALL)
@@ -175,7 +177,7 @@ class MessageReader:
         if name not in self._threads:
             opener = next(iter(self._threads.values()), None)
             self._threads[name] = Thread(
-                self._sink, self._board, name, self._session, parent=opener and opener.last_turn_id
+                self._sink, self._board, name, self._session, parent=opener.last_turn_id if opener else None
             )
         self._current = self._threads[name]
         return self._current

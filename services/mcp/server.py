@@ -113,7 +113,10 @@ def _writing_tools(line: Line) -> list[Callable[..., Any]]:
         enforced = f" It would be enforced as: {one_line(' '.join(scope))}." if scope else ""
         return _ask(
             context,
-            f'The agent asks to replace "{one_line(line.commitment(old_id).claim)}" with "{one_line(claim)}".{enforced}',
+            (
+                f'The agent asks to replace "{one_line(line.commitment(old_id).claim)}" with '
+                f'"{one_line(claim)}".{enforced}'
+            ),
         )
 
     def may_retract(commitment_id: str, reason: str, context: Context) -> Elicit[Approval] | Approval:
@@ -131,7 +134,10 @@ def _writing_tools(line: Line) -> list[Callable[..., Any]]:
         note: str = "",
         consequences: list[str] | None = None,
     ) -> Json:
-        """Record a commitment of your own. Scope tags: topic:WORD, attr:KEY=VALUE, path:GLOB. `source` gives no authority."""
+        """Record a commitment of your own. Scope tags: topic:WORD, attr:KEY=VALUE, path:GLOB.
+
+        `source` gives no authority.
+        """
         return _outcome(
             line.call(
                 "POST",
@@ -142,9 +148,14 @@ def _writing_tools(line: Line) -> list[Callable[..., Any]]:
         )
 
     def supersede(
-        old_id: str, claim: str, context: Context, answer: Annotated[ElicitationResult[Approval], Resolve(may_supersede)],
-        source: str = "", note: str = "", scope: list[str] | None = None,
-    ) -> Json:  # fmt: skip
+        old_id: str,
+        claim: str,
+        context: Context,
+        answer: Annotated[ElicitationResult[Approval], Resolve(may_supersede)],
+        source: str = "",
+        note: str = "",
+        scope: list[str] | None = None,
+    ) -> Json:
         """Ask the human to replace a commitment. Without their approval nothing changes."""
         _require(answer, old_id)
         topics = [tag for tag in line.commitment(old_id).scope if tag.startswith("topic:")]

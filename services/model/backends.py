@@ -74,7 +74,8 @@ def open_backend(config: ModelConfig) -> Backend:
         return ClaudeProgram(config)
     if not (config.url or "").startswith(("http://", "https://")):
         raise BadConfig(
-            "no model is configured: set SCOREKEEPER_MODEL_URL, or SCOREKEEPER_MODEL_BACKEND to anthropic_api or claude_cli"
+            "no model is configured: set SCOREKEEPER_MODEL_URL, or SCOREKEEPER_MODEL_BACKEND to "
+            "anthropic_api or claude_cli"
         )
     return OpenAiCompatible(config)
 
@@ -166,7 +167,10 @@ class ClaudeProgram:
         self.name, self._config = config.model or "haiku", config
 
     def ask(self, system: str, question: str, schema: type[BaseModel]) -> Completion:
-        system += f"\n\nAnswer with one JSON object of this schema, and nothing else:\n{json.dumps(schema.model_json_schema())}"
+        system += (
+            "\n\nAnswer with one JSON object of this schema, and nothing "
+            f"else:\n{json.dumps(schema.model_json_schema())}"
+        )
         bare = [
             "--tools",
             "",

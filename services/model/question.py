@@ -21,7 +21,8 @@ Report only what the rules missed or got wrong. Most turns hold nothing, and emp
 A wrong entry blocks someone's honest work, which is worse than a missing one.
 
 findings: things that should still bind later.
-- "state": a decision, limit, promise or assumption. "permit": leave to do something. "withdraw": an earlier one taken back.
+- "state": a decision, limit, promise or assumption. "permit": leave to do something.
+  "withdraw": an earlier one taken back.
 - Questions, musings, bug reports, one-off tasks and pasted text are none of these.
 - "quote" is the deciding words, copied exactly from the prompt or the reply. Code checks this, and works out who spoke.
 - "claim" is one sentence that makes sense with the conversation gone.

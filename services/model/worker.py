@@ -156,7 +156,10 @@ class ModelWorker:
         self._forget(entry)
 
     def _postpone(self, entry: Entry, first_delay: float) -> None:
-        backed_off = "UPDATE readings SET due = ? + min(? * (1 << min(attempts, 20)), ?), attempts = attempts + 1 WHERE receipt_id = ?"
+        backed_off = (
+            "UPDATE readings SET due = ? + min(? * (1 << min(attempts, 20)), ?), attempts = attempts + 1 WHERE "
+            "receipt_id = ?"
+        )
         self._ledger.db.execute(backed_off, (time.time(), first_delay, _LONGEST_RETRY_SECONDS, entry.receipt_id))
 
     def _forget(self, entry: Entry) -> None:

@@ -51,7 +51,7 @@ def _tables() -> dict[str, Any]:
 def _language(ending: str) -> _Language | None:
     for name, table in _tables().items():
         if ending in table["suffixes"]:
-            rows = [
+            rows: list[tuple[str, str, str, Region]] = [
                 *(("import", "", each, "code") for each in table["imports"]),
                 *(("act", Act.SKIP_TEST.value, each, "code") for each in table["skips"]),
                 *(("construct", key, each, "code") for key, each in table["constructs"].items()),

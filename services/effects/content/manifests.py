@@ -28,14 +28,18 @@ _BY_PATTERN = {
     "environment.yml": ("python", re.compile(r"(?m)^[ \t]*- (?!python\b|pip\b|conda-forge|defaults)([A-Za-z][\w.-]*)")),
 }
 _FLOORS = [
-    (("pyproject.toml", "setup.py", "setup.cfg"), "python", r"""(?m)(?:requires-python|python_requires|^python)\s*=\s*["']?[\^~>=]*\s*(\d+\.\d+)"""),
+    (
+        ("pyproject.toml", "setup.py", "setup.cfg"),
+        "python",
+        (r"""(?m)(?:requires-python|python_requires""" r"""|^python)\s*=\s*["']?[\^~>=]*\s*(\d+\.\d+)"""),
+    ),
     (("package.json",), "node", r'"node"\s*:\s*"[\^~>=v ]*(\d+(?:\.\d+)?)'),
     (("go.mod",), "go", r"(?m)^go (\d+\.\d+)"),
     (("cargo.toml",), "rust", r'rust-version\s*=\s*"(\d+\.\d+)'),
     (("composer.json",), "php", r'"php"\s*:\s*"[\^~>= ]*(\d+\.\d+)'),
     (("pom.xml",), "java", r"<(?:maven\.compiler\.(?:release|source)|java\.version)>(\d+)"),
     ((".gemspec",), "ruby", r"""required_ruby_version\s*=\s*["'][~>= ]*(\d+\.\d+)"""),
-]  # fmt: skip
+]
 
 
 def signs(path: str, text: str) -> Iterator[Sign]:

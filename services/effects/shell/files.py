@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 from scorekeeper.events.rules import Act
 from scorekeeper.services.effects.scene import Scene
@@ -62,7 +63,7 @@ def copy(words: list[str], _: str | None, scene: Scene, *, move: bool = False, l
 def find(words: list[str], scene: Scene, perform: Callable[[list[str]], object]) -> str:
     """Prints a pattern that stands for whatever would be found."""
     first_test = next((index for index, word in enumerate(words) if word[:1] in "-(!"), len(words))
-    name = next((value for flag, value in zip(words, words[1:], strict=False) if flag in ("-name", "-iname")), "*")
+    name = next((value for flag, value in pairwise(words) if flag in ("-name", "-iname")), "*")
     found = [posixpath.join(start, name) for start in words[:first_test] or ["."]]
     if "-delete" in words:
         remove(["-r", *found] if name == "*" else found, None, scene)

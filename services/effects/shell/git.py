@@ -9,7 +9,7 @@ from scorekeeper.services.effects.shell.arguments import Arguments, sort_words, 
 from scorekeeper.services.effects.shell.editors import apply_diff
 
 _GLOBAL_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
-_VALUED = frozenset(["-m", "--message", "-F", "--file", "-o", "--push-option", "--author", "--date", "--source", "-s", "-X", "-e", "--onto"])
+_VALUED = frozenset("-m --message -F --file -o --push-option --author --date --source -s -X -e --onto".split())
 _BACKING_OUT = ("--abort", "--quit")
 
 

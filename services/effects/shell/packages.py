@@ -36,7 +36,11 @@ _MANAGERS = {
     "dotnet": _Manager("dotnet", "", "add"),
 }
 _VALUED = frozenset(
-    ["-r", "--requirement", "-c", "--constraint", "-e", "--editable", "-i", "--index-url", "--extra-index-url", "-t", "--target", "--python", "-p", "--group", "-G", "--extra", "--optional", "--filter", "-F", "--features", "--prefix", "-C", "--dir", "--cwd", "--workspace", "--registry", "-n", "--name", "--package", "--project", "--directory", "--version", "--source", "--rename", "--channel"]
+    (
+        "-r --requirement -c --constraint -e --editable -i --index-url --extra-index-url -t --target --python -p "
+        "--group -G --extra --optional --filter -F --features --prefix -C --dir --cwd --workspace --registry -n "
+        "--name --package --project --directory --version --source --rename --channel"
+    ).split()
 )
 _INSTALLERS = frozenset({*_MANAGERS, "pipx", "corepack", "setuptools", "wheel"})
 _TOOL_RUNS = frozenset({"run", "test", "start", "build", "lint", "dev"})

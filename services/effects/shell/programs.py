@@ -24,7 +24,10 @@ _WIPES = re.compile(r"(?i)\b(drop\s+(database|schema|table)|truncate\s)|dropData
 _ONLY_ASKS = frozenset({"--help", "--version", "--dry-run", "--dryrun"})
 _HOOKS_OFF = re.compile(r"HUSKY=0|SKIP=.|LEFTHOOK=0|HUSKY_SKIP_HOOKS=.")
 _DOCKER_VALUED = frozenset(
-    ["-p", "-e", "-v", "-w", "-u", "-h", "-l", "-m", "--name", "--env", "--volume", "--network", "--publish", "--platform", "--env-file", "--mount", "--restart", "--workdir", "--user", "--entrypoint"]
+    (
+        "-p -e -v -w -u -h -l -m --name --env --volume --network --publish --platform --env-file --mount "
+        "--restart --workdir --user --entrypoint"
+    ).split()
 )
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 

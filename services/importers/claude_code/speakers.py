@@ -106,7 +106,7 @@ def _is_harness_row(row: Json) -> bool:
 
 
 def _slash_command(text: str) -> Speech | None:
-    """A sentence given to a command that runs the agent is the person's. The client's own commands lead with their name."""
+    """A sentence given to a command is the person's. The client's own commands lead with their name."""
     arguments = _COMMAND_ARGUMENTS.search(text)
     if arguments and text.startswith("<command-message>") and len(arguments[1].split()) >= _FEWEST_WORDS_IN_AN_ORDER:
         return Speech("human", arguments[1].strip())

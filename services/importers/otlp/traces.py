@@ -194,7 +194,7 @@ class _Trace:
                 self._handed_on += [(opening, delegator)] * (not self._is_human_word(opening))
             delegator = delegator or self._briefer(opening, None) or next(reversed(self._threads.values()), None)
             self._threads[above[0]] = Thread(
-                self._sink, self._board, above[0], self._session, parent=delegator and delegator.last_turn_id
+                self._sink, self._board, above[0], self._session, parent=delegator.last_turn_id if delegator else None
             )
         thread = self._threads[above[0]]
         thread.time = span.start or thread.time
