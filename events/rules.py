@@ -38,6 +38,8 @@ TREE = "tree"
 """It takes in everything under a folder."""
 INCIDENTAL = "incidental"
 """It is a tool's side effect, which breaks a ban but does not count as straying from a granted path."""
+FOLDER = "folder"
+"""It is somewhere in a folder, which strays only if no granted path lies there."""
 
 # The detail of a ban on writing.
 EXISTING = "existing"

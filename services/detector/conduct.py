@@ -21,8 +21,10 @@ def announce(claim: Claim, draft: Draft) -> None:
     )
     if breaches and not answered:
         _report(claim, breaches, draft)
-    elif claim.rules:
-        # The judge let it pass, so any rival choice that it meets is one that it may stand beside.
+    elif claim.rules and (
+        breaches or not any(map(Judge(draft, draft.lineage, draft.catalogue).against_choices, claim.effects))
+    ):
+        # It needed no permission, so any rival choice that it meets is one that it may stand beside.
         state(claim.model_copy(update={"partial": not breaches, "revises": bool(breaches)}), draft)
 
 

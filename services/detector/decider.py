@@ -108,9 +108,8 @@ def _within_authority(claim: Claim) -> Claim:
         return claim
     limits = any(rule.mode != "choose" for rule in claim.rules)
     rules = claim.rules if any(rule.mode != "permit" for rule in claim.rules) else ()
-    return claim.model_copy(
-        update={"rules": rules, "reach": "lineage" if limits or claim.speaker == "brief" else claim.reach}
-    )
+    reach = "lineage" if limits or claim.speaker == "brief" else claim.reach
+    return claim.model_copy(update={"rules": rules, "reach": reach, "partial": False})
 
 
 def _drop_removed_lines(document: Document, draft: Draft) -> None:

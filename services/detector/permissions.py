@@ -95,7 +95,7 @@ def _lifted(permits: tuple[Rule, ...], rules: list[Rule], old: Commitment, claim
     # A delegate gets no human prompt at which an exception could lapse, so its delegator's word is final.
     if claim.duration == "standing" or waits or claim.speaker == "brief":
         return {rule for rule in rules if any(lifts(each, rule) for each in permits)}
-    return set()
+    return {rule for rule in rules if rule.subject == "change"}  # A name that has changed stays changed.
 
 
 def _is_meant(named: Rule, rule: Rule) -> bool:

@@ -86,6 +86,9 @@ def _displaced(claim: Claim, old: Commitment, draft: Draft) -> set[Rule]:
         for rule in old.rules
         if rule not in claim.rules and any(clash(new, rule, draft.catalogue) for new in claim.rules)
     }
+    if claim.speaker not in ("human", "instructions"):  # Nor may it carve a part out of a choice for the whole.
+        whole = (rule for rule in old.rules if not (rule.environment or rule.component))
+        lost |= {rule for rule in whole if any(are_rivals(new, rule, draft.catalogue) for new in claim.rules)}
     grants = [rule.value for rule in claim.rules if rule.mode == "only"]
     # A new limit on an actor's task takes the place of the last one from the same mouth.
     if (

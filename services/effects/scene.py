@@ -1,6 +1,6 @@
 """Collects the effects of one call, and remembers the files that its earlier steps wrote."""
 
-from scorekeeper.events.rules import INCIDENTAL, TREE, Act, Effect
+from scorekeeper.events.rules import FOLDER, INCIDENTAL, TREE, Act, Effect
 from scorekeeper.services.catalogue import Catalogue, Technology, package_key
 from scorekeeper.services.effects.content import Sign, added_signs
 from scorekeeper.services.effects.place import MAX_TEXT_CHARACTERS, Place, environment_of, is_test_file
@@ -51,10 +51,11 @@ class Scene:
         if UNRESOLVED not in path:
             self.add("read", self.place.locate(path))
 
-    def touch(self, path: str) -> None:
-        """A write that is a side effect, such as a formatter's."""
+    def touch(self, path: str, *, incidental: bool = False) -> None:
+        """A write to a folder, or to files in it that cannot be told, such as a formatter's."""
         if UNRESOLVED not in path:
-            self.add("write", self.place.locate(path), INCIDENTAL)
+            located = self.place.locate(path)
+            self.add("write", located, INCIDENTAL if incidental or located == "." else FOLDER)
 
     def write(self, path: str, after: str | None = None, before: str | None = None, *, new: bool = False) -> None:
         """`after` is None if the content is not known. With `before`, both may be just a part of the file."""

@@ -5,6 +5,6 @@ lexicon    words to tokens, each tagged with the parts that it can play
 clauses    tokens to clauses, each with the force that its opening gives it
 targets    what a clause's verbs and objects name: paths, acts, packages, constructs
 choices    which technologies and version floors a clause picks or leaves
-orders     a prompt's clauses to claims
+orders     a prompt's clauses to claims, with `restrictions` and `answers`
 replies    a reply's clauses to claims, with `facts` for its assertions
 """

@@ -5,34 +5,19 @@ from typing import Literal, NamedTuple, cast
 from scorekeeper.events.rules import FLOOR, Environment, Rule
 from scorekeeper.services.catalogue import Catalogue, Technology
 from scorekeeper.services.extractor.clauses import Clause
-from scorekeeper.services.extractor.lexicon import END, Token
+from scorekeeper.services.extractor.lexicon import END, Token, at, holds
 from scorekeeper.services.extractor.targets import CLOSERS
 
 Stand = Literal["chosen", "left", "rejected"]
 
-_FOLLOWS_A_NAME = (
-    *CLOSERS,
-    "FOR",
-    "IN",
-    "VIA",
-    "FAMILY",
-    "VERSION",
-    "IS",
-    "RATHER",
-    "FROM",
-    "ENV",
-    "TECH",
-    "IF",
-    "FILLER",
-    "ALL",
-    "PART",
-)
+_ENDS_A_NAME = (*CLOSERS, *"FOR IN VIA FAMILY VERSION IS RATHER FROM ENV TECH IF FILLER ALL PART OURS".split())
 _PICKING_VERBS = ("USE", "BUILD", "SWITCH", "REPLACE", "DROP")
+_OUR_SUBJECTS = ("OURS", "FAMILY", "ENV", "PART", "PATH", "STACK", "AND", "ALWAYS")
 # In these a project has one member, so to pick one in passing is to decide. In others it may be for one job.
-_STRUCTURAL = (
-    "persistence.", "caching.", "web.framework", "frontend.", "orm", "messaging.", "js.package_manager",
-    "python.package_manager", "test.framework", "jobs.", "search.", "bundler", "payments.",
-)  # fmt: skip
+_STRUCTURAL = tuple(
+    "persistence. caching. web.framework frontend. orm messaging. js.package_manager python.package_manager "
+    "test.framework jobs. search. bundler".split()
+)
 
 
 class Pick(NamedTuple):
@@ -44,279 +29,237 @@ class Pick(NamedTuple):
     partial: bool
 
 
-def picks(
-    clause: Clause, catalogue: Catalogue, *, component: str, listed: bool = False, by_agent: bool = False
-) -> list[Pick]:
+class ChoiceReader:
     """`listed`: the clause is an item under a heading such as "Tech stack"."""
-    body, found = clause.body, list[tuple[int, Stand]]()
-    for index, token in enumerate(body):
-        if "TECH" not in token.tags or not _at(body, index + 1).has(*_FOLLOWS_A_NAME):
-            continue
-        cue = _cue(body, index)
-        if cue.has("OR") and found and found[-1][1] == "chosen":
-            return []  # "Postgres or MySQL" leaves it open.
-        joined = cue.has("AND", "TECH") or (
-            cue.has("VIA") and found and found[-1][0] == index - 2 and found[-1][1] == "chosen"
+
+    def __init__(
+        self, clause: Clause, catalogue: Catalogue, component: str, *, listed: bool = False, by_agent: bool = False
+    ) -> None:
+        self._clause, self._body, self._catalogue, self._component = clause, clause.body, catalogue, component
+        self._listed, self._by_agent = listed, by_agent
+
+    def picks(self) -> list[Pick]:
+        found: list[tuple[int, Stand]] = []
+        for index in (index for index, token in enumerate(self._body) if "TECH" in token.tags):
+            cue = self._cue(index)
+            if cue.has("OR") and found and found[-1][1] == "chosen":
+                return []  # "Postgres or MySQL" leaves it open.
+            joined = found and (cue.has("AND", "TECH") or (cue.has("VIA") and found[-1] == (index - 2, "chosen")))
+            stand = self._stand(index, cue) or (found[-1][1] if joined else None)
+            if stand and self._is_the_thing_itself(index, cue):
+                found.append((index, stand))
+        alone = sum(stand == "chosen" for _, stand in found) == 1
+        ends = [*(index for index, _ in found[1:]), len(self._body)]
+        whole = [*self._clause.front, *self._clause.tokens]
+        picked = (
+            self._pick(stand, self._body[index], whole if alone else self._body[index + 1 : end])
+            for (index, stand), end in zip(found, ends, strict=False)
         )
-        stand = _stand(clause, index, cue, listed, by_agent) or (found[-1][1] if joined and found else None)
-        is_plain_word = catalogue.technologies[token.tags["TECH"]].common_word and not _shown_to_be_a_name(
-            clause, index, cue, catalogue
-        )
-        if stand and not is_plain_word:
-            found.append((index, stand))
-    ends = [index for index, _ in found[1:]] + [len(body)]
-    alone = sum(stand == "chosen" for _, stand in found) == 1
-    return [
-        pick
-        for (index, stand), end in zip(found, ends, strict=False)
-        if (
-            pick := _pick(
-                clause,
-                stand,
-                body[index],
-                clause.tokens if alone else body[index + 1 : end],
-                catalogue,
-                component,
-                listed,
+        return [pick for pick in picked if pick]
+
+    def _cue(self, index: int) -> Token:
+        """The word that governs a name, past any articles and adjectives."""
+        before = reversed(self._body[:index])
+        return next((token for token in before if not token.has("DET", "VERSION") or token.has("RATHER", "TECH")), END)
+
+    def _stand(self, index: int, cue: Token) -> Stand | None:
+        clause, head = self._clause, self._clause.head
+        if cue is END:
+            return self._as_subject(index)
+        if not self._decides(index) or clause.opens("NOT", "NO"):
+            return None
+        if cue.has("RATHER"):
+            return "left" if cue.has("INSTEAD") else "rejected"
+        moves_on = head.has("REPLACE", "DROP") or (head.has("SWITCH") and holds(self._body[index:], "VIA"))
+        if (cue.has("FROM") and clause.has("SWITCH", "REPLACE")) or (cue is head and moves_on):
+            return "left"
+        return "chosen" if self._points_at_a_choice(index, cue) else None
+
+    def _points_at_a_choice(self, index: int, cue: Token) -> bool:
+        clause, head, before = self._clause, self._clause.head, self._body[:index]
+        if cue.has("USE") or (cue.has("FOR") and head.has("REPLACE", "DROP")):
+            return True
+        if cue.has("IS"):
+            return (
+                clause.has("FAMILY", "ENV", "STACK", "PART")
+                or clause.sentence.has("RATHER")
+                or self._listed
+                or clause.opens("WE")
             )
+        if cue.has("ADD", "CREATE"):
+            return self._by_agent or (at(self._body, index + 1).has("FOR") and clause.has("FAMILY"))
+        if cue.has("TOWARDS"):
+            return clause.has("SWITCH", "REPLACE", "GOES")
+        acts = holds(before, *_PICKING_VERBS, "IS") or (
+            self._by_agent and not head.has("REVIEW", "READ", "DELETE", "INSPECT")
         )
-    ]
+        on_its_own = cue is head and clause.opens("WE")  # "We're on Postgres."
+        return (cue.has("VIA") or cue.text == "as") and (acts or on_its_own)
+
+    def _as_subject(self, index: int) -> Stand | None:
+        """The name comes first: "Postgres in production", "Redis is the cache", or just "postgres"."""
+        clause = self._clause
+        rest = [
+            token for token in self._body[index + 1 :] if not token.has("VERSION", "DET") or token.has("ENV", "ALL")
+        ]
+        if clause.opens("NOT", "NO"):
+            return "rejected" if not rest and clause.sentence.has("IS", "USE") else None
+        if (clause.opens("I") and not clause.opens("PLEASE")) or clause.has("OTHERS"):
+            return None
+        if self._listed or clause.opens("PLEASE") or (clause.opens("WE") and at(rest, 0).has("SHOP")):
+            return "chosen"
+        if all(token.has("TAIL", "ALWAYS", "TASK", "ONLY") for token in rest) or at(rest, 0).has("RATHER"):
+            return "chosen" if len(clause.sentence.tokens) < 8 or clause.sentence.has("RATHER", "REVISES") else None
+        has_a_role = at(rest, 0).has("IS", "FOR", "IN", "BUILD") and holds(rest[1:3], "FAMILY", "ENV", "ALL", "PART")
+        # "Redis in production is down" and "Postgres is the database bottleneck" go on to say something else.
+        goes_on = holds(rest[1:], "IS") or (not at(rest, 0).has("FOR") and not rest[-1].tags)
+        return "chosen" if has_a_role and not goes_on else None
+
+    def _decides(self, index: int) -> bool:
+        """Whether the clause orders or states what this project does, and is not about the past or someone else."""
+        clause, head, before = self._clause, self._clause.head, self._body[:index]
+        if holds([*clause.front, *before], "OTHERS", "QUESTION", "IF", "REPORTS", "DENIES") and not before[-1].has(
+            "RATHER", "DET"
+        ):
+            return False
+        if holds([*clause.front, *before], "OTHERS", "REPORTS"):
+            return False
+        if (
+            self._by_agent
+            or (head.has("VIA") and clause.opens("WE", "PLEASE"))
+            or (clause.opens("PLEASE") and head.has("DET"))
+        ):
+            return True
+        if clause.opens("I") and not clause.opens("PLEASE"):
+            return head.has("DECIDED", "SWITCH")
+        forms = {head.tags[verb] for verb in _PICKING_VERBS if verb in head.tags}
+        is_a_noun = head.has("FAMILY", "TESTS") and at(before, 1).has("IS", "MUST", "MAY", "FAMILY", "USE")
+        if forms and not is_a_noun:
+            return (
+                "" in forms
+                or head.has("DECIDED")
+                or (clause.opens("WE") and ("ed" not in forms or head.has("SWITCH", "REPLACE", "DROP")))
+            )
+        return self._is_about_us(before)
+
+    def _is_about_us(self, before: list[Token]) -> bool:
+        head = self._clause.head
+        verbs = [
+            index
+            for index, token in enumerate(before)
+            if index and (token.has("IS") or any(token.tags.get(each) in ("", "s") for each in _PICKING_VERBS))
+        ]
+        if not verbs:
+            return head.has("IS")
+        is_another_order = head.has("EDIT", "CREATE", "REVIEW", "READ", "ADD", "INSPECT") and not head.has(
+            "FAMILY", "OURS"
+        )
+        is_passive = any(before[index].has("IS") and at(before, index + 1).has(*_PICKING_VERBS) for index in verbs)
+        opening = self._clause.tokens[: len(self._clause.tokens) - len(self._body)]
+        ours = (
+            holds([*opening, *before[: verbs[-1]]], *_OUR_SUBJECTS)
+            or head.has("FOR", "IN")
+            or before[verbs[-1]].has("GOES")
+        )
+        return not is_another_order and (is_passive or ours)
+
+    def _is_the_thing_itself(self, index: int, cue: Token) -> bool:
+        """Not "express shipping", and not "the MySQL dump"."""
+        token, following = self._body[index], at(self._body, index + 1)
+        technology, sentence = self._catalogue.technologies[token.tags["TECH"]], self._clause.sentence
+        if following.has("ABOUT_IT") or not (
+            following.has(*_ENDS_A_NAME) or (cue.has("USE") and not technology.common_word)
+        ):
+            return False
+        if not technology.common_word or token.has("NAME"):
+            return True
+        kin = [
+            self._catalogue.technologies[each.tags["TECH"]].families
+            for each in sentence.tokens
+            if "TECH" in each.tags and each.text != token.text
+        ]
+        named = [each.tags["FAMILY"].split() for each in sentence.tokens if "FAMILY" in each.tags]
+        if any(set(technology.families).intersection(each) for each in (*kin, *named)):
+            return True
+        capitalised = sentence.line.text[token.start].isupper() and cue is not END and not cue.has("ADD", "CREATE")
+        direct = not at(self._body, index - 1).has("DET") and (
+            following.has(*CLOSERS) or at(self._body, index + 2).has("ALL")
+        )
+        governed = cue.has("USE") or (cue.has("VIA") and (self._clause.head.has("SWITCH") or self._clause.has("OURS")))
+        return (capitalised and (direct or following.has("OURS"))) or (direct and governed)
+
+    def _pick(self, stand: Stand, token: Token, around: list[Token]) -> Pick | None:
+        clause, technology = self._clause, self._catalogue.technologies[token.tags["TECH"]]
+        if not technology.families:
+            return Pick(stand, technology, Rule(mode="forbid", subject="use", value=technology.id), False, False)
+        said = [family for each in around if each is not token for family in each.tags.get("FAMILY", "").split()]
+        family = next((each for each in said if each in technology.families), technology.families[0])
+        general = self._listed or clause.opens("WE") or holds(clause.tokens, "ALWAYS", "STACK", "EVERY", "STICKS")
+        if family not in said and (family == "scripts.language" or (family == "js.dialect" and not general)):
+            return None
+        places = (
+            each.tags["ENV"]
+            for each in around
+            if "ENV" in each.tags and not (each is clause.head and clause.opens("WE"))
+        )
+        environment = cast(Environment, "" if family.startswith("test.") else next(places, ""))
+        rule = Rule(
+            mode="choose", subject=family, value=technology.id, environment=environment, component=self._component
+        )
+        purposes = [
+            at(around, index + 1 + at(around, index + 1).has("DET"))
+            for index, each in enumerate(around)
+            if each.text == "for"
+        ]
+        for_one_thing = any(not each.has("ALL", "OURS", "END", "TECH") for each in purposes) or (
+            clause.head.has("BUILD") and not clause.has("OURS", "ALL")
+        )
+        partial = for_one_thing and not (family in said or general or environment or self._component)
+        settled = (
+            family in said or general or family.startswith(_STRUCTURAL) or clause.has("RATHER", "SWITCH", "REPLACE")
+        )
+        return Pick(stand, technology, rule, settled, partial)
 
 
 def component_named(clause: Clause) -> str:
     """As in "the orders service", or "in desktop/"."""
-    tokens = clause.tokens
+    tokens = [*clause.front, *clause.tokens]
+    folders = (token.tags["PATH"].rstrip("/*").rpartition("/")[2] for token in tokens if "PATH" in token.tags)
+    if folder := next((each for each in folders if each and "." not in each), ""):
+        return folder.lower()
     for index, token in enumerate(tokens):
-        before = _at(tokens, index - 1)
-        if token.text.endswith("/") and "PATH" in token.tags:
-            return token.text.strip("`/").rpartition("/")[2]
-        is_a_name = (
-            before.text.replace("-", "").isalpha()
-            and before.tags.keys() <= {"FAMILY", "NAME", "OTHERS"}
-            and before.text not in ("web", "http", "backend", "rest")
+        name = at(tokens, index - 1)
+        is_a_name = name.text.replace("-", "").isalpha() and not name.has(
+            "DET", "GENERIC", "TECH", "IN", "FOR", "VIA", "USE", "IS", "AND"
         )
         if (
             token.has("PART")
             and is_a_name
-            and (index == 1 or _at(tokens, index - 2).text in ("the", "our", "new", "for"))
+            and ((index == 1 and not name.tags) or at(tokens, index - 2).text in ("the", "our", "new"))
         ):
-            return before.text
+            return name.text
     return ""
 
 
 def floor_named(clause: Clause) -> tuple[Rule, bool] | None:
     """The floor, and whether the clause gives that version up."""
-    tokens = clause.tokens
-    versions = [(index, token) for index, token in enumerate(tokens) if "VERSION" in token.tags]
-    runtimes = [token.tags["RUNTIME"] for token in clause.sentence.tokens if "RUNTIME" in token.tags]
-    named = [(index, token) for index, token in versions if _at(tokens, index - 1).has("RUNTIME", "IS", "VIA", "RAISE")]
-    if (
-        not named
-        or not runtimes
-        or not any(
-            _at(clause.sentence.tokens, at - 1).has("RUNTIME")
-            or _at(clause.sentence.tokens, at - 2).has("RUNTIME")
-            or _at(clause.sentence.tokens, at - 3).has("RUNTIME")
-            for at, each in enumerate(clause.sentence.tokens)
-            if "VERSION" in each.tags
-        )
-    ):
-        return None
-    index, version = named[-1] if clause.head.has("RAISE", "SWITCH") else named[0]
-    dropped = clause.head.has("DROP") or (clause.opens("NOT") and clause.head.has("SUPPORT"))
-    meant = (
-        clause.has("MINIMUM", "SUPPORT")
-        or clause.head.has("RAISE", "DROP")
-        or version.text.endswith("+")
-        or (clause.opens("NOT") and clause.head.text == "break")
-    )
-    if (
-        not meant
-        or (clause.opens("NOT") and clause.head.has("RAISE"))
-        or (clause.has("TESTS") and not clause.has("MINIMUM"))
-    ):
-        return None
-    runtime = _at(tokens, index - 1).tags.get("RUNTIME", runtimes[0])
-    return Rule(mode="choose", subject=FLOOR + runtime, value=version.tags["VERSION"]), dropped and not (
-        clause.opens("NOT") and clause.head.has("DROP")
-    )
-
-
-def _at(tokens: list[Token], index: int) -> Token:
-    return tokens[index] if 0 <= index < len(tokens) else END
-
-
-def _cue(body: list[Token], index: int) -> Token:
-    """The word that governs a name, past any articles and adjectives."""
-    before = (
-        token for token in reversed(body[:index]) if not token.has("DET", "VERSION") or token.has("RATHER", "TECH")
-    )
-    return next(before, END)
-
-
-def _stand(clause: Clause, index: int, cue: Token, listed: bool, by_agent: bool) -> Stand | None:
-    head, turning = clause.head, clause.has("SWITCH", "REPLACE")
-    if cue.has("RATHER"):
-        return "left" if cue.text.startswith(("instead", "rather", "in place", "over")) else "rejected"
-    if cue is END:
-        return _as_subject(clause, index, listed)
-    if not _decides(clause, index, by_agent) or clause.opens("NOT", "NO"):
-        return None
-    if (
-        (cue.has("FROM") and turning)
-        or (cue is head and head.has("REPLACE", "DROP"))
-        or (cue is head and head.has("SWITCH") and any(each.has("VIA") for each in clause.body[index:]))
-    ):
-        return "left"
-    swapped_for = cue.has("FOR") and head.has("REPLACE", "DROP")
-    is_value = cue.has("IS") and (
-        clause.has("FAMILY", "ENV", "STACK", "PART") or clause.sentence.has("RATHER") or listed
-    )
-    through = (
-        cue.has("VIA")
-        and (cue.text not in ("to", "into") or turning or any(each.text in ("go", "goes") for each in clause.body))
-        and any(each.has(*_PICKING_VERBS) for each in clause.body[:index])
-    )
-    return "chosen" if cue.has("USE") or swapped_for or is_value or through else None
-
-
-def _as_subject(clause: Clause, index: int, listed: bool) -> Stand | None:
-    """The name comes first: "Postgres in production", "Redis is the cache", or just "postgres"."""
-    rest = [token for token in clause.body[index + 1 :] if not token.has("VERSION", "DET") or token.has("ENV", "ALL")]
-    if clause.opens("NOT", "NO"):
-        return "rejected" if not rest and clause.sentence.has("IS", "USE") else None
-    if clause.opens("I") and not clause.opens("PLEASE"):
-        return None
-    role = (
-        _at(rest, 0).has("IS", "FOR", "IN")
-        and any(token.has("FAMILY", "ENV", "ALL", "PART") for token in rest[1:3])
-        and not clause.has("OTHERS")
-    )
-    complains = (_at(rest, 0).has("IS") and not _at(rest, len(rest) - 1).has("FAMILY", *CLOSERS)) or (
-        _at(rest, 0).has("IN") and any(token.has("IS") or not token.tags for token in rest)
-    )
-    bare = all(token.has("TAIL", "ALWAYS", "TASK") for token in rest) or _at(rest, 0).has("RATHER")
-    return (
-        "chosen"
-        if listed
-        or (role and not complains)
-        or (bare and (len(clause.sentence.tokens) < 6 or clause.sentence.has("RATHER")))
-        else None
-    )
-
-
-def _decides(clause: Clause, index: int, by_agent: bool) -> bool:
-    """Whether the clause orders or states what this project does, and is not about the past or someone else."""
-    body, head = clause.body[:index], clause.head
-    if any(
-        token.has("OTHERS", "QUESTION", "IF", "REPORTS")
-        or token.text in ("doesn't", "isn't", "was", "were", "not", "never")
-        for token in body
-    ):
-        return False
-    forms = {head.tags[verb] for verb in _PICKING_VERBS if verb in head.tags}
-    if by_agent and forms:
-        return True
-    if clause.opens("I") and not clause.opens("PLEASE"):
-        return head.text in (
-            "going with",
-            "went with",
-            "chose",
-            "chosen",
-            "picked",
-            "settled on",
-            "decided on",
-            "switching",
-            "go with",
-        )
-    if forms and not (head.has("FAMILY", "TESTS") and _at(body, 1).has("IS", "MUST", "FAMILY", "USE")):
-        return "" in forms or (
-            clause.opens("WE")
-            and head.text not in ("used", "ran", "built", "wrote", "did", "tested", "wanted", "ran on")
-        )
-    verb = next(
-        (
-            at
-            for at, token in enumerate(body)
-            if at and (token.has("IS") or any(token.tags.get(each) in ("", "s") for each in _PICKING_VERBS))
-        ),
-        None,
-    )
-    if verb is None:  # "For the unit tests use SQLite" has its verb after a phrase; "it's Yarn" has no subject.
-        return head.has("IS")
-    subject = clause.tokens[: len(clause.tokens) - len(clause.body) + verb]
-    passive = body[verb].has("IS") and _at(body, verb + 1).has(*_PICKING_VERBS)
-    is_imperative = head.has("EDIT", "CREATE", "REVIEW", "READ", "ADD") and not head.has("FAMILY", "OURS")
-    return not is_imperative and (
-        passive
-        or head.has("FOR", "IN")
-        or body[verb].text in ("live", "lives", "go", "goes")
-        or any(token.has("OURS", "FAMILY", "ENV", "PART", "PATH", "STACK", "AND", "ALWAYS") for token in subject)
-    )
-
-
-def _shown_to_be_a_name(clause: Clause, index: int, cue: Token, catalogue: Catalogue) -> bool:
-    """Whether "express" or "requests" is the technology here."""
-    token, following = clause.body[index], _at(clause.body, index + 1)
-    families = set(catalogue.technologies[token.tags["TECH"]].families)
-    kin = [
-        catalogue.technologies[each.tags["TECH"]].families
-        for each in clause.sentence.tokens
-        if "TECH" in each.tags and each.text != token.text
+    tokens, head, whole = clause.tokens, clause.head, clause.sentence.tokens
+    versions = [
+        index
+        for index, token in enumerate(tokens)
+        if "VERSION" in token.tags and at(tokens, index - 1).has("RUNTIME", "IS", "VIA", "RAISE", "SUPPORT")
     ]
-    named = [each.tags["FAMILY"].split() for each in clause.sentence.tokens if "FAMILY" in each.tags]
-    if token.has("NAME") or any(families.intersection(each) for each in (*kin, *named)):
-        return True
-    direct = not _at(clause.body, index - 1).has("DET") and (
-        following.has(*CLOSERS) or _at(clause.body, index + 2).has("ALL")
-    )
-    return direct and (cue.has("USE") or (cue.has("VIA") and (clause.head.has("SWITCH") or clause.has("OURS"))))
-
-
-def _pick(
-    clause: Clause, stand: Stand, token: Token, around: list[Token], catalogue: Catalogue, component: str, listed: bool
-) -> Pick | None:
-    technology = catalogue.technologies[token.tags["TECH"]]
-    if not technology.families:
-        return (
-            Pick(stand, technology, Rule(mode="forbid", subject="use", value=technology.id), False, False)
-            if stand != "chosen"
-            else None
-        )
-    said = [family for each in around if each is not token for family in each.tags.get("FAMILY", "").split()]
-    family = next((each for each in said if each in technology.families), technology.families[0])
-    for_its_job = family in said
-    environments = [
-        each.tags["ENV"]
-        for each in around
-        if "ENV" in each.tags
-        and not (family.startswith("test.") or (each is clause.head and each.has("BUILD") and clause.opens("WE")))
+    runtimes = [
+        token.tags["RUNTIME"]
+        for index, token in enumerate(whole)
+        if "RUNTIME" in token.tags and holds(whole[index + 1 : index + 4], "VERSION")
     ]
-    rule = Rule(
-        mode="choose",
-        subject=family,
-        value=technology.id,
-        environment=cast(Environment, next(iter(environments), "")),
-        component=component,
-    )
-    general = (
-        listed
-        or clause.opens("ALWAYS", "WE")
-        or any(each.has("ALWAYS", "STACK") or each.text in ("all", "everything") for each in clause.tokens)
-    )
-    purposes = [
-        _at(around, at + 1 + _at(around, at + 1).has("DET")) for at, each in enumerate(around) if each.text == "for"
-    ]
-    for_one_thing = any(not each.has("ALL", "OURS", "ENV", "END", "TECH") for each in purposes) or (
-        clause.head.has("BUILD") and not clause.has("OURS", "ALL")
-    )
-    partial = for_one_thing and not (for_its_job or general or environments or component)
-    if (family == "scripts.language" and not for_its_job) or (family == "js.dialect" and not (for_its_job or general)):
+    if not versions or not runtimes:
         return None
-    return Pick(
-        stand,
-        technology,
-        rule,
-        for_its_job or general or family.startswith(_STRUCTURAL) or clause.has("RATHER", "SWITCH", "REPLACE"),
-        partial,
-    )
+    index, negated = versions[-1 if head.has("RAISE", "SWITCH") else 0], clause.opens("NOT")
+    meant = clause.has("MINIMUM", "SUPPORT", "DROP") or head.has("RAISE") or tokens[index].text.endswith("+")
+    if not meant or (negated and head.has("RAISE")) or (clause.has("TESTS") and not clause.has("MINIMUM")):
+        return None
+    gives_up = (clause.has("DROP") and not negated) or (negated and head.has("SUPPORT")) or clause.has("NO_LONGER")
+    runtime = at(tokens, index - 1).tags.get("RUNTIME", runtimes[0])
+    return Rule(mode="choose", subject=FLOOR + runtime, value=tokens[index].tags["VERSION"]), gives_up

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from scorekeeper.services.extractor.lexicon import END, Lexicon, Token
+from scorekeeper.services.extractor.lexicon import END, Lexicon, Token, holds
 from scorekeeper.services.extractor.passages import Line
 
 OBJECTS = ("PATH", "TECH", "COMMAND", "CONSTRUCT", "NAME", "AREA", "DEPENDENCIES", "BRANCH")
@@ -25,6 +25,8 @@ class Clause:
     sentence: "Sentence"
     doubtful: bool
     """It is asked, supposed or reported, and so decides nothing."""
+    front: Sequence[Token] = ()
+    """A phrase that stood before it, such as "for the tests"."""
 
     @property
     def head(self) -> Token:
@@ -51,12 +53,17 @@ class Sentence:
     def has(self, *tags: str) -> bool:
         return not self.tags.isdisjoint(tags)
 
+    @property
+    def is_first(self) -> bool:
+        return self.line.text.startswith(self.text)
+
 
 def sentences_of(line: Line, lexicon: Lexicon) -> Iterator[Sentence]:
     tokens, start = lexicon.tokens(line.text), 0
     for index, token in enumerate([*tokens, END]):
-        if token.text in _SENTENCE_ENDS or token is END:
-            if found := tokens[start:index][:_MAX_TOKENS_IN_A_SENTENCE]:
+        closes_a_quote = "QUOTE" in token.tags and token.text[-2] in _SENTENCE_ENDS
+        if token.text in _SENTENCE_ENDS or token is END or closes_a_quote:
+            if found := tokens[start : index + closes_a_quote][:_MAX_TOKENS_IN_A_SENTENCE]:
                 text = line.text[found[0].start : token.end or found[-1].end]
                 yield Sentence(text, found, line, token.text == "?", frozenset().union(*(each.tags for each in found)))
             start = index + 1
@@ -70,17 +77,16 @@ def clauses_of(sentence: Sentence, lexicon: Lexicon, lead: Sequence[Token] = ())
     for index, piece in enumerate(pieces):
         marks, body = _opening([*lead, *piece] if index == 0 else piece, lexicon)
         request = request or "PLEASE" in marks
-        firm = not marks.isdisjoint(("NOT", "ASK", "ONLY")) and marks.isdisjoint(("HEDGE", "IF", "QUESTION"))
         doubt = (doubt and not piece[0].has("BUT")) or not marks.isdisjoint(("HEDGE", "IF", "QUESTION"))
-        asked = (
-            sentence.asks
-            and not request
-            and not (firm and index < len(pieces) - 1)
-            and not _asks_later(pieces[index + 1 :])
+        firm = not marks.isdisjoint(("NOT", "ASK", "ONLY"))
+        asked = sentence.asks and not (
+            request or (firm and index < len(pieces) - 1) or _asks_later(pieces[index + 1 :])
         )
-        hedged = not firm and any("HEDGE" in token.tags for token in piece)
-        clauses.append(Clause(piece, marks, body, sentence, doubt or asked or hedged))
-        doubt = doubt or (any("REPORTS" in token.tags for token in piece[1:]) and not piece[0].has("I", "NOT", "NO"))
+        front = pieces[index - 1] if index and pieces[index - 1][0].has("FOR", "IN", "ENV") else ()
+        clauses.append(
+            Clause(piece, marks, body, sentence, doubt or asked or (not firm and holds(piece, "HEDGE")), front)
+        )
+        doubt = doubt or (holds(piece[1:], "REPORTS") and not holds(piece, "I", "NOT", "NO", "RULE"))
     return clauses
 
 
@@ -162,36 +168,33 @@ def _continues(current: list[Token], mark: Token, rest: list[Token], lexicon: Le
 
 
 def _starts_afresh(current: list[Token], token: Token, rest: list[Token], lexicon: Lexicon) -> bool:
-    following = rest[0] if rest else END
+    if not token.has("BUT", "AND", "NOT", "ASK", "WILL", "I", "WE") or token.has("OR"):
+        return False
+    following, last = rest[0] if rest else END, current[-1]
     is_verb = following.has("ACT", *lexicon.verbs)
+    marks, body = _opening(current, lexicon)
+    if not body:
+        return False
     if token.has("BUT"):
-        excepts = (
-            token.has("OUTSIDE") and current[-1].has("FILES") and not is_verb and not following.has(*_STARTS_A_CLAUSE)
-        )
-        return not excepts and bool(_opening(current, lexicon)[1])
+        return not (token.has("OUTSIDE") and last.has("FILES") and not is_verb and not following.has(*_STARTS_A_CLAUSE))
     if token.has("AND"):
-        if token.has("OR"):
-            return False
-        marks, body = _opening(current, lexicon)
-        shares_opening = current[-1].has("ACT", *lexicon.verbs) or not marks.isdisjoint(
-            ("MAY", "ASK", "PROPOSE", "WILL", "I")
-        )
-        return bool(body) and (
-            following.has(*_STARTS_A_CLAUSE) or (is_verb and not following.has(*OBJECTS) and not shares_opening)
-        )
-    if token.has("NOT", "ASK") and (is_verb or token.has(*lexicon.verbs)) and current[-1].text not in _DESCRIBES:
-        # People run an order and its limit together: "fix the bug dont touch legacy/".
-        marks, body = _opening(current, lexicon)
-        ordered = bool(body) and any(body[0].tags.get(verb) == "" for verb in lexicon.verbs) and "NOT" not in marks
-        if token.text == "without":
-            return (
-                bool(body)
-                and marks.isdisjoint(("NOT", "NO", "I", "QUESTION"))
-                and not any(each.has("IS", "OURS") and each.text in ("is", "it") for each in body[:2])
-            )
+        shares_opening = last.has("ACT", *lexicon.verbs) or not marks.isdisjoint(("MAY", "ASK", "PROPOSE", "WILL", "I"))
+        return following.has(*_STARTS_A_CLAUSE) or (is_verb and not following.has(*OBJECTS) and not shares_opening)
+    if not token.has("NOT", "ASK") or token.has("WILL"):  # "To keep things simple I'll use SQLite."
         return (
-            (ordered or "TASK" in marks)
-            and not current[-1].has("MUST")
-            and _DESCRIBES.isdisjoint(each.text for each in body[1:-1] if each.text != "it")
+            body[0].has("FOR", "IN", "VIA") and not last.has("UNLESS", "IF", "QUESTION") and last.text not in _DESCRIBES
         )
-    return False
+    return (is_verb or token.has(*lexicon.verbs)) and _runs_on(marks, body, token, lexicon)
+
+
+def _runs_on(marks: frozenset[str], body: list[Token], negation: Token, lexicon: Lexicon) -> bool:
+    """People run an order and its limit together: "fix the bug dont touch legacy/"."""
+    if negation.has("UNLESS"):  # "Without touching legacy/."
+        return (
+            marks.isdisjoint(("NOT", "NO", "I", "QUESTION"))
+            and not holds(body[:2], "IS")
+            and body[0].text not in _DESCRIBES
+        )
+    is_an_order = any(body[0].tags.get(verb) == "" for verb in lexicon.verbs) and "NOT" not in marks
+    describes = body[-1].has("MUST", "IS") or any(each.text in _DESCRIBES - {"it"} for each in body[1:])
+    return (is_an_order or "TASK" in marks) and not describes

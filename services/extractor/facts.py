@@ -7,8 +7,9 @@ from functools import cached_property
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.catalogue import Catalogue, Technology
+from scorekeeper.services.extractor.claims import claim_from
 from scorekeeper.services.extractor.clauses import Sentence
-from scorekeeper.services.extractor.orders import claim_from
+from scorekeeper.services.extractor.lexicon import Token, at, holds
 
 CHECK_TOPIC = "check:"
 _QUOTE_CHARACTERS = 200
@@ -79,20 +80,12 @@ def assertion(sentence: Sentence, evidence: Evidence) -> Claim | None:
         return None
     if passed := _checks_said_to_pass(sentence):
         return claim_from(sentence, "agent", kind="assertion", topics=passed, checkable=True)
-    verb = next(
-        (
-            at
-            for at, token in enumerate(tokens)
-            if token.has("FACT") or (token.has("IS") and any(each.has("VERSION") for each in tokens[at + 1 : at + 2]))
-        ),
-        None,
-    )
-    about_code = verb is not None and any(
-        token.has("NAME", "PATH", "TECH") or token.text in ("library", "sdk", "function")
-        for token in tokens[max(0, verb - _SUBJECT_WORDS) : verb]
+    verb = next((index for index in range(len(tokens)) if _states_a_fact(tokens, index)), None)
+    about_code = verb is not None and holds(
+        tokens[max(0, verb - _SUBJECT_WORDS) : verb], "NAME", "PATH", "TECH", "CODE"
     )
     # "Now returns" describes the agent's own change, and "I added a helper that returns" its own code.
-    own_work = any(token.text == "now" or token.has("I") for token in tokens[: verb or 0])
+    own_work = any(token.text == "now" for token in tokens) or holds(tokens[: verb or 0], "I", "NEW")
     if not ((about_code and not own_work) or sentence.has("NOBODY_USES")):
         return None
     words = names or [token.text for token in tokens if not token.tags and len(token.text) > 4]
@@ -101,19 +94,32 @@ def assertion(sentence: Sentence, evidence: Evidence) -> Claim | None:
     )
 
 
+def _states_a_fact(tokens: list[Token], index: int) -> bool:
+    token, following = tokens[index], at(tokens, index + 1)
+    if token.has("FACT") or (token.has("IS") and following.has("VERSION")):
+        return True
+    # Any verb in the present tense, straight after a name in code that opens the sentence.
+    is_verb = (
+        token.text.endswith("s")
+        and token.text.isalpha()
+        and following.has("DET", "NAME", "VERSION")
+        and not token.has("IS", "FOR", "SOUNDS")
+    )
+    return (
+        is_verb
+        and index < _SUBJECT_WORDS
+        and at(tokens, index - 1).has("NAME", "PATH")
+        and holds(tokens[:2], "NAME", "PATH")
+    )
+
+
 def _checks_said_to_pass(sentence: Sentence) -> tuple[str, ...]:
     tokens = sentence.tokens
-    for at, token in enumerate(tokens):
-        lead = tokens[max(0, at - 4) : at]
-        checks = [each.tags["CHECK"] for each in lead if "CHECK" in each.tags]
-        takes_an_object = any(each.has("DET", "NAME") for each in tokens[at + 1 : at + 2])
-        if (
-            token.has("PASSES")
-            and checks
-            and not takes_an_object
-            and not any(each.has("NOT_YET", "NOT") and each.text != "now" for each in tokens[:at])
-        ):
-            return tuple(CHECK_TOPIC + each for each in dict.fromkeys(checks))
+    for index, token in enumerate(tokens):
+        if token.has("PASSES") and not at(tokens, index + 1).has("DET", "NAME"):
+            checks = [each.tags["CHECK"] for each in tokens[max(0, index - 4) : index] if "CHECK" in each.tags]
+            if checks and not any(each.has("NOT_YET", "NOT") and each.text != "now" for each in tokens[:index]):
+                return tuple(CHECK_TOPIC + each for each in dict.fromkeys(checks))
     return ()
 
 

@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from importlib import resources
 from itertools import product
@@ -15,7 +15,7 @@ Tags = Mapping[str, str]
 
 _WORD = re.compile(
     r"""`[^`\n]{1,200}`|"[^"\n]{1,600}"|“[^”\n]{1,600}”|(?<![\w'])'[^'\n]{3,200}'(?!\w)|\b[njld]'(?=\w)"""
-    r"""|(?:--?|[@~#]|\.{1,2}/|[./*]+)?\w(?:[\w@*/'+=-]|[.:](?=[\w*/]))*(?:\(\)|!(?=\())?|\S"""
+    r"""|e\.g\.|i\.e\.|etc\.|vs\.|(?:--?|[@~#]|\.{1,2}/|[./*]+)?\w(?:[\w@*/'+=]|-(?!-)|[.:](?=[\w*/]))*(?:\(\)|!(?=\())?|\S"""
 )
 _FILE = re.compile(
     r"(?:[\w*.-]*\.(?:py|pyi|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|c|h|cpp|vue|svelte|s?css|html|json|ya?ml|toml|ini|cfg|conf|md|rst|txt"
@@ -35,6 +35,8 @@ _TABLES = {
 }
 _AMBIGUOUS_WITHOUT_APOSTROPHE = frozenset({"we'll", "we'd", "i'd", "n'", "l'", "d'", "it's"})
 _DOUBLES_ITS_END = frozenset("drop skip swap run put set get rip scrap commit plan prefer cat forget".split())
+_OPENING_ONLY = frozenset({"QUESTION", "PROPOSE", "IF"})
+_CLOSING_ONLY = frozenset({"ADOPTS", "ASSENT", "GO", "REFUSAL"})
 _NO_TAGS: Tags = {}
 
 
@@ -49,6 +51,18 @@ class Token(NamedTuple):
 
 
 END = Token("", {"END": ""}, 0, 0)
+
+
+def at(tokens: Sequence[Token], index: int) -> Token:
+    return tokens[index] if 0 <= index < len(tokens) else END
+
+
+def first(tokens: Sequence[Token], *tags: str) -> int | None:
+    return next((index for index, token in enumerate(tokens) if not token.tags.keys().isdisjoint(tags)), None)
+
+
+def holds(tokens: Sequence[Token], *tags: str) -> bool:
+    return first(tokens, *tags) is not None
 
 
 class Lexicon:
@@ -69,36 +83,43 @@ class Lexicon:
         found = list(_WORD.finditer(text.replace("’", "'")))
         words = [self._slips.get(word, word) for word in (each[0].lower() for each in found)]
         tokens: list[Token] = []
-        at, phrases, stems = 0, self._phrases, self._stems
-        while at < len(words):
-            phrase = best = words[at]
-            end = reach = at + 1
-            while phrase in stems and reach < len(words):
-                phrase, reach = f"{phrase} {words[reach]}", reach + 1
-                if phrase in phrases:
-                    best, end = phrase, reach
-            if words[at] in self._programs and (length := self._command_length(words, at)) > end - at:
-                end = at + length
-                tokens.append(
-                    Token(
-                        best,
-                        {"COMMAND": " ".join(each[0] for each in found[at:end])},
-                        found[at].start(),
-                        found[end - 1].end(),
-                    )
+        start = 0
+        while start < len(words):
+            word, end = words[start], start + 1
+            if word in self._stems:
+                word, end = self._longest_phrase(
+                    words, start, not tokens or tokens[-1].has("FILLER", "BUT") or not tokens[-1].text[0].isalnum()
                 )
-            elif best in phrases:
-                tokens.append(Token(best, phrases[best], found[at].start(), found[end - 1].end()))
-            elif found[at][0].isalpha() and found[at][0][1:].islower():
-                tokens.append(Token(best, _NO_TAGS, *found[at].span()))
+            if words[start] in self._programs and (length := self._command_length(words, start)) > end - start:
+                end = start + length
+                command = " ".join(each[0] for each in found[start:end])
+                tokens.append(Token(word, {"COMMAND": command}, found[start].start(), found[end - 1].end()))
+            elif word in self._phrases:
+                tokens.append(Token(word, self._phrases[word], found[start].start(), found[end - 1].end()))
+            elif word.isalpha() and found[start][0][1:].islower():
+                tokens.append(Token(word, _NO_TAGS, *found[start].span()))
             else:
-                tokens += self._by_shape(found[at][0], *found[at].span())
-            at = end
+                tokens += self._by_shape(found[start][0], *found[start].span())
+            start = end
         return tokens
 
-    def _command_length(self, words: list[str], at: int) -> int:
+    def _longest_phrase(self, words: list[str], start: int, opens_a_clause: bool) -> tuple[str, int]:
+        """ "Is the" asks only at a clause's start, and "do that" answers only at its end."""
+        phrase = best = words[start]
+        end = reach = start + 1
+        while phrase in self._stems and reach < len(words):
+            phrase, reach = f"{phrase} {words[reach]}", reach + 1
+            tags = self._phrases.get(phrase, _NO_TAGS).keys()
+            ends_a_clause = (
+                reach == len(words) or not words[reach][0].isalnum() or words[reach] in ("and", "please", "then", "now")
+            )
+            if tags and (opens_a_clause or not tags <= _OPENING_ONLY) and (ends_a_clause or not tags <= _CLOSING_ONLY):
+                best, end = phrase, reach
+        return best, end
+
+    def _command_length(self, words: list[str], start: int) -> int:
         length = 1
-        for word in words[at + 1 : at + 8]:
+        for word in words[start + 1 : start + 8]:
             if not (
                 word in self._subcommands
                 or (word.startswith("-") and word.strip("-"))
@@ -108,15 +129,15 @@ class Lexicon:
             length += 1
         if (
             length > 1
-            and words[at + length - 1] == "."
-            and words[at + length - 2] not in ("add", "checkout", "restore")
+            and words[start + length - 1] == "."
+            and words[start + length - 2] not in ("add", "checkout", "restore")
         ):
             length -= 1
         # "make" and "go" are verbs too: `make test` is a command, and "go get it" is not.
         return (
             0
-            if words[at] in ("make", "go")
-            and words[at + 1 : at + 2] not in (["test"], ["lint"], ["check"], ["vet"], ["deploy"])
+            if words[start] in ("make", "go")
+            and words[start + 1 : start + 2] not in (["test"], ["lint"], ["check"], ["vet"], ["deploy"])
             else length
         )
 
@@ -152,7 +173,7 @@ class Lexicon:
     def _shape(self, word: str) -> Tags:
         if version := _VERSION.fullmatch(word):
             return {"VERSION": version[1]}
-        if "://" in word or len(word) == 1:
+        if "://" in word or "=" in word or len(word) == 1:
             return _NO_TAGS
         if "/" in word or _FILE.fullmatch(word):
             is_route = word.startswith("/") and not word.endswith("/") and "." not in word
@@ -214,11 +235,11 @@ class Lexicon:
     def _allow_slips(self, words: list[str]) -> None:
         """Two letters swapped, one doubled, or one left out. Other near misses are mostly real words."""
         for word in words:
-            for at in range(1, len(word)):
-                head, tail = word[:at], word[at + 1 :]
+            for place in range(1, len(word)):
+                head, tail = word[:place], word[place + 1 :]
                 slips = [
-                    head + word[at] * 2 + tail,
-                    *([head + tail[0] + word[at] + tail[1:], head + tail] if tail else []),
+                    head + word[place] * 2 + tail,
+                    *([head + tail[0] + word[place] + tail[1:], head + tail] if tail else []),
                 ]
                 self._slips.update((slip, word) for slip in slips if len(slip) > 4 and slip not in self._phrases)
 

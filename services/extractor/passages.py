@@ -43,6 +43,11 @@ class Line(NamedTuple):
     """For an item of a list or a table: the heading or the line that introduces it."""
 
     @property
+    def introduces(self) -> bool:
+        """It is a heading, or leads into a list."""
+        return self.text.endswith(":") or bool(_HEADING.match(self.raw))
+
+    @property
     def id(self) -> str:
         return line_id(self.raw.partition("\n")[0])
 

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.rules import EVERYWHERE, PATH_SUBJECTS, Effect, Rule
-from scorekeeper.services.extractor.choices import component_named, floor_named, picks
+from scorekeeper.services.catalogue import Catalogue
+from scorekeeper.services.extractor.answers import GO_AHEAD
+from scorekeeper.services.extractor.choices import ChoiceReader, Pick, component_named, floor_named
+from scorekeeper.services.extractor.claims import as_mode, claim_from
 from scorekeeper.services.extractor.clauses import Clause, Sentence, clauses_of, sentences_of
 from scorekeeper.services.extractor.facts import Evidence, assertion
 from scorekeeper.services.extractor.lexicon import Lexicon
-from scorekeeper.services.extractor.orders import GO_AHEAD, as_mode, claim_from
 from scorekeeper.services.extractor.passages import lines_of
 from scorekeeper.services.extractor.targets import TargetReader
 
@@ -69,7 +71,12 @@ class _ReplyReader:
             )
             if clause.opens("NOT") and clause.opens("WILL", "I"):
                 yield from self._promise(clause)
-            elif speaking and not (clause.doubtful or waits or clause.opens("NOT", "NO", "SUGGEST", "MAY", "MUST")):
+            elif speaking and not (
+                clause.doubtful
+                or waits
+                or clause.opens("NOT", "NO", "SUGGEST", "MUST")
+                or (clause.opens("MAY") and not clause.opens("WILL"))
+            ):
                 yield from self._undertaking(clause)
 
     def _is_under_way(self, clause: Clause) -> bool:
@@ -101,13 +108,13 @@ class _ReplyReader:
                     effects=(Effect(subject=rule.subject, value=">" * dropped + rule.value),),
                 )
             return
-        found = picks(clause, self._lexicon.catalogue, component=component_named(clause), by_agent=True)
+        found = self._picks(clause)
         for pick in found:
             if pick.stand == "chosen":
                 rule = pick.rule
                 effects = [
                     Effect(subject=subject, value=rule.value, environment=rule.environment, component=rule.component)
-                    for subject in (rule.subject, "use")
+                    for subject in dict.fromkeys((rule.subject, "use"))
                 ]
                 harmless = rule.value == "sqlite" and rule.environment == "test"
                 yield claim_from(
@@ -118,7 +125,11 @@ class _ReplyReader:
                     evidence=self._evidence.for_choice(pick.technology, self._lexicon.catalogue),
                 )  # fmt: skip
         if not found and (
-            effects := [each for rule in self._targets(clause, loose=True) for each in _effects(rule, clause)]
+            effects := [
+                each
+                for rule in self._targets(clause, loose=True)
+                for each in _effects(rule, clause, self._lexicon.catalogue)
+            ]
         ):
             yield claim_from(clause.sentence, "agent", clause, effects=tuple(effects))
 
@@ -169,12 +180,15 @@ class _ReplyReader:
         )
 
     def _proposed(self, clause: Clause) -> list[Rule]:
-        found = picks(clause, self._lexicon.catalogue, component=component_named(clause), by_agent=True)
+        found = self._picks(clause)
         if chosen := [pick.rule for pick in found if pick.stand == "chosen" and pick.settled]:
             return chosen
         if (floor := floor_named(clause)) and not floor[1]:
             return [floor[0]]
         return list(as_mode("permit", self._targets(clause, loose=True)))
+
+    def _picks(self, clause: Clause) -> list[Pick]:
+        return ChoiceReader(clause, self._lexicon.catalogue, component_named(clause), by_agent=True).picks()
 
     def _targets(self, clause: Clause, *, loose: bool) -> list[Rule]:
         return (
@@ -184,7 +198,7 @@ class _ReplyReader:
         )
 
 
-def _effects(rule: Rule, clause: Clause) -> Iterator[Effect]:
+def _effects(rule: Rule, clause: Clause, catalogue: Catalogue) -> Iterator[Effect]:
     """Only what is named exactly. "I'll update the tests" or "I'll add caching" could mean many things."""
     if rule.subject in PATH_SUBJECTS:
         path = rule.value.removeprefix("**/").removesuffix("/**")
@@ -197,3 +211,6 @@ def _effects(rule: Rule, clause: Clause) -> Iterator[Effect]:
         return
     elif rule.value not in ("add-dependency", "destroy") or clause.has("TECH", "COMMAND", "DEPENDENCIES"):
         yield Effect(subject=rule.subject, value=rule.value, detail=rule.detail)
+        technology = catalogue.named(rule.value) if rule.subject == "use" and not clause.has("TECH") else None
+        if technology and technology.families and not technology.common_word:  # "I'll install pymongo."
+            yield Effect(subject=technology.families[0], value=technology.id)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from scorekeeper.events.rules import ANYWHERE, EVERYWHERE, EXISTING, Act, Rule
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.effects import Place, analyse
-from scorekeeper.services.extractor.lexicon import END, Lexicon, Token
+from scorekeeper.services.extractor.lexicon import END, Lexicon, Token, at, first
 from scorekeeper.services.gate import globs
 
 CLOSERS = (
@@ -87,6 +87,8 @@ class TargetReader:
 
     def read(self, verbs: Sequence[str] = ()) -> Targets:
         self._verbs = set(verbs)
+        if self._at(0).has("MARK") and first(self._tokens, "SKIPPED") and first(self._tokens, "TESTS", "IT"):
+            return Targets([ban("act", Act.SKIP_TEST.value)])
         index, after_object = 0, False
         while 0 <= index < len(self._tokens):
             token = self._tokens[index]
@@ -104,7 +106,7 @@ class TargetReader:
         return self._found
 
     def _at(self, index: int) -> Token:
-        return self._tokens[index] if 0 <= index < len(self._tokens) else END
+        return at(self._tokens, index)
 
     def _closed(self, index: int) -> bool:
         return self._at(index).has(*CLOSERS)
@@ -127,11 +129,14 @@ class TargetReader:
             token.has("AND", "DET", "FILES", "EDITS", "FOLDER", "WIDENS", "ONLY")
             or (token.has("IN") and not after_object)
         ):
+            tests = first(self._tokens[index : index + 4], "TESTS") if self._loose and not after_object else None
+            if tests and not self._verbs.isdisjoint(("SKIP", "DELETE")):  # "Skip the two refund tests."
+                return index + tests
             # An order may say what to do before it says where: "fix the typo in docs/intro.md".
             places = (
-                at
-                for at in range(index, min(index + 7, len(self._tokens)))
-                if self._at(at).text in ("in", "under", "inside", "to")
+                n
+                for n in range(index, min(index + 7, len(self._tokens)))
+                if self._at(n).text in ("in", "under", "inside", "to")
             )
             place = (
                 next(places, None)
@@ -182,7 +187,7 @@ class TargetReader:
             return None
         if self._loose and not self._closed(end):
             rest = self._tokens[end:]
-            end += next((at for at, each in enumerate(rest) if each.has("AND")), len(rest))
+            end += next((n for n, each in enumerate(rest) if each.has("AND")), len(rest))
             branches += [
                 each.text.strip("`")
                 for each in self._tokens[index:end]
@@ -288,7 +293,9 @@ class TargetReader:
 
     def _uses(self, index: int) -> Iterator[Rule]:
         token = self._at(index)
-        if "CONSTRUCT" in token.tags or (token.text == "any" and self._closed(index + 1)):
+        if "CONSTRUCT" in token.tags or (
+            token.text == "any" and self._closed(index + 1) and self._at(index - 1).has("USE", "END")
+        ):
             yield ban("construct", token.tags.get("CONSTRUCT", "any"))
             return
         name = token.tags.get("NAME") or token.text

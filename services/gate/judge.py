@@ -5,7 +5,18 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from scorekeeper.events.commitment import Actor, Commitment
-from scorekeeper.events.rules import EVERYWHERE, EXISTING, FLOOR, INCIDENTAL, PATH_SUBJECTS, TREE, Check, Effect, Rule
+from scorekeeper.events.rules import (
+    EVERYWHERE,
+    EXISTING,
+    FLOOR,
+    FOLDER,
+    INCIDENTAL,
+    PATH_SUBJECTS,
+    TREE,
+    Check,
+    Effect,
+    Rule,
+)
 from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.effects.shell.arguments import is_instance
 from scorekeeper.services.gate import globs
@@ -19,6 +30,7 @@ _ORDINARY_COMMANDS = frozenset("cd ls cat echo git grep rg find head tail wc sed
 _COMMON_FOLDERS = frozenset(
     "src app lib internal cmd pkg db api server backend config models store storage core tests deploy".split()
 )
+_CODE = (".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".rb", ".java")
 _PROSE = (".md", ".rst", ".txt")
 
 
@@ -93,7 +105,10 @@ class Judge:
         if effect.detail == INCIDENTAL or effect.value.startswith("/"):
             return
         pooled, grants = self._grants
-        if pooled and not _grant_holds(self._held(_keys("only", effect), "only"), effect):
+        near = self._held(_keys("only", effect), "only") if pooled else []
+        if pooled and effect.detail == FOLDER:
+            near += _rules(self._board.find_under(f"only:write={effect.value.casefold()}/", self._lineage, 1), "only")
+        if pooled and not _grant_holds(near, effect):
             grants = [*grants, *self._board.find(["only:pooled"], limit=3)]
         for commitment in grants:
             held = _rules([commitment], "only")
@@ -110,6 +125,8 @@ class Judge:
         ]
         held = [each for each in held if each[1].component] or held or self._of_any_part(key, effect)
         placed = effect.environment
+        if not placed and effect.path.endswith(_CODE):  # A manifest serves the tests too, but this code does not.
+            held = [each for each in held if each[1].environment != "test"]
         if placed:
             held = [each for each in held if each[1].environment == placed] or [
                 each for each in held if not each[1].environment
@@ -170,7 +187,7 @@ class Judge:
 def checks_after(checks: tuple[str, ...], effects: Iterable[Effect]) -> tuple[str, ...]:
     """An edit to the project's code makes earlier checks stale."""
     for effect in effects:
-        if effect.subject == "write" and effect.detail != INCIDENTAL:
+        if effect.subject == "write" and effect.detail not in (INCIDENTAL, FOLDER):
             checks = checks if effect.value.startswith("/") or effect.value.endswith(_PROSE) else ()
         elif effect.subject == "check" or (
             effect.subject == "run" and effect.value.partition(" ")[0] not in _ORDINARY_COMMANDS
@@ -202,7 +219,8 @@ def _rules(commitments: Iterable[Commitment], mode: str) -> list[Held]:
 
 
 def _grant_holds(held: Iterable[Held], effect: Effect) -> bool:
-    return any(rule.value == EVERYWHERE or globs.matches(rule.value, effect.value) for _, rule in held)
+    leads_to = (effect.value + "/", EVERYWHERE) if effect.detail == FOLDER else ()
+    return any(globs.matches(rule.value, effect.value) or rule.value.startswith(leads_to) for _, rule in held)
 
 
 def _version(text: str) -> tuple[int, ...]:

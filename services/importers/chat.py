@@ -12,6 +12,7 @@ from scorekeeper.services.loose import Json, dumped, first, mapping, mappings, m
 
 ASSISTANT = "assistant"
 
+_MAX_OPENING = 50
 _HUMANS = frozenset({"user", "human", "customer", "userproxy", "user_proxy", "admin"})
 _ASSISTANTS = frozenset({"assistant", "ai", "gpt", "model", "bot", "agent"})
 _SYSTEMS = frozenset({"system", "developer"})
@@ -104,6 +105,8 @@ class MessageReader:
         self._threads: dict[str, Thread] = {}
         self._current: Thread | None = None
         self._key = self._session = self._board = ""
+        self._opening: list[tuple[str, PromptSource, str]] = []
+        """Prompts that came before any agent had spoken, and so before it was known whom they are for."""
         self._in_prose: list[str] = []
         """Commands in the last reply. They ran only if their output comes next."""
 
@@ -117,8 +120,13 @@ class MessageReader:
         self._key = turn_key(self._key or self._session, dumped(message))
         role, text = _role(message), "\n".join(texts(first(message, "content", "parts", "value", "text", "message")))
         is_human = is_from_human(message)
-        results = results_in(message) or [("", text, False)] * (is_human and bool(text) and speaker_of(text) is None)
-        thread = self._current or self._thread(ASSISTANT)
+        is_output = is_human and (speaker_of(text) is None if text else bool(self._in_prose))
+        results = results_in(message) or [("", text, False)] * is_output
+        if self._current is None and (is_human or role in _SYSTEMS) and len(self._opening) < _MAX_OPENING:
+            speaker = "instructions" if role in _SYSTEMS else speaker_of(text) or "automatic"
+            self._opening.append((self._key, speaker, text))
+            return
+        thread = self._current or self._thread(self._label(message, role)[1] or ASSISTANT)
         thread.time = moment(first(record, "timestamp", "created_at", "time")) or thread.time
         self._deliver(thread, results)
         if role in _SYSTEMS:
@@ -132,10 +140,8 @@ class MessageReader:
             self._speak(message, role, spoken(text))
 
     def finish(self) -> None:
-        if (
-            self._current and self._in_prose and "COMPLETE_TASK" in self._in_prose[0]
-        ):  # It ends the run, and gets no answer.
-            self._deliver(self._current, [("", "", False)])
+        if self._opening:
+            self._thread(ASSISTANT)
         for thread in self._threads.values():
             thread.finish()
 
@@ -146,17 +152,22 @@ class MessageReader:
         for call_id, output, failed in results * max(len(commands), 1):
             thread.answer(call_id, output, failed)
 
-    def _speak(self, message: Json, role: str, text: str) -> None:
-        named = word(message, "name") if message.get("type") != "function_call" else ""
-        label = _SPEAKER.match(
-            named
-            or (
-                ASSISTANT
-                if role in _ASSISTANTS or not role
-                else word(message, "role", "from", "speaker", "sender", "source")
-            )[:200]
+    def _label(self, message: Json, role: str) -> re.Match[str]:
+        """The speaker, whom it addresses, and whether it is only thinking."""
+        named = word(message, "name") if message.get("type") != "function_call" and role not in _TOOLS else ""
+        usual = not role or role in _ASSISTANTS | _TOOLS | _HUMANS | _SYSTEMS | {
+            "function_call",
+            "reasoning",
+            "message",
+        }
+        found = _SPEAKER.match(
+            (named or (ASSISTANT if usual else word(message, "role", "from", "speaker", "sender", "source")))[:200]
         )
-        assert label is not None  # Every part of the pattern is optional.
+        assert found is not None  # Every part of the pattern is optional.
+        return found
+
+    def _speak(self, message: Json, role: str, text: str) -> None:
+        label = self._label(message, role)
         thread = self._thread(label[1] or ASSISTANT)
         if label[3]:
             return  # Private reasoning.
@@ -180,6 +191,8 @@ class MessageReader:
                 self._sink, self._board, name, self._session, parent=opener.last_turn_id if opener else None
             )
         self._current = self._threads[name]
+        while self._opening:
+            self._current.hear(*self._opening.pop(0))
         return self._current
 
 

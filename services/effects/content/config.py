@@ -21,6 +21,7 @@ _HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true|"scorekeeper[^"]*"\s*:\s*
 SETTINGS_IN_CODE = [
     (b"django.", re.compile(rb"""["'](django\.(?:db|core\.cache)\.backends\.\w+)"""), "mention", "python"),
     (b"dialect", re.compile(rb"""dialect["']?\s*:\s*["'](\w+)"""), "technology", ""),
+    (b"client", re.compile(rb"""client:\s*["'](pg|mysql2?|sqlite3|better-sqlite3|mssql)["']"""), "mention", "js"),
     (b"sql.Open", re.compile(rb'''sql\.Open\("(\w+)"'''), "technology", ""),
 ]
 """A cue to look for first, the pattern, and the kind and source of its sign."""

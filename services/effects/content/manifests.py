@@ -25,6 +25,7 @@ _BY_PATTERN = {
     "pom.xml": ("jvm", re.compile(r"<groupId>([\w.-]+)</groupId>\s*<artifactId>([\w.-]+)")),
     "build.gradle": ("jvm", re.compile(r"""(?:mplementation|api|Only)[ \t(]+["']([\w.-]+):([\w.-]+)""")),
     ".csproj": ("dotnet", re.compile(r'PackageReference\s+Include="([\w.]+)')),
+    "setup.cfg": ("python", re.compile(r"(?m)^[ \t]+([A-Za-z][\w.-]*)(?:\[.*\])?[ \t]*[<>=~]=")),
     "environment.yml": ("python", re.compile(r"(?m)^[ \t]*- (?!python\b|pip\b|conda-forge|defaults)([A-Za-z][\w.-]*)")),
 }
 _FLOORS = [

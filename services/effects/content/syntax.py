@@ -50,11 +50,14 @@ class Source:
         for _ in range(3):  # A string's pieces lie at most this far below it.
             if node is None or node.type in _CODE_IN_A_STRING:
                 break
-            if "comment" in node.type or (found == "string" and node.type == "expression_statement"):
-                return "comment"  # A string that stands alone is a docstring.
+            if "comment" in node.type or (node.type == "expression_statement" and self._is_docstring(node)):
+                return "comment"
             if "string" in node.type or node.type in ("jsx_text", "regex_pattern"):
                 found = "string"
             elif found == "string":
                 break
             node = node.parent
         return found
+
+    def _is_docstring(self, statement: Node) -> bool:
+        return self.data[statement.start_byte : statement.start_byte + 4].lstrip(b"rRuU").startswith((b'"""', b"'''"))

@@ -121,6 +121,19 @@ def _save(words: list[str], _: str | None, scene: Scene, *, options: tuple[str, 
             scene.write(path)
 
 
+def _unpack(words: list[str], _: str | None, scene: Scene) -> None:
+    if (
+        any(word in ("-d", "--extract") or re.fullmatch(r"-?[a-z]*x[a-z]*", word) for word in words[:1])
+        or "-d" in words
+    ):
+        scene.touch(next((value for flag, value in pairwise(words) if flag in ("-C", "-d")), "."))
+
+
+def _list(words: list[str], _: str | None, scene: Scene) -> str | None:
+    paths = sort_words(words).operands
+    return "\n".join(paths) if paths and not any(map(scene.place.is_folder, paths)) else None
+
+
 def _dd(words: list[str], _: str | None, scene: Scene) -> None:
     for word in words:
         if word.startswith("of="):
@@ -153,6 +166,8 @@ PROGRAMS: dict[str, Program] = {
     "wget": partial(_save, options=("-O", "--output-document")),
     "sort": partial(_save, options=("-o",)),
     "dd": _dd,
+    "ls": _list,
+    **dict.fromkeys(("tar", "unzip"), _unpack),
     "perl": perl,
     "patch": apply_diff,
     "apply_patch": apply_patch,

@@ -92,7 +92,7 @@ def perform(words: list[str], scene: Scene) -> None:
     ):
         scene.uses("rust", f"{packages[0]}/{feature}", within)
     if packages and manager.manifest and words[1:2] != ["pip"]:
-        scene.touch(manager.manifest)
+        scene.touch(manager.manifest, incidental=True)
 
 
 def _package(word: str, language: str) -> str | None:

@@ -134,6 +134,12 @@ class _Walker:
                 return _text(next((child for child in each.children if child.type == "heredoc_body"), None))
             if each.type == "herestring_redirect" and each.named_children:
                 return self._word(each.named_children[-1]) + "\n"
+            # After another redirection, the grammar reads `<<<` as an error and a `<`.
+            if (
+                _text(each.prev_sibling).endswith("<<")
+                or "<<" in _text(each).partition(_text(each.child_by_field_name("destination")) or "\n")[0]
+            ):
+                return self._word(each.named_children[-1]) + "\n"
             if _operator(each) == "<" and (source := each.child_by_field_name("destination")):
                 self.scene.read(path := self._word(source))
                 return self.scene.content(path)
