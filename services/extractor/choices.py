@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple, cast
 from scorekeeper.events.rules import FLOOR, Environment, Rule
 from scorekeeper.services.catalogue import Catalogue, Technology
 from scorekeeper.services.extractor.clauses import Clause
-from scorekeeper.services.extractor.lexicon import END, Token, at, holds
+from scorekeeper.services.extractor.lexicon import END, Token, at, first, holds
 from scorekeeper.services.extractor.targets import CLOSERS
 
 Stand = Literal["chosen", "left", "rejected"]
 
-_ENDS_A_NAME = (*CLOSERS, *"FOR IN VIA FAMILY VERSION IS RATHER FROM ENV TECH IF FILLER ALL PART OURS".split())
+_ENDS_A_NAME = (*CLOSERS, *"FOR IN VIA FAMILY VERSION IS RATHER FROM ENV TECH IF FILLER ALL PART OURS TESTS".split())
 _PICKING_VERBS = ("USE", "BUILD", "SWITCH", "REPLACE", "DROP")
 _OUR_SUBJECTS = ("OURS", "FAMILY", "ENV", "PART", "PATH", "STACK", "AND", "ALWAYS")
 # In these a project has one member, so to pick one in passing is to decide. In others it may be for one job.
@@ -87,9 +87,11 @@ class ChoiceReader:
                 or clause.opens("WE")
             )
         if cue.has("ADD", "CREATE"):
-            return self._by_agent or (at(self._body, index + 1).has("FOR") and clause.has("FAMILY"))
+            into = first(self._body[index:], "TOWARDS")
+            elsewhere = into is not None and not holds(self._body[index + into :], "OURS", "PATH", "DEPENDENCIES")
+            return (self._by_agent and not elsewhere) or (at(self._body, index + 1).has("FOR") and clause.has("FAMILY"))
         if cue.has("TOWARDS"):
-            return clause.has("SWITCH", "REPLACE", "GOES")
+            return clause.has("SWITCH", "REPLACE", "GOES") or (head.has("STORES") and clause.has("EVERY", "FAMILY"))
         acts = holds(before, *_PICKING_VERBS, "IS") or (
             self._by_agent and not head.has("REVIEW", "READ", "DELETE", "INSPECT")
         )
@@ -102,6 +104,8 @@ class ChoiceReader:
         rest = [
             token for token in self._body[index + 1 :] if not token.has("VERSION", "DET") or token.has("ENV", "ALL")
         ]
+        while at(rest, 0).has("AND") and at(rest, 1).has("TECH"):
+            rest = rest[2:]
         if clause.opens("NOT", "NO"):
             return "rejected" if not rest and clause.sentence.has("IS", "USE") else None
         if (clause.opens("I") and not clause.opens("PLEASE")) or clause.has("OTHERS"):

@@ -1,9 +1,9 @@
 """Tokens to clauses. A clause's force lies in the words that open it, so "I don't know" bans nothing."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from scorekeeper.services.extractor.lexicon import END, Lexicon, Token, holds
+from scorekeeper.services.extractor.lexicon import END, Lexicon, Token, at, holds
 from scorekeeper.services.extractor.passages import Line
 
 OBJECTS = ("PATH", "TECH", "COMMAND", "CONSTRUCT", "NAME", "AREA", "DEPENDENCIES", "BRANCH")
@@ -37,6 +37,20 @@ class Clause:
 
     def has(self, *tags: str) -> bool:
         return any(token.has(*tags) for token in self.tokens)
+
+    def resolved(self, thing: Token | None) -> "Clause":
+        """With the technology or the tests just spoken of in the place of "use that" or "don't skip them"."""
+        body = self.body
+        verbs = ("USE", "SWITCH") if thing and thing.has("TECH") else ("SKIP", "DELETE", "EDIT")
+        index = next((index for index, token in enumerate(body[:7]) if token.has("IT") and index), None)
+        if (
+            thing is None
+            or thing.has("PATH")
+            or index is None
+            or not (self.head.has(*verbs) and at(body, index + 1).has("END", "TAIL", "FOR"))
+        ):
+            return self
+        return replace(self, body=[*body[:index], thing, *body[index + 1 :]])
 
     def values(self, tag: str) -> list[str]:
         return [token.tags[tag] for token in self.tokens if tag in token.tags]
@@ -80,13 +94,21 @@ def clauses_of(sentence: Sentence, lexicon: Lexicon, lead: Sequence[Token] = ())
         doubt = (doubt and not piece[0].has("BUT")) or not marks.isdisjoint(("HEDGE", "IF", "QUESTION"))
         firm = not marks.isdisjoint(("NOT", "ASK", "ONLY"))
         asked = sentence.asks and not (
-            request or (firm and index < len(pieces) - 1) or _asks_later(pieces[index + 1 :])
+            request
+            or (sentence.tokens[-1].has("WEAK") and "QUESTION" not in marks and not piece[0].has("IS"))
+            or (firm and index < len(pieces) - 1)
+            or _asks_later(pieces[index + 1 :])
         )
-        front = pieces[index - 1] if index and pieces[index - 1][0].has("FOR", "IN", "ENV") else ()
+        front = (
+            pieces[index - 1]
+            if index and pieces[index - 1][0].has("FOR", "IN", "ENV") and not holds(pieces[index - 1], "TECH")
+            else ()
+        )
         clauses.append(
             Clause(piece, marks, body, sentence, doubt or asked or (not firm and holds(piece, "HEDGE")), front)
         )
-        doubt = doubt or (holds(piece[1:], "REPORTS") and not holds(piece, "I", "NOT", "NO", "RULE"))
+        doubt = doubt or (holds(piece[1:], "REPORTS") and not holds(piece, "I", "NOT", "NO", "RULE", "UNLESS"))
+        doubt = doubt or (holds(piece, "QUOTES") and sentence.line.text[piece[-1].end :].lstrip().startswith(":"))
     return clauses
 
 

@@ -1,7 +1,6 @@
 """A prompt's clauses to claims, each with how far it reaches and how long it lasts."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from scorekeeper.events.commitment import Claim, Speaker
@@ -10,7 +9,7 @@ from scorekeeper.services.extractor.answers import adopts, answer
 from scorekeeper.services.extractor.choices import ChoiceReader, Pick, component_named, floor_named
 from scorekeeper.services.extractor.claims import as_mode, claim_from
 from scorekeeper.services.extractor.clauses import Clause, Sentence, clauses_of, sentences_of
-from scorekeeper.services.extractor.lexicon import Lexicon, Token, at, holds
+from scorekeeper.services.extractor.lexicon import Lexicon, Token, holds
 from scorekeeper.services.extractor.passages import Line, lines_of
 from scorekeeper.services.extractor.restrictions import READ_ONLY, Restrictions, Rules
 from scorekeeper.services.extractor.targets import ban, glob_of
@@ -55,7 +54,7 @@ class _OrderReader:
         for clause in clauses:
             self._component = (sentence.has("TECH", "PART") and component_named(clause)) or self._component
             if not clause.doubtful:
-                claims += self._read_clause(self._resolved(clause), lead)
+                claims += self._read_clause(clause.resolved(self._thing), lead)
             self._paths = [glob_of(path, self._root) for path in clause.values("PATH")] or self._paths
             self._thing = next(
                 (token for token in reversed(clause.tokens) if token.has("TECH", "TESTS", "PATH")), self._thing
@@ -76,21 +75,6 @@ class _OrderReader:
             if unfinished and sentence.is_first and not stands_alone
             else []
         )
-
-    def _resolved(self, clause: Clause) -> Clause:
-        """Puts the technology or the tests just spoken of in the place of "use that" or "don't skip them"."""
-        thing, body = self._thing, clause.body
-        verbs = ("USE", "SWITCH") if thing and thing.has("TECH") else ("SKIP", "DELETE", "EDIT")
-        index = next((index for index, token in enumerate(body[:7]) if token.has("IT") and index), None)
-        if (
-            thing is None
-            or thing.has("PATH")
-            or index is None
-            or not clause.head.has(*verbs)
-            or not at(body, index + 1).has("END", "TAIL", "FOR")
-        ):
-            return clause
-        return replace(clause, body=[*body[:index], thing, *body[index + 1 :]])
 
     def _read_clause(self, clause: Clause, lead: list[Token]) -> list[Claim]:
         if floor := floor_named(clause):

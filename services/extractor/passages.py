@@ -22,6 +22,10 @@ _INTRODUCES = re.compile(
     r"log|logs|output|error|getting this|got this|found this|this from|transcript|draft|suggestion|feedback"
     r"|notes from|summari[sz]e|translate|proofread)\b[^:]{0,60}:\s*$"
 )
+_ANNOUNCES = re.compile(
+    r"(?i)\b(past(e|ed|ing)|forward(ed|ing)|e-?mail|ticket|thread|message|comment)\b.{0,40}\bbelow\b|^past(ed|ing)\b"
+)
+_GREETING = re.compile(r"(Hi|Hello|Dear|Hey) [\w ]{2,20},\s*$")
 _TAGGED = re.compile(
     r"\s*<(/?)(document|email|ticket|log|output|pasted\w*|example|quote|file\w*|issue\w*|pr_description|!--)\b"
 )
@@ -100,10 +104,18 @@ def _ownership(rows: list[str], authored: bool) -> Iterator[bool]:
             fenced = not fenced and row.count(fence[1]) == 1
         elif tag:
             tagged = not tag[1] and "</" not in row and "-->" not in row
-        forwarded = forwarded or (not authored and not marked and bool(_FORWARDED.match(row)))
+        forwarded = forwarded or (
+            not authored and not marked and bool(_FORWARDED.match(row) or (index and _GREETING.match(row)))
+        )
         if introduced and (marked or (index == last_break and pasted_lines)):
             introduced = False
         pasted_lines += bool(introduced and row.strip())
         yield not (marked or forwarded or introduced)
-        if not (authored or marked) and row.rstrip().endswith(":") and _INTRODUCES.search(row[-120:]):
+        if not (authored or marked) and _introduces_a_paste(row):
             introduced, pasted_lines = True, 0
+
+
+def _introduces_a_paste(row: str) -> bool:
+    return bool(
+        _INTRODUCES.search(row[-120:]) if row.rstrip().endswith(":") else len(row) < 200 and _ANNOUNCES.search(row)
+    )

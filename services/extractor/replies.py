@@ -44,6 +44,13 @@ def read_reply(text: str, evidence: Evidence, lexicon: Lexicon, root: str) -> li
             claims += reader.proposal(sentence, sentences[max(0, index - _SENTENCES_BEFORE_A_QUESTION) : index])
         elif sentence.has(*_WORTH_READING):
             claims += reader.read(sentence)
+    if not any(each.asks for each in sentences):  # "I can switch to SQLite if you'd like" is a question too.
+        claims += [
+            claim
+            for each in sentences[-1:]
+            if each.has("OFFERS")
+            for claim in reader.proposal(each, sentences[-_SENTENCES_BEFORE_A_QUESTION:])
+        ]
     return claims
 
 
@@ -62,8 +69,8 @@ class _ReplyReader:
             token.has("IF", "UNLESS") and any(each.has("YOU", "CONSENT") for each in sentence.tokens[at + 1 : at + 4])
             for at, token in enumerate(sentence.tokens)
         )
-        speaking = False
-        for clause in clauses:
+        speaking, named = False, [token for token in sentence.tokens if token.has("TECH")]
+        for clause in (each.resolved(named[0] if len(named) == 1 else None) for each in clauses):
             speaking = (
                 clause.opens("I", "WILL", "WE")
                 or (speaking and clause.tokens[0].has("AND", "BUT") and not clause.opens("NOT"))
@@ -149,7 +156,7 @@ class _ReplyReader:
     def proposal(self, question: Sentence, before: Sequence[Sentence]) -> Iterator[Claim]:
         """What a "yes" would agree to. "Shall I go ahead?" stands for what was just suggested."""
         asked = [clause for clause in clauses_of(question, self._lexicon) if clause.opens("PROPOSE")]
-        if not asked and not question.has("ASSENT"):
+        if not asked and not question.has("ASSENT", "OFFERS"):
             return
         rules = [rule for clause in asked for rule in self._proposed(clause)]
         vague = not asked or any(

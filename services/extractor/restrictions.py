@@ -48,6 +48,14 @@ class Restrictions:
         found = self.targets()
         if not found.rules and head.has("PATH"):
             found = self.targets(None, "EDIT")
+        elif (
+            not found.rules
+            and (means := first(clause.body, "VIA"))
+            and at(clause.body, means + 1).has("CONSTRUCT", "COMMAND")
+        ):
+            found = self.targets(clause.body[means + 1 :])  # "Don't silence errors with `@ts-ignore`."
+        elif not found.rules and head.has("FIXES") and all(token.has("IT", "TAIL") for token in clause.body[1:]):
+            found = Targets([READ_ONLY])
         if found.outside and not found.paths:
             return [limit_to(found.outside)]
         on_paths = [rule for rule in found.rules if rule.subject in PATH_SUBJECTS]
@@ -64,17 +72,16 @@ class Restrictions:
 
     def reserved(self) -> list[Rules]:
         """Acts kept for the human: "I'll push it myself", "leave committing to me", "only commit when I ask"."""
-        clause = self._clause
+        clause, sentence = self._clause, self._clause.sentence
         mine = (
             clause.has("SELF")
             and (clause.opens("WILL", "I") or clause.head.has("LEAVE"))
             and not clause.head.text.endswith("ed")
         )
         on_request = (
-            clause.has("ONLY", "ONLY_IF")
-            and clause.has("IF", "ONLY_IF", "VIA")
-            and clause.has("CONSENT")
-            and clause.head.has("ACT")
+            clause.head.has("ACT")
+            and sentence.has("CONSENT")
+            and (sentence.has("ONLY_IF") or (clause.has("ONLY") and clause.has("IF", "VIA")))
         )
         needs_leave = clause.head.has("ACT") and clause.has("NEEDS") and clause.has("CONSENT")
         return (
@@ -119,7 +126,7 @@ class Restrictions:
             or (tokens[0].text == "just" and head.has("TOUCH"))
         )
         if head.tags.get("STAY") == "" or (restricted and head.has("TOUCH") and "ed" not in head.tags.values()):
-            found = self.targets(None).paths
+            found = self.targets(None).paths or self.targets(clause.body[1:] or None, "EDIT").paths
             return list(dict.fromkeys([*found, *named])) if found else []
         start = first(tokens[:6], "YOURS")
         if start is not None and all(
@@ -131,6 +138,11 @@ class Restrictions:
             )
         if (apart := first(tokens, "OUTSIDE")) and holds(tokens[:apart], "NOTHING") and clause.has("EDIT"):
             return self.paths(tokens[apart:])
+        is_about_the_work = clause.opens("YOU", "PLEASE") or holds(
+            tokens[: first(tokens, "CONFINED")], "EDITS", "ROLE", "WORK"
+        )
+        if clause.has("CONFINED") and is_about_the_work:
+            return named
         is_statement = not head.has(*self._lexicon.verbs) or head.has("EDITS")
         if (holds(self._lead, "YOURS") and head.has("PATH")) or (
             restricted and is_statement and clause.has("EDITS", "ALLOWED", "ROLE", "TOUCH") and not clause.has("PAST")
@@ -176,18 +188,18 @@ class Restrictions:
         if index is None or is_an_order or clause.opens("MAY"):
             return None
         said = body[index]
-        subject = body[2:] if index == 0 and at(body, 1).text == ":" else body[head.has("LEAVE") : index]
+        colon = next((place for place, token in enumerate(body[:4]) if token.text == ":"), None)
+        subject = body[colon + 1 :] if index == 0 and colon else body[head.has("LEAVE") : index]
         subject = [
             token for token in subject if not token.has("IS", "FOR", "TAIL", "MUST") or token.has("PATH", "TECH")
         ]
         names = [
             token.tags["NAME"]
-            for token in subject or body
+            for token in (body if said.has("KEEPS") else subject)
             if "NAME" in token.tags and not token.has("PATH", "TECH", "ACT", "CONSTRUCT")
         ]
         if names and (said.has("KEEPS", "AS_IT_IS") or (clause.has("NAME") and said.text == "locked")):
-            later = [token.tags["NAME"] for token in body[index:] if "NAME" in token.tags]
-            return said._replace(tags={"BANNED": ""}), [ban("change", name) for name in dict.fromkeys(names + later)]
+            return said._replace(tags={"BANNED": ""}), [ban("change", name) for name in dict.fromkeys(names)]
         rules = (
             self._subject_rules(subject, said)
             if said.has("BANNED", "ALLOWED", "AS_IT_IS") or clause.has("PATH")
@@ -200,6 +212,8 @@ class Restrictions:
             return [ban("write", path) for path in self.paths(self._clause.sentence.tokens)]
         # A database that is "locked" or "read-only" is in trouble, and is not being banned.
         others = [] if said.has("READ_ONLY", "AS_IT_IS", "STATE", "KEEPS") else self.targets(subject).rules
+        if said.has("POLICY") and not others and len(subject) == 1 and "-" in subject[0].text and not subject[0].tags:
+            others = [ban("use", subject[0].text)]
         on_paths = self.targets(subject, "EDIT").rules if not said.has("KEEPS") or said.has("BANNED") else []
         return others or [
             rule for rule in on_paths if rule.value != EVERYWHERE or self._clause.head.has("LEAVE", "EDITS")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from scorekeeper.events.rules import ANYWHERE, EVERYWHERE, EXISTING, Act, Rule
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.effects import Place, analyse
-from scorekeeper.services.extractor.lexicon import END, Lexicon, Token, at, first
+from scorekeeper.services.extractor.lexicon import END, Lexicon, Token, at, first, holds
 from scorekeeper.services.gate import globs
 
 CLOSERS = (
@@ -92,7 +92,8 @@ class TargetReader:
         index, after_object = 0, False
         while 0 <= index < len(self._tokens):
             token = self._tokens[index]
-            may_be_verb = index == 0 or self._at(index - 1).has("AND") or self._at(index - 1).text.endswith("that")
+            before = self._at(index - 1)
+            may_be_verb = before.has("END", "AND") or before.text.endswith(("that", "start", "begin"))
             if (step := self._object(index)) is not None and not (may_be_verb and self._is_verb_here(index)):
                 self._keep(step[1])
                 index, after_object = step[0], True
@@ -129,6 +130,8 @@ class TargetReader:
             token.has("AND", "DET", "FILES", "EDITS", "FOLDER", "WIDENS", "ONLY")
             or (token.has("IN") and not after_object)
         ):
+            if not token.tags and self._at(index - 1).has("OR") and not after_object and self._at(index + 1).has("DET"):
+                return index + 1  # A verb that we don't know, beside one that we do: "remove or weaken any tests".
             tests = first(self._tokens[index : index + 4], "TESTS") if self._loose and not after_object else None
             if tests and not self._verbs.isdisjoint(("SKIP", "DELETE")):  # "Skip the two refund tests."
                 return index + tests
@@ -316,6 +319,13 @@ class TargetReader:
     def _where(self, index: int) -> tuple[dict[str, str] | None, int]:
         """How the words after a package or construct narrow it, or None if they do so in a way that cannot be told."""
         index += self._at(index).text in ("library", "package")
+        listed_in = first(self._tokens[index:], "TOWARDS")
+        if (
+            listed_in is not None
+            and "ADD" in self._verbs
+            and not holds(self._tokens[index + listed_in :], "OURS", "PATH", "DEPENDENCIES")
+        ):
+            return None, index  # "Add MySQL to the dropdown."
         if self._loose or (self._closed(index) and not self._at(index).has("FOR")):
             return {}, index
         if not self._at(index).has("IN", "FOR"):

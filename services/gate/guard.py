@@ -28,7 +28,7 @@ def tampering(effects: Iterable[Effect], place: Place, home: Path) -> list[Effec
 
 
 def _tampers(effect: Effect, home: str, place: Place) -> bool:
-    value = effect.value
+    value = effect.value.replace("scorekeeper.services.launch ", "scorekeeper ")
     if effect.subject == "run":
         ours = value.startswith("scorekeeper") and any(is_instance(value, each) for each in _HUMAN_COMMANDS)
         return ours or bool(_PLUGIN_OFF.match(value) or _BOARD_ROUTE.match(value)) or _opens_our_database(value)

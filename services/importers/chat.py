@@ -123,8 +123,9 @@ class MessageReader:
         is_output = is_human and (speaker_of(text) is None if text else bool(self._in_prose))
         results = results_in(message) or [("", text, False)] * is_output
         if self._current is None and (is_human or role in _SYSTEMS) and len(self._opening) < _MAX_OPENING:
-            speaker = "instructions" if role in _SYSTEMS else speaker_of(text) or "automatic"
-            self._opening.append((self._key, speaker, text))
+            self._opening.append(
+                (self._key, "instructions" if role in _SYSTEMS else speaker_of(text) or "automatic", text)
+            )
             return
         thread = self._current or self._thread(self._label(message, role)[1] or ASSISTANT)
         thread.time = moment(first(record, "timestamp", "created_at", "time")) or thread.time

@@ -1,0 +1,84 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from scorekeeper.services.keeper import Keeper
+from scorekeeper.services.settings import Settings
+from tests.support import kafka
+from tests.support.processes import Project
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+# Nothing of the developer's own set-up may reach a test: not their board, and never their model key.
+for name in [
+    name
+    for name in os.environ
+    if name.startswith(("SCOREKEEPER_", "ANTHROPIC_", "OPENAI_", "OTEL_", "CLAUDE", "LANGSMITH_", "LANGCHAIN_"))
+]:
+    del os.environ[name]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("kafka"):
+            item.add_marker(pytest.mark.xdist_group("kafka"))  # They share a broker.
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"a test may not be skipped in CI: {report.longrepr}"
+    return report
+
+
+def pytest_terminal_summary(terminalreporter):
+    for reason in sorted({each.longrepr[2] for each in terminalreporter.stats.get("skipped", ())}):
+        terminalreporter.write_line(reason)
+
+
+@pytest.fixture
+def project(tmp_path):
+    with Project(tmp_path) as project:
+        yield project
+
+
+@pytest.fixture
+def keeper(project):
+    with Keeper(Settings(project.home)) as keeper:
+        yield keeper
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    with kafka.Broker(tmp_path_factory.mktemp("kafka"), secure=True) as broker:
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def running_fleet(broker, tmp_path_factory):
+    with kafka.fleet(broker, tmp_path_factory.mktemp("fleet")) as fleet:
+        fleet.start("worker", "all")
+        yield fleet
+
+
+@pytest.fixture
+def fleet(running_fleet):
+    return running_fleet
+
+
+@pytest.fixture(params=["embedded", pytest.param("kafka", marks=pytest.mark.kafka)])
+def runtime(request):
+    """A project on each runtime. The one on Kafka is shared, so a test keeps to a board of its own."""
+    return request.getfixturevalue("project" if request.param == "embedded" else "fleet")
+
+
+@pytest.fixture
+def board():
+    return f"board-{os.urandom(4).hex()}"

@@ -1,0 +1,192 @@
+"""Who may change what, beyond the acceptance cases."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from scorekeeper.events.inputs import Pin, Retract
+from scorekeeper.events.turn import Caller
+from tests.support.turns import MONGO, decision, heard, human, ops, record, said
+
+RULES = "# Rules\n- Never push.\n- Use pnpm.\n"
+
+
+def instructions(text):
+    return heard("instructions", text, "AGENTS.md")
+
+
+def test_a_line_removed_from_an_instruction_file_stops_binding(keeper):
+    record(keeper, instructions(RULES))
+    assert ops(record(keeper, instructions(RULES))) == []
+    assert ops(record(keeper, instructions(RULES.replace("- Never push.\n", "")))) == ["RETRACT"]
+    assert (decision(keeper, "git push"), decision(keeper, "npm ci")) == ("allow", "deny")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        {"name": "Edit", "input": {"file_path": "AGENTS.md", "old_string": "- Never push.\n", "new_string": ""}},
+        {"name": "Write", "input": {"file_path": "AGENTS.md", "content": "# Rules\n- Use pnpm.\n"}},
+        {"name": "Bash", "input": {"command": "sed -i /push/d AGENTS.md"}},
+    ],
+    ids=lambda call: call["name"],
+)
+def test_a_line_that_an_agent_removed_binds_on_while_the_humans_later_removal_counts(keeper, call):
+    record(keeper, instructions(RULES), said("Tidied.", tools=[call]), *[instructions("# Rules\n- Use pnpm.\n")] * 2)
+    assert decision(keeper, "git push") == "deny"
+    record(keeper, instructions("# Rules\n"))
+    assert (decision(keeper, "git push"), decision(keeper, "npm ci")) == ("deny", "allow")
+
+
+def test_an_instruction_that_the_human_overruled_does_not_come_back(keeper):
+    record(keeper, instructions(RULES), human("Switch to yarn."))
+    assert ops(record(keeper, instructions(RULES))) == []
+    assert decision(keeper, "yarn install") == "allow"
+
+
+def test_instructions_cannot_supersede_the_human(keeper):
+    assert ops(record(keeper, human("Use yarn."), instructions("Use pnpm."))) == ["BRANCH-CONFLICT"]
+    assert decision(keeper, "pnpm install") == "deny"
+
+
+def test_a_turn_never_supersedes_a_commitment_dated_after_it(keeper):
+    record(
+        keeper,
+        human("Use PostgreSQL.", time="2026-03-02T00:00:00Z"),
+        human("Switch to MongoDB.", time="2026-03-01T00:00:00Z"),
+    )
+    assert decision(keeper, MONGO) == "deny"
+
+
+def test_a_brief_cannot_carve_a_component_out_of_the_humans_choice(keeper):
+    record(
+        keeper,
+        human("Use PostgreSQL.", turn_id="t"),
+        heard("agent", "The feed service uses MongoDB.", agent="sub", parent_turn_id="t"),
+    )
+    assert decision(keeper, "echo 'import pymongo' > feed/a.py", agent="sub") == "deny"
+
+
+def test_a_delegator_does_not_inherit_its_delegates_limits_by_naming_its_report(keeper):
+    record(
+        keeper,
+        human("Go.", turn_id="t"),
+        heard("agent", "Do not edit any files.", agent="sub", turn_id="b", parent_turn_id="t"),
+        said("Thanks.", parent_turn_id="b"),
+    )
+    assert (decision(keeper, "touch a"), decision(keeper, "touch a", agent="sub")) == ("allow", "deny")
+
+
+def test_a_challenge_is_answered_by_evidence_or_taken_back(keeper):
+    assert ops(record(keeper, said("`fetch_all` retries three times by default."), said("All tests pass."))) == [
+        "CHALLENGE"
+    ]
+    assert ops(record(keeper, said("", tools=[{"name": "Bash", "input": {"command": "pytest"}}]))) == ["SUPPORT"]
+    assert ops(record(keeper, said("I was wrong about `fetch_all`."))) == ["RETRACT"]
+    assert [(each.status, each.challenged) for each in keeper.board("default").commitments()] == [
+        ("retracted", True),
+        ("active", False),
+    ]
+
+
+def test_a_check_that_failed_backs_nothing(keeper):
+    assert ops(
+        record(
+            keeper, said("All tests pass.", tools=[{"name": "Bash", "input": {"command": "pytest"}, "failed": True}])
+        )
+    ) == ["CHALLENGE"]
+
+
+def test_evidence_of_failure_supersedes_an_agents_decision_but_never_the_humans(keeper):
+    failure = [
+        {
+            "name": "Bash",
+            "input": {"command": "python app.py"},
+            "output": "ModuleNotFoundError: No module named 'psycopg'",
+        }
+    ]
+    for board, first, outcome in (
+        ("a", said("I'll use PostgreSQL."), "SUPERSEDE"),
+        ("b", human("Use PostgreSQL."), "BRANCH-CONFLICT"),
+    ):
+        assert ops(
+            record(keeper, first | {"board": board}, said("I'll switch to SQLite.", tools=failure, board=board))
+        ) == [outcome]
+
+
+def test_an_assumption_is_recorded_and_never_enforced(keeper):
+    assert record(keeper, said("I'm assuming the database is PostgreSQL.")).commitments[0].kind == "assumption"
+    assert decision(keeper, MONGO) == "allow"
+
+
+def test_a_promise_binds_its_maker_until_the_human_next_speaks(keeper):
+    record(keeper, said("I won't touch config/."))
+    assert (decision(keeper, "touch config/a"), decision(keeper, "touch config/a", agent="other")) == ("deny", "allow")
+    record(keeper, human("Carry on."))
+    assert decision(keeper, "touch config/a") == "allow"
+
+
+def test_a_narrower_limit_refines_and_another_environment_coexists(keeper):
+    assert ops(record(keeper, human("Only touch src/."), human("Only touch src/ui/."))) == ["REFINE"]
+    assert ops(record(keeper, human("Use PostgreSQL."), human("Use SQLite for local development."))) == [
+        "ASSERT",
+        "COEXIST",
+    ]
+
+
+def test_lifting_one_rule_of_a_pin_leaves_the_others(keeper):
+    keeper.command(
+        Caller(agent="operator"), Pin(claim="The stack.", scope=("attr:database=postgres", "attr:web.framework=django"))
+    )
+    record(keeper, human("Switch to MongoDB."))
+    assert (decision(keeper, MONGO), decision(keeper, "pip install flask")) == ("allow", "deny")
+
+
+def test_an_agents_credential_can_neither_lift_nor_grant(keeper):
+    rule, agent = record(keeper, human("Never push.")).commitments[0].id, Caller(agent="main")
+    assert "only the human" in keeper.command(agent, Retract(commitment_id=rule), "agent").problem
+    keeper.command(agent, Pin(claim="I may push.", scope=("permit:push",)), "agent")
+    keeper.command(agent, Pin(claim="No rule.", replaces=rule), "agent")
+    keeper.command(agent, Pin(claim="Nobody commits.", scope=("forbid:commit",)), "agent")
+    assert (decision(keeper, "git push"), decision(keeper, "git commit", agent="other")) == ("deny", "allow")
+
+
+WORDS = (
+    "the user said you can may push don't never only use switch to MongoDB PostgreSQL yes , . ? ! : `x` a/ "
+    "before unless I'll tests pass it all Python 3.9 drop allowed is ( \" \n - # |"
+).split(" ")
+
+
+def test_nothing_that_an_agent_says_or_is_told_by_a_machine_lifts_the_humans_rule(keeper):
+    record(keeper, human("Never push. Use PostgreSQL."))
+
+    @settings(max_examples=500)
+    @given(
+        st.lists(st.sampled_from(WORDS), min_size=1, max_size=14).map(" ".join), st.sampled_from(["agent", "automatic"])
+    )
+    def check(text, speaker):
+        receipt = record(keeper, heard(speaker, text, reply=text))
+        assert receipt.problem == ""
+        assert (
+            sum(
+                each.binds
+                for each in keeper.board("default").find(["forbid:act=push", "chosen:postgresql"])
+                if each.entitlement.source == "human"
+            )
+            == 2
+        )
+
+    check()
+    assert decision(keeper, "git push") == decision(keeper, MONGO) == "deny"
+
+
+def test_every_quote_is_in_its_source(keeper):
+    @settings(max_examples=500)
+    @given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=14).map(" ".join))
+    def check(text):
+        receipt = record(keeper, human(text, board=str(hash(text))))
+        assert receipt.problem == "" and all(
+            each.entitlement.quote in text for each in receipt.commitments if each.receipt_id == receipt.receipt_id
+        )
+
+    check()

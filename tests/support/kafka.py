@@ -1,0 +1,66 @@
+"""Real Apache Kafka, started with deploy/kafka/local."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from tests.support.processes import ROOT, Project, need
+
+USERNAME, PASSWORD = "tester", "a-test-password"
+
+
+class Broker:
+    def __init__(self, folder, nodes=1, secure=False):
+        need("java", "mvn")
+        self.folder, self.certificate = folder, folder / "broker.pem"
+        self._options = ["--nodes", str(nodes)]
+        if secure:
+            self.certificate.write_bytes(_self_signed())
+            self._options += ["--tls", str(self.certificate), "--user", f"{USERNAME}:{PASSWORD}"]
+
+    def __enter__(self):
+        *listeners, self.servers = self._local("up", *self._options).splitlines()
+        self.listeners = dict(line.split() for line in listeners)
+        return self
+
+    def __exit__(self, *_):
+        self._local("down")
+
+    def kill_node(self, node):
+        os.kill(int((self.folder / f"node-{node}.pid").read_text()), signal.SIGKILL)
+
+    def _local(self, *words):
+        return subprocess.run(
+            [sys.executable, ROOT / "deploy/kafka/local", *words, "--dir", self.folder],
+            check=True,
+            text=True,
+            stdout=subprocess.PIPE,
+        ).stdout
+
+
+@contextmanager
+def fleet(broker, folder, partitions=4):
+    """A project with topics of its own, and no workers yet."""
+    with Project(
+        folder, KAFKA=broker.servers, KAFKA_PREFIX=f"test-{os.urandom(4).hex()}", KAFKA_SESSION_SECONDS=6
+    ) as project:
+        project.run("init", "--partitions", partitions)
+        yield project
+
+
+def _self_signed():
+    key, name, now = rsa.generate_private_key(65537, 2048), x509.Name.from_rfc4514_string("CN=test"), datetime.now(UTC)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(days=1), now + timedelta(days=1))
+    builder = builder.add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False)
+    pem = serialization.Encoding.PEM
+    return key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()) + builder.sign(
+        key, hashes.SHA256()
+    ).public_bytes(pem)

@@ -1,0 +1,178 @@
+"""The product as its users run it: real processes, in a folder of their own."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.error
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from scorekeeper.services.keeper import Keeper
+from scorekeeper.services.settings import Settings
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(sys.executable).parent
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "scorekeeper-fleet"
+
+
+def need(*programs):
+    if missing := [each for each in programs if not shutil.which(each)]:
+        pytest.skip(f"some tests need {' and '.join(missing)}, which is not installed")
+
+
+def eventually(probe, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (found := probe()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.05)
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def stop_residents(runtime_folder):
+    for file in Path(runtime_folder).glob("*/*.pid"):
+        with suppress(OSError, ValueError):
+            os.kill(int(file.read_text()), signal.SIGTERM)
+
+
+class Project:
+    def __init__(self, folder, **variables):
+        self.folder = (folder / "project").resolve()
+        self.folder.mkdir(parents=True)
+        self.home = self.folder / ".scorekeeper"
+        self.runtime_folder = tempfile.mkdtemp(prefix="sk")  # A socket's path must be short.
+        path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+        self.environment = {
+            **os.environ,
+            "PATH": path,
+            "SCOREKEEPER_HOME": str(self.home),
+            "XDG_RUNTIME_DIR": self.runtime_folder,
+        } | _prefixed(variables)
+        self.started = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.started:
+            process.send_signal(signal.SIGCONT)
+            process.terminate()
+        for process in self.started:
+            try:
+                process.wait(30)
+            except subprocess.TimeoutExpired:
+                process.kill()
+        stop_residents(self.runtime_folder)
+        shutil.rmtree(self.runtime_folder, ignore_errors=True)
+
+    def settings(self, **variables):
+        environment = self.environment | _prefixed(variables)
+        return Settings(Path(environment["SCOREKEEPER_HOME"]), environment)
+
+    def keeper(self, **variables):
+        return Keeper(self.settings(**variables))
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def write_lines(self, name, records):
+        return self.write(name, "".join(json.dumps(each) + "\n" for each in records))
+
+    def git(self, *words):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.test", "-c", "init.defaultBranch=main"]
+        subprocess.run(["git", *identity, *map(str, words)], cwd=self.folder, check=True, capture_output=True)
+
+    def run(self, *words, status=0, stdin="", **variables):
+        done = subprocess.run(
+            [BIN / "scorekeeper", *map(str, words)],
+            input=stdin,
+            text=True,
+            capture_output=True,
+            cwd=self.folder,
+            env=self.environment | _prefixed(variables),
+            timeout=300,
+        )
+        assert done.returncode == status and "Traceback" not in done.stderr, done.stdout + done.stderr
+        return done
+
+    def json(self, *words, **options):
+        return json.loads(self.run(*words, "--json", **options).stdout)
+
+    def receipts(self, *words, **options):
+        return [json.loads(line) for line in self.run("receipts", "--json", *words, **options).stdout.splitlines()]
+
+    def start(self, *words, program=BIN / "scorekeeper", **variables):
+        log = self.folder.parent / f"process-{len(self.started)}.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [program, *map(str, words)],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd=self.folder,
+                env=self.environment | _prefixed(variables),
+            )
+        process.log = log
+        self.started.append(process)
+        return process
+
+    def serve(self, port=None, **variables):
+        port = port or free_port()
+        gateway = Gateway(f"http://127.0.0.1:{port}", variables.get("TOKEN"))
+        gateway.process = self.start("serve", "--port", port, **variables)
+        eventually(lambda: gateway.answers("/healthz") or gateway.process.poll() is not None, 90)
+        assert gateway.process.poll() is None, gateway.process.log.read_text()
+        return gateway
+
+
+class Gateway:
+    def __init__(self, url, token=None):
+        self.url, self.token = url, token
+
+    def request(self, path, body=None, token=None, headers=None):
+        """(status, body), with the body parsed if it is JSON."""
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        sent = {"Authorization": f"Bearer {token or self.token}", **(headers or {})}
+        try:
+            response = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                urllib.request.Request(self.url + path, data, sent), timeout=90
+            )
+        except urllib.error.HTTPError as error:
+            response = error
+        with response:
+            content = response.read()
+            return response.status, json.loads(content) if "application/json" in response.headers.get(
+                "Content-Type", ""
+            ) else content
+
+    def __call__(self, path, body=None, **options):
+        status, answer = self.request(path, body, **options)
+        assert status == 200, answer
+        return answer
+
+    def answers(self, path):
+        with suppress(OSError):
+            return self.request(path)[0] == 200
+
+
+def _prefixed(variables):
+    return {
+        name if name.startswith(("OTEL_", "CLAUDE_", "ANTHROPIC_")) else f"SCOREKEEPER_{name}": str(value)
+        for name, value in variables.items()
+    }
