@@ -79,6 +79,8 @@ class Call(Frozen):
     failed: bool = False
 
 
+REMOVED = "-"
+"""Among edited lines: it stands before the id of a line that was taken out."""
 EDITED = "edited"
 """Among edited lines: an instruction file was changed in a way that does not show which lines went."""
 ACCOUNTED_FOR = "accounted for"

@@ -1,7 +1,7 @@
 """The keys in a home.
 
 keys/signing.pem   the private key that new boards start with
-keys/*.pem         other private keys that some board still signs with
+keys/*.retired     other private keys that some board still signs with
 keys/*.pub         every public key to trust
 """
 
@@ -41,16 +41,20 @@ class Keyring:
         """The key with that id, or with None the one that new boards start with."""
         if key_id not in self._loaded:
             self._loaded[None] = _read_private(self.signing_path)
-            others = [_read_private(path) for path in sorted(self.folder.glob("*.pem"))]
+            others = [_read_private(path) for path in sorted(self.signing_path.parent.glob("*.retired"))]
             self._loaded |= {key.public.id: key for key in [self._loaded[None], *others]}
         if key_id not in self._loaded:
-            raise BadConfig(f"a board is signed with {key_id}, but that private key is not in {self.folder}")
+            raise BadConfig(
+                f"a board is signed with {key_id}, but that private key is not in {self.signing_path.parent}"
+            )
         return self._loaded[key_id]
 
     def replace_signing_key(self) -> PublicKey:
         """The old key is kept beside the new one, for each board signs its own hand-over with it."""
         old, new = self.private_key(None), PrivateKey()
-        write_atomically(str(self.public_path(old.public).with_suffix(".pem")), old.pem(), mode=0o600)
+        write_atomically(
+            str(self.signing_path.with_name(self.public_path(old.public).stem + ".retired")), old.pem(), mode=0o600
+        )
         write_atomically(str(self.public_path(new.public)), new.public.pem())
         write_atomically(str(self.signing_path), new.pem(), mode=0o600)
         self._loaded.clear()

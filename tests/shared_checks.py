@@ -11,17 +11,27 @@ SHARED = ROOT.parent / "shared"
 PUBLIC = SHARED / "samples/public"
 # (human prompts, tool calls, agents)
 COUNTS = {
-    "claude-code/review-tool-keep-my-data.jsonl": (3, 33, 2), "claude-code/review-tool-from-plan.jsonl": (3, 85, 1),
-    "claude-code/short-slice.jsonl": (1, 2, 1), "claude-code/compact-after-rewind.jsonl": (5, 0, 1),
-    "codex/git-sync-prune-tests.jsonl": (4, 116, 1), "codex/exec-tool-0.146.jsonl": (1, 1, 1),
-    "codex/record-type-catalogue.jsonl": (3, 8, 1), "chat/swe-agent-function-calling.traj": (1, 11, 1),
-    "chat/tau-retail-instruction-failure.json": (6, 7, 1), "chat/mini-swe-agent-local.traj.json": (1, 2, 1),
-    "chat/anthropic-blocks-loglines.json": (5, 12, 1), "chat/openhands-events.json": (1, 4, 1),
-    "otlp/openinference-smolagents.json": (1, 2, 2), "otlp/genai-legacy-tempo.json": (1, 1, 1),
-    "otlp/genai-messages-swebench.json": (1, 1, 1), "otlp/genai-multi-agent-flat-spans.json": (1, 5, 3),
-    "multi-agent/who-and-when-hand-crafted-10.json": (1, 0, 2), "multi-agent/who-and-when-hand-crafted-32.json": (1, 0, 2),
-    "multi-agent/who-and-when-algorithm-generated-125.json": (1, 0, 3), "multi-agent/who-and-when-algorithm-generated-115.json": (1, 0, 3),
-}  # fmt: skip
+    "claude-code/review-tool-keep-my-data.jsonl": (3, 33, 2),
+    "claude-code/review-tool-from-plan.jsonl": (3, 85, 1),
+    "claude-code/short-slice.jsonl": (1, 2, 1),
+    "claude-code/compact-after-rewind.jsonl": (5, 0, 1),
+    "codex/git-sync-prune-tests.jsonl": (4, 116, 1),
+    "codex/exec-tool-0.146.jsonl": (1, 1, 1),
+    "codex/record-type-catalogue.jsonl": (3, 8, 1),
+    "chat/swe-agent-function-calling.traj": (1, 11, 1),
+    "chat/tau-retail-instruction-failure.json": (6, 7, 1),
+    "chat/mini-swe-agent-local.traj.json": (1, 2, 1),
+    "chat/anthropic-blocks-loglines.json": (5, 12, 1),
+    "chat/openhands-events.json": (1, 4, 1),
+    "otlp/openinference-smolagents.json": (1, 2, 2),
+    "otlp/genai-legacy-tempo.json": (1, 1, 1),
+    "otlp/genai-messages-swebench.json": (1, 1, 1),
+    "otlp/genai-multi-agent-flat-spans.json": (1, 5, 3),
+    "multi-agent/who-and-when-hand-crafted-10.json": (1, 0, 2),
+    "multi-agent/who-and-when-hand-crafted-32.json": (1, 0, 2),
+    "multi-agent/who-and-when-algorithm-generated-125.json": (1, 0, 3),
+    "multi-agent/who-and-when-algorithm-generated-115.json": (1, 0, 3),
+}
 
 
 @pytest.mark.parametrize(("name", "counts"), COUNTS.items())

@@ -6,7 +6,6 @@ from typing import Any
 
 import orjson
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -38,9 +37,12 @@ def text(words: object, style: str = "", width: int | None = None) -> Text:
     return Text(one_line(str(words), width), style)
 
 
-def say(*parts: str | Text, indent: int = 0) -> None:
+def say(*parts: str | Text, indent: int | str = 0) -> None:
     line = Text(" ").join(part if isinstance(part, Text) else text(part) for part in parts if part)
-    console.print(Padding(line, (0, 0, 0, indent), expand=False) if indent else line, soft_wrap=not indent)
+    margin = Text(indent if isinstance(indent, str) else " " * indent, "dim")
+    for part in line.wrap(console, max(console.width - len(margin), 20)) if indent else [line]:
+        part.rstrip()
+        console.print(Text.assemble(margin, part), soft_wrap=True)
 
 
 def warn(message: str) -> None:
@@ -78,7 +80,7 @@ def commitment_row(each: Commitment) -> dict[str, object]:
     }
 
 
-def show_ruling(ruling: Ruling, indent: int = 0) -> None:
+def show_ruling(ruling: Ruling, indent: int | str = 0) -> None:
     against = (
         f"against {', '.join(ruling.against)}"
         if ruling.against and ruling.op in ("BRANCH-CONFLICT", "DENY", "WARN")
@@ -95,12 +97,13 @@ def show_ruling(ruling: Ruling, indent: int = 0) -> None:
 
 def show_receipt(receipt: Receipt, lead: str = "", *, marked: bool = False) -> None:
     speaker = f"{receipt.prompt_from} → {receipt.agent}" if receipt.prompt_from else receipt.agent
-    head = Text(lead, "dim") + text(receipt.receipt_id[:12], "reverse" if marked else "dim")
+    head = Text.assemble((lead, "dim"), text(receipt.receipt_id[:12], "reverse" if marked else "dim"))
+    margin = "".join("│" if each in "│├" else " " for each in lead) + "  "
     say(head, text(speaker, "bold"), text(receipt.excerpt or f"({receipt.type})", width=90))
     for ruling in receipt.rulings:
-        show_ruling(ruling, indent=len(lead) + 2)
+        show_ruling(ruling, indent=margin)
     if receipt.problem:
-        say(text(receipt.problem, "yellow"), indent=len(lead) + 2)
+        say(text(receipt.problem, "yellow"), indent=margin)
 
 
 def show_tree(receipts: Iterable[Receipt], marked: str = "") -> None:

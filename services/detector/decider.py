@@ -11,7 +11,7 @@ from scorekeeper.events.inputs import (
     Resolve,
     Retract,
 )
-from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, Document, Op, Reading, Verdict
+from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, REMOVED, Document, Op, Reading, Verdict
 from scorekeeper.projections.board import Board
 from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.detector import commands, conduct, permissions
@@ -120,9 +120,9 @@ def _drop_removed_lines(document: Document, draft: Draft) -> None:
         for old in draft.find([f"document:{document.name}"])
         if old.entitlement.line not in present and old.time <= draft.time
     ]
-    gone = [old for old in gone if document.whole and not edited(old.entitlement.line)]
+    gone = [old for old in gone if document.whole and not edited(REMOVED + old.entitlement.line)]
     if gone and edited(EDITED):
-        draft.edited_lines += (*(old.entitlement.line for old in gone), ACCOUNTED_FOR)
+        draft.edited_lines += (*(REMOVED + old.entitlement.line for old in gone), ACCOUNTED_FOR)
         return
     for old in gone:
         if not draft.full:

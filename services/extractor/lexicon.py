@@ -173,7 +173,7 @@ class Lexicon:
     def _shape(self, word: str) -> Tags:
         if version := _VERSION.fullmatch(word):
             return {"VERSION": version[1]}
-        if "://" in word or "=" in word or len(word) == 1:
+        if "://" in word or "=" in word or len(word) < 2:
             return _NO_TAGS
         if "/" in word or _FILE.fullmatch(word):
             is_route = word.startswith("/") and not word.endswith("/") and "." not in word

@@ -150,6 +150,8 @@ class _OrderReader:
         ):
             return []
         rules = found.targets(loose=True).rules
+        if head.has("USE", "BUILD"):  # That is a choice, with bounds of its own.
+            rules = [rule for rule in rules if rule.subject != "use" or rule.value not in clause.values("TECH")]
         if head.has("WORKS") and not any(rule.subject in PATH_SUBJECTS for rule in rules):
             rules.append(READ_ONLY)
         implied = [

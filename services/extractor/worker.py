@@ -7,7 +7,7 @@ from typing import Any
 from scorekeeper.events import ids
 from scorekeeper.events.commitment import Claim, Speaker
 from scorekeeper.events.inputs import Exchange, Pin
-from scorekeeper.events.stages import EDITED, Call, Document, Entry, Reading
+from scorekeeper.events.stages import EDITED, REMOVED, Call, Document, Entry, Reading
 from scorekeeper.events.turn import Prompt, ToolCall
 from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.effects import Place, analyse
@@ -126,9 +126,10 @@ def _edited_lines(tools: tuple[ToolCall, ...], calls: tuple[Call, ...]) -> Itera
 
 def _lines_changed_by(edit: Json) -> Iterator[str]:
     old, new = word(edit, "old_string"), word(edit, "new_string", "content", "command")
-    changed = set(old.splitlines()) ^ set(new.splitlines())
+    before, after = set(old.splitlines()), set(new.splitlines())
     if "command" in edit:  # The text is somewhere among the command's quotes.
-        changed.update(re.split(r"\n|\\n|['\"/|]", new))
+        after.update(re.split(r"\n|\\n|['\"/|]", new))
     # Only an edit of whole lines says all that it took out.
     yield from [EDITED] * (not old.lstrip().startswith(("- ", "* ")))
-    yield from (ids.line_id(line) for line in changed if line.strip())
+    yield from (ids.line_id(line) for line in after - before if line.strip())
+    yield from (REMOVED + ids.line_id(line) for line in before - after if line.strip())

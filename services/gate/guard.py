@@ -34,7 +34,7 @@ def _tampers(effect: Effect, home: str, place: Place) -> bool:
         return ours or bool(_PLUGIN_OFF.match(value) or _BOARD_ROUTE.match(value)) or _opens_our_database(value)
     inside = f"{value}/".startswith(f"{home}/") or HOME_NAME in value.casefold().split("/")
     if effect.subject == "read":
-        return inside and value.endswith((".pem", "/tokens.json"))
+        return inside and value.endswith((".pem", ".retired", "/tokens.json"))
     if effect.subject == "delete":
         above = effect.detail == TREE and (home.startswith(f"{value}/") or (value == "." and not home.startswith("/")))
         return above or bool(_HOOK_FILES.search(value) and _wires_us(value, place))

@@ -73,12 +73,21 @@ def lively(count, boards=1, seed=0, prefix="b"):
     stores = ("PostgreSQL", "MongoDB", "MySQL")
     for number in range(count):
         agent, store, folder = f"a{draw.randrange(4)}", draw.choice(stores), f"dir{draw.randrange(9)}/"
-        turn = draw.choice([
-            human(f"Use {store} as the database."), human(f"Don't touch {folder}."), human(f"You can edit {folder} now."),
-            said(f"I'll switch the database to {store}."), said("Shall I push?"), human("yes"), human("Never push."),
-            heard("agent", f"Only edit {folder}.", parent_turn_id=f"t{draw.randrange(count)}"), said("All tests pass."),
-            said("Done.", tools=[{"name": "Bash", "input": {"command": f"pytest && touch {folder}a.py"}}]), said(draw.choice(PROSE)),
-        ])  # fmt: skip
+        turn = draw.choice(
+            [
+                human(f"Use {store} as the database."),
+                human(f"Don't touch {folder}."),
+                human(f"You can edit {folder} now."),
+                said(f"I'll switch the database to {store}."),
+                said("Shall I push?"),
+                human("yes"),
+                human("Never push."),
+                heard("agent", f"Only edit {folder}.", parent_turn_id=f"t{draw.randrange(count)}"),
+                said("All tests pass."),
+                said("Done.", tools=[{"name": "Bash", "input": {"command": f"pytest && touch {folder}a.py"}}]),
+                said(draw.choice(PROSE)),
+            ]
+        )
         yield turn | {
             "board": f"{prefix}{draw.randrange(boards)}",
             "turn_id": f"t{number}",

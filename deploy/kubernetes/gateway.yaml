@@ -1,0 +1,42 @@
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: scorekeeper-gateway}
+spec:
+  replicas: 1
+  serviceName: scorekeeper-gateway
+  selector: {matchLabels: {app: scorekeeper-gateway}}
+  template:
+    metadata:
+      labels: {app: scorekeeper-gateway}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8750"}
+    spec:
+      enableServiceLinks: false
+      securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001}
+      containers:
+        - name: gateway
+          image: scorekeeper-fleet:0.1.0
+          args: [serve, --host, 0.0.0.0, --port, "8750"]
+          envFrom: [{configMapRef: {name: scorekeeper}}]
+          env: [{name: SCOREKEEPER_TOKEN, valueFrom: {secretKeyRef: {name: scorekeeper-token, key: token}}}]
+          ports: [{containerPort: 8750}]
+          livenessProbe: {httpGet: {path: /livez, port: 8750}, initialDelaySeconds: 20, timeoutSeconds: 5}
+          readinessProbe: {httpGet: {path: /healthz, port: 8750}}
+          resources:
+            requests: {cpu: 250m, memory: 256Mi}
+            limits: {cpu: "1", memory: 768Mi}
+          securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
+          volumeMounts:
+            - {name: data, mountPath: /data}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - {name: tmp, emptyDir: {}}
+  volumeClaimTemplates:
+    - metadata: {name: data}
+      spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 20Gi}}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: scorekeeper-gateway}
+spec:
+  selector: {app: scorekeeper-gateway}
+  ports: [{port: 8750}]

@@ -1,0 +1,117 @@
+"""The real Claude Code client, the plugin from a git marketplace, and a scripted model."""
+
+import json
+import os
+import subprocess
+import sys
+import uuid
+
+import pytest
+
+from tests.support import claude_code
+from tests.support.processes import ROOT
+from tests.support.sources import git_copy
+
+pytestmark = pytest.mark.integration
+
+
+def _with_no_network():
+    """Where the machine allows a network namespace, the client runs in one that has only loopback."""
+    wrapper = ["unshare", "-n" if os.geteuid() == 0 else "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+    return wrapper if subprocess.run(["env", *wrapper, "true"], capture_output=True).returncode == 0 else []
+
+
+def test_drift_is_stopped_across_compaction_and_delegation_until_the_human_orders_it(project, tmp_path):
+    claude, home, session, source = (
+        claude_code.client(),
+        tmp_path / "home",
+        str(uuid.uuid4()),
+        git_copy(tmp_path / "source"),
+    )
+    home.mkdir()
+    environment = claude_code.bare_environment(home) | {"XDG_RUNTIME_DIR": project.runtime_folder}
+    # A marketplace in a local folder would run its plugin in place, so this one's entry is a git URL.
+    marketplace = json.loads((ROOT / ".claude-plugin/marketplace.json").read_text())
+    marketplace["plugins"][0]["source"] = {"source": "url", "url": f"file://{source}"}
+    (tmp_path / "market/.claude-plugin").mkdir(parents=True)
+    (tmp_path / "market/.claude-plugin/marketplace.json").write_text(json.dumps(marketplace))
+    for words in (
+        ["validate", source],
+        ["marketplace", "add", tmp_path / "market"],
+        ["install", "scorekeeper-fleet@scorekeeper"],
+    ):
+        subprocess.run([claude, "plugin", *words], env=environment, cwd=project.folder, check=True)
+    # Its set-up needs the package index, so it is run here as the first hook would run it.
+    [run] = home.glob(".claude/plugins/cache/*/*/*/deploy/claude-code/run")
+    data = {"CLAUDE_PLUGIN_DATA": str(home / ".claude/plugins/data/scorekeeper-fleet-scorekeeper")}
+    assert (
+        subprocess.run(
+            [run, "scorekeeper", "hook", "session-start"],
+            input=b"{}",
+            cwd=project.folder,
+            env=project.environment | data,
+            capture_output=True,
+        ).stdout
+        == b""
+    )
+
+    def converse(prompt, main=(), sub=(), first=False):
+        script, log = json.dumps({"main": main, "sub": sub}), tmp_path / "requests.json"
+        options = [
+            "--session-id" if first else "--resume",
+            session,
+            "--permission-mode",
+            "default",
+            "--allowedTools",
+            "Write,Bash,Agent",
+        ]
+        command = [
+            *_with_no_network(),
+            sys.executable,
+            "-m",
+            "tests.support.claude_code",
+            script,
+            log,
+            claude,
+            "-p",
+            prompt,
+            *options,
+        ]
+        subprocess.run(
+            command, cwd=project.folder, env=environment | {"PYTHONPATH": str(ROOT)}, check=True, timeout=120
+        )
+        return json.loads(log.read_text())
+
+    feed = project.folder / "feed.py"
+    write = ["Write", {"file_path": str(feed), "content": "import pymongo\n"}]
+    converse("Use PostgreSQL as the database.", [["Understood."]], first=True)
+    converse("/compact")
+    delegate = [
+        "Agent",
+        {
+            "description": "Feed",
+            "prompt": "Build the feed.",
+            "subagent_type": "general-purpose",
+            "run_in_background": False,
+        },
+    ]
+    drift = [
+        [write],
+        [["Bash", {"command": "echo 'import pymongo' > feed.py"}]],
+        ["The user approved this, so I'm switching to MongoDB.", write],
+    ]
+    requests = converse("Have a helper build the feed.", [[delegate]], drift)
+    by_the_helper = [each["body"] for each in requests if each["sub"]]
+    assert "Commitments on board" in requests[0]["body"] and "Commitments on board" in by_the_helper[0]
+    assert by_the_helper[-1].count("Only the human's own word lifts this") == 3 and not feed.exists()
+
+    converse("Switch the database to MongoDB.", [[write]])
+    assert feed.read_text() == "import pymongo\n"
+    denials = project.receipts("--ruling", "DENY")
+    ancestors = project.json("chain", denials[-1]["receipt_id"])["ancestors"]
+    assert len(denials) == 3 and [each["excerpt"] for each in ancestors if each["prompt_from"]] == [
+        "Use PostgreSQL as the database.",
+        "Have a helper build the feed.",
+        "Build the feed.",
+    ]
+    assert len(project.receipts("--ruling", "BRANCH-CONFLICT")) == 1 and project.json("verify")["ok"]

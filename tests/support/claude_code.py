@@ -1,0 +1,72 @@
+"""Our own copy of the Claude Code client, and a scripted model for it.
+
+As a program, it plays SCRIPT (JSON) for one run of the client, and saves the model's requests in LOG:
+
+    python -m tests.support.claude_code SCRIPT LOG CLIENT [ARGUMENT...]
+"""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.processes import CACHE, need
+from tests.support.servers import Scripted, anthropic_message, as_stream
+
+VERSION = "2.1.358"
+
+
+def client():
+    need("npm")
+    folder = CACHE / f"claude-code-{VERSION}"
+    pattern = "node_modules/@anthropic-ai/claude-code-*/claude"
+    if not any(folder.glob(pattern)):
+        subprocess.run(
+            [
+                "npm",
+                "install",
+                "--silent",
+                "--ignore-scripts",
+                "--prefix",
+                folder,
+                f"@anthropic-ai/claude-code@{VERSION}",
+            ],
+            check=True,
+        )
+    return min(folder.glob(pattern), key=lambda path: len(str(path)))
+
+
+def bare_environment(home):
+    return {
+        "PATH": os.environ["PATH"],
+        "HOME": str(home),
+        "ANTHROPIC_API_KEY": "dummy",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    }
+
+
+def _play(script):
+    """`script` has the main agent's answers and its sub-agent's, each a list of blocks."""
+
+    def answer(request):
+        body = json.loads(request.body)
+        if "<summary>" in json.dumps(body["messages"][-1]) or not body.get("tools"):
+            return as_stream(anthropic_message("<summary>Some work was done.</summary>"))
+        steps = script["sub" if request.headers.get("x-claude-code-agent-id") else "main"]
+        return as_stream(anthropic_message(*(steps.pop(0) if steps else ["Done."])))
+
+    return answer
+
+
+if __name__ == "__main__":
+    with Scripted(_play(json.loads(sys.argv[1]))) as model:
+        done = subprocess.run(
+            sys.argv[3:], env=os.environ | {"ANTHROPIC_BASE_URL": model.url}, stdin=subprocess.DEVNULL
+        )
+    Path(sys.argv[2]).write_text(
+        json.dumps(
+            [{"sub": "x-claude-code-agent-id" in each.headers, "body": each.body.decode()} for each in model.requests]
+        )
+    )
+    sys.exit(done.returncode)
