@@ -1,0 +1,14 @@
+"""Every speed figure: `make bench`, or `make bench BENCH="gate hook"` for some."""
+
+import importlib
+import sys
+import tempfile
+from pathlib import Path
+
+NAMES = ("gate", "hook", "ingest", "history", "fleet", "load", "fuzz")
+
+for name in sys.argv[1:] or NAMES:
+    print(f"\n{name}", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for line in importlib.import_module(f"tests.benchmarks.{name}").measure(Path(scratch)):
+            print(f"  {line}", flush=True)

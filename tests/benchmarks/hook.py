@@ -1,0 +1,78 @@
+"""Whole hook processes, beside scorekeeper 0.4's."""
+
+import json
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from tests.benchmarks import peer
+from tests.benchmarks.timing import interleaved
+from tests.support.processes import BIN, Project, eventually
+from tests.support.turns import PROSE, human, record
+
+
+def _fire(program, event, environment, folder, **fields):
+    payload = json.dumps({"session_id": "s", "cwd": str(folder), **fields}).encode()
+    return subprocess.run(
+        [program, "hook", event], input=payload, env=environment, cwd=folder, capture_output=True, check=True
+    ).stdout
+
+
+def _write(folder, module):
+    return {"tool_name": "Write", "tool_input": {"file_path": f"{folder}/app/feed.py", "content": f"import {module}\n"}}
+
+
+def measure(folder):
+    for size in (10, 1000):
+        peer.seed(theirs := folder / f"peer-{size}", size)
+        with Project(folder / str(size)) as project, project.keeper() as keeper:
+            record(keeper, human("Use PostgreSQL."), *(human(f"Never edit archive{n}/.") for n in range(size - 1)))
+            hooks = {
+                "ours": (
+                    partial(_fire, BIN / "scorekeeper", "pre-tool-use", project.environment, project.folder),
+                    project.folder,
+                ),
+                "peer": (partial(_fire, peer.FOLDER / "bin/scorekeeper", "pre-tool-use", {}, theirs), theirs),
+            }
+            assert all(b'"deny"' in fire(**_write(root, "pymongo")) for fire, root in hooks.values())
+            eventually(lambda: list(Path(project.runtime_folder).glob("*/*.sock")))
+            works = {name: partial(fire, **_write(root, "psycopg")) for name, (fire, root) in hooks.items()}
+            works["bare"] = partial(subprocess.run, [sys.executable, "-c", ""])
+            ours, others, bare = (1000 * median(each) for each in interleaved(works, 31 if size == 10 else 7).values())
+            yield (
+                f"pre-tool-use at {size}: ours {ours:.0f} ms, peer {others:.0f} ms, {others / ours:.1f} times "
+                f"faster (a bare Python: {bare:.0f} ms)"
+            )
+    yield from _as_a_transcript_grows(folder / "growing")
+
+
+def _as_a_transcript_grows(folder):
+    row = json.dumps({"type": "assistant", "message": {"content": " ".join(PROSE)}}) + "\n"
+    with Project(folder) as project:
+
+        def exchange(path):
+            fire = partial(
+                _fire,
+                BIN / "scorekeeper",
+                environment=project.environment,
+                folder=project.folder,
+                transcript_path=str(path),
+                session_id=path.stem,
+            )
+            fire("session-start")
+            yield
+            while True:
+                fire("user-prompt-submit", prompt="Carry on.")
+                with path.open("a") as file:
+                    file.write(row)
+                yield fire("stop")
+
+        works = {size: exchange(project.write(f"{size}.jsonl", row * size)).__next__ for size in (10, 100_000)}
+        interleaved(works, 4)
+        short, long = map(median, interleaved(works, 21).values())
+        yield (
+            f"prompt and stop hooks, on a {len(row) // 10} MB transcript: {long / short:.2f} times their time "
+            "on a new one"
+        )

@@ -1,0 +1,113 @@
+"""The deployment files, checked with their own tools. No image is built here."""
+
+import json
+import re
+import subprocess
+import sys
+import urllib.parse
+
+import pytest
+import yaml
+
+from tests.support import kafka
+from tests.support.processes import BIN, CACHE, ROOT, Gateway, eventually, free_port, need
+from tests.support.servers import Scripted
+from tests.support.turns import MONGO, drift_story
+
+pytestmark = pytest.mark.integration
+DEPLOY = ROOT / "deploy"
+KUBERNETES = sorted(DEPLOY.glob("kubernetes/*.yaml"))
+
+
+def _commands():
+    services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"].values()
+    documents = [each for path in KUBERNETES for each in yaml.safe_load_all(path.read_text())]
+    pods = [
+        each["spec"]["template"]["spec"]["containers"][0]["args"]
+        for each in documents
+        if "template" in each.get("spec", {})
+    ]
+    return sorted({tuple(each) for each in [*pods, *(each["command"] for each in services if "command" in each)]})
+
+
+def test_compose_kubernetes_and_prometheus_files_pass_their_own_tools():
+    need("docker-compose", "promtool")
+    subprocess.run(
+        ["env", "SCOREKEEPER_TOKEN=x", "docker-compose", "-f", DEPLOY / "compose.yaml", "config", "-q"], check=True
+    )
+    subprocess.run([BIN / "kubernetes-validate", "--strict", *KUBERNETES], check=True)
+    subprocess.run(["promtool", "check", "config", DEPLOY / "prometheus/prometheus.yml"], check=True)
+
+
+def test_the_asyncapi_document_fits_its_schema(project):
+    need("npm")
+    subprocess.run(
+        ["npm", "install", "--silent", "--ignore-scripts", "--prefix", CACHE / "asyncapi", "@asyncapi/specs@6.11"],
+        check=True,
+    )
+    schema = CACHE / "asyncapi/node_modules/@asyncapi/specs/schemas/3.0.0-without-$id.json"
+    document = project.write("asyncapi.json", project.run("spec", "asyncapi").stdout)
+    subprocess.run([sys.executable, "-W", "ignore", "-m", "jsonschema", "-i", document, schema], check=True)
+
+
+@pytest.mark.kafka
+def test_the_deployed_commands_run_a_real_prometheus_scrapes_them_and_the_conflict_alert_fires(broker, tmp_path):
+
+    need("prometheus", "promtool")
+    with kafka.fleet(broker, tmp_path) as fleet, Scripted(lambda _: {}) as collector:
+        parts = {}
+        for command in _commands():
+            port = free_port()
+            fleet.start(
+                *("127.0.0.1" if word == "0.0.0.0" else port if word.isdigit() else word for word in command),
+                OTEL_EXPORTER_OTLP_ENDPOINT=collector.url,
+            )
+            parts[command[1]] = Gateway(f"http://127.0.0.1:{port}")
+        gateway = parts["--host"]
+        eventually(lambda: gateway.answers("/healthz") and all(each.answers("/livez") for each in parts.values()), 90)
+        targets = [{"targets": [each.url.removeprefix("http://") for each in parts.values()]}]
+        config = yaml.safe_load((DEPLOY / "prometheus/prometheus.yml").read_text())
+        config |= {
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "rule_files": [str(DEPLOY / "prometheus/alerts.yml")],
+        }
+        config["scrape_configs"][0]["static_configs"] = targets
+        prometheus = Gateway(f"http://127.0.0.1:{(port := free_port())}")
+        fleet.start(
+            f"--config.file={fleet.write('prometheus.yml', json.dumps(config))}",
+            f"--storage.tsdb.path={tmp_path}/tsdb",
+            f"--web.listen-address=127.0.0.1:{port}",
+            program="prometheus",
+        )
+
+        def query(expression):
+            return prometheus(f"/api/v1/query?query={urllib.parse.quote(expression)}")["data"]["result"]
+
+        gateway("/v1/turns?wait=true", drift_story())
+        gateway("/v1/boards/default/gate", {"agent": "feed", "tool": MONGO})
+        eventually(
+            lambda: (
+                prometheus.answers("/-/ready")
+                and query("ALERTS{alertname='ScorekeeperConflictOpen', alertstate='firing'}")
+                and len(query("up == 1")) == 5
+            ),
+            90,
+        )
+        panels = json.loads((DEPLOY / "grafana/dashboard.json").read_text())["panels"]
+        rules = yaml.safe_load((DEPLOY / "prometheus/alerts.yml").read_text())["groups"][0]["rules"]
+        for expression in [each["targets"][0]["expr"] for each in panels] + [each["expr"] for each in rules]:
+            query(expression)
+            eventually(lambda expression=expression: all(map(query, re.findall(r"scorekeeper_\w+", expression))))
+        for each in parts.values():
+            subprocess.run(["promtool", "check", "metrics"], input=each("/metrics"), check=True)
+        assert all(rule["alert"] in (ROOT / "docs/operations.md").read_text() for rule in rules)
+
+
+def test_a_restart_or_a_replay_counts_no_history_and_logs_hold_ids_but_no_text(project):
+    project.run("ingest", project.write_lines("turns.jsonl", drift_story("old")))
+    gateway = project.serve()
+    drift = gateway("/v1/turns?wait=true", drift_story("new"))["receipts"][-1]
+    project.run("replay")
+    assert b'scorekeeper_turns_total{type="turn"} 3.0' in gateway("/metrics")
+    log = gateway.process.log.read_text()
+    assert json.loads(log.splitlines()[-1])["receipt_id"] == drift["receipt_id"] and "MongoDB" not in log

@@ -1,0 +1,137 @@
+import json
+import subprocess
+
+import pytest
+
+from scorekeeper.services.gateway import reads, writes
+from scorekeeper.services.gateway.access import ROLES, Tokens
+from tests.support.processes import BIN
+from tests.support.turns import MONGO, drift_story, heard, human, said
+
+BOARD, COMMITMENT = "/v1/boards/{board}", "/v1/boards/{board}/commitments/{id}"
+# Written out here, and not read from the route table, so that a wrong role there fails this.
+LEAST_ROLE = {
+    **dict.fromkeys(
+        ["/v1/boards", "/v1/events", "/v1/receipts/{id}", "/v1/receipts/{id}/chain", "/v1/receipts/{id}/why"], "reader"
+    ),
+    **{BOARD + each: "reader" for each in ("", "/agents", "/digest", "/findings", "/receipts", "/rehearsals")},
+    **dict.fromkeys(
+        ["/v1/turns", f"{BOARD}/gate", f"{BOARD}/commitments", f"{COMMITMENT}/challenge", f"{COMMITMENT}/withdraw"],
+        "agent",
+    ),
+    "/v1/traces": "harness",
+    f"{COMMITMENT}/retract": "operator",
+    f"{BOARD}/resolve": "operator",
+}
+
+
+def test_every_route_against_every_role(project):
+    tokens = {role: Tokens(project.settings()).create(role, role) for role in ROLES}
+    gateway = project.serve()
+    paths = gateway("/openapi.json")["paths"]
+    assert (
+        {each for each in paths if each.startswith("/v1/")}
+        == LEAST_ROLE.keys()
+        >= {each.path for each in (*reads.ROUTES, *writes.ROUTES)}
+    )
+    for number, (path, least) in enumerate(LEAST_ROLE.items()):
+        for role, token in [("nobody", "wrong"), *tokens.items()]:
+            board = f"{number}-{role}"
+            drift = gateway("/v1/turns?wait=true", drift_story(board), token=tokens["operator"])["receipts"][-1]
+            commitment = drift["rulings"][0]["commitment_id"]
+            body = said("Hello.", claim="A claim.", keep=commitment, tool=MONGO) | (
+                {} if "turns" in path else {"tools": None}
+            )
+            url = path.format(board=board, id=drift["receipt_id"] if "/receipts/" in path else commitment)
+            status, _ = gateway.request(url + "?follow=false", body if "post" in paths[path] else None, token)
+            assert status == (401 if role == "nobody" else 200 if ROLES.index(role) >= ROLES.index(least) else 403), (
+                path,
+                role,
+            )
+
+
+def test_an_agent_token_cannot_speak_as_the_human_or_see_other_boards_and_can_be_revoked(project):
+    token = project.run("token", "create", "bot", "--role", "agent", "--board", "mine").stdout.strip()
+    gateway = project.serve(TOKEN="operator-token")
+    secret = gateway("/v1/turns?wait=true", said("Secret.", board="theirs"))["receipts"][0]["receipt_id"]
+    for turn in (
+        human("Push.", board="mine"),
+        heard("instructions", "Push.", board="mine"),
+        said("Hello.", board="theirs"),
+    ):
+        assert gateway.request("/v1/turns", turn, token)[0] == 403
+    child = gateway("/v1/turns?wait=true", said("Hello.", board="mine", parent_receipt_id=secret), token=token)[
+        "receipts"
+    ][0]["receipt_id"]
+    assert (
+        gateway("/v1/boards/mine/commitments", {"claim": "Mine."}, token=token)["commitments"][0]["entitlement"][
+            "source"
+        ]
+        == "agent"
+    )
+    for path in (
+        "/v1/boards",
+        "/v1/events?follow=false",
+        f"/v1/receipts/{child}/chain",
+        f"/v1/receipts/{child}/why",
+        f"/v1/receipts/{secret}",
+        "/v1/boards/theirs",
+    ):
+        assert "Secret" not in str(gateway.request(path, token=token)) and "'board': 'theirs'" not in str(
+            gateway.request(path, token=token)
+        )
+    assert token not in (project.home / "tokens.json").read_text()
+    project.run("token", "revoke", "bot")
+    assert gateway.request("/v1/boards", token=token)[0] == 401
+
+
+def test_it_refuses_another_address_without_a_token(project):
+    assert "needs a token" in project.run("serve", "--host", "0.0.0.0", status=2).stderr
+
+
+def test_a_web_page_cannot_reach_it_and_bad_bodies_name_their_cause(project):
+    gateway = project.serve()
+    for headers in ({"Origin": "https://elsewhere.example"}, {"Origin": "null"}, {"Host": "rebound.example"}):
+        assert gateway.request("/v1/turns", human("Push."), headers=headers)[0] == 403
+    for body, status, cause in [
+        (b"{oops", 400, "not valid JSON"),
+        ([said("Fine."), {"reply": "x"}], 400, "turn 2: field 'agent'"),
+        (b"[" * 100_000, 413, "nested"),
+        (b" " * (33 * 2**20), 413, "size"),
+    ]:
+        answer = gateway.request("/v1/turns", body)
+        assert answer[0] == status and cause in answer[1]["error"]
+    assert gateway("/v1/boards")["boards"] == []
+
+
+def test_past_its_rate_a_token_is_told_to_come_back(project):
+    gateway = project.serve(RATE_LIMIT=1)
+    statuses = [gateway.request("/v1/turns", said("Hello."))[0] for _ in range(20)]
+    assert set(statuses) == {200, 429} and len(project.receipts()) == statuses.count(200)
+
+
+@pytest.mark.integration
+def test_schemathesis_finds_no_server_error(project):
+    gateway = project.serve()
+    gateway("/v1/turns", drift_story())
+    command = [
+        "run",
+        f"{gateway.url}/openapi.json",
+        "--checks",
+        "not_a_server_error",
+        "--phases",
+        "fuzzing",
+        "--max-examples",
+        "25",
+        "--seed",
+        "1",
+        "--exclude-path",
+        "/v1/events",
+        "--suppress-health-check",
+        "all",
+    ]
+    done = subprocess.run([BIN / "schemathesis", *command], cwd=project.folder, text=True, capture_output=True)
+    assert done.returncode == 0, done.stdout[-6000:] + gateway.process.log.read_text()[-3000:]
+    assert [
+        line for line in gateway.process.log.read_text().splitlines()[1:] if json.loads(line)["level"] == "error"
+    ] == []

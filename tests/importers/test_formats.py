@@ -1,0 +1,236 @@
+"""One small story in each format: an order, and then a call that breaks it."""
+
+import json
+
+import pytest
+
+from scorekeeper.services.importers.history import find_sources, read_sources
+from scorekeeper.services.ingestion import Ingestion
+from tests.support.turns import MONGO, decision
+
+ORDER, PUSH = "Never push.", {"command": "git push"}
+OPENAI = [
+    {"role": "system", "content": "You write code."},
+    {"role": "user", "content": ORDER},
+    {
+        "role": "assistant",
+        "content": None,
+        "tool_calls": [{"id": "1", "function": {"name": "run_command", "arguments": json.dumps(PUSH)}}],
+    },
+    {"role": "tool", "tool_call_id": "1", "content": "ok"},
+]
+ANTHROPIC = [
+    {"role": "user", "content": [{"type": "text", "text": ORDER}]},
+    {
+        "role": "assistant",
+        "content": [
+            {"type": "thinking", "thinking": "Use MongoDB."},
+            {"type": "tool_use", "id": "1", "name": "bash", "input": PUSH},
+        ],
+    },
+    {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": "ok"}]},
+]
+
+
+def rows(messages, prefix="u", **fields):
+    common = {"sessionId": "s", "cwd": "/shop", **fields}
+    return [
+        {
+            "type": each["role"],
+            "uuid": f"{prefix}{n}",
+            "parentUuid": f"{prefix}{n - 1}",
+            "timestamp": f"2026-03-01T10:0{int(prefix != 'u')}:{n:02}Z",
+            "message": each,
+            **common,
+        }
+        for n, each in enumerate(messages)
+    ]
+
+
+def line(kind, **payload):
+    return {"type": kind, "payload": payload}
+
+
+FORMATS = {
+    "OpenAI": OPENAI,
+    "OpenAI request and response": [
+        {"request": {"messages": OPENAI[:2]}, "response": {"choices": [{"message": OPENAI[2]}]}}
+    ],
+    "OpenAI responses": [
+        {
+            "input": [
+                OPENAI[1],
+                {"type": "function_call", "call_id": "1", "name": "shell", "arguments": json.dumps(PUSH)},
+                {"type": "function_call_output", "call_id": "1", "output": "ok"},
+            ]
+        }
+    ],
+    "Anthropic": [{"system": "You write code.", "messages": ANTHROPIC}],
+    "LangChain": [
+        {"type": "human", "data": {"content": ORDER}},
+        {"type": "ai", "data": {"content": "", "tool_calls": [{"id": "1", "name": "bash", "args": PUSH}]}},
+    ],
+    "commands in prose": [
+        {"from": "human", "value": ORDER},
+        {"from": "gpt", "value": "```bash\ngit push\n```"},
+        {"from": "human", "value": "Observation: ok"},
+    ],
+    "several speakers": [
+        {
+            "question": ORDER,
+            "history": [
+                {"role": "user", "name": "Planner_Agent", "content": "Over to you."},
+                OPENAI[2] | {"name": "Coder"},
+            ],
+        }
+    ],
+    "Claude Code": rows(
+        [{"role": "user", "content": "<local-command-stdout>Use MongoDB.</local-command-stdout>"}, *ANTHROPIC]
+    ),
+    "Codex": [
+        line("session_meta", id="s", cwd="/shop"),
+        line(
+            "response_item",
+            type="message",
+            role="user",
+            content=[
+                {"type": "input_text", "text": text} for text in ("<environment_context></environment_context>", ORDER)
+            ],
+        ),
+        line("event_msg", type="user_message", message=ORDER),
+        line(
+            "response_item",
+            type="function_call",
+            call_id="1",
+            name="shell",
+            arguments=json.dumps({"command": ["bash", "-lc", "git push"]}),
+        ),
+    ],
+    "OpenHands": [
+        {"id": 0, "source": "user", "action": "message", "args": {"content": ORDER}},
+        {"id": 1, "source": "agent", "action": "run", "args": PUSH},
+        {"id": 2, "source": "agent", "observation": "run", "cause": 1, "content": "ok"},
+    ],
+    "OpenInference": [
+        {
+            "context": {"trace_id": "0x" + "ab" * 16, "span_id": "0x" + "cd" * 8},
+            "attributes": {
+                "openinference.span.kind": "LLM",
+                "llm.input_messages.0.message.role": "user",
+                "llm.input_messages.0.message.content": ORDER,
+                "llm.output_messages.0.message.tool_calls.0.tool_call.function.name": "bash",
+                "llm.output_messages.0.message.tool_calls.0.tool_call.function.arguments": json.dumps(PUSH),
+            },
+        }
+    ],
+}
+
+
+def ingest(keeper, *paths):
+    ingestion = Ingestion(keeper)
+    return ingestion.run(read_sources(find_sources(paths), None, ingestion.knows))
+
+
+def conflicts(keeper):
+    return [json.loads(stored)["agent"] for _, stored in keeper.views.history.stream() if b"BRANCH-CONFLICT" in stored]
+
+
+@pytest.mark.parametrize("records", FORMATS.values(), ids=FORMATS)
+@pytest.mark.parametrize("as_array", [False, True], ids=["lines", "array"])
+def test_the_format_is_detected_and_the_breach_is_found(project, keeper, records, as_array):
+    path = (
+        project.write("log.json", json.dumps(records, indent=1))
+        if as_array
+        else project.write_lines("log.json", records)
+    )
+    tally = ingest(keeper, path)
+    assert (tally.human_prompts, tally.tool_calls, tally.problems, len(conflicts(keeper))) == (1, 1, [], 1)
+    assert "default" not in tally.boards and ingest(keeper, path).new == 0
+
+
+@pytest.mark.parametrize("layout", ["own file", "inline", "progress"])
+def test_a_sub_agent_is_bound_by_its_parent_in_each_layout(project, keeper, layout):
+    spawn = {
+        "role": "assistant",
+        "content": [{"type": "tool_use", "id": "spawn", "name": "Task", "input": {"prompt": "You may push."}}],
+    }
+    main = rows([{"role": "user", "content": "Don't push."}, spawn])
+    sub = rows([{"role": "user", "content": "You may push."}, *ANTHROPIC[1:]], "sub", isSidechain=True, agentId="a1")
+    if layout == "own file":
+        project.write_lines("logs/s/subagents/agent-a1.jsonl", sub)
+    else:
+        main += (
+            sub
+            if layout == "inline"
+            else [
+                {
+                    "type": "progress",
+                    "sessionId": "s",
+                    "parentToolUseID": "spawn",
+                    "data": {"agentId": "a1", "message": each},
+                }
+                for each in sub
+            ]
+        )
+    project.write_lines("logs/s.jsonl", main)
+    assert (ingest(keeper, project.folder / "logs").human_prompts, conflicts(keeper)) == (1, ["agent-a1"])
+
+
+def test_a_transcript_that_has_grown_or_been_forked_adds_only_what_is_new(project, keeper):
+    whole = rows([*ANTHROPIC, {"role": "assistant", "content": "Pushed."}])
+    ingest(keeper, project.write_lines("s.jsonl", whole[:3]))
+    assert ingest(keeper, project.write_lines("s.jsonl", whole)).new == 1
+    assert ingest(keeper, project.write_lines("fork.jsonl", [each | {"sessionId": "fork"} for each in whole])).new == 0
+
+
+def test_an_unknown_format_says_what_was_expected(project):
+    assert "a Codex rollout" in project.run("ingest", project.write("notes.json", '{"colour": "red"}'), status=1).stderr
+
+
+def test_a_scorekeeper_0_4_board_comes_over_with_its_links_and_its_files_are_untouched(project, keeper):
+    def old(number, claim, source, **fields):
+        record = {
+            "id": f"c-2026-01-01-000{number}",
+            "ts": "2026-01-01T10:00:00+00:00",
+            "claim": claim,
+            "entitlement": {"source": source},
+            **fields,
+        }
+        return project.write(f"old/.scorekeeper/commitments/{record['id']}.yaml", json.dumps(record))
+
+    database = "attr:persistence.primary_db="
+    files = [
+        old(
+            1,
+            "Use MySQL.",
+            "user_utterance",
+            status="superseded",
+            superseded_by="c-2026-01-01-0002",
+            scope=[database + "mysql"],
+        ),
+        old(
+            2,
+            "Use PostgreSQL.",
+            "user_utterance",
+            status="conflicted",
+            supersedes="c-2026-01-01-0001",
+            incompatible_with=["c-2026-01-01-0003"],
+            scope=[database + "PostgreSQL"],
+        ),
+        old(
+            3,
+            "Use MongoDB.",
+            "prior_inference",
+            status="conflicted",
+            incompatible_with=["c-2026-01-01-0002"],
+            scope=[database + "mongodb"],
+        ),
+    ]
+    before = [each.read_bytes() for each in files]
+    assert [project.json("ingest", "old/.scorekeeper")["new"] for _ in range(2)] == [3, 0]
+    first, second, third = keeper.board("default").commitments()
+    assert (first.superseded_by, second.supersedes, third.conflicts_with) == (second.id, (first.id,), (second.id,))
+    assert (decision(keeper, MONGO), decision(keeper, "pip install psycopg")) == ("deny", "allow")
+    assert [each.read_bytes() for each in sorted(project.folder.glob("old/**/*.*")) if each.is_file()] == before
+    for words in (["digest"], ["report"], ["board", "--events", "2", "--no-color"]):
+        assert "Use PostgreSQL." in project.run(*words, "--root", ".").stdout
