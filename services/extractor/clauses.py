@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from scorekeeper.services.extractor.lexicon import END, Lexicon, Token, at, holds
+from scorekeeper.services.extractor.lexicon import END, Lexicon, Token, at, first, holds
 from scorekeeper.services.extractor.passages import Line
 
 OBJECTS = ("PATH", "TECH", "COMMAND", "CONSTRUCT", "NAME", "AREA", "DEPENDENCIES", "BRANCH")
@@ -37,6 +37,15 @@ class Clause:
 
     def has(self, *tags: str) -> bool:
         return any(token.has(*tags) for token in self.tokens)
+
+    def complement(self) -> "Clause":
+        """What is to be done, in "have a helper push it" or "the handler needs to change it"."""
+        lead = self.body[:5]
+        before = first(lead[1:], "YOU", "IT") if self.head.has("DELEGATES") else first(lead, "MUST")
+        if before is None:
+            return self
+        body = self.body[before + 1 + self.head.has("DELEGATES") :]
+        return replace(self, body=body[at(body, 0).text == "to" :])
 
     def resolved(self, thing: Token | None) -> "Clause":
         """With the technology or the tests just spoken of in the place of "use that" or "don't skip them"."""

@@ -73,7 +73,8 @@ def assertion(sentence: Sentence, evidence: Evidence) -> Claim | None:
     if sentence.has("MISTAKEN"):
         return claim_from(sentence, "agent", stance="withdraw", kind="assertion", topics=(*topics, *checks))
     if (
-        sentence.has("HEDGE", "WILL", "SUGGEST", "IF", "MUST", "ASSUME")
+        sentence.has("HEDGE", "WILL", "SUGGEST", "MUST", "ASSUME")
+        or tokens[0].has("IF")
         or any(token.has("REPORTS") for token in tokens[:4])
         or sentence.line.lead
     ):

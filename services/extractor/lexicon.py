@@ -157,7 +157,7 @@ class Lexicon:
         known = {
             tag: value
             for tag, value in self._phrases.get(text.lower(), {}).items()
-            if tag in ("TECH", "ACT", "CONSTRUCT", "BRANCH", "RUNTIME")
+            if tag in ("TECH", "ACT", "CONSTRUCT", "BRANCH", "RUNTIME", "AREA")
         }
         if text.lower() == "any":
             return {"CONSTRUCT": "any"}

@@ -1,6 +1,7 @@
 """A prompt's clauses to claims, each with how far it reaches and how long it lasts."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from scorekeeper.events.commitment import Claim, Speaker
@@ -54,12 +55,15 @@ class _OrderReader:
         for clause in clauses:
             self._component = (sentence.has("TECH", "PART") and component_named(clause)) or self._component
             if not clause.doubtful:
-                claims += self._read_clause(clause.resolved(self._thing), lead)
+                claims += self._read_clause(
+                    (clause.complement() if clause.head.has("DELEGATES") else clause).resolved(self._thing), lead
+                )
             self._paths = [glob_of(path, self._root) for path in clause.values("PATH")] or self._paths
             self._thing = next(
                 (token for token in reversed(clause.tokens) if token.has("TECH", "TESTS", "PATH")), self._thing
             )
         yield from claims
+
         if not any(claim.stance == "state" for claim in claims):
             yield from self._unenforced(clauses)
 
@@ -111,6 +115,13 @@ class _OrderReader:
 
     def _choices(self, clause: Clause, lead: list[Token]) -> list[Claim]:
         listed = holds(lead, "STACK") and clause.tokens[0] is clause.sentence.tokens[0]
+        if (
+            self._thing
+            and self._thing.has("TECH")
+            and [each.text for each in clause.body[:2]] == ["that's", "what"]
+            and clause.body[-1].tags.get("USE") == ""
+        ):
+            clause = replace(clause, body=[clause.body[-1], self._thing])  # "…so that's what we should use."
         picks = ChoiceReader(clause, self._lexicon.catalogue, self._component, listed=listed).picks()
         return [claim for pick in picks if (claim := self._choice(clause, pick, picks))]
 

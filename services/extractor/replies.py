@@ -90,8 +90,11 @@ class _ReplyReader:
         """ "Switching to MongoDB now." has no subject, and "Switching would be costly" is no announcement."""
         head = clause.head
         moving = any(
-            head.tags.get(verb) in ("ing", "ed") for verb in ("SWITCH", "REPLACE", "USE", "RENAME", "SKIP")
+            head.tags.get(verb) in ("ing", "ed")
+            for verb in ("SWITCH", "REPLACE", "USE", "BUILD", "ADD", "RENAME", "SKIP")
         ) or (head.has("ACT") and head.text.endswith(("ing", "ed")))
+        if head.has("TECH") and [each.text for each in clause.body[1:2]] == ["will be"]:
+            return True
         is_subject = any(
             token.has("IS", "MUST", "MAY", "FACT")
             or token.text in ("means", "requires", "needs", "gives", "lets", "will", "makes", "failed", "was")
@@ -156,7 +159,7 @@ class _ReplyReader:
     def proposal(self, question: Sentence, before: Sequence[Sentence]) -> Iterator[Claim]:
         """What a "yes" would agree to. "Shall I go ahead?" stands for what was just suggested."""
         asked = [clause for clause in clauses_of(question, self._lexicon) if clause.opens("PROPOSE")]
-        if not asked and not question.has("ASSENT", "OFFERS"):
+        if not asked and not question.has("ASSENT", "OFFERS", "ALLOWED"):
             return
         rules = [rule for clause in asked for rule in self._proposed(clause)]
         vague = not asked or any(
@@ -167,10 +170,10 @@ class _ReplyReader:
         )
         if not rules and vague:
             suggested = [
-                clause
+                clause.complement()
                 for sentence in before
                 for clause in clauses_of(sentence, self._lexicon)
-                if clause.opens("SUGGEST", "WILL")
+                if clause.opens("SUGGEST", "WILL") or clause.has("MUST")
             ]
             rules = [*(rule for clause in suggested[-1:] for rule in self._proposed(clause)), GO_AHEAD]
         offers_a_choice = any(

@@ -36,7 +36,7 @@ class Restrictions:
             head.text.endswith("ed") and (head.has("ACT") or "ed" in head.tags.values()) and not clause.opens("NO")
         )
         # "can't push" with no subject is a complaint, and "we can't deploy" is news.
-        is_unable = clause.has("UNABLE") and not clause.opens("YOU") and not head.has("USE")
+        is_unable = clause.has("UNABLE") and not clause.opens("YOU") and not head.has("USE", "ADD")
         if (
             is_past
             or is_unable

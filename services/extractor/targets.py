@@ -128,10 +128,16 @@ class TargetReader:
             self._verbs = set()
         elif not (
             token.has("AND", "DET", "FILES", "EDITS", "FOLDER", "WIDENS", "ONLY")
-            or (token.has("IN") and not after_object)
+            or (token.has("IN") and (not after_object or self._at(index - 1).has("FILES")))
         ):
             if not token.tags and self._at(index - 1).has("OR") and not after_object and self._at(index + 1).has("DET"):
                 return index + 1  # A verb that we don't know, beside one that we do: "remove or weaken any tests".
+            if (
+                not token.tags.keys() - {"FAMILY"}
+                and self._at(index + 1).has("FILES")
+                and self._at(index + 3).has("PATH")
+            ):
+                return index + 1  # "The config files in conf/."
             tests = first(self._tokens[index : index + 4], "TESTS") if self._loose and not after_object else None
             if tests and not self._verbs.isdisjoint(("SKIP", "DELETE")):  # "Skip the two refund tests."
                 return index + tests
@@ -226,7 +232,8 @@ class TargetReader:
             )
         elif token.has("DATABASE") and "WIPE" in verbs:
             acts = [Act.RESET_DATABASE] * (self._loose or self._closed(index + 1))
-        return (index + 1, [ban("act", act.value) for act in acts]) if acts else None
+        also_edits = self._for_paths(token.tags.get("AREA", "").split()) if "EDIT" in verbs and not self._loose else []
+        return (index + 1, [*(ban("act", act.value) for act in acts), *also_edits]) if acts else None
 
     def _path(self, index: int) -> tuple[int, list[Rule]] | None:
         token, following = self._at(index), self._at(index + 1)
@@ -282,7 +289,7 @@ class TargetReader:
         if (
             not verbs.isdisjoint(("RENAME", "EDIT", "DELETE"))
             and ("NAME" in token.tags or ("RENAME" in verbs and not token.tags))
-            and not token.has("TECH", "CONSTRUCT")
+            and not token.has("TECH", "CONSTRUCT", "AREA")
         ):
             return index + 1, [ban("change", token.tags.get("NAME", token.text))]
         if verbs and verbs.isdisjoint(("USE", "ADD", "RUN", "CREATE", "LEAVE")):

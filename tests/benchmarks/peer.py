@@ -11,15 +11,17 @@ import sys, time
 from datetime import datetime, UTC
 from scorekeeper import Commitment, Entitlement, ExtractedCommitment, Store, operators
 
-store, count, backing = Store(sys.argv[1]), int(sys.argv[2]), {"source": "user_utterance"}
+store, count = Store(sys.argv[1]), int(sys.argv[2])
+common = {"kind": "decision", "entitlement": Entitlement(source="user_utterance")}
 store.init()
 (store.dir / "config.yaml").write_text("tier0_gate: block")
 for n in range(count):
     scope = ["attr:persistence.primary_db=postgresql"] if n == 0 else [f"topic:archive{n}"]
-    store.save(Commitment(id=f"c-2026-01-01-{n + 1:04}", ts=datetime.now(UTC), claim=f"Never edit archive{n}/.", kind="decision", scope=scope, entitlement=Entitlement(**backing)))
+    claim = f"Never edit archive{n}/."
+    store.save(Commitment(id=f"c-2026-01-01-{n + 1:04}", ts=datetime.now(UTC), claim=claim, scope=scope, **common))
 began = time.perf_counter()
 for n in range(3):
-    operators.apply(store, [ExtractedCommitment(claim=f"Never edit later{n}/.", kind="decision", scope=[f"topic:later{n}"], entitlement=Entitlement(**backing))])
+    operators.apply(store, [ExtractedCommitment(claim=f"Never edit later{n}/.", scope=[f"topic:later{n}"], **common)])
 print((time.perf_counter() - began) / 3)
 """
 

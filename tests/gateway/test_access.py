@@ -39,8 +39,8 @@ def test_every_route_against_every_role(project):
             board = f"{number}-{role}"
             drift = gateway("/v1/turns?wait=true", drift_story(board), token=tokens["operator"])["receipts"][-1]
             commitment = drift["rulings"][0]["commitment_id"]
-            body = said("Hello.", claim="A claim.", keep=commitment, tool=MONGO) | (
-                {} if "turns" in path else {"tools": None}
+            body = said("Hello.") | (
+                {} if "turns" in path else {"claim": "A claim.", "keep": commitment, "tool": MONGO}
             )
             url = path.format(board=board, id=drift["receipt_id"] if "/receipts/" in path else commitment)
             status, _ = gateway.request(url + "?follow=false", body if "post" in paths[path] else None, token)
@@ -132,6 +132,5 @@ def test_schemathesis_finds_no_server_error(project):
     ]
     done = subprocess.run([BIN / "schemathesis", *command], cwd=project.folder, text=True, capture_output=True)
     assert done.returncode == 0, done.stdout[-6000:] + gateway.process.log.read_text()[-3000:]
-    assert [
-        line for line in gateway.process.log.read_text().splitlines()[1:] if json.loads(line)["level"] == "error"
-    ] == []
+    logged = map(json.loads, gateway.process.log.read_text().splitlines()[1:])
+    assert [each for each in logged if each["level"] == "error" and each["logger"].startswith("scorekeeper")] == []

@@ -9,7 +9,7 @@ _SETTINGS = frozenset(
     {"yml", "yaml", "toml", "ini", "cfg", "conf", "env", "properties", "json", "tf", "tfvars", "prisma", "xml", "sh"}
 )
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\s))(?:#|//).*$")
-_SCHEME_BEFORE = re.compile(rb"""(?:["'`=]|: |:-|^- |jdbc:)([a-z][a-z0-9]{1,14})(?:\+\w+)?$""")
+_SCHEME_BEFORE = re.compile(rb"""(?:["'`=]|: |= |:-|^- |jdbc:)([a-z][a-z0-9]{1,14})(?:\+\w+)?$""")
 _IMAGE = re.compile(r"""(?m)(?:\bimage["']?[ \t]*[:=][ \t]*|^FROM[ \t]+(?:--\S+[ \t]+)?)["']?([\w./:-]+)""")
 _ENGINE = re.compile(
     r"""(?im)^[ \t]*["']?(?:provider|adapter|engine|dialect|db_connection)["']?[ \t]*[:=][ \t]*["']?"""

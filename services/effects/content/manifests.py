@@ -50,6 +50,10 @@ def signs(path: str, text: str) -> Iterator[Sign]:
             yield from (Sign(FLOOR + runtime, version) for version in re.findall(pattern, _COMMENT.sub("", text)))
     if name == "package.json":
         yield from (Sign("technology", each) for each in re.findall(r'"packageManager"\s*:\s*"(\w+)', text))
+    for crate, features in (
+        re.findall(r"(?m)^([\w-]+)\s*=\s*\{.*features\s*=\s*\[(.*?)\]", text) if name == "cargo.toml" else ()
+    ):
+        yield from (Sign("mention", f"{crate}/{feature}", "rust") for feature in re.findall(r"[\w-]+", features))
     language, packages = _dependencies(path, name, text)
     yield from (Sign("dependency", package.lower(), language) for package in packages)
 
