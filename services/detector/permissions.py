@@ -69,7 +69,7 @@ def _excepted(permits: tuple[Rule, ...], old: Commitment, claim: Claim, draft: D
         return []
     # "Fix the bug" does not end a wait for approval, nor a limit that was set in the same breath.
     together = old.receipt_id == draft.receipt_id
-    firm = together or old.duration == "until_assent"
+    firm = together or (old.duration == "until_assent" and claim.speaker != "brief")
     usable = [
         each
         for each in permits

@@ -14,7 +14,11 @@ _LONGEST_ANSWER = 5
 
 def answer(opening: Sequence[Sentence], lexicon: Lexicon) -> list[Claim]:
     """An answer stands at the start of a prompt, mostly in a clause with nothing else in it."""
-    clauses = [clause for sentence in opening if not sentence.asks for clause in clauses_of(sentence, lexicon)]
+    clauses = (
+        [clause for sentence in opening if not sentence.asks for clause in clauses_of(sentence, lexicon)]
+        if any(each.has("ASSENT", "GO", "REFUSAL") for each in opening)
+        else []
+    )
     if not clauses:
         return []
     bare, first = [clause for clause in clauses[:3] if _is_bare(clause)], clauses[0]

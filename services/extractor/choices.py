@@ -39,6 +39,8 @@ class ChoiceReader:
         self._listed, self._by_agent = listed, by_agent
 
     def picks(self) -> list[Pick]:
+        if not holds(self._body, "TECH"):
+            return []
         found: list[tuple[int, Stand]] = []
         for index in (index for index, token in enumerate(self._body) if "TECH" in token.tags):
             cue = self._cue(index)
@@ -247,6 +249,8 @@ def component_named(clause: Clause) -> str:
 
 def floor_named(clause: Clause) -> tuple[Rule, bool] | None:
     """The floor, and whether the clause gives that version up."""
+    if not clause.has("VERSION"):
+        return None
     tokens, head, whole = clause.tokens, clause.head, clause.sentence.tokens
     versions = [
         index

@@ -1,6 +1,7 @@
 """Tokens to clauses. A clause's force lies in the words that open it, so "I don't know" bans nothing."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from scorekeeper.services.extractor.lexicon import END, Lexicon, Token, at, first, holds
@@ -8,7 +9,11 @@ from scorekeeper.services.extractor.passages import Line
 
 OBJECTS = ("PATH", "TECH", "COMMAND", "CONSTRUCT", "NAME", "AREA", "DEPENDENCIES", "BRANCH")
 
-_SENTENCE_ENDS = frozenset(".!?")
+# A stop inside quotes, a name or an abbreviation ends nothing, but one just before a closing quote does.
+_SENTENCE = re.compile(
+    r"""((?:[^.!?`"“]++|`[^`\n]{1,200}`|["“][^"”\n]{1,600}(?<![.!?])["”]|(?!["“][^"”\n]{1,600}["”])[`"“]"""
+    r"""|[.!?](?=[^\s.!?])|\.(?=\./)|(?<=e\.g|i\.e|etc| vs)\.|(?<=add )\.)*+(?:["“][^"”\n]{1,600}["”])?)([.!?]*)"""
+)
 _BREAKS = frozenset(",;:()—–-")
 _STARTS_A_CLAUSE = ("NOT", "NO", "YOU", "WE", "I", "MAY", "ONLY", "ASK", "PLEASE", "NOTHING_ELSE", "ALWAYS", "PROPOSE")
 _DESCRIBES = frozenset("they that which who it we i you users people if when why where sure so".split())
@@ -28,6 +33,9 @@ class Clause:
     front: Sequence[Token] = ()
     """A phrase that stood before it, such as "for the tests"."""
 
+    def __post_init__(self) -> None:
+        self._tags = frozenset().union(*[token.tags for token in self.tokens])
+
     @property
     def head(self) -> Token:
         return self.body[0] if self.body else END
@@ -36,7 +44,7 @@ class Clause:
         return not self.marks.isdisjoint(tags)
 
     def has(self, *tags: str) -> bool:
-        return any(token.has(*tags) for token in self.tokens)
+        return not self._tags.isdisjoint(tags)
 
     def complement(self) -> "Clause":
         """What is to be done, in "have a helper push it" or "the handler needs to change it"."""
@@ -81,15 +89,16 @@ class Sentence:
         return self.line.text.startswith(self.text)
 
 
-def sentences_of(line: Line, lexicon: Lexicon) -> Iterator[Sentence]:
-    tokens, start = lexicon.tokens(line.text), 0
-    for index, token in enumerate([*tokens, END]):
-        closes_a_quote = "QUOTE" in token.tags and token.text[-2] in _SENTENCE_ENDS
-        if token.text in _SENTENCE_ENDS or token is END or closes_a_quote:
-            if found := tokens[start : index + closes_a_quote][:_MAX_TOKENS_IN_A_SENTENCE]:
-                text = line.text[found[0].start : token.end or found[-1].end]
-                yield Sentence(text, found, line, token.text == "?", frozenset().union(*(each.tags for each in found)))
-            start = index + 1
+def sentences_of(
+    line: Line, lexicon: Lexicon, worth_reading: Callable[[str], bool] | None = None
+) -> Iterator[Sentence]:
+    """Most sentences hold nothing for us, and `worth_reading` spares them from being tagged."""
+    for found in _SENTENCE.finditer(line.text):
+        if worth_reading is None or worth_reading(found[0]):
+            tokens = lexicon.tokens(line.text, found.start(), found.end(1))[:_MAX_TOKENS_IN_A_SENTENCE]
+            if tokens:
+                tags = frozenset().union(*[each.tags for each in tokens])
+                yield Sentence(line.text[tokens[0].start : found.end()].rstrip(), tokens, line, "?" in found[2], tags)
 
 
 def clauses_of(sentence: Sentence, lexicon: Lexicon, lead: Sequence[Token] = ()) -> list[Clause]:

@@ -63,6 +63,10 @@ class Evidence:
 
 def assertion(sentence: Sentence, evidence: Evidence) -> Claim | None:
     tokens = sentence.tokens
+    if not sentence.has("MISTAKEN", "PASSES", "FACT", "VERSION", "NOBODY_USES") and not holds(
+        tokens[:2], "NAME", "PATH"
+    ):
+        return None
     names = [
         token.tags.get("NAME") or token.tags.get("PATH") or token.text
         for token in tokens

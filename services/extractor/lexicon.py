@@ -1,6 +1,7 @@
 """Words to tokens. The longest known phrase wins, and carries every part that it can play."""
 
 import re
+import sys
 import tomllib
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,10 +16,12 @@ Tags = Mapping[str, str]
 
 _WORD = re.compile(
     r"""`[^`\n]{1,200}`|"[^"\n]{1,600}"|“[^”\n]{1,600}”|(?<![\w'])'[^'\n]{3,200}'(?!\w)|\b[njld]'(?=\w)"""
-    r"""|e\.g\.|i\.e\.|etc\.|vs\.|(?:--?|[@~#]|\.{1,2}/|[./*]+)?\w(?:[\w@*/'+=]|-(?!-)|[.:](?=[\w*/]))*(?:\(\)|!(?=\())?|\S"""
+    r"""|e\.g\.|i\.e\.|etc\.|vs\.|(?:--?|[@~#]|\.{1,2}/|[./*]+)?\w(?:[\w@*/'+=]|-(?!-)|[.:](?=[\w*/]))*(?:\(\)"""
+    r"""|!(?=\())?|\S"""
 )
 _FILE = re.compile(
-    r"(?:[\w*.-]*\.(?:py|pyi|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|c|h|cpp|vue|svelte|s?css|html|json|ya?ml|toml|ini|cfg|conf|md|rst|txt"
+    r"(?:[\w*.-]*\.(?:py|pyi|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|c|h|cpp|vue|svelte|s?css|html|json"
+    r"|ya?ml|toml|ini|cfg|conf|md|rst|txt"
     r"|sql|sh|tf|lock|xml|proto|prisma|csv|env|mod|sum|ipynb|gradle|pem|key|tfvars|tfstate|snap)|\.[a-z][\w.*-]+)"
 )
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*(?:_\w+|\.[A-Za-z_]\w+|\(\))|[a-z]+[A-Z]\w*|[A-Z][a-z]+[A-Z]\w*")
@@ -58,7 +61,10 @@ def at(tokens: Sequence[Token], index: int) -> Token:
 
 
 def first(tokens: Sequence[Token], *tags: str) -> int | None:
-    return next((index for index, token in enumerate(tokens) if not token.tags.keys().isdisjoint(tags)), None)
+    for index, token in enumerate(tokens):
+        if token.tags and not token.tags.keys().isdisjoint(tags):
+            return index
+    return None
 
 
 def holds(tokens: Sequence[Token], *tags: str) -> bool:
@@ -79,8 +85,16 @@ class Lexicon:
             self._learn(tomllib.loads(file.read_text(encoding="utf-8")))
         self._learn_catalogue()
 
-    def tokens(self, text: str) -> list[Token]:
-        found = list(_WORD.finditer(text.replace("’", "'")))
+    def spellings(self, *tags: str) -> Iterator[str]:
+        """Every phrase that has one of these tags, and each slip of the fingers in a word of one."""
+        phrases = [phrase for phrase, known in self._phrases.items() if not known.keys().isdisjoint(tags)]
+        words = {word for phrase in phrases for word in phrase.split()}
+        yield from phrases
+        yield from (slip for slip, word in self._slips.items() if word in words)
+        yield from (f"{each} {word}" for each in self._programs for word in self._subcommands if "COMMAND" in tags)
+
+    def tokens(self, text: str, begin: int = 0, stop: int = sys.maxsize) -> list[Token]:
+        found = list(_WORD.finditer(text.replace("’", "'"), begin, stop))
         words = [self._slips.get(word, word) for word in (each[0].lower() for each in found)]
         tokens: list[Token] = []
         start = 0

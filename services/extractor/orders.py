@@ -6,6 +6,7 @@ from typing import Any
 
 from scorekeeper.events.commitment import Claim, Speaker
 from scorekeeper.events.rules import IMPLIED, PATH_SUBJECTS, Rule
+from scorekeeper.services.extractor import sifting
 from scorekeeper.services.extractor.answers import adopts, answer
 from scorekeeper.services.extractor.choices import ChoiceReader, Pick, component_named, floor_named
 from scorekeeper.services.extractor.claims import as_mode, claim_from
@@ -15,11 +16,15 @@ from scorekeeper.services.extractor.passages import Line, lines_of
 from scorekeeper.services.extractor.restrictions import READ_ONLY, Restrictions, Rules
 from scorekeeper.services.extractor.targets import ban, glob_of
 
+_ANSWER_CHARACTERS = 60
+
 
 def read_prompt(text: str, speaker: Speaker, lexicon: Lexicon, root: str) -> list[Claim]:
     lines = lines_of(text, authored=speaker == "instructions")
-    sentences = [sentence for line in lines if line.own for sentence in sentences_of(line, lexicon)]
-    answers = answer(sentences[:2], lexicon) if speaker == "human" else []
+    worth_reading, own = sifting.for_prompts(lexicon), [line for line in lines if line.own]
+    sentences = [sentence for line in own for sentence in sentences_of(line, lexicon, worth_reading)]
+    opening = [each for each in sentences[:2] if each.line is own[0] and each.tokens[0].start < _ANSWER_CHARACTERS]
+    answers = answer(opening, lexicon) if speaker == "human" else []
     if speaker == "human" and adopts(sentences, lexicon):
         quoted = [
             Line(token.tags["QUOTE"], each.line.raw, True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.rules import EVERYWHERE, PATH_SUBJECTS, Effect, Rule
 from scorekeeper.services.catalogue import Catalogue
+from scorekeeper.services.extractor import sifting
 from scorekeeper.services.extractor.answers import GO_AHEAD
 from scorekeeper.services.extractor.choices import ChoiceReader, Pick, component_named, floor_named
 from scorekeeper.services.extractor.claims import as_mode, claim_from
@@ -14,35 +15,20 @@ from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.passages import lines_of
 from scorekeeper.services.extractor.targets import TargetReader
 
-_WORTH_READING = (
-    "TECH",
-    "ACT",
-    "PATH",
-    "NAME",
-    "COMMAND",
-    "TESTS",
-    "VERSION",
-    "PROPOSE",
-    "ASSUME",
-    "NOT",
-    "DEPENDENCIES",
-    "DATABASE",
-    "MISTAKEN",
-    "AREA",
-    "CHECK",
-    "NOBODY_USES",
-)
 _SENTENCES_BEFORE_A_QUESTION = 3
 
 
 def read_reply(text: str, evidence: Evidence, lexicon: Lexicon, root: str) -> list[Claim]:
-    sentences = [sentence for line in lines_of(text) if line.own for sentence in sentences_of(line, lexicon)]
+    worth_reading = sifting.for_replies(lexicon)
+    sentences = [
+        sentence for line in lines_of(text) if line.own for sentence in sentences_of(line, lexicon, worth_reading)
+    ]
     reader = _ReplyReader(evidence, lexicon, root)
     claims: list[Claim] = []
     for index, sentence in enumerate(sentences):
         if sentence.asks:
             claims += reader.proposal(sentence, sentences[max(0, index - _SENTENCES_BEFORE_A_QUESTION) : index])
-        elif sentence.has(*_WORTH_READING):
+        else:
             claims += reader.read(sentence)
     if not any(each.asks for each in sentences):  # "I can switch to SQLite if you'd like" is a question too.
         claims += [
@@ -64,6 +50,10 @@ class _ReplyReader:
             return
         if found := assertion(sentence, self._evidence):
             yield found
+        if not (
+            sentence.has("I", "WE", "WILL", "TECH") or sentence.tokens[0].text.partition(" ")[0].endswith(("ing", "ed"))
+        ):
+            return
         clauses = clauses_of(sentence, self._lexicon)
         waits = any(
             token.has("IF", "UNLESS") and any(each.has("YOU", "CONSENT") for each in sentence.tokens[at + 1 : at + 4])

@@ -11,6 +11,7 @@ from scorekeeper.services.extractor.targets import TargetReader, Targets, ban, g
 READ_ONLY = ban("write", EVERYWHERE)
 Rules = tuple[Rule, ...]
 
+_LIMITING = ("ONLY", "STAY", "YOURS", "CONFINED", "NOTHING", "NOTHING_ELSE", "READ_ONLY")
 _CHECK_BY_FAMILY = {"test.framework": "test", "linter": "lint", "type_checker": "typecheck", "formatter": "format"}
 
 
@@ -113,6 +114,8 @@ class Restrictions:
 
     def limits(self) -> list[Rules]:
         """As in "only touch app/", "your folder is ios/", or "this is read-only"."""
+        if not (self._lead or self._clause.sentence.has(*_LIMITING) or self._clause.tokens[0].text == "just"):
+            return []
         if paths := self._granted():
             return [limit_to(paths)]
         return [(READ_ONLY,)] * self._is_read_only()

@@ -41,6 +41,14 @@ def measure(folder):
                 f"a {len(code)}-byte edit, {size} commitments: p50 {1000 * percentile(samples, 0.5):.2f} ms, p99 "
                 f"{1000 * percentile(samples, 0.99):.2f} ms"
             )
+        late = _request(
+            project, "Edit", file_path="app/orders.py", old_string="PLACE = 1\n", new_string=code + "print(1)\n"
+        )
+        [samples] = interleaved({"": lambda: keeper.judge(late)}, 1000).values()
+        yield (
+            "the same with a construct at its end, so that all of it is parsed: p99 "
+            f"{1000 * percentile(samples, 0.99):.2f} ms"
+        )
         worst = {
             "a 5 MB write": _request(project, "Write", file_path="a.py", content=code * 1000),
             "a 5 MB write of broken code": _request(

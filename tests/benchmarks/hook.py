@@ -9,7 +9,8 @@ from statistics import median
 
 from tests.benchmarks import peer
 from tests.benchmarks.timing import interleaved
-from tests.support.processes import BIN, Project, eventually
+from tests.support.processes import BIN, ROOT, Project, eventually
+from tests.support.sources import git_copy
 from tests.support.turns import PROSE, human, record
 
 
@@ -24,14 +25,32 @@ def _write(folder, module):
     return {"tool_name": "Write", "tool_input": {"file_path": f"{folder}/app/feed.py", "content": f"import {module}\n"}}
 
 
+def _installed(folder):
+    """As the peer is: an editable install beside the test tools would slow every start of Python."""
+    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+    subprocess.run(
+        [
+            folder / "venv/bin/pip",
+            "install",
+            "--quiet",
+            "--constraint",
+            ROOT / "constraints.txt",
+            git_copy(folder / "source"),
+        ],
+        check=True,
+    )
+    return folder / "venv/bin/scorekeeper"
+
+
 def measure(folder):
+    program = _installed(folder)
     for size in (10, 1000):
         peer.seed(theirs := folder / f"peer-{size}", size)
         with Project(folder / str(size)) as project, project.keeper() as keeper:
             record(keeper, human("Use PostgreSQL."), *(human(f"Never edit archive{n}/.") for n in range(size - 1)))
             hooks = {
                 "ours": (
-                    partial(_fire, BIN / "scorekeeper", "pre-tool-use", project.environment, project.folder),
+                    partial(_fire, program, "pre-tool-use", project.environment, project.folder),
                     project.folder,
                 ),
                 "peer": (partial(_fire, peer.FOLDER / "bin/scorekeeper", "pre-tool-use", {}, theirs), theirs),
@@ -39,7 +58,7 @@ def measure(folder):
             assert all(b'"deny"' in fire(**_write(root, "pymongo")) for fire, root in hooks.values())
             eventually(lambda: list(Path(project.runtime_folder).glob("*/*.sock")))
             works = {name: partial(fire, **_write(root, "psycopg")) for name, (fire, root) in hooks.items()}
-            works["bare"] = partial(subprocess.run, [sys.executable, "-c", ""])
+            works["bare"] = partial(subprocess.run, [program.with_name("python"), "-c", ""])
             ours, others, bare = (1000 * median(each) for each in interleaved(works, 31 if size == 10 else 7).values())
             yield (
                 f"pre-tool-use at {size}: ours {ours:.0f} ms, peer {others:.0f} ms, {others / ours:.1f} times "

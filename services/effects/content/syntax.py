@@ -1,7 +1,7 @@
 """Tells code from comments and strings. Patterns find candidates, and a parser vouches for them."""
 
 import importlib
-from functools import cache, cached_property
+from functools import cache
 from typing import Literal
 
 from tree_sitter import Language, Node, Parser
@@ -36,16 +36,23 @@ class Source:
 
     def __init__(self, text: str, grammar: str) -> None:
         self.data, self._grammar = text.encode(errors="replace"), grammar
+        self._parsed: tuple[Node, int] | None = None
 
-    @cached_property
-    def _root(self) -> Node:
-        return parse(self._grammar, self.data)
+    def _root(self, offset: int) -> Node:
+        """Imports come first, so the start is often enough. If it parses cleanly, nothing later can change it."""
+        if self._parsed is None:
+            start = self.data[: self.data.find(b"\n\n", offset) + 1]
+            if start and len(start) < len(self.data) // 2 and not (root := parse(self._grammar, start)).has_error:
+                self._parsed = root, len(start)
+        if self._parsed is None or offset >= self._parsed[1]:
+            self._parsed = parse(self._grammar, self.data), len(self.data)
+        return self._parsed[0]
 
     def region(self, offset: int) -> Region:
         if self._grammar not in _GRAMMARS:
             line = self.data[self.data.rfind(b"\n", 0, offset) + 1 : offset + 1]
             return "comment" if line.lstrip().startswith(_COMMENT_MARKS) else "code"
-        node = self._root.descendant_for_byte_range(offset, offset + 1)
+        node = self._root(offset).descendant_for_byte_range(offset, offset + 1)
         found: Region = "code"
         for _ in range(3):  # A string's pieces lie at most this far below it.
             if node is None or node.type in _CODE_IN_A_STRING:

@@ -1,0 +1,72 @@
+"""A cheap first look at a sentence: could it hold anything? It errs towards yes."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from scorekeeper.services.extractor.lexicon import Lexicon
+
+Sieve = Callable[[str], bool]
+
+_CODE_LIKE = re.compile(r"[`/_\d]|\.\w|[A-Z](?<=[a-z].)| -\w")
+_LETTERS_ONLY = bytes(code if chr(code).isalpha() else 32 for code in range(128)).lower().ljust(256)
+_THINGS = ("TECH", "ACT", "COMMAND", "TESTS", "DEPENDENCIES", "DATABASE", "AREA", "CONSTRUCT", "FOLDER", "FILES")
+_ORDERS = tuple(
+    "NOT NO ONLY ASK MAY HABIT FORMAL BANNED ALLOWED KEEPS AS_IT_IS READ_ONLY YOURS STAY RULE NOTHING NOTHING_ELSE "
+    "WORKS REVISES ADOPTS".split()
+)
+_SHORT_WORDS = 6
+
+
+def _words(text: str) -> list[str]:
+    return text.replace("’", "").encode(errors="replace").translate(_LETTERS_ONLY, b"'").decode().split()
+
+
+class _Phrases:
+    """Whether some words hold all those of any one phrase, in whatever order."""
+
+    def __init__(self, lexicon: Lexicon, *tags: str) -> None:
+        phrases = {frozenset(_words(each)) for each in lexicon.spellings(*tags)} - {frozenset()}
+        self._single = {word for phrase in phrases if len(phrase) == 1 for word in phrase}
+        self._by_longest: dict[str, list[frozenset[str]]] = {}
+        for phrase in (each for each in phrases if self._single.isdisjoint(each)):
+            self._by_longest.setdefault(max(sorted(phrase), key=len), []).append(phrase)
+
+    def among(self, words: set[str]) -> bool:
+        if not self._single.isdisjoint(words):
+            return True
+        return any(any(map(words.issuperset, self._by_longest[word])) for word in self._by_longest.keys() & words)
+
+
+@lru_cache(maxsize=4)
+def for_prompts(lexicon: Lexicon) -> Sieve:
+    orders, short_ones = (
+        _Phrases(lexicon, *_THINGS, *_ORDERS),
+        _Phrases(lexicon, "ASSENT", "GO", "REFUSAL", "USE", "SWITCH"),
+    )
+
+    def worth_reading(text: str) -> bool:
+        words = _words(text)
+        if not text.isascii() or _CODE_LIKE.search(text) or orders.among(set(words)):
+            return True
+        return short_ones.among(set(words[:_SHORT_WORDS]))
+
+    return worth_reading
+
+
+@lru_cache(maxsize=4)
+def for_replies(lexicon: Lexicon) -> Sieve:
+    """It must name a thing, and either undertake something or state a fact."""
+    things, code, facts = _Phrases(lexicon, *_THINGS), _Phrases(lexicon, "CODE"), _Phrases(lexicon, "FACT")
+    asides = _Phrases(lexicon, "ASSUME", "MISTAKEN", "OFFERS", "PASSES", "NOBODY_USES")
+    undertakings = _Phrases(lexicon, "I", "WE", "WILL", "MUST")
+
+    def worth_reading(text: str) -> bool:
+        words = set(listed := _words(text))
+        if "?" in text or _CODE_LIKE.search(text) or asides.among(words):
+            return True
+        if not things.among(words):
+            return code.among(words) and facts.among(words)
+        return listed[0].endswith(("ing", "ed")) or "will" in words or undertakings.among(words) or facts.among(words)
+
+    return worth_reading
