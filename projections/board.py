@@ -134,6 +134,11 @@ def _parse(stored: str) -> Commitment:
     return Commitment.model_validate_json(stored)
 
 
+@lru_cache(maxsize=256)
+def _parse_memory(stored: str) -> Memory:
+    return Memory.model_validate_json(stored)
+
+
 class Board:
     """One board. Everything but `fold` only reads."""
 
@@ -207,7 +212,7 @@ class Board:
     def memory(self, actor: Actor) -> Memory:
         query = "SELECT memory FROM memories WHERE board = ? AND agent = ? AND session = ?"
         row = self._db.execute(query, (self.name, *actor)).fetchone()
-        return Memory.model_validate_json(row[0]) if row else Memory()
+        return _parse_memory(row[0] if row else "{}")
 
     def agent_edited(self, line: str) -> bool:
         query = "SELECT 1 FROM edited_lines WHERE board = ? AND line = ?"

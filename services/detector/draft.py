@@ -173,4 +173,5 @@ class Draft:
                 self.put(incumbent, status="active")
 
     def remember(self, **changes: Any) -> None:
-        self.memory = self.memory.model_copy(update=changes)
+        if any(getattr(self.memory, name) != value for name, value in changes.items()):
+            self.memory = self.memory.model_copy(update=changes)

@@ -17,6 +17,10 @@ from scorekeeper.services.extractor.restrictions import READ_ONLY, Restrictions,
 from scorekeeper.services.extractor.targets import ban, glob_of
 
 _ANSWER_CHARACTERS = 60
+# A clause with no opening and no verb at its head says nothing to us without one of these.
+_ANCHORS = tuple(
+    "TECH USE ACT COMMAND PATH VERSION RULE BANNED ALLOWED KEEPS AS_IT_IS READ_ONLY ONLY YOURS NOTHING_ELSE".split()
+)
 
 
 def read_prompt(text: str, speaker: Speaker, lexicon: Lexicon, root: str) -> list[Claim]:
@@ -86,6 +90,8 @@ class _OrderReader:
         )
 
     def _read_clause(self, clause: Clause, lead: list[Token]) -> list[Claim]:
+        if not (lead or clause.marks - {"FILLER"} or clause.has(*_ANCHORS) or clause.head.has(*self._lexicon.verbs)):
+            return []
         if floor := floor_named(clause):
             return [self._claim(clause, stance="withdraw" if floor[1] else "state", rules=(floor[0],), revises=True)]
         found = Restrictions(clause, lead, self._lexicon, self._root, self._paths)

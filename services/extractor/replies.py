@@ -188,6 +188,8 @@ class _ReplyReader:
         return list(as_mode("permit", self._targets(clause, loose=True)))
 
     def _picks(self, clause: Clause) -> list[Pick]:
+        if not clause.sentence.has("TECH"):
+            return []
         return ChoiceReader(clause, self._lexicon.catalogue, component_named(clause), by_agent=True).picks()
 
     def _targets(self, clause: Clause, *, loose: bool) -> list[Rule]:

@@ -15,7 +15,9 @@ _ORDERS = tuple(
     "NOT NO ONLY ASK MAY HABIT FORMAL BANNED ALLOWED KEEPS AS_IT_IS READ_ONLY YOURS STAY RULE NOTHING NOTHING_ELSE "
     "WORKS REVISES ADOPTS".split()
 )
+_NUMBER = re.compile(r" \d")
 _SHORT_WORDS = 6
+_SUBJECT_CHARACTERS = 16
 
 
 def _words(text: str) -> list[str]:
@@ -31,11 +33,15 @@ class _Phrases:
         self._by_longest: dict[str, list[frozenset[str]]] = {}
         for phrase in (each for each in phrases if self._single.isdisjoint(each)):
             self._by_longest.setdefault(max(sorted(phrase), key=len), []).append(phrase)
+        self._longest = frozenset(self._by_longest)
 
     def among(self, words: set[str]) -> bool:
         if not self._single.isdisjoint(words):
             return True
-        return any(any(map(words.issuperset, self._by_longest[word])) for word in self._by_longest.keys() & words)
+        for word in words.intersection(self._longest):  # noqa: SIM110
+            if any(map(words.issuperset, self._by_longest[word])):
+                return True
+        return False
 
 
 @lru_cache(maxsize=4)
@@ -59,14 +65,19 @@ def for_replies(lexicon: Lexicon) -> Sieve:
     """It must name a thing, and either undertake something or state a fact."""
     things, code, facts = _Phrases(lexicon, *_THINGS), _Phrases(lexicon, "CODE"), _Phrases(lexicon, "FACT")
     asides = _Phrases(lexicon, "ASSUME", "MISTAKEN", "OFFERS", "PASSES", "NOBODY_USES")
+    deeds = _Phrases(lexicon, *"EDIT CREATE DELETE RENAME RUN ADD USE SWITCH RAISE DROP NOT".split())
     undertakings = _Phrases(lexicon, "I", "WE", "WILL", "MUST")
 
     def worth_reading(text: str) -> bool:
         words = set(listed := _words(text))
-        if "?" in text or _CODE_LIKE.search(text) or asides.among(words):
+        if "?" in text or asides.among(words):
             return True
-        if not things.among(words):
+        in_code = _CODE_LIKE.search(text)
+        if not (in_code or things.among(words)):
             return code.among(words) and facts.among(words)
-        return listed[0].endswith(("ing", "ed")) or "will" in words or undertakings.among(words) or facts.among(words)
+        if facts.among(words) or (in_code and (in_code.start() < _SUBJECT_CHARACTERS or _NUMBER.search(text))):
+            return True
+        is_spoken = bool(listed) and (listed[0].endswith(("ing", "ed")) or "will" in words or undertakings.among(words))
+        return is_spoken and (things.among(words) or deeds.among(words))
 
     return worth_reading
