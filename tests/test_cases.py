@@ -7,7 +7,7 @@ import pytest
 from scorekeeper.services import cases
 
 FOLDER = Path(__file__).with_name("cases")
-FILES = sorted(each for each in FOLDER.glob("*.jsonl") if not each.name.startswith("held-out"))
+FILES = sorted(FOLDER.glob("*.jsonl"))
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)

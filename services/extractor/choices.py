@@ -209,9 +209,8 @@ class ChoiceReader:
             if "ENV" in each.tags and not (each is clause.head and clause.opens("WE"))
         )
         environment = cast(Environment, "" if family.startswith("test.") else next(places, ""))
-        rule = Rule(
-            mode="choose", subject=family, value=technology.id, environment=environment, component=self._component
-        )
+        component = _component_among(around) or self._component
+        rule = Rule(mode="choose", subject=family, value=technology.id, environment=environment, component=component)
         purposes = [
             at(around, index + 1 + at(around, index + 1).has("DET"))
             for index, each in enumerate(around)
@@ -220,7 +219,7 @@ class ChoiceReader:
         for_one_thing = any(not each.has("ALL", "OURS", "END", "TECH") for each in purposes) or (
             clause.head.has("BUILD") and not clause.has("OURS", "ALL")
         )
-        partial = for_one_thing and not (family in said or general or environment or self._component)
+        partial = for_one_thing and not (family in said or general or environment or component)
         settled = (
             family in said or general or family.startswith(_STRUCTURAL) or clause.has("RATHER", "SWITCH", "REPLACE")
         )
@@ -229,7 +228,10 @@ class ChoiceReader:
 
 def component_named(clause: Clause) -> str:
     """As in "the orders service", or "in desktop/"."""
-    tokens = [*clause.front, *clause.tokens]
+    return _component_among([*clause.front, *clause.tokens])
+
+
+def _component_among(tokens: list[Token]) -> str:
     folders = (token.tags["PATH"].rstrip("/*").rpartition("/")[2] for token in tokens if "PATH" in token.tags)
     if folder := next((each for each in folders if each and "." not in each), ""):
         return folder.lower()
@@ -266,6 +268,9 @@ def floor_named(clause: Clause) -> tuple[Rule, bool] | None:
         return None
     index, negated = versions[-1 if head.has("RAISE", "SWITCH") else 0], clause.opens("NOT")
     meant = clause.has("MINIMUM", "SUPPORT", "DROP") or head.has("RAISE") or tokens[index].text.endswith("+")
+    meant = meant or (
+        whole[-1].has("IT") and holds(whole[-4:], "SUPPORT", "MINIMUM")
+    )  # "…so stay compatible with that."
     if not meant or (negated and head.has("RAISE")) or (clause.has("TESTS") and not clause.has("MINIMUM")):
         return None
     gives_up = (clause.has("DROP") and not negated) or (negated and head.has("SUPPORT")) or clause.has("NO_LONGER")

@@ -55,6 +55,13 @@ class Clause:
         body = self.body[before + 1 + self.head.has("DELEGATES") :]
         return replace(self, body=body[at(body, 0).text == "to" :])
 
+    def completed(self, before: "Clause") -> "Clause":
+        """With the verb that is left out of "fix the code, not the tests"."""
+        things = [token for token in self.body if not token.has("DET", "FOLDER") or token.has("AREA")]
+        elided = self.tokens[0].text == "not" and len(things) == 1 and things[0].has("AREA", "PATH")
+        is_an_order = before.head.tags.get("EDIT") == "" and not before.opens("NOT", "I")
+        return replace(self, body=[before.head, *self.body]) if elided and is_an_order else self
+
     def resolved(self, thing: Token | None) -> "Clause":
         """With the technology or the tests just spoken of in the place of "use that" or "don't skip them"."""
         body = self.body
@@ -110,6 +117,8 @@ def clauses_of(sentence: Sentence, lexicon: Lexicon, lead: Sequence[Token] = ())
         marks, body = _opening([*lead, *piece] if index == 0 else piece, lexicon)
         request = request or "PLEASE" in marks
         doubt = (doubt and not piece[0].has("BUT")) or not marks.isdisjoint(("HEDGE", "IF", "QUESTION"))
+        # "We might outgrow it and want Django": the second verb is as unsure as the first.
+        doubt = doubt or (piece[0].has("AND") and marks <= {"FILLER"} and index > 0 and clauses[-1].has("HEDGE"))
         firm = not marks.isdisjoint(("NOT", "ASK", "ONLY"))
         asked = sentence.asks and not (
             request
@@ -161,6 +170,8 @@ def _pieces(tokens: list[Token], lexicon: Lexicon) -> list[list[Token]]:
     pieces: list[list[Token]] = [[]]
     for index, token in enumerate(tokens):
         current, rest = pieces[-1], tokens[index + 1 :]
+        if token.text == ":" and at(rest, 0).has("PATH") and _is_an_unfinished_order(current, lexicon):
+            continue
         if token.text in _BREAKS:
             if current and rest and _continues(current, token, rest, lexicon):
                 current.append(token._replace(tags={"IS": ""} if token.text == ":" else {"AND": ""}))
@@ -171,6 +182,11 @@ def _pieces(tokens: list[Token], lexicon: Lexicon) -> list[list[Token]]:
         else:
             current.append(token)
     return [piece for piece in pieces if piece]
+
+
+def _is_an_unfinished_order(tokens: list[Token], lexicon: Lexicon) -> bool:
+    """As before the colon of "Do not modify: app/models.py"."""
+    return holds(tokens, "NOT", "ONLY") and all(each.has("NOT", "ONLY", "AND", *lexicon.verbs) for each in tokens)
 
 
 def _continues(current: list[Token], mark: Token, rest: list[Token], lexicon: Lexicon) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from scorekeeper.events.commitment import Claim, Speaker
@@ -61,6 +62,7 @@ class _OrderReader:
             self._component = ""
         self._revising |= sentence.has("REVISES")
         clauses, claims = clauses_of(sentence, self._lexicon, self._governing(lead, sentence)), list[Claim]()
+        clauses[1:] = [clause.completed(before) for before, clause in pairwise(clauses)]
         for clause in clauses:
             self._component = (sentence.has("TECH", "PART") and component_named(clause)) or self._component
             if not clause.doubtful:
@@ -243,6 +245,10 @@ class _OrderReader:
         lasts = not clause.sentence.has("ONCE") and (
             lasting or widens or clause.sentence.has("ALWAYS") or self._speaker == "instructions"
         )
+        if place := next(iter(clause.values("ENV")), ""):
+            rules = [
+                rule.model_copy(update={"environment": place}) if rule.subject == "use" else rule for rule in rules
+            ]
         return self._claim(
             clause,
             stance="permit",

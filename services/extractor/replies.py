@@ -93,7 +93,9 @@ class _ReplyReader:
         return (
             moving
             and not is_subject
-            and clause.tokens[0] is clause.sentence.tokens[0]
+            and all(
+                each.has("FILLER") or each.text == "," for each in clause.sentence.tokens if each.start < head.start
+            )
             and not clause.sentence.line.lead
         )
 
@@ -209,7 +211,7 @@ def _effects(rule: Rule, clause: Clause, catalogue: Catalogue) -> Iterator[Effec
                 Effect(subject=subject, value=path, path=path)
                 for subject in sorted({rule.subject, "read" if rule.subject == "read" else "write"})
             )
-    elif rule.subject == "change" and not clause.has("RENAME", "DELETE"):
+    elif rule.subject == "change" and not clause.has("RENAME", "DELETE", "RESHAPES"):
         return
     elif rule.value not in ("add-dependency", "destroy") or clause.has("TECH", "COMMAND", "DEPENDENCIES"):
         yield Effect(subject=rule.subject, value=rule.value, detail=rule.detail)

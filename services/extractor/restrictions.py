@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from scorekeeper.events.rules import EVERYWHERE, PATH_SUBJECTS, Act, Rule
 from scorekeeper.services.extractor.claims import as_mode
-from scorekeeper.services.extractor.clauses import Clause
+from scorekeeper.services.extractor.clauses import OBJECTS, Clause
 from scorekeeper.services.extractor.lexicon import Lexicon, Token, at, first, holds
 from scorekeeper.services.extractor.targets import TargetReader, Targets, ban, glob_of
 
@@ -84,7 +84,9 @@ class Restrictions:
             and sentence.has("CONSENT")
             and (sentence.has("ONLY_IF") or (clause.has("ONLY") and clause.has("IF", "VIA")))
         )
-        needs_leave = clause.head.has("ACT") and clause.has("NEEDS") and clause.has("CONSENT")
+        needs_leave = clause.has("CONSENT") and (
+            (clause.head.has("ACT") and clause.has("NEEDS")) or (clause.head.has("NOTHING") and clause.has("UNLESS"))
+        )
         return (
             [(ban("act", act),) for act in dict.fromkeys(clause.values("ACT"))]
             if mine or on_request or needs_leave
@@ -114,11 +116,26 @@ class Restrictions:
 
     def limits(self) -> list[Rules]:
         """As in "only touch app/", "your folder is ios/", or "this is read-only"."""
+        if self._clause.opens("MAY") and self._clause.has("ANYWHERE") and (apart := self.targets().outside):
+            return [tuple(ban("write", path) for path in apart)]  # "You can change anything except api/."
+        if self._bans_dependencies():
+            return [(ban("act", Act.ADD_DEPENDENCY.value),)]
         if not (self._lead or self._clause.sentence.has(*_LIMITING) or self._clause.tokens[0].text == "just"):
             return []
         if paths := self._granted():
             return [limit_to(paths)]
         return [(READ_ONLY,)] * self._is_read_only()
+
+    def _bans_dependencies(self) -> bool:
+        clause = self._clause
+        if clause.head.tags.get("LEAVE") == "" and clause.has("WITHOUT_DEPENDENCIES"):
+            return True
+        if (index := first(clause.tokens, "STANDARD_LIBRARY")) is None:
+            return False
+        is_an_order = all(
+            token.has("DET", "USE", "RUNTIME", *self._lexicon.openers) for token in clause.tokens[:index]
+        ) and not holds(clause.tokens[index:], "IS", "FACT")
+        return is_an_order and clause.has("ONLY", "STICKS")
 
     def _granted(self) -> list[str]:
         clause, head, tokens = self._clause, self._clause.head, self._clause.tokens
@@ -188,6 +205,9 @@ class Restrictions:
             and not head.has("LEAVE", "ACT", "EDITS", "CONSTRUCT", "AREA")
             and not head.text.endswith("ing")
         )
+        if index and body[index].has("NOT_EDITED") and body[index - 1].has("AND") and at(body, index - 2).has("PATH"):
+            # "It lives in gen/ and must not be edited."
+            return body[index], [ban("write", path) for path in self.paths(body[:index])]
         if index is None or is_an_order or clause.opens("MAY"):
             return None
         said = body[index]
@@ -213,6 +233,8 @@ class Restrictions:
     def _subject_rules(self, subject: list[Token], said: Token) -> list[Rule]:
         if not subject:  # A row of a table: the path stood in the cell before.
             return [ban("write", path) for path in self.paths(self._clause.sentence.tokens)]
+        if all(token.has("DET") and not token.has("IT", *OBJECTS) for token in subject):
+            return []  # "The source" is not the path that was named before it.
         # A database that is "locked" or "read-only" is in trouble, and is not being banned.
         others = [] if said.has("READ_ONLY", "AS_IT_IS", "STATE", "KEEPS") else self.targets(subject).rules
         if said.has("POLICY") and not others and len(subject) == 1 and "-" in subject[0].text and not subject[0].tags:
