@@ -18,6 +18,7 @@ from scorekeeper.services.extractor.restrictions import READ_ONLY, Restrictions,
 from scorekeeper.services.extractor.targets import ban, glob_of
 
 _ANSWER_CHARACTERS = 60
+_SENTENCES_REMEMBERED = 2
 # A clause with no opening and no verb at its head says nothing to us without one of these.
 _ANCHORS = tuple(
     "TECH USE ACT COMMAND PATH VERSION RULE BANNED ALLOWED KEEPS AS_IT_IS READ_ONLY ONLY YOURS NOTHING_ELSE".split()
@@ -50,6 +51,7 @@ class _OrderReader:
     def __init__(self, speaker: Speaker, lexicon: Lexicon, root: str) -> None:
         self._speaker, self._lexicon, self._root = speaker, lexicon, root
         self._paths: list[str] = []
+        self._paths_age = 0
         self._thing: Token | None = None
         self._component = ""
         self._revising = False
@@ -60,6 +62,9 @@ class _OrderReader:
             return
         if not sentence.tokens[0].has("IT"):
             self._component = ""
+        self._paths_age = 0 if sentence.has("PATH") else self._paths_age + 1
+        if self._paths_age > _SENTENCES_REMEMBERED:
+            self._paths = []
         self._revising |= sentence.has("REVISES")
         clauses, claims = clauses_of(sentence, self._lexicon, self._governing(lead, sentence)), list[Claim]()
         clauses[1:] = [clause.completed(before) for before, clause in pairwise(clauses)]

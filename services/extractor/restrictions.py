@@ -52,6 +52,7 @@ class Restrictions:
         elif (
             not found.rules
             and (means := first(clause.body, "VIA"))
+            and not clause.body[means].has("DET")
             and at(clause.body, means + 1).has("CONSTRUCT", "COMMAND")
         ):
             found = self.targets(clause.body[means + 1 :])  # "Don't silence errors with `@ts-ignore`."
@@ -152,10 +153,8 @@ class Restrictions:
         if start is not None and all(
             token.has("YOU", "IS", "DET", "EDITS", "ROLE", "FILLER", "MUST") for token in tokens[:start]
         ):
-            return (
-                named
-                or self.targets([each for each in tokens[start + 1 :] if not each.has("IS")] or None, "EDIT").paths
-            )
+            rest = [each for each in tokens[start + 1 :] if not each.has("IS")]
+            return named or [path for path in self.targets(rest, "EDIT").paths if path not in self._earlier]
         if (apart := first(tokens, "OUTSIDE")) and holds(tokens[:apart], "NOTHING") and clause.has("EDIT"):
             return self.paths(tokens[apart:])
         is_about_the_work = clause.opens("YOU", "PLEASE") or holds(
@@ -208,7 +207,7 @@ class Restrictions:
         if index and body[index].has("NOT_EDITED") and body[index - 1].has("AND") and at(body, index - 2).has("PATH"):
             # "It lives in gen/ and must not be edited."
             return body[index], [ban("write", path) for path in self.paths(body[:index])]
-        if index is None or is_an_order or clause.opens("MAY"):
+        if index is None or is_an_order or clause.opens("MAY") or at(body, index - 1).has("MAY"):
             return None
         said = body[index]
         colon = next((place for place, token in enumerate(body[:4]) if token.text == ":"), None)

@@ -102,7 +102,7 @@ class TargetReader:
                 index, after_object = index + 1, False
             else:
                 index = self._pass_over(index, after_object)
-        if not after_object and not self._found.rules and self._closed(len(self._tokens) if index >= 0 else -index):
+        if not after_object and not self._found.rules and self._closed(len(self._tokens) if index >= 0 else ~index):
             self._keep(self._for_paths(self._earlier or [EVERYWHERE] * ("EDIT" in self._verbs and not self._loose)))
         return self._found
 
@@ -118,7 +118,7 @@ class TargetReader:
         return token.has(*self._lexicon.verbs) and not token.has("ACT", "EDITS", "TECH") and not self._closed(index + 1)
 
     def _pass_over(self, index: int, after_object: bool) -> int:
-        """The next index, or minus this one if the list of targets ends here."""
+        """The next index, or the complement of this one if the list of targets ends here."""
         token = self._at(index)
         self._existing |= token.has("EXISTING")
         if token.has("OUTSIDE"):
@@ -153,7 +153,7 @@ class TargetReader:
                 else None
             )
             if place is None or not self._at(place + 1).has("PATH"):
-                return -max(index, 1) if index else -len(self._tokens) - 1
+                return ~index
             self._verbs = {"EDIT"}
             return place + 1
         return index + 1

@@ -34,7 +34,7 @@ def measure(folder):
                     fleet.start("-m", __name__, source, target, program=sys.executable)
                 for _ in range(copies * (name == "ours")):
                     fleet.start("worker", "all")
-                rates[name, copies], waits = _drive(fleet.settings(), events)
+                rates[name, copies], waits = _drive(fleet, events)
             share = rates[name, copies] / rates["pass-through", 1]
             yield (
                 f"{name}, {copies} of each: {rates[name, copies]:.0f} turns a second ({share:.0%}); one at a "
@@ -42,8 +42,8 @@ def measure(folder):
             )
 
 
-def _drive(settings, events):
-    log = KafkaLog(cluster := cluster_of(settings))
+def _drive(fleet, events):
+    log = KafkaLog(cluster := cluster_of(fleet.settings()))
     consumer = KafkaConsumer(bootstrap_servers=cluster.servers, auto_offset_reset="earliest")
     consumer.assign([TopicPartition(cluster.topic(Topic.RECEIPTS), each) for each in range(PARTITIONS)])
 
@@ -51,6 +51,7 @@ def _drive(settings, events):
         log.append(Topic.TURNS, batch)
         waiting = {entry.receipt_id.encode() for entry, _ in batch}
         while waiting:
+            assert [each.log.read_text() for each in fleet.started if each.poll() is not None] == []
             waiting -= {dict(each.headers)["ce_id"] for records in consumer.poll(200).values() for each in records}
 
     time.sleep(15)  # For every copy to join its group.
@@ -94,7 +95,7 @@ def _pass_on(source, target):
             for event in batch:
                 await stream.ack(event)
 
-    faust.Worker(app, quiet=True).execute_from_commandline()
+    faust.Worker(app, quiet=True, loglevel="error").execute_from_commandline()
 
 
 if __name__ == "__main__":
