@@ -34,10 +34,11 @@ def measure(folder):
                     fleet.start("-m", __name__, source, target, program=sys.executable)
                 for _ in range(copies * (name == "ours")):
                     fleet.start("worker", "all")
-                rates[name, copies], waits = _drive(fleet, events)
+                rates[name, copies], offered, waits = _drive(fleet, events)
             share = rates[name, copies] / rates["pass-through", 1]
             yield (
-                f"{name}, {copies} of each: {rates[name, copies]:.0f} turns a second ({share:.0%}); one at a "
+                f"{name}, {copies} of each: {rates[name, copies]:.0f} turns a second ({share:.0%}), of "
+                f"{offered:.0f} offered; one at a "
                 f"time, p50 {1000 * percentile(waits, 0.5):.0f} ms, p99 {1000 * percentile(waits, 0.99):.0f} ms"
             )
 
@@ -54,13 +55,19 @@ def _drive(fleet, events):
             assert [each.log.read_text() for each in fleet.started if each.poll() is not None] == []
             waiting -= {dict(each.headers)["ce_id"] for records in consumer.poll(200).values() for each in records}
 
+    def drain():
+        """By offsets alone: to read the receipts here would take a core from the workers."""
+        while sum(log.ends(Topic.RECEIPTS).values()) < len(events):
+            time.sleep(0.1)
+
     time.sleep(15)  # For every copy to join its group.
     through(events[:2000])
     waits = [seconds(lambda each=each: through([each])) for each in events[2000:2300]]
-    rate = TURNS / seconds(lambda: through(events[2300:]))
     consumer.close()
+    publishing = seconds(lambda: log.append(Topic.TURNS, events[2300:]))
+    draining = seconds(drain)
     log.close()
-    return rate, waits
+    return TURNS / (publishing + draining), TURNS / publishing, waits
 
 
 def _pass_on(source, target):
