@@ -7,7 +7,7 @@ from scorekeeper.events.stages import FINDINGS
 from scorekeeper.projections import scores
 from scorekeeper.projections.scoreboard import backing
 from scorekeeper.projections.store import ReadModels
-from scorekeeper.projections.text import one_line
+from scorekeeper.projections.text import counted, one_line
 
 _STYLE = """
 :root { color-scheme: light dark; --line: #8884; --bad: #d5402b }
@@ -77,7 +77,8 @@ def as_html(audit: dict[str, Any]) -> str:
     ]
     for board in audit["boards"]:
         parts.append(
-            f"<h2>{_text(board['board'])} <small>{board['turns']} turns, {len(board['findings'])} findings</small></h2>"
+            f"<h2>{_text(board['board'])} <small>{counted(board['turns'], 'turn')}, "
+            f"{counted(len(board['findings']), 'finding')}</small></h2>"
         )
         parts += map(_finding, board["findings"])
         parts += [

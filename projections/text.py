@@ -15,3 +15,7 @@ def one_line(text: str, width: int | None = None) -> str:
 
 def markdown(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

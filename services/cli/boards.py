@@ -9,6 +9,7 @@ from scorekeeper.events.commitment import Commitment, Kind
 from scorekeeper.events.errors import BadInput
 from scorekeeper.events.stages import Receipt
 from scorekeeper.projections import scoreboard
+from scorekeeper.projections.text import counted
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import (
     ask,
@@ -44,7 +45,9 @@ def board(board: str | None, at: str | None, events: int, no_color: bool, root: 
     if as_json:
         return terminal.print_json(state)
     terminal.console.no_color |= no_color
-    terminal.say(terminal.text(f"Board {name}", "bold"), terminal.text(f"after {state['sequence']} receipts", "dim"))
+    terminal.say(
+        terminal.text(f"Board {name}", "bold"), terminal.text(f"after {counted(state['sequence'], 'receipt')}", "dim")
+    )
     if state["halted"]:
         terminal.warn(f"This board is halted: {state['halted']}")
     if not state["commitments"]:

@@ -11,6 +11,7 @@ from rich.progress import Progress
 
 from scorekeeper.events.errors import NotFound
 from scorekeeper.projections import audit as audits
+from scorekeeper.projections.text import counted
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import json_option, read_file, reading, scratch_settings
 from scorekeeper.services.cli.terminal import say, text
@@ -42,8 +43,8 @@ def ingest(paths: tuple[Path, ...], board: str | None, as_json: bool) -> None:
         terminal.print_json(tally.as_json())
     else:
         say(
-            f"{tally.turns} turns ({tally.new} new), {tally.human_prompts} human prompts, {tally.tool_calls} "
-            f"tool calls, {len(tally.agents)} agents."
+            f"{counted(tally.turns, 'turn')} ({tally.new} new), {counted(tally.human_prompts, 'human prompt')}, "
+            f"{counted(tally.tool_calls, 'tool call')}, {counted(len(tally.agents), 'agent')}."
         )
         for name in sorted(tally.boards)[:10]:
             say(text("Board:", "dim"), name)
@@ -129,7 +130,8 @@ def _show_audit(board: dict[str, Any]) -> None:
     findings, commitments = board["findings"], board["commitments"]
     say(
         text(board["board"], "bold"),
-        f"{board['turns']} turns, {len(commitments)} commitments, {len(findings)} findings",
+        f"{counted(board['turns'], 'turn')}, {counted(len(commitments), 'commitment')}, "
+        f"{counted(len(findings), 'finding')}",
     )
     terminal.console.print()
     for finding in findings[:_MAX_SHOWN]:

@@ -10,6 +10,7 @@ from scorekeeper.events.errors import BadConfig, NotFound
 from scorekeeper.events.signing import Trust
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import Topic, decode
+from scorekeeper.projections.text import counted
 from scorekeeper.services import evidence
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import board_option, board_to_read, existing, json_option, read_file, reading
@@ -71,7 +72,7 @@ def show_outcome(outcome: evidence.Outcome, truncation_checked: bool) -> None:
         say(
             text("VERIFIED", "bold green"),
             (
-                f"{outcome.receipts} receipts on {outcome.boards} board{'s' * (outcome.boards != 1)}: signatures "
+                f"{counted(outcome.receipts, 'receipt')} on {counted(outcome.boards, 'board')}: signatures "
                 "and hash chains hold."
             ),
         )

@@ -35,6 +35,8 @@ _RULE = re.compile(r"\s*\|?[\s:|-]*-{3}[\s:|-]*$")
 _EMPHASIS = re.compile(
     r"\*\*(?=\w|`)|(?<=[\w:.`!])\*\*|(?<!\w)__(?=[A-Z])|(?<![\w*/])\*(?=\w+\*)|(?<=\w)\*(?=\s|$)(?<![/._]\*)"
 )
+_RESIDUE = re.compile(r"\x1b\[[\d;]*m|[\0\u200b\ufeff]|</?(?:b|i|em|strong)>")
+"""What copying from a terminal or a page leaves in a text."""
 _WRAP_WIDTH = 60
 
 
@@ -67,6 +69,7 @@ def lines_of(text: str, *, authored: bool = False) -> list[Line]:
             continue
         item, heading = _BULLET.match(raw), _HEADING.match(raw)
         plain = raw[item.end() if item else 0 :].strip().lstrip("#> ")
+        plain = _RESIDUE.sub("", plain)
         plain = _EMPHASIS.sub("", plain) if "*" in plain or "__" in plain else plain
         if in_table := plain.startswith("|"):
             plain = ": ".join(cell.strip() for cell in plain.strip("|").split("|"))
