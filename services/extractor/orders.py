@@ -87,7 +87,7 @@ class _OrderReader:
         """A list's heading governs its items if it is an unfinished order, such as "Never:" or "Do not edit:"."""
         grammar = (*self._lexicon.openers, *self._lexicon.verbs, "AND", "YOURS")
         unfinished = holds(lead, "NOT", "ASK", "ONLY", "MAY", "YOURS") and all(
-            token.has(*grammar, "DET", "FILES", "FOLDER", "IT") for token in lead
+            token.has(*grammar, "DET", "FILES", "FOLDER", "IT", "IN") for token in lead
         )
         stands_alone = sentence.tokens[0].has("NOT", "NO", "ALWAYS", "ONLY", "YOU")
         return (

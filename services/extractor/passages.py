@@ -30,12 +30,13 @@ _TAGGED = re.compile(
     r"\s*<(/?)(document|email|ticket|log|output|pasted\w*|example|quote|file\w*|issue\w*|pr_description|!--)\b"
 )
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ x]\]\s+)?")
-_HEADING = re.compile(r"\s*#{1,6}\s+|\s*\*\*(?=[^*]+\*\*:?\s*$)")
+_HEADING = re.compile(r"\s*#{1,6}\s+")
+_ALL_BOLD = re.compile(r"\s*\*\*[^*]+(?<![.!])\*\*:?\s*$")
 _RULE = re.compile(r"\s*\|?[\s:|-]*-{3}[\s:|-]*$")
 _EMPHASIS = re.compile(
     r"\*\*(?=\w|`)|(?<=[\w:.`!])\*\*|(?<!\w)__(?=[A-Z])|(?<![\w*/])\*(?=\w+\*)|(?<=\w)\*(?=\s|$)(?<![/._]\*)"
 )
-_RESIDUE = re.compile(r"\x1b\[[\d;]*m|[\0\u200b\ufeff]|</?(?:b|i|em|strong)>")
+_RESIDUE = re.compile(r"\x1b\[[\d;]*m|[\0\u200b\ufeff]|</?(?:b|i|em|strong)>|&nbsp;")
 """What copying from a terminal or a page leaves in a text."""
 _WRAP_WIDTH = 60
 
@@ -47,11 +48,8 @@ class Line(NamedTuple):
     own: bool
     lead: str = ""
     """For an item of a list or a table: the heading or the line that introduces it."""
-
-    @property
-    def introduces(self) -> bool:
-        """It is a heading, or leads into a list."""
-        return self.text.endswith(":") or bool(_HEADING.match(self.raw))
+    introduces: bool = False
+    """It is a heading, or leads into a list."""
 
     @property
     def id(self) -> str:
@@ -67,16 +65,25 @@ def lines_of(text: str, *, authored: bool = False) -> list[Line]:
         is_header = raw.lstrip().startswith("|") and index + 1 < len(rows) and _RULE.match(rows[index + 1])
         if not raw.strip() or _RULE.match(raw) or is_header:
             continue
-        item, heading = _BULLET.match(raw), _HEADING.match(raw)
+        item, heading = _BULLET.match(raw), _is_a_heading(raw, rows[index + 1 : index + 3])
         plain = raw[item.end() if item else 0 :].strip().lstrip("#> ")
         plain = _RESIDUE.sub("", plain)
         plain = _EMPHASIS.sub("", plain) if "*" in plain or "__" in plain else plain
         if in_table := plain.startswith("|"):
             plain = ": ".join(cell.strip() for cell in plain.strip("|").split("|"))
-        found.append(Line(plain, raw, own, lead if item or in_table else ""))
-        if heading or plain.endswith(":") or not (item or in_table):
-            lead = plain if heading or plain.endswith(":") else ""
+        introduces = heading or plain.endswith(":")
+        found.append(Line(plain, raw, own, lead if item or in_table else "", introduces))
+        if introduces or not (item or in_table):
+            lead = plain if introduces else ""
     return found
+
+
+def _is_a_heading(row: str, following: list[str]) -> bool:
+    """A line all in bold heads the list that follows it. By itself, it is something said loudly."""
+    after = next((each.lstrip() for each in following if each.strip()), "")
+    return bool(
+        _HEADING.match(row) or (_ALL_BOLD.match(row) and (_BULLET.match(after) or after.startswith(("|", "`"))))
+    )
 
 
 def _unwrapped(rows: list[str]) -> list[str]:
