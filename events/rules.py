@@ -31,6 +31,8 @@ from scorekeeper.events.model import Frozen
 
 PATH_SUBJECTS = frozenset({"write", "create", "delete", "read"})
 FLOOR = "floor."
+CHECK_TOPIC = "check:"
+"""Stands before a `Check` in the topic of a claim that it passes."""
 EVERYWHERE = "**"
 
 # Details of a write or a deletion.

@@ -88,7 +88,7 @@ def impact(views: ReadModels, subject: str) -> Impact:
 
 def _subject(views: ReadModels, subject: str) -> tuple[Receipt, Commitment | None]:
     if subject.startswith("r-"):
-        return views.history.receipt(views.history.complete(subject)), None
+        return views.history.starting_with(subject), None
     _, commitment = find_commitment(views, subject)
     return views.history.receipt(commitment.receipt_id), commitment
 

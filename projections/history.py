@@ -63,6 +63,9 @@ class History:
             raise BadInput(f"several receipts start with {prefix!r}; give more of the id")
         return str(matches[0])
 
+    def starting_with(self, prefix: str) -> Receipt:
+        return self.receipt(self.complete(prefix))
+
     def stream(self, board: str | None = None, after: int = 0) -> Iterator[tuple[int, bytes]]:
         """(cursor, stored receipt) in order. The cursor is one board's sequence, or else a local row number."""
         query = "SELECT id, stored FROM receipts WHERE id > ?2 ORDER BY id LIMIT ?3"

@@ -36,7 +36,7 @@ class Timeline:
     def sequence_at(self, point: str) -> int:
         """A point is a receipt's id, a sequence or a time."""
         if point.startswith("r-"):
-            receipt = History(self._db).receipt(History(self._db).complete(point))
+            receipt = History(self._db).starting_with(point)
             if receipt.board != self._board:
                 raise NotFound(f"{point} is on board {receipt.board!r}, not {self._board!r}")
             return receipt.sequence

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 from scorekeeper.events.commitment import Claim, Commitment, Entitlement
-from scorekeeper.events.rules import Effect, Rule
+from scorekeeper.events.rules import CHECK_TOPIC, Effect, Rule
 from scorekeeper.events.stages import Call, Op
 from scorekeeper.services.detector.authority import may_change
 from scorekeeper.services.detector.draft import Draft
 from scorekeeper.services.detector.statements import conflict, state
 from scorekeeper.services.gate.answer import describe
 from scorekeeper.services.gate.judge import Breach, Judge, checks_after
-
-_CHECK = "check:"
 
 
 def announce(claim: Claim, draft: Draft) -> None:
@@ -43,11 +41,11 @@ def perform(call: Call, draft: Draft) -> None:
         _report(Claim(speaker="agent", text=text, quote=call.summary, rules=chosen), breaches, draft)
     draft.remember(checks=checks_after(draft.memory.checks, call.effects))
     for check in dict.fromkeys(effect.value for effect in call.effects if effect.subject == "check"):
-        _answer_challenges([_CHECK + check], call.summary, draft)
+        _answer_challenges([CHECK_TOPIC + check], call.summary, draft)
 
 
 def assert_fact(claim: Claim, draft: Draft, looked_before: bool) -> None:
-    said_to_pass = any(topic.startswith(_CHECK) for topic in claim.topics)
+    said_to_pass = any(topic.startswith(CHECK_TOPIC) for topic in claim.topics)
     if said_to_pass:
         # Projects run their checks in ways that no list could hold, so any command since the last edit will do.
         if not draft.memory.checks:

@@ -34,8 +34,8 @@ _PATCH_START = "*** Begin Patch"
 _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _HUNK = re.compile(r"^@@.*$", re.MULTILINE)
 _MOVED = re.compile(r"^\*\*\* Move to: (.+)$", re.MULTILINE)
-_JS_STRING = r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
-_JS_STRINGS = re.compile(rf"""(["']?\b(?:cmd|command)["']?\s*:\s*)?{_JS_STRING}""", re.DOTALL)
+JS_STRING = r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
+_JS_STRINGS = re.compile(rf"""(["']?\b(?:cmd|command)["']?\s*:\s*)?{JS_STRING}""", re.DOTALL)
 _OPEN_FILE = re.compile(r"^\(Open file: (.+)\)\s*$|^\[File: (.+?) \(\d+ lines total\)\]", re.MULTILINE)
 _EXIT_CODE = re.compile(
     r"^(?:Process exited with code|Exit code:?|exitcode:|<returncode>) ?(-?\d+)|\"(?:exit_code|returncode)\": ?(-?\d+)",

@@ -36,7 +36,7 @@ class Exporter:
         self._keeper.runtime.catch_up()
         views = self._keeper.views
         if point.startswith("r-"):
-            point = views.history.receipt(views.history.complete(point)).time
+            point = views.history.starting_with(point).time
         for board in views.heads():
             for destination in self._destinations:
                 self._move(destination, board, Timeline(views.db, board).sequence_at(point))

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from scorekeeper.events.commitment import Claim
+from scorekeeper.events.rules import CHECK_TOPIC
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.catalogue import Catalogue, Technology
 from scorekeeper.services.extractor.claims import claim_from
 from scorekeeper.services.extractor.clauses import Sentence
 from scorekeeper.services.extractor.lexicon import Token, at, holds
 
-CHECK_TOPIC = "check:"
 _QUOTE_CHARACTERS = 200
 _SUBJECT_WORDS = 7
 _FAILURE = re.compile(

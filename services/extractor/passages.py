@@ -80,10 +80,10 @@ def lines_of(text: str, *, authored: bool = False) -> list[Line]:
 
 def _is_a_heading(row: str, following: list[str]) -> bool:
     """A line all in bold heads the list that follows it. By itself, it is something said loudly."""
+    if not _ALL_BOLD.match(row):
+        return bool(_HEADING.match(row))
     after = next((each.lstrip() for each in following if each.strip()), "")
-    return bool(
-        _HEADING.match(row) or (_ALL_BOLD.match(row) and (_BULLET.match(after) or after.startswith(("|", "`"))))
-    )
+    return bool(_BULLET.match(after)) or after.startswith(("|", "`"))
 
 
 def _unwrapped(rows: list[str]) -> list[str]:

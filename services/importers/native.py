@@ -2,11 +2,8 @@
 
 from typing import Any
 
-from pydantic import ValidationError
-
-from scorekeeper.events.errors import BadInput
 from scorekeeper.events.turn import Turn
-from scorekeeper.events.wire import describe
+from scorekeeper.services import door
 from scorekeeper.services.importers.items import Imported
 from scorekeeper.services.importers.sink import Sink, turn_key
 from scorekeeper.services.loose import Json, dumped
@@ -38,11 +35,7 @@ class TurnReader:
     def feed(self, record: Any) -> None:
         if self._sink.board:
             record = {**record, "board": self._sink.board}
-        try:
-            turn = Turn.model_validate(record)
-        except ValidationError as error:
-            raise BadInput(describe(error)) from None
-        turn = identified(turn, str(self._sink.position))
+        turn = identified(door.validate(Turn, record), str(self._sink.position))
         self._sink.items.append(Imported(turn, self._sink.origin, len(turn.tools), native=True))
 
     def finish(self) -> None:

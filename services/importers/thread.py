@@ -38,8 +38,6 @@ class Call:
     output: str = ""
     failed: bool = False
     answered: bool = False
-    counts: bool = True
-    """False for output that came back with no call to be seen."""
 
 
 class _Words(NamedTuple):
@@ -73,8 +71,8 @@ class Thread:
         if text.strip():
             self._add(_Words(self._place(key), None, text))
 
-    def call(self, key: str, call_id: str, name: str, arguments: Any, counts: bool = True) -> None:
-        self._add(Call(self._place(key), call_id, name, arguments, counts=counts))
+    def call(self, key: str, call_id: str, name: str, arguments: Any) -> None:
+        self._add(Call(self._place(key), call_id, name, arguments))
 
     def answer(self, call_id: str, output: str, failed: bool = False) -> Call | None:
         """Give a waiting call its result. With no id, it is the one that has waited longest."""
@@ -153,7 +151,7 @@ class Thread:
             tools=tuple(tools),
         )
         self._parent = None
-        self._sink.items.append(Imported(turn, place.origin, sum(call.counts for call in calls)))
+        self._sink.items.append(Imported(turn, place.origin, len(calls)))
 
 
 def _gives_orders(piece: Call | _Words) -> bool:

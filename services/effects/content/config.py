@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from scorekeeper.services.effects.content.signs import Sign, file_name, suffix
+from scorekeeper.services.effects.content.signs import Sign, file_name, suffix, uncommented
 
 _SETTINGS = frozenset(
     {"yml", "yaml", "toml", "ini", "cfg", "conf", "env", "properties", "json", "tf", "tfvars", "prisma", "xml", "sh"}
 )
-_COMMENT = re.compile(r"(?m)(?:^|(?<=\s))(?:#|//).*$")
 _SCHEME_BEFORE = re.compile(rb"""(?:["'`=]|: |= |:-|^- |jdbc:)([a-z][a-z0-9]{1,14})(?:\+\w+)?$""")
 _IMAGE = re.compile(r"""(?m)(?:\bimage["']?[ \t]*[:=][ \t]*|^FROM[ \t]+(?:--\S+[ \t]+)?)["']?([\w./:-]+)""")
 _ENGINE = re.compile(
@@ -32,7 +31,7 @@ def signs(path: str, text: str) -> Iterator[Sign]:
     builds = "dockerfile" in name or name in ("containerfile", "makefile", "justfile")
     if not text or not (builds or ending in _SETTINGS or name.startswith(".env")) or "lock" in name:
         return
-    text = _COMMENT.sub("", text)
+    text = uncommented(text)
     yield from (Sign("mention", scheme, "schemes") for _, scheme in connection_schemes(text.encode()))
     yield from (Sign("technology", engine) for engine in _ENGINE.findall(text))
     if ending != "json":

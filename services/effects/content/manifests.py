@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 
 from scorekeeper.events.rules import FLOOR
-from scorekeeper.services.effects.content.signs import Sign, file_name
+from scorekeeper.services.effects.content.signs import Sign, file_name, uncommented
 
 _REQUIREMENTS = re.compile(r"(^|/)([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.(txt|in)$")
 _REQUIREMENT = re.compile(r"[ \t]*([A-Za-z][\w.-]*)[ \t]*(?:\[[^\]\n]*\])?[ \t]*(?:[<>=!~;@]|$)")
-_COMMENT = re.compile(r"(?m)(?:^|(?<=\s))(?:#|//).*$")
 _QUOTED = re.compile(r""""([^"\n]*)"|'([^'\n]*)'""")
 _TOML_KEY = re.compile(r"""[ \t]*["']?([\w.-]+)["']?[ \t]*=[ \t]*(.*)""")
 _VERSION_VALUE = re.compile(r"""\{|["'][\^~<>=*\d]""")
@@ -47,7 +46,7 @@ def signs(path: str, text: str) -> Iterator[Sign]:
     name = file_name(path).removesuffix(".kts")
     for names, runtime, pattern in _FLOORS:
         if name.endswith(names):
-            yield from (Sign(FLOOR + runtime, version) for version in re.findall(pattern, _COMMENT.sub("", text)))
+            yield from (Sign(FLOOR + runtime, version) for version in re.findall(pattern, uncommented(text)))
     if name == "package.json":
         yield from (Sign("technology", each) for each in re.findall(r'"packageManager"\s*:\s*"(\w+)', text))
     for crate, features in (
@@ -65,15 +64,15 @@ def requirement_name(requirement: str) -> str | None:
 
 def _dependencies(path: str, name: str, text: str) -> tuple[str, Iterator[str]]:
     if _REQUIREMENTS.search(path.lower()):
-        return "python", filter(None, map(requirement_name, _COMMENT.sub("", text).split("\n")))
+        return "python", filter(None, map(requirement_name, uncommented(text).split("\n")))
     if name in ("package.json", "composer.json"):
         return "js" if name == "package.json" else "php", _json(text)
     if name in ("pyproject.toml", "pipfile", "setup.py", "cargo.toml"):
-        return "rust" if name == "cargo.toml" else "python", _toml(_COMMENT.sub("", text))
+        return "rust" if name == "cargo.toml" else "python", _toml(uncommented(text))
     for ending, (language, pattern) in _BY_PATTERN.items():
         if name.endswith(ending):
             direct = re.sub(r"(?m)^.*// indirect$", "", text)
-            return language, ("/".join(found.groups()) for found in pattern.finditer(_COMMENT.sub("", direct)))
+            return language, ("/".join(found.groups()) for found in pattern.finditer(uncommented(direct)))
     return "", iter(())
 
 

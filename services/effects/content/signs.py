@@ -1,6 +1,9 @@
 """One thing that a file's text shows."""
 
+import re
 from typing import NamedTuple
+
+_COMMENT = re.compile(r"(?m)(?:^|(?<=\s))(?:#|//).*$")
 
 
 class Sign(NamedTuple):
@@ -17,3 +20,7 @@ def file_name(path: str) -> str:
 
 def suffix(path: str) -> str:
     return file_name(path).rpartition(".")[2]
+
+
+def uncommented(text: str) -> str:
+    return _COMMENT.sub("", text)

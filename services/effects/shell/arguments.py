@@ -34,9 +34,7 @@ def sort_words(words: Sequence[str], valued: Container[str] = (), *, stop: bool 
             found.operands.extend([word, *rest] if stop else [word])
         elif word.startswith("--") or word in valued:
             name, equals, value = word.partition("=")
-            found.options.setdefault(name, []).extend(
-                [value] if equals else [next(rest, "")] * 1 if name in valued else []
-            )
+            found.options.setdefault(name, []).extend([value] if equals else [next(rest, "")] if name in valued else [])
         else:
             for index, letter in enumerate(word[1:], 2):
                 values = found.options.setdefault(f"-{letter}", [])

@@ -11,13 +11,13 @@ from scorekeeper.events.rules import Act
 from scorekeeper.services.effects.scene import UNRESOLVED, Scene
 from scorekeeper.services.effects.shell import files
 from scorekeeper.services.effects.shell.arguments import sort_words, spell_command
+from scorekeeper.services.effects.spelling import JS_STRING
 
 Shell = Callable[[str], object]
 
 _MAX_SCRIPT_CHARACTERS = 100_000
-_LITERAL = r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
 _JS_CALL = re.compile(
-    rf"\b(writeFile|appendFile|unlink|rm|rmdir|rename|copyFile|exec|File\.write|File\.delete)(?:Sync)?\(\s*{_LITERAL}(?:\s*,\s*{_LITERAL})?"
+    rf"\b(writeFile|appendFile|unlink|rm|rmdir|rename|copyFile|exec|File\.write|File\.delete)(?:Sync)?\(\s*{JS_STRING}(?:\s*,\s*{JS_STRING})?"
 )
 _SUBPROCESS = frozenset({"system", "run", "call", "check_call", "check_output", "Popen"})
 
@@ -118,8 +118,7 @@ class _Python(ast.NodeVisitor):
                 return self._value(left) + "/" * isinstance(operator, ast.Div) + self._value(right)
             case ast.JoinedStr(values=parts):
                 return "".join(
-                    self._value(getattr(part, "value", part) if isinstance(part, ast.FormattedValue) else part)
-                    for part in parts
+                    self._value(part.value if isinstance(part, ast.FormattedValue) else part) for part in parts
                 )
             case ast.List(elts=words):
                 return shlex.join(map(self._value, words))
