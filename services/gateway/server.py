@@ -17,7 +17,7 @@ from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import decode, structured
 from scorekeeper.services import door, metrics
 from scorekeeper.services.gateway import guards, openapi, reads, traces, writes
-from scorekeeper.services.gateway.access import Grant, Tokens
+from scorekeeper.services.gateway.access import Grant, Tokens, Unauthenticated
 from scorekeeper.services.gateway.desk import Desk
 from scorekeeper.services.gateway.guards import reply
 from scorekeeper.services.gateway.routing import Accepted, Request, Route
@@ -30,6 +30,7 @@ _PAGE_TYPES = {
     "page.js": "text/javascript",
     "graph.js": "text/javascript",
 }
+_STREAM_PAGE = 200
 _STREAM_SECONDS = 0.25
 _KEEP_ALIVE_ROUNDS = 60
 
@@ -56,9 +57,12 @@ class Gateway:
             app.router.add_get(path, handler)
         return app
 
-    def _grant(self, request: web.Request) -> Grant:
+    def _authenticate(self, request: web.Request) -> Grant:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        grant = self._tokens.authenticate(token.strip() if scheme.lower() == "bearer" else "")
+        return self._tokens.authenticate(token.strip() if scheme.lower() == "bearer" else "")
+
+    def _grant(self, request: web.Request) -> Grant:
+        grant = self._authenticate(request)
         self._rate.spend(grant.name)
         if request.method == "POST" and not request.path.endswith("/gate") and self._desk.backlog > guards.MAX_BACKLOG:
             raise guards.Busy(f"the workers are more than {guards.MAX_BACKLOG} records behind")
@@ -100,29 +104,24 @@ class Gateway:
         """Receipts as CloudEvents, in a server-sent stream that resumes from `Last-Event-ID` or `after`."""
         grant, board = self._grant(request), request.query.get("board")
         grant.require(board=board)
-        asked = Request(
-            self._desk.keeper,
-            grant,
-            {},
-            {"after": request.headers.get("Last-Event-ID") or request.query.get("after", "0")},
-        )
-        after, idle = asked.number("after", 0), 0
+        last_seen = request.headers.get("Last-Event-ID") or request.query.get("after", "0")
+        after, idle = Request(self._desk.keeper, grant, {}, {"after": last_seen}).number("after", 0), 0
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "Cache-Control": "no-store"})
         await response.prepare(request)
-        with suppress(ConnectionError):
+        with suppress(ConnectionError, Unauthenticated):
             while not self.stopping.is_set():
-                page: list[tuple[int, bytes]] = await self._desk.call(
-                    list, islice(self._desk.keeper.views.history.stream(board, after), 200)
-                )
+                receipts = islice(self._desk.keeper.views.history.stream(board, after), _STREAM_PAGE)
+                page: list[tuple[int, bytes]] = await self._desk.call(list, receipts)
+                # After the read, so that nothing recorded since a revocation is sent.
+                grant = self._authenticate(request)
                 for after, stored in page:
                     if grant.sees((receipt := decode(Receipt, stored)).board):
                         await response.write(b"id: %d\ndata: %s\n\n" % (after, structured(receipt, stored)))
                 if not page:
-                    if request.query.get("follow") == "false" or (
-                        grant.name != "operator" and grant not in self._tokens.grants()
-                    ):
+                    if request.query.get("follow") == "false":
                         break
-                    await response.write(b": alive\n\n" if (idle := idle + 1) % _KEEP_ALIVE_ROUNDS == 0 else b"")
+                    if (idle := idle + 1) % _KEEP_ALIVE_ROUNDS == 0:
+                        await response.write(b": alive\n\n")
                     await asyncio.sleep(_STREAM_SECONDS)
         return response
 

@@ -6,7 +6,7 @@ import pytest
 from scorekeeper.services.gateway import reads, writes
 from scorekeeper.services.gateway.access import ROLES, Tokens
 from tests.support.processes import BIN
-from tests.support.turns import MONGO, drift_story, heard, human, said
+from tests.support.turns import MONGO, drift_story, heard, human, record, said
 
 BOARD, COMMITMENT = "/v1/boards/{board}", "/v1/boards/{board}/commitments/{id}"
 # Written out here, and not read from the route table, so that a wrong role there fails this.
@@ -48,6 +48,22 @@ def test_every_route_against_every_role(project):
                 path,
                 role,
             )
+
+
+@pytest.mark.parametrize("name", ["bot", "operator", None])
+def test_an_open_stream_gets_nothing_more_once_its_token_stops_working(project, keeper, name):
+    tokens = Tokens(project.settings())
+    token = tokens.create(name, "reader") if name else None
+    before = record(keeper, said("Before."))
+    with project.serve().open("/v1/events", token=token) as stream:
+        assert stream.readline() == b"id: 1\n"
+        if name:
+            tokens.revoke(name)
+        else:
+            tokens.create("the first", "reader")  # From now on, the gateway wants one.
+        after = record(keeper, said("After."))
+        rest = stream.read().decode()
+    assert before.receipt_id in rest and after.receipt_id not in rest
 
 
 def test_an_agent_token_cannot_speak_as_the_human_or_see_other_boards_and_can_be_revoked(project):

@@ -22,6 +22,7 @@ from scorekeeper.services.settings import Settings
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "scorekeeper-fleet"
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def need(*programs):
@@ -145,21 +146,19 @@ class Gateway:
     def __init__(self, url, token=None):
         self.url, self.token = url, token
 
-    def request(self, path, body=None, token=None, headers=None):
-        """(status, body), with the body parsed if it is JSON."""
+    def open(self, path, body=None, token=None, headers=None):
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         sent = {"Authorization": f"Bearer {token or self.token}", **(headers or {})}
         try:
-            response = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                urllib.request.Request(self.url + path, data, sent), timeout=90
-            )
+            return _DIRECT.open(urllib.request.Request(self.url + path, data, sent), timeout=90)
         except urllib.error.HTTPError as error:
-            response = error
-        with response:
-            content = response.read()
-            return response.status, json.loads(content) if "application/json" in response.headers.get(
-                "Content-Type", ""
-            ) else content
+            return error
+
+    def request(self, path, body=None, token=None, headers=None):
+        """(status, body), with the body parsed if it is JSON."""
+        with self.open(path, body, token, headers) as response:
+            content, is_json = response.read(), "application/json" in response.headers.get("Content-Type", "")
+            return response.status, json.loads(content) if is_json else content
 
     def __call__(self, path, body=None, **options):
         status, answer = self.request(path, body, **options)
