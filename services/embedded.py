@@ -6,18 +6,21 @@ its receipt is stored, and the receipt then holds the verdict whole.
 """
 
 import time
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
 
 from scorekeeper.events.log import Admission, Record
 from scorekeeper.events.sqlite_log import SqliteLog
 from scorekeeper.events.stages import Entry, Receipt
 from scorekeeper.events.wire import Topic, decode, encode
 from scorekeeper.projections.store import ReadModels
-from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.keyring import Keyring
 from scorekeeper.services.notary import notarise
 from scorekeeper.services.settings import Settings
+
+if TYPE_CHECKING:
+    from scorekeeper.services.read_ahead import ReadAhead
 
 _BATCH_TURNS = 500
 _POLL_SECONDS = 0.02
@@ -31,28 +34,44 @@ class EmbeddedRuntime:
         self.views = ReadModels(
             settings.home / "views.db", self.log.identity, self._keyring.trust(), holes_refill=False
         )
+        self._ahead: ReadAhead | None = None
 
-    @cached_property
-    def _catalogue(self) -> Catalogue:
-        return Catalogue.load(self._settings.config.get("technologies"))
+    @contextmanager
+    def bulk(self) -> Iterator[None]:
+        from scorekeeper.services.read_ahead import ReadAhead
+
+        with closing(ReadAhead(self._settings.catalogue)) as self._ahead:
+            try:
+                yield
+            finally:
+                self._ahead = None
 
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
-        return self.log.admit([(entry, encode(entry)) for entry in entries], all_or_none=all_or_none)
+        turns = [(entry, encode(entry)) for entry in entries]
+        if self._ahead is None:
+            return self.log.admit(turns, all_or_none=all_or_none)
+        earlier, outcomes = self.log.end(), self.log.admit(turns, all_or_none=all_or_none)
+        self._ahead.start([value for (_, value), outcome in zip(turns, outcomes, strict=True) if outcome == "new"])
+        self._work_up_to(earlier)  # One batch behind, so that neither side waits for the other.
+        return outcomes
 
     def catch_up(self, until: Callable[[], bool] | None = None, timeout: float = 0) -> bool:
         deadline = time.monotonic() + timeout
         while True:
-            end = self.log.end()
-            while self._behind(end):
-                with self.views.writing():
-                    self._follow()
-                    self._seal(self.log.pending(_BATCH_TURNS, skipping=self.views.halts()))
+            self._work_up_to(self.log.end())
             if (met := until is None or until()) or time.monotonic() >= deadline:
                 return met
             time.sleep(_POLL_SECONDS)  # What is awaited will come from another process.
 
     def lag(self) -> dict[str, int]:
         return {"pipeline": self.log.backlog()}
+
+    def _work_up_to(self, end: int) -> None:
+        while self._behind(end):
+            with self.views.writing():
+                self._follow()
+                waiting = self.log.pending(_BATCH_TURNS, skipping=self.views.halts())
+                self._seal([each for each in waiting if each.offset < end])
 
     def _behind(self, end: int) -> bool:
         """Whether anything logged before `end` is still to be done. It takes no lock, so readers stay cheap."""
@@ -76,8 +95,9 @@ class EmbeddedRuntime:
 
         sealed: list[tuple[Receipt, bytes]] = []
         for record in turns:
-            reading = extract(decode(Entry, record.value), self._catalogue)
-            verdict = decide(self.views.board(record.board), reading, self._catalogue)
+            reading = self._ahead and self._ahead.take(record.value)
+            reading = reading or extract(decode(Entry, record.value), self._settings.catalogue)
+            verdict = decide(self.views.board(record.board), reading, self._settings.catalogue)
             sealed.append(notarise(verdict, self.views.head(record.board), self._keyring.private_key))
             self.views.fold(*sealed[-1])
         # The log commits first. After a crash between the two commits, the read models follow it.

@@ -66,6 +66,7 @@ class Ingestion:
             if len(self._batch) + len(self._letters) >= _BATCH_TURNS or self._held > _BATCH_CHARACTERS:
                 self._flush()
         self._flush()
+        self._keeper.runtime.catch_up()
         if wait:
             self._keeper.receipts(list(self._last.values()), _WAIT_SECONDS)
         return self.tally
@@ -113,7 +114,6 @@ class Ingestion:
             self._letters = []
         if self._acknowledge:
             self._acknowledge(stored)
-        self._keeper.runtime.catch_up()
 
     def _count(self, item: Imported | Carried, entry: Entry, is_new: bool) -> None:
         tally = self.tally

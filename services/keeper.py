@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator, Sequence
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 from scorekeeper.events import ids
@@ -64,9 +63,9 @@ class Keeper:
         finally:
             self.runtime.close()
 
-    @cached_property
+    @property
     def catalogue(self) -> Catalogue:
-        return Catalogue.load(self.settings.config.get("technologies"))
+        return self.settings.catalogue
 
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
         """Returns once the entries are durable. Their receipts may come later."""

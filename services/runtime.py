@@ -1,6 +1,7 @@
 """What a runtime gives the doors, and the one place that picks between the two."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Protocol
 
 from scorekeeper.events.log import Admission, Log
@@ -17,6 +18,9 @@ class Runtime(Protocol):
 
     @property
     def views(self) -> ReadModels: ...
+
+    def bulk(self) -> AbstractContextManager[None]:
+        """For a command's long import, during which the runtime may take more of the machine."""
 
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
         """Return once the new entries are durable. With `all_or_none`, a reused id raises and none is stored."""

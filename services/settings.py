@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from scorekeeper.events.errors import BadConfig
 from scorekeeper.events.turn import DEFAULT_BOARD
 from scorekeeper.events.wire import describe
+from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.home import find_home
 
 GateMode = Literal["block", "warn", "off"]
@@ -44,10 +45,11 @@ class Settings:
 
     def check(self) -> None:
         """Raise now for what would otherwise fail at the first request."""
-        from scorekeeper.services.catalogue import Catalogue
+        _ = self.catalogue, self.gate_mode
 
-        Catalogue.load(self.config.get("technologies"))
-        _ = self.gate_mode
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue.load(self.config.get("technologies"))
 
     @property
     def kafka(self) -> str | None:

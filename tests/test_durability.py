@@ -23,7 +23,7 @@ from tests.support.turns import decision, heard, human, lively, record
 
 def _ingest(home, path, acknowledged):
     ingestion._BATCH_TURNS = 7  # Many commits, so that a kill often lands inside one.
-    with Keeper(Settings(home)) as keeper, acknowledged.open("ab", buffering=0) as file:
+    with Keeper(Settings(home)) as keeper, keeper.runtime.bulk(), acknowledged.open("ab", buffering=0) as file:
         note = lambda entries: file.write("".join(f" {each.turn_id}." for each in entries).encode())  # noqa: E731
         ingestion.Ingestion(keeper, acknowledge=note).run(read_history(path))
 

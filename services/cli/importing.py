@@ -116,7 +116,8 @@ def dead_letters(ids: tuple[str, ...], again: bool, mended: str | None, drop: bo
 
 def _take_in(keeper: Keeper, paths: Sequence[Path], board: str | None) -> Tally:
     sources, ingestion = find_sources(paths), Ingestion(keeper, board=board)
-    with Progress(console=terminal.errors, transient=True, disable=not sys.stderr.isatty()) as progress:
+    progress = Progress(console=terminal.errors, transient=True, disable=not sys.stderr.isatty())
+    with keeper.runtime.bulk(), progress:
         task = progress.add_task(
             "Reading", total=sum(each.path.stat().st_size for each in sources if each.path.is_file()) or None
         )

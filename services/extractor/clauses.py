@@ -16,6 +16,7 @@ _SENTENCE = re.compile(
 )
 _BREAKS = frozenset(",;:()—–-")
 _STARTS_A_CLAUSE = ("NOT", "NO", "YOU", "WE", "I", "MAY", "ONLY", "ASK", "PLEASE", "NOTHING_ELSE", "ALWAYS", "PROPOSE")
+_MAY_START_AFRESH = ("BUT", "AND", "NOT", "ASK", "WILL", "I", "WE")
 _DESCRIBES = frozenset("they that which who it we i you users people if when why where sure so".split())
 _MAX_TOKENS_IN_A_SENTENCE = 200
 
@@ -64,15 +65,11 @@ class Clause:
 
     def resolved(self, thing: Token | None) -> "Clause":
         """With the technology or the tests just spoken of in the place of "use that" or "don't skip them"."""
-        body = self.body
-        verbs = ("USE", "SWITCH") if thing and thing.has("TECH") else ("SKIP", "DELETE", "EDIT")
+        if thing is None or thing.has("PATH"):
+            return self
+        body, verbs = self.body, ("USE", "SWITCH") if thing.has("TECH") else ("SKIP", "DELETE", "EDIT")
         index = next((index for index, token in enumerate(body[:7]) if token.has("IT") and index), None)
-        if (
-            thing is None
-            or thing.has("PATH")
-            or index is None
-            or not (self.head.has(*verbs) and at(body, index + 1).has("END", "TAIL", "FOR"))
-        ):
+        if index is None or not (self.head.has(*verbs) and at(body, index + 1).has("END", "TAIL", "FOR")):
             return self
         return replace(self, body=[*body[:index], thing, *body[index + 1 :]])
 
@@ -169,15 +166,16 @@ def _opening(tokens: list[Token], lexicon: Lexicon) -> tuple[frozenset[str], lis
 def _pieces(tokens: list[Token], lexicon: Lexicon) -> list[list[Token]]:
     pieces: list[list[Token]] = [[]]
     for index, token in enumerate(tokens):
-        current, rest = pieces[-1], tokens[index + 1 :]
-        if token.text == ":" and at(rest, 0).has("PATH") and _is_an_unfinished_order(current, lexicon):
-            continue
+        current = pieces[-1]
         if token.text in _BREAKS:
+            rest = tokens[index + 1 :]
+            if token.text == ":" and at(rest, 0).has("PATH") and _is_an_unfinished_order(current, lexicon):
+                continue
             if current and rest and _continues(current, token, rest, lexicon):
-                current.append(token._replace(tags={"IS": ""} if token.text == ":" else {"AND": ""}))
+                current.append(replace(token, tags={"IS": ""} if token.text == ":" else {"AND": ""}))
             else:
                 pieces.append([])
-        elif current and token.tags and _starts_afresh(current, token, rest, lexicon):
+        elif token.has(*_MAY_START_AFRESH) and _starts_afresh(current, token, at(tokens, index + 1), lexicon):
             pieces.append([token])
         else:
             current.append(token)
@@ -223,14 +221,11 @@ def _continues(current: list[Token], mark: Token, rest: list[Token], lexicon: Le
     )
 
 
-def _starts_afresh(current: list[Token], token: Token, rest: list[Token], lexicon: Lexicon) -> bool:
-    if not token.has("BUT", "AND", "NOT", "ASK", "WILL", "I", "WE") or token.has("OR"):
-        return False
-    following, last = rest[0] if rest else END, current[-1]
-    is_verb = following.has("ACT", *lexicon.verbs)
+def _starts_afresh(current: list[Token], token: Token, following: Token, lexicon: Lexicon) -> bool:
     marks, body = _opening(current, lexicon)
-    if not body:
+    if not body or token.has("OR"):
         return False
+    last, is_verb = current[-1], following.has("ACT", *lexicon.verbs)
     if token.has("BUT"):
         return not (token.has("OUTSIDE") and last.has("FILES") and not is_verb and not following.has(*_STARTS_A_CLAUSE))
     if token.has("AND"):

@@ -5,10 +5,11 @@ import sys
 import tomllib
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from importlib import resources
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 from scorekeeper.services.catalogue import Catalogue
 
@@ -43,7 +44,8 @@ _CLOSING_ONLY = frozenset({"ADOPTS", "ASSENT", "GO", "REFUSAL"})
 _NO_TAGS: Tags = {}
 
 
-class Token(NamedTuple):
+@dataclass(slots=True)
+class Token:
     text: str
     tags: Tags
     start: int
@@ -95,39 +97,34 @@ class Lexicon:
 
     def tokens(self, text: str, begin: int = 0, stop: int = sys.maxsize) -> list[Token]:
         found = list(_WORD.finditer(text.replace("’", "'"), begin, stop))
-        words = [self._slips.get(word, word) for word in (each[0].lower() for each in found)]
+        lowered = [each[0].lower() for each in found]
+        words = list(map(self._slips.get, lowered, lowered))
         tokens: list[Token] = []
-        start = 0
-        while start < len(words):
-            word, end = words[start], start + 1
+        end = 0
+        for start, word in enumerate(words):
+            if start < end:
+                continue
+            end, match = start + 1, found[start]
             if word in self._stems:
-                word, end = self._longest_phrase(
-                    words, start, not tokens or tokens[-1].has("FILLER", "BUT") or not tokens[-1].text[0].isalnum()
-                )
+                word, end = self._longest_phrase(words, start, tokens)
             if words[start] in self._programs and (length := self._command_length(words, start)) > end - start:
                 end = start + length
                 command = " ".join(each[0] for each in found[start:end])
-                tokens.append(Token(word, {"COMMAND": command}, found[start].start(), found[end - 1].end()))
+                tokens.append(Token(word, {"COMMAND": command}, match.start(), found[end - 1].end()))
             elif word in self._phrases:
-                tokens.append(Token(word, self._phrases[word], found[start].start(), found[end - 1].end()))
-            elif word.isalpha() and found[start][0][1:].islower():
-                tokens.append(Token(word, _NO_TAGS, *found[start].span()))
+                tokens.append(Token(word, self._phrases[word], match.start(), found[end - 1].end()))
+            elif word.isalpha() and match[0][1:].islower():
+                tokens.append(Token(word, _NO_TAGS, match.start(), match.end()))
             else:
-                tokens += self._by_shape(found[start][0], *found[start].span())
-            start = end
+                tokens += self._by_shape(match[0], *match.span())
         return tokens
 
-    def _longest_phrase(self, words: list[str], start: int, opens_a_clause: bool) -> tuple[str, int]:
-        """ "Is the" asks only at a clause's start, and "do that" answers only at its end."""
+    def _longest_phrase(self, words: list[str], start: int, before: list[Token]) -> tuple[str, int]:
         phrase = best = words[start]
         end = reach = start + 1
         while phrase in self._stems and reach < len(words):
             phrase, reach = f"{phrase} {words[reach]}", reach + 1
-            tags = self._phrases.get(phrase, _NO_TAGS).keys()
-            ends_a_clause = (
-                reach == len(words) or not words[reach][0].isalnum() or words[reach] in ("and", "please", "then", "now")
-            )
-            if tags and (opens_a_clause or not tags <= _OPENING_ONLY) and (ends_a_clause or not tags <= _CLOSING_ONLY):
+            if phrase in self._phrases and _fits(self._phrases[phrase], before, words[reach : reach + 1]):
                 best, end = phrase, reach
         return best, end
 
@@ -261,6 +258,15 @@ class Lexicon:
 @lru_cache(maxsize=4)
 def lexicon_for(catalogue: Catalogue) -> Lexicon:
     return Lexicon(catalogue)
+
+
+def _fits(tags: Tags, before: Sequence[Token], after: Sequence[str]) -> bool:
+    """A phrase like "is the" asks only at a clause's start, and one like "do that" answers only at its end."""
+    if tags.keys() <= _OPENING_ONLY:
+        return not before or before[-1].has("FILLER", "BUT") or not before[-1].text[0].isalnum()
+    if tags.keys() <= _CLOSING_ONLY:
+        return not after or not after[0][0].isalnum() or after[0] in ("and", "please", "then", "now")
+    return True
 
 
 def _listed(listed: str) -> Iterator[str]:

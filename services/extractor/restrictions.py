@@ -1,6 +1,7 @@
 """The ways in which a clause restricts: a ban, a limit, a requirement, or a verdict on its subject."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from scorekeeper.events.rules import EVERYWHERE, PATH_SUBJECTS, Act, Rule
 from scorekeeper.services.extractor.claims import as_mode
@@ -221,7 +222,7 @@ class Restrictions:
             if "NAME" in token.tags and not token.has("PATH", "TECH", "ACT", "CONSTRUCT")
         ]
         if names and (said.has("KEEPS", "AS_IT_IS") or (clause.has("NAME") and said.text == "locked")):
-            return said._replace(tags={"BANNED": ""}), [ban("change", name) for name in dict.fromkeys(names)]
+            return replace(said, tags={"BANNED": ""}), [ban("change", name) for name in dict.fromkeys(names)]
         rules = (
             self._subject_rules(subject, said)
             if said.has("BANNED", "ALLOWED", "AS_IT_IS") or clause.has("PATH")

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 
 from scorekeeper.events.kafka_log import KafkaLog
@@ -27,6 +28,9 @@ class KafkaRuntime:
         self.views = ReadModels(settings.home / "kafka-views.db", self.log.identity, Keyring(settings).trust())
         self._sent: dict[str, str] = {}
         """Input hashes of the latest turns, whose receipts may not have come yet."""
+
+    def bulk(self) -> AbstractContextManager[None]:
+        return nullcontext()  # The workers are processes of their own already.
 
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
         """A reused id that no read model here has seen yet is caught by the detector, and dead-lettered."""

@@ -17,7 +17,6 @@ from scorekeeper.events.turn import Turn
 from scorekeeper.events.wire import Topic, decode, encode
 from scorekeeper.projections import board
 from scorekeeper.services import door
-from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.detector import decide
 from scorekeeper.services.extractor.worker import extract
 from scorekeeper.services.fleet.snapshot import Snapshot, mark_of
@@ -70,7 +69,7 @@ class Extractor:
     snapshot: Snapshot | None = None
 
     def __init__(self, settings: Settings, log: KafkaLog) -> None:
-        self._catalogue, self._partitions = Catalogue.load(settings.config.get("technologies")), log.partitions
+        self._catalogue, self._partitions = settings.catalogue, log.partitions
 
     def is_new_to(self, key: str) -> bool:
         return False
@@ -99,7 +98,7 @@ class Detector:
     inputs: tuple[str, ...] = (Topic.CLAIMS,)
 
     def __init__(self, settings: Settings, log: KafkaLog) -> None:
-        self._catalogue = Catalogue.load(settings.config.get("technologies"))
+        self._catalogue = settings.catalogue
         self._own = False
         """Whether the state holds verdicts that this process decided."""
         self._state = Snapshot(settings.home / "state", log, Topic.RULINGS, board.SCHEMA, self._recover)

@@ -14,7 +14,6 @@ from scorekeeper.projections.board import Board
 from scorekeeper.projections.digest import digest
 from scorekeeper.projections.store import ReadModels
 from scorekeeper.services import door
-from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.client.transport import InProcess, board_path, open_transport
 from scorekeeper.services.gate import judge_call
 from scorekeeper.services.hooks.notes import Notes
@@ -61,7 +60,7 @@ class Link:
     def gate(self, request: Json) -> Json:
         def offline(board: Board) -> Json:
             asked, settings = door.validate(GateRequest, {"board": self.board, **request}), self._settings
-            return judge_call(asked, board, Catalogue.load(settings.config.get("technologies")), settings).model_dump()
+            return judge_call(asked, board, settings.catalogue, settings).model_dump()
 
         return self._either(lambda: dict(self.call("POST", "gate", body=request)), offline)
 
@@ -136,7 +135,7 @@ class Link:
         from scorekeeper.services.detector import decide
         from scorekeeper.services.extractor.worker import extract
 
-        board, catalogue = mirror.board(self.board), Catalogue.load(self._settings.config.get("technologies"))
+        board, catalogue = mirror.board(self.board), self._settings.catalogue
         mirror.db.execute("BEGIN IMMEDIATE")
         try:
             for entry in (door.admit(door.validate(Turn, turn), "harness") for _, turn in self._notes.spooled()):

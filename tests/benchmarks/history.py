@@ -58,6 +58,6 @@ def measure(folder):
             "board --at a receipt": ["board", "--board", "big", "--at", _id(SIZE // 2)],
             "board --at a time": ["board", "--board", "big", "--at", "2026-03-01T10:00:00.9Z"],
         }
-        yield f"start-up alone: {command(project, 'dead-letters')[0]:.2f} s"
+        yield f"start-up alone: {command(project, 'dead-letters').seconds:.2f} s"
         for name, words in questions.items():
-            yield f"{name}: {min(command(project, *words, '--json')[0] for _ in range(2)):.2f} s"
+            yield f"{name}: {min(command(project, *words, '--json').seconds for _ in range(2)):.2f} s"

@@ -1,6 +1,7 @@
 """Ingest to signed receipts, replay and verify: whole processes, at two sizes, beside the peers."""
 
 import json
+import os
 
 from obsigna import AgentReceipt, verify_chain
 
@@ -25,16 +26,18 @@ def measure(folder):
     for size in SIZES:
         with Project(folder / str(size)) as project:
             path = project.write_lines("turns.jsonl", two_kilobytes(size))
-            (ingest, *_), (replay, *_), _ = runs = [
-                command(project, *each) for each in (["ingest", path], ["replay"], ["verify"])
-            ]
-            rates.append(size / ingest)
+            ingest, replay, _ = runs = [command(project, *each) for each in (["ingest", path], ["replay"], ["verify"])]
+            rates.append(size / ingest.seconds)
             yield (
                 f"{size} turns of {path.stat().st_size // size} bytes: {rates[-1]:.0f} a second, "
-                f"{rates[-1] * write / 10:.0f} times the peer; replay {ingest / replay:.1f} times faster"
+                f"{rates[-1] * write / 10:.0f} times the peer"
             )
-            yield f"  peak MB of ingest, replay and verify: {', '.join(f'{peak:.0f}' for _, peak in runs)}"
+            yield f"  replay is {ingest.seconds / replay.seconds:.1f} times faster"
+            yield f"  peak MB of ingest, replay and verify: {', '.join(f'{each.megabytes:.0f}' for each in runs)}"
             if size == SIZES[0]:
+                with Project(folder / "one core") as held:
+                    rate = size / command(held, "ingest", path, cores={min(os.sched_getaffinity(0))}).seconds
+                yield f"  held to one core: {rate:.0f} a second, {rate * write / 10:.0f} times the peer"
                 yield from _beside_obsigna(project)
                 with project.keeper() as keeper:
                     assert keeper.board("b0").count(live=True) == size // 10

@@ -1,6 +1,12 @@
 import os
+import re
 import subprocess
 import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.support.processes import children
 
 
 def seconds(work):
@@ -22,16 +28,24 @@ def interleaved(works, rounds):
     return samples
 
 
-def command(project, *words):
-    """(seconds, peak MB) of one `scorekeeper` process."""
-    began = time.perf_counter()
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    """The sum of its processes' peaks."""
+
+
+def command(project, *words, cores=None):
+    """One `scorekeeper` command, perhaps held to some cores."""
+    began, peaks = time.perf_counter(), {}
     process = subprocess.Popen(
         ["scorekeeper", *map(str, words)], env=project.environment, cwd=project.folder, stdout=subprocess.DEVNULL
     )
-    peak = 0
+    if cores:
+        os.sched_setaffinity(process.pid, cores)
     while process.poll() is None:  # Not getrusage, whose peak includes this process's memory at the fork.
-        with open(f"/proc/{process.pid}/status") as status:  # noqa: PTH123
-            peak = max([peak, *(int(line.split()[1]) for line in status if line.startswith("VmHWM"))])
+        for pid in (process.pid, *children(process.pid)):
+            with suppress(OSError, TypeError):  # It has just ended.
+                peaks[pid] = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
         time.sleep(0.02)
     assert process.returncode == os.EX_OK
-    return time.perf_counter() - began, peak / 1024
+    return Run(time.perf_counter() - began, sum(peaks.values()) / 1024)

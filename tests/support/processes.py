@@ -38,6 +38,14 @@ def eventually(probe, seconds=30):
     return found
 
 
+def children(pid):
+    """The ids of the processes that this one's main thread started. Linux alone says."""
+    try:
+        return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+    except OSError:
+        return []
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
