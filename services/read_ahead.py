@@ -3,6 +3,7 @@
 It only saves time. A turn that was not read ahead, for whatever reason, is read when its turn comes.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -50,7 +51,7 @@ class ReadAhead:
         with suppress(*_FAILURES):
             if self._pool is None:  # Not by fork, since this process has threads and open databases.
                 spawning = multiprocessing.get_context("spawn")
-                self._pool = ProcessPoolExecutor(_PROCESSES, spawning, _prepare, (self._catalogue,))
+                self._pool = ProcessPoolExecutor(_PROCESSES, spawning, _prepare, (self._catalogue, gc.get_threshold()))
             for start in range(0, len(entries), _CHUNK_TURNS):
                 chunk = entries[start : start + _CHUNK_TURNS]
                 with _deaf_to_interrupts():
@@ -87,10 +88,11 @@ def _deaf_to_interrupts() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _prepare(catalogue: Catalogue) -> None:
+def _prepare(catalogue: Catalogue, thresholds: tuple[int, int, int]) -> None:
     global _catalogue
     _catalogue = catalogue
     os.nice(_NICENESS)
+    gc.set_threshold(*thresholds)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -67,7 +67,7 @@ def lines_of(text: str, *, authored: bool = False) -> list[Line]:
             continue
         item, heading = _BULLET.match(raw), _is_a_heading(raw, rows[index + 1 : index + 3])
         plain = raw[item.end() if item else 0 :].strip().lstrip("#> ")
-        plain = _RESIDUE.sub("", plain)
+        plain = _RESIDUE.sub("", plain) if "<" in plain or "&" in plain or not plain.isprintable() else plain
         plain = _EMPHASIS.sub("", plain) if "*" in plain or "__" in plain else plain
         if in_table := plain.startswith("|"):
             plain = ": ".join(cell.strip() for cell in plain.strip("|").split("|"))
