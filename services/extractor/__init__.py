@@ -1,11 +1,19 @@
-"""The extractor reads one turn, knowing nothing of the board, in a few steps over vocabulary kept as data.
+"""The extractor reads one turn, knowing nothing of the board, in a few steps over a `vocabulary` kept as data.
 
-passages   which lines are the speaker's own words, and which are pasted
-sifting    which sentences could hold anything
-lexicon    words to tokens, each tagged with the parts that it can play
-clauses    tokens to clauses, each with the force that its opening gives it
-targets    what a clause's verbs and objects name: paths, acts, packages, constructs
-choices    which technologies and version floors a clause picks or leaves
-orders     a prompt's clauses to claims, with `restrictions` and `answers`
-replies    a reply's clauses to claims, with `facts` for its assertions
+passages      which lines are the speaker's own words, and which are pasted
+sentences     each line's sentences, of which `sifting` drops those that could hold nothing
+lexicon       words to `tokens`, each tagged with the parts that it can play
+clauses       the pieces that `splitting` finds, each with the force that its opening gives it
+
+Then, of a clause:
+
+targets       what its verbs and objects name: paths, acts, packages, constructs
+choices       which technologies it picks or leaves, with `components` and `floors`
+restrictions  what it bans, limits or requires
+
+And of the turn:
+
+orders        a prompt's claims, with their `terms` and the human's `answers`
+replies       a reply's claims, with its `facts` and `proposals`
+worker        all of these and the tool calls, as one reading
 """

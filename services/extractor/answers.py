@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.rules import EVERYWHERE, Rule
 from scorekeeper.services.extractor.claims import claim_from
-from scorekeeper.services.extractor.clauses import Clause, Sentence, clauses_of
+from scorekeeper.services.extractor.clauses import Clause, clauses_of
 from scorekeeper.services.extractor.lexicon import Lexicon
+from scorekeeper.services.extractor.sentences import Sentence
+from scorekeeper.services.extractor.tokens import only
 
 GO_AHEAD = Rule(mode="permit", subject="write", value=EVERYWHERE)
 _LONGEST_ANSWER = 5
@@ -14,26 +16,25 @@ _LONGEST_ANSWER = 5
 
 def answer(opening: Sequence[Sentence], lexicon: Lexicon) -> list[Claim]:
     """An answer stands at the start of a prompt, mostly in a clause with nothing else in it."""
-    clauses = (
-        [clause for sentence in opening if not sentence.asks for clause in clauses_of(sentence, lexicon)]
-        if any(each.has("ASSENT", "GO", "REFUSAL") for each in opening)
-        else []
-    )
+    if not any(each.has("ASSENT", "GO", "REFUSAL") for each in opening):
+        return []
+    clauses = [clause for sentence in opening if not sentence.asks for clause in clauses_of(sentence, lexicon)]
     if not clauses:
         return []
     bare, first = [clause for clause in clauses[:3] if _is_bare(clause)], clauses[0]
     if any(clause.has("REFUSAL") for clause in bare) or first.tokens[0].text == "no":
         return [claim_from(first.sentence, "human", stance="refuse")]
-    agreed = [clause for clause in bare if clause.has("ASSENT", "GO")] or [first] * first.tokens[0].has("YES")
+    says_yes = first.tokens[0].has("YES")
+    agreed = [clause for clause in bare if clause.has("ASSENT", "GO")] or ([first] if says_yes else [])
     # "ok" also just starts a sentence, and then what follows is the message.
     weak = all(token.has("WEAK") or not token.has("ASSENT", "GO") for clause in agreed for token in clause.tokens)
     retreats = any(clause.opens("HEDGE") for clause in clauses[:2]) or any(
         clause.has("BUT") and _is_bare(clause) and clause.has("REFUSAL") for clause in clauses
     )
-    if not agreed or retreats or (weak and len(bare) < len(clauses) and not first.tokens[0].has("YES")):
+    if not agreed or retreats or (weak and len(bare) < len(clauses) and not says_yes):
         return []
     starts_work = any(clause.has("GO") for clause in agreed)
-    return [claim_from(agreed[0].sentence, "human", stance="assent", rules=(GO_AHEAD,) * starts_work)]
+    return [claim_from(agreed[0].sentence, "human", stance="assent", rules=(GO_AHEAD,) if starts_work else ())]
 
 
 def adopts(sentences: Sequence[Sentence], lexicon: Lexicon) -> bool:
@@ -49,4 +50,4 @@ def adopts(sentences: Sequence[Sentence], lexicon: Lexicon) -> bool:
 
 def _is_bare(clause: Clause) -> bool:
     parts = ("ASSENT", "REFUSAL", "FILLER", "GO", "TAIL", "BUT")
-    return len(clause.tokens) <= _LONGEST_ANSWER and all(token.has(*parts) for token in clause.tokens)
+    return len(clause.tokens) <= _LONGEST_ANSWER and only(clause.tokens, *parts)

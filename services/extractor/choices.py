@@ -1,12 +1,13 @@
-"""Which technologies a clause picks, leaves or rejects, and which version floors it sets."""
+"""Which technologies a clause picks, leaves or rejects."""
 
 from typing import Literal, NamedTuple, cast
 
-from scorekeeper.events.rules import FLOOR, Environment, Rule
+from scorekeeper.events.rules import Environment, Rule
 from scorekeeper.services.catalogue import Catalogue, Technology
 from scorekeeper.services.extractor.clauses import Clause
-from scorekeeper.services.extractor.lexicon import END, Token, at, first, holds
+from scorekeeper.services.extractor.components import component_among, component_named
 from scorekeeper.services.extractor.targets import CLOSERS
+from scorekeeper.services.extractor.tokens import END, Token, at, first, holds, only, values
 
 Stand = Literal["chosen", "left", "rejected"]
 
@@ -114,7 +115,7 @@ class ChoiceReader:
             return None
         if self._listed or clause.opens("PLEASE") or (clause.opens("WE") and at(rest, 0).has("SHOP")):
             return "chosen"
-        if all(token.has("TAIL", "ALWAYS", "TASK", "ONLY") for token in rest) or at(rest, 0).has("RATHER"):
+        if only(rest, "TAIL", "ALWAYS", "TASK", "ONLY") or at(rest, 0).has("RATHER"):
             return "chosen" if len(clause.sentence.tokens) < 8 or clause.sentence.has("RATHER", "REVISES") else None
         has_a_role = at(rest, 0).has("IS", "FOR", "IN", "BUILD") and holds(rest[1:3], "FAMILY", "ENV", "ALL", "PART")
         # "Redis in production is down" and "Postgres is the database bottleneck" go on to say something else.
@@ -124,28 +125,21 @@ class ChoiceReader:
     def _decides(self, index: int) -> bool:
         """Whether the clause orders or states what this project does, and is not about the past or someone else."""
         clause, head, before = self._clause, self._clause.head, self._body[:index]
-        if holds([*clause.front, *before], "OTHERS", "QUESTION", "IF", "REPORTS", "DENIES") and not before[-1].has(
-            "RATHER", "DET"
-        ):
+        leading = [*clause.front, *before]
+        if holds(leading, "OTHERS", "REPORTS"):
             return False
-        if holds([*clause.front, *before], "OTHERS", "REPORTS"):
+        if holds(leading, "QUESTION", "IF", "DENIES") and not before[-1].has("RATHER", "DET"):
             return False
-        if (
-            self._by_agent
-            or (head.has("VIA") and clause.opens("WE", "PLEASE"))
-            or (clause.opens("PLEASE") and head.has("DET"))
-        ):
+        is_wished = (head.has("VIA") and clause.opens("WE", "PLEASE")) or (head.has("DET") and clause.opens("PLEASE"))
+        if self._by_agent or is_wished:
             return True
         if clause.opens("I") and not clause.opens("PLEASE"):
             return head.has("DECIDED", "SWITCH")
         forms = {head.tags[verb] for verb in _PICKING_VERBS if verb in head.tags}
         is_a_noun = head.has("FAMILY", "TESTS") and at(before, 1).has("IS", "MUST", "MAY", "FAMILY", "USE")
         if forms and not is_a_noun:
-            return (
-                "" in forms
-                or head.has("DECIDED")
-                or (clause.opens("WE") and ("ed" not in forms or head.has("SWITCH", "REPLACE", "DROP")))
-            )
+            still_holds = "ed" not in forms or head.has("SWITCH", "REPLACE", "DROP")
+            return "" in forms or head.has("DECIDED") or (clause.opens("WE") and still_holds)
         return self._is_about_us(before)
 
     def _is_about_us(self, before: list[Token]) -> bool:
@@ -161,9 +155,8 @@ class ChoiceReader:
             "FAMILY", "OURS"
         )
         is_passive = any(before[index].has("IS") and at(before, index + 1).has(*_PICKING_VERBS) for index in verbs)
-        opening = self._clause.tokens[: len(self._clause.tokens) - len(self._body)]
         ours = (
-            holds([*opening, *before[: verbs[-1]]], *_OUR_SUBJECTS)
+            holds([*self._clause.opening, *before[: verbs[-1]]], *_OUR_SUBJECTS)
             or head.has("FOR", "IN")
             or before[verbs[-1]].has("GOES")
         )
@@ -179,12 +172,9 @@ class ChoiceReader:
             return False
         if not technology.common_word or token.has("NAME"):
             return True
-        kin = [
-            self._catalogue.technologies[each.tags["TECH"]].families
-            for each in sentence.tokens
-            if "TECH" in each.tags and each.text != token.text
-        ]
-        named = [each.tags["FAMILY"].split() for each in sentence.tokens if "FAMILY" in each.tags]
+        others = values([each for each in sentence.tokens if each.text != token.text], "TECH")
+        kin = [self._catalogue.technologies[each].families for each in others]
+        named = [each.split() for each in values(sentence.tokens, "FAMILY")]
         if any(set(technology.families).intersection(each) for each in (*kin, *named)):
             return True
         capitalised = sentence.line.text[token.start].isupper() and cue is not END and not cue.has("ADD", "CREATE")
@@ -209,16 +199,9 @@ class ChoiceReader:
             if "ENV" in each.tags and not (each is clause.head and clause.opens("WE"))
         )
         environment = cast(Environment, "" if family.startswith("test.") else next(places, ""))
-        component = _component_among(around) or self._component
+        component = component_among(around) or self._component
         rule = Rule(mode="choose", subject=family, value=technology.id, environment=environment, component=component)
-        purposes = [
-            at(around, index + 1 + at(around, index + 1).has("DET"))
-            for index, each in enumerate(around)
-            if each.text == "for"
-        ]
-        for_one_thing = any(not each.has("ALL", "OURS", "END", "TECH") for each in purposes) or (
-            clause.head.has("BUILD") and not clause.has("OURS", "ALL")
-        )
+        for_one_thing = _names_a_purpose(around) or (clause.head.has("BUILD") and not clause.has("OURS", "ALL"))
         partial = for_one_thing and not (family in said or general or environment or component)
         settled = (
             family in said or general or family.startswith(_STRUCTURAL) or clause.has("RATHER", "SWITCH", "REPLACE")
@@ -226,53 +209,14 @@ class ChoiceReader:
         return Pick(stand, technology, rule, settled, partial)
 
 
-def component_named(clause: Clause) -> str:
-    """As in "the orders service", or "in desktop/"."""
-    return _component_among([*clause.front, *clause.tokens])
+def _names_a_purpose(tokens: list[Token]) -> bool:
+    """As "for the queue" does, and "for everything" does not."""
+    after = (tokens[index + 1 : index + 3] for index, token in enumerate(tokens) if token.text == "for")
+    purposes = (at(words, 1) if at(words, 0).has("DET") else at(words, 0) for words in after)
+    return any(not each.has("ALL", "OURS", "END", "TECH") for each in purposes)
 
 
-def _component_among(tokens: list[Token]) -> str:
-    folders = (token.tags["PATH"].rstrip("/*").rpartition("/")[2] for token in tokens if "PATH" in token.tags)
-    if folder := next((each for each in folders if each and "." not in each), ""):
-        return folder.lower()
-    for index, token in enumerate(tokens):
-        name = at(tokens, index - 1)
-        is_a_name = name.text.replace("-", "").isalpha() and not name.has(
-            "DET", "GENERIC", "TECH", "IN", "FOR", "VIA", "USE", "IS", "AND"
-        )
-        if (
-            token.has("PART")
-            and is_a_name
-            and ((index == 1 and not name.tags) or at(tokens, index - 2).text in ("the", "our", "new"))
-        ):
-            return name.text
-    return ""
-
-
-def floor_named(clause: Clause) -> tuple[Rule, bool] | None:
-    """The floor, and whether the clause gives that version up."""
-    if not clause.has("VERSION"):
-        return None
-    tokens, head, whole = clause.tokens, clause.head, clause.sentence.tokens
-    versions = [
-        index
-        for index, token in enumerate(tokens)
-        if "VERSION" in token.tags and at(tokens, index - 1).has("RUNTIME", "IS", "VIA", "RAISE", "SUPPORT")
-    ]
-    runtimes = [
-        token.tags["RUNTIME"]
-        for index, token in enumerate(whole)
-        if "RUNTIME" in token.tags and holds(whole[index + 1 : index + 4], "VERSION")
-    ]
-    if not versions or not runtimes:
-        return None
-    index, negated = versions[-1 if head.has("RAISE", "SWITCH") else 0], clause.opens("NOT")
-    meant = clause.has("MINIMUM", "SUPPORT", "DROP") or head.has("RAISE") or tokens[index].text.endswith("+")
-    meant = meant or (
-        whole[-1].has("IT") and holds(whole[-4:], "SUPPORT", "MINIMUM")
-    )  # "…so stay compatible with that."
-    if not meant or (negated and head.has("RAISE")) or (clause.has("TESTS") and not clause.has("MINIMUM")):
-        return None
-    gives_up = (clause.has("DROP") and not negated) or (negated and head.has("SUPPORT")) or clause.has("NO_LONGER")
-    runtime = at(tokens, index - 1).tags.get("RUNTIME", runtimes[0])
-    return Rule(mode="choose", subject=FLOOR + runtime, value=tokens[index].tags["VERSION"]), gives_up
+def picks_by_agent(clause: Clause, catalogue: Catalogue) -> list[Pick]:
+    if not clause.has("TECH"):
+        return []
+    return ChoiceReader(clause, catalogue, component_named(clause), by_agent=True).picks()

@@ -5,7 +5,8 @@ from typing import Any
 
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS, Claim, Speaker
 from scorekeeper.events.rules import Rule
-from scorekeeper.services.extractor.clauses import Clause, Sentence
+from scorekeeper.services.extractor.clauses import Clause
+from scorekeeper.services.extractor.sentences import Sentence
 
 _LONGEST_WHOLE_SENTENCE = 240
 _SHORT_ITEM = 40

@@ -9,8 +9,8 @@ from scorekeeper.events.rules import CHECK_TOPIC
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.catalogue import Catalogue, Technology
 from scorekeeper.services.extractor.claims import claim_from
-from scorekeeper.services.extractor.clauses import Sentence
-from scorekeeper.services.extractor.lexicon import Token, at, holds
+from scorekeeper.services.extractor.sentences import Sentence
+from scorekeeper.services.extractor.tokens import Token, at, holds, values
 
 _QUOTE_CHARACTERS = 200
 _SUBJECT_WORDS = 7
@@ -73,13 +73,13 @@ def assertion(sentence: Sentence, evidence: Evidence) -> Claim | None:
         if token.has("NAME", "PATH", "TECH")
     ]
     topics = tuple(dict.fromkeys(name.lower()[:100] for name in names))[:6]
-    checks = tuple(CHECK_TOPIC + token.tags["CHECK"] for token in tokens if "CHECK" in token.tags)
+    checks = tuple(CHECK_TOPIC + each for each in values(tokens, "CHECK"))
     if sentence.has("MISTAKEN"):
         return claim_from(sentence, "agent", stance="withdraw", kind="assertion", topics=(*topics, *checks))
     if (
         sentence.has("HEDGE", "WILL", "SUGGEST", "MUST", "ASSUME")
         or tokens[0].has("IF")
-        or any(token.has("REPORTS") for token in tokens[:4])
+        or holds(tokens[:4], "REPORTS")
         or sentence.line.lead
     ):
         return None
@@ -122,7 +122,7 @@ def _checks_said_to_pass(sentence: Sentence) -> tuple[str, ...]:
     tokens = sentence.tokens
     for index, token in enumerate(tokens):
         if token.has("PASSES") and not at(tokens, index + 1).has("DET", "NAME"):
-            checks = [each.tags["CHECK"] for each in tokens[max(0, index - 4) : index] if "CHECK" in each.tags]
+            checks = values(tokens[max(0, index - 4) : index], "CHECK")
             if checks and not any(each.has("NOT_YET", "NOT") and each.text != "now" for each in tokens[:index]):
                 return tuple(CHECK_TOPIC + each for each in dict.fromkeys(checks))
     return ()

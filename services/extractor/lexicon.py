@@ -2,18 +2,12 @@
 
 import re
 import sys
-import tomllib
-import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from importlib import resources
-from itertools import product
-from typing import Any
 
 from scorekeeper.services.catalogue import Catalogue
-
-Tags = Mapping[str, str]
+from scorekeeper.services.extractor.tokens import Tags, Token
+from scorekeeper.services.extractor.vocabulary import Phrase, Vocabulary, slips_in
 
 _WORD = re.compile(
     r"""`[^`\n]{1,200}`|"[^"\n]{1,600}"|“[^”\n]{1,600}”|(?<![\w'])'[^'\n]{3,200}'(?!\w)|\b[njld]'(?=\w)"""
@@ -27,65 +21,41 @@ _FILE = re.compile(
 )
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*(?:_\w+|\.[A-Za-z_]\w+|\(\))|[a-z]+[A-Z]\w*|[A-Z][a-z]+[A-Z]\w*")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.x)?\+?")
-_GROUP = re.compile(r"\(((?:[^()]|\([^()]*\))*\|(?:[^()]|\([^()]*\))*)\)")
-_TABLES = {
-    "acts": "ACT",
-    "slang": "SLANG",
-    "checks": "CHECK",
-    "environments": "ENV",
-    "runtimes": "RUNTIME",
-    "areas": "AREA",
-    "constructs": "CONSTRUCT",
-}
-_AMBIGUOUS_WITHOUT_APOSTROPHE = frozenset({"we'll", "we'd", "i'd", "n'", "l'", "d'", "it's"})
-_DOUBLES_ITS_END = frozenset("drop skip swap run put set get rip scrap commit plan prefer cat forget".split())
 _OPENING_ONLY = frozenset({"QUESTION", "PROPOSE", "IF"})
 _CLOSING_ONLY = frozenset({"ADOPTS", "ASSENT", "GO", "REFUSAL"})
 _NO_TAGS: Tags = {}
-
-
-@dataclass(slots=True)
-class Token:
-    text: str
-    tags: Tags
-    start: int
-    end: int
-
-    def has(self, *tags: str) -> bool:
-        return not self.tags.keys().isdisjoint(tags)
-
-
-END = Token("", {"END": ""}, 0, 0)
-
-
-def at(tokens: Sequence[Token], index: int) -> Token:
-    return tokens[index] if 0 <= index < len(tokens) else END
-
-
-def first(tokens: Sequence[Token], *tags: str) -> int | None:
-    for index, token in enumerate(tokens):
-        if token.tags and not token.tags.keys().isdisjoint(tags):
-            return index
-    return None
-
-
-def holds(tokens: Sequence[Token], *tags: str) -> bool:
-    return first(tokens, *tags) is not None
+_LONGEST_COMMAND = 8
+_SHORTEST_SLIP = 5
+_SHORTEST_MISSPELT_NAME = 7
 
 
 class Lexicon:
     def __init__(self, catalogue: Catalogue) -> None:
-        self.catalogue = catalogue
-        self.openers: set[str] = set()
-        self.verbs: set[str] = set()
+        self.catalogue, vocabulary = catalogue, Vocabulary()
+        self.openers, self.verbs = vocabulary.tags("openers"), vocabulary.tags("verbs")
+        self._programs = vocabulary.listed("shell", "programs")
+        self._subcommands = vocabulary.listed("shell", "subcommands")
+        self._verbs_too = vocabulary.listed("shell", "verbs_too")
+        self._after_verbs_too = vocabulary.listed("shell", "after_verbs_too")
+        self._before_a_dot = vocabulary.listed("shell", "before_a_dot")
         self._phrases: dict[str, dict[str, str]] = {}
         self._stems: set[str] = set()
-        self._slips: dict[str, str] = {}
-        self._programs: set[str] = set()
-        self._subcommands: set[str] = set()
-        for file in sorted(resources.files(__package__).joinpath("vocabulary").iterdir(), key=str):
-            self._learn(tomllib.loads(file.read_text(encoding="utf-8")))
-        self._learn_catalogue()
+        """The first words of longer phrases."""
+        for phrase in (*vocabulary.phrases(), *_phrases_of(catalogue)):
+            for spelling in vocabulary.spellings(phrase.text):
+                self._add(spelling, phrase.tag, phrase.value)
+        self._slips = {
+            slip: word
+            for word in (*sorted(vocabulary.listed("spelling", "often_misspelt")), *_distinctive_names(catalogue))
+            for slip in slips_in(word)
+            if len(slip) >= _SHORTEST_SLIP and slip not in self._phrases
+        }
+
+    def _add(self, phrase: str, tag: str, value: str) -> None:
+        words = phrase.split() if phrase.replace(" ", "").isalpha() else _WORD.findall(phrase)
+        for key in {" ".join(words), phrase}:
+            self._phrases.setdefault(key, {}).setdefault(tag, value)
+        self._stems.update(" ".join(words[:length]) for length in range(1, len(words)))
 
     def spellings(self, *tags: str) -> Iterator[str]:
         """Every phrase that has one of these tags, and each slip of the fingers in a word of one."""
@@ -124,33 +94,31 @@ class Lexicon:
         end = reach = start + 1
         while phrase in self._stems and reach < len(words):
             phrase, reach = f"{phrase} {words[reach]}", reach + 1
-            if phrase in self._phrases and _fits(self._phrases[phrase], before, words[reach : reach + 1]):
+            if phrase in self._phrases and self._fits(self._phrases[phrase], before, words[reach : reach + 1]):
                 best, end = phrase, reach
         return best, end
 
+    def _fits(self, tags: Tags, before: Sequence[Token], after: Sequence[str]) -> bool:
+        """A phrase like "is the" asks only at a clause's start, and one like "do that" answers only at its end."""
+        if tags.keys() <= _OPENING_ONLY:
+            return not before or before[-1].has("FILLER", "BUT") or not before[-1].text[0].isalnum()
+        if tags.keys() <= _CLOSING_ONLY:
+            return not after or not after[0][0].isalnum() or "AFTER_AN_ANSWER" in self._phrases.get(after[0], ())
+        return True
+
     def _command_length(self, words: list[str], start: int) -> int:
-        length = 1
-        for word in words[start + 1 : start + 8]:
-            if not (
-                word in self._subcommands
-                or (word.startswith("-") and word.strip("-"))
-                or (length > 1 and ("/" in word or word == "."))
-            ):
+        program, *following = words[start : start + _LONGEST_COMMAND]
+        if program in self._verbs_too and self._after_verbs_too.isdisjoint(following[:1]):
+            return 0
+        taken = [program]
+        for word in following:
+            is_a_flag, is_a_path = word.startswith("-") and word.strip("-"), "/" in word or word == "."
+            if not (word in self._subcommands or is_a_flag or (is_a_path and len(taken) > 1)):
                 break
-            length += 1
-        if (
-            length > 1
-            and words[start + length - 1] == "."
-            and words[start + length - 2] not in ("add", "checkout", "restore")
-        ):
-            length -= 1
-        # "make" and "go" are verbs too: `make test` is a command, and "go get it" is not.
-        return (
-            0
-            if words[start] in ("make", "go")
-            and words[start + 1 : start + 2] not in (["test"], ["lint"], ["check"], ["vet"], ["deploy"])
-            else length
-        )
+            taken.append(word)
+        if taken[-1] == "." and taken[-2] not in self._before_a_dot:
+            taken.pop()  # It ends the sentence.
+        return len(taken)
 
     def _by_shape(self, word: str, start: int, end: int) -> list[Token]:
         lowered = word.lower()
@@ -193,104 +161,23 @@ class Lexicon:
             return {"TECH": technology.id}
         return {"NAME": word.removesuffix("()")} if _IDENTIFIER.fullmatch(word) else _NO_TAGS
 
-    def _learn(self, language: Mapping[str, Any]) -> None:
-        self.openers.update(language["openers"])
-        self.verbs.update(language.get("verbs", ()))
-        for table in ("openers", "words", "idioms"):
-            for tag, listed in language.get(table, {}).items():
-                for phrase in _listed(listed):
-                    self._add(phrase, tag)
-        for table, tag in _TABLES.items():
-            for value, listed in language.get(table, {}).items():
-                for phrase in _listed(listed):
-                    self._add(phrase, tag, value)
-        for tag, listed in language.get("verbs", {}).items():
-            for phrase in _listed(listed):
-                for form, spelled in _inflected(phrase, language["irregular"]):
-                    self._add(spelled, tag, form)
-        self._programs.update(language.get("shell", {}).get("programs", "").split())
-        self._subcommands.update(language.get("shell", {}).get("subcommands", "").split())
-        self._allow_slips(language.get("misspelt", "").split())
-
-    def _learn_catalogue(self) -> None:
-        families: dict[str, list[str]] = {}
-        for family, words in self.catalogue.family_words.items():
-            for word in words:
-                families.setdefault(word, []).append(family)
-        for word, named in families.items():
-            self._add(word, "FAMILY", " ".join(named))
-        for name, technology in self.catalogue.names.items():
-            self._add(name, "TECH", technology.id)
-        self._allow_slips(
-            [
-                name
-                for name, each in self.catalogue.names.items()
-                if len(name) > 6 and name.isalpha() and not each.common_word
-            ]
-        )
-
-    def _add(self, phrase: str, tag: str, value: str = "") -> None:
-        spellings = (
-            {phrase}
-            if phrase.isascii()
-            else {phrase, unicodedata.normalize("NFD", phrase).encode("ascii", "ignore").decode() or phrase}
-        )
-        if "'" in phrase and phrase not in _AMBIGUOUS_WITHOUT_APOSTROPHE:
-            spellings.add(phrase.replace("'", ""))
-        for spelling in spellings:
-            words = spelling.split() if spelling.replace(" ", "").isalpha() else _WORD.findall(spelling)
-            for key in {" ".join(words), spelling}:
-                self._phrases.setdefault(key, {}).setdefault(tag, value)
-            self._stems.update(" ".join(words[:length]) for length in range(1, len(words)))
-
-    def _allow_slips(self, words: list[str]) -> None:
-        """Two letters swapped, one doubled, or one left out. Other near misses are mostly real words."""
-        for word in words:
-            for place in range(1, len(word)):
-                head, tail = word[:place], word[place + 1 :]
-                slips = [
-                    head + word[place] * 2 + tail,
-                    *([head + tail[0] + word[place] + tail[1:], head + tail] if tail else []),
-                ]
-                self._slips.update((slip, word) for slip in slips if len(slip) > 4 and slip not in self._phrases)
-
 
 @lru_cache(maxsize=4)
 def lexicon_for(catalogue: Catalogue) -> Lexicon:
     return Lexicon(catalogue)
 
 
-def _fits(tags: Tags, before: Sequence[Token], after: Sequence[str]) -> bool:
-    """A phrase like "is the" asks only at a clause's start, and one like "do that" answers only at its end."""
-    if tags.keys() <= _OPENING_ONLY:
-        return not before or before[-1].has("FILLER", "BUT") or not before[-1].text[0].isalnum()
-    if tags.keys() <= _CLOSING_ONLY:
-        return not after or not after[0][0].isalnum() or after[0] in ("and", "please", "then", "now")
-    return True
+def _phrases_of(catalogue: Catalogue) -> Iterator[Phrase]:
+    families: dict[str, list[str]] = {}
+    for family, words in catalogue.family_words.items():
+        for word in words:
+            families.setdefault(word, []).append(family)
+    yield from (Phrase(word, "FAMILY", " ".join(named)) for word, named in families.items())
+    yield from (Phrase(name, "TECH", technology.id) for name, technology in catalogue.names.items())
 
 
-def _listed(listed: str) -> Iterator[str]:
-    for entry in listed.replace("\n", " ").split(","):
-        yield from filter(None, (" ".join(each.split()) for each in _expanded(entry)))
-
-
-def _expanded(entry: str) -> list[str]:
-    parts = _GROUP.split(entry)
-    options = [
-        [each for choice in re.split(r"\|(?![^(]*\))", part) for each in _expanded(choice)] if index % 2 else [part]
-        for index, part in enumerate(parts)
-    ]
-    return ["".join(each) for each in product(*options)]
-
-
-def _inflected(phrase: str, irregular: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    verb, space, rest = phrase.partition(" ")
-    stem = verb + verb[-1] if verb in _DOUBLES_ITS_END else verb.removesuffix("e")
-    soft = verb[:-1] + "i" if re.search("[^aeiou]y$", verb) else None
-    forms = [
-        ("", verb),
-        ("ing", stem + "ing"),
-        ("s", soft + "es" if soft else verb + "es" if verb.endswith(("ch", "sh", "x", "o", "s")) else verb + "s"),
-        *(("ed", past) for past in irregular.get(verb, (soft or stem) + "ed").split()),
-    ]
-    return ((form, spelled + space + rest) for form, spelled in forms)
+def _distinctive_names(catalogue: Catalogue) -> Iterator[str]:
+    """Those that are still plain to see with a letter wrong."""
+    for name, technology in catalogue.names.items():
+        if len(name) >= _SHORTEST_MISSPELT_NAME and name.isalpha() and not technology.common_word:
+            yield name

@@ -1,4 +1,4 @@
-"""A prompt's clauses to claims, each with how far it reaches and how long it lasts."""
+"""A prompt's clauses to claims."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,19 +6,24 @@ from itertools import pairwise
 from typing import Any
 
 from scorekeeper.events.commitment import Claim, Speaker
-from scorekeeper.events.rules import IMPLIED, PATH_SUBJECTS, Rule
-from scorekeeper.services.extractor import sifting
+from scorekeeper.events.rules import IMPLIED, PATH_SUBJECTS
+from scorekeeper.services.extractor import restrictions, sifting, terms
 from scorekeeper.services.extractor.answers import adopts, answer
-from scorekeeper.services.extractor.choices import ChoiceReader, Pick, component_named, floor_named
-from scorekeeper.services.extractor.claims import as_mode, claim_from
-from scorekeeper.services.extractor.clauses import Clause, Sentence, clauses_of, sentences_of
-from scorekeeper.services.extractor.lexicon import Lexicon, Token, holds
+from scorekeeper.services.extractor.choices import ChoiceReader, Pick
+from scorekeeper.services.extractor.claims import claim_from
+from scorekeeper.services.extractor.clauses import Clause, clauses_of
+from scorekeeper.services.extractor.components import component_named
+from scorekeeper.services.extractor.floors import floor_named
+from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.passages import Line, lines_of
-from scorekeeper.services.extractor.restrictions import READ_ONLY, Restrictions, Rules
+from scorekeeper.services.extractor.restrictions import READ_ONLY, Wording
+from scorekeeper.services.extractor.sentences import Sentence, sentences_of
 from scorekeeper.services.extractor.targets import ban, glob_of
+from scorekeeper.services.extractor.tokens import Token, at, holds, only, values
 
 _ANSWER_CHARACTERS = 60
 _SENTENCES_REMEMBERED = 2
+_LEFT_OPEN = ("DET", "FILES", "FOLDER", "IT", "IN")
 # A clause with no opening and no verb at its head says nothing to us without one of these.
 _ANCHORS = tuple(
     "TECH USE ACT COMMAND PATH VERSION RULE BANNED ALLOWED KEEPS AS_IT_IS READ_ONLY ONLY YOURS NOTHING_ELSE".split()
@@ -32,12 +37,7 @@ def read_prompt(text: str, speaker: Speaker, lexicon: Lexicon, root: str) -> lis
     opening = [each for each in sentences[:2] if each.line is own[0] and each.tokens[0].start < _ANSWER_CHARACTERS]
     answers = answer(opening, lexicon) if speaker == "human" else []
     if speaker == "human" and adopts(sentences, lexicon):
-        quoted = [
-            Line(token.tags["QUOTE"], each.line.raw, True)
-            for each in sentences
-            for token in each.tokens
-            if "QUOTE" in token.tags
-        ]
+        quoted = [Line(quote, each.line.raw, True) for each in sentences for quote in values(each.tokens, "QUOTE")]
         sentences = [sentence for line in (*quoted, *lines) for sentence in sentences_of(line, lexicon)]
     reader = _OrderReader(speaker, lexicon, root)
     claims = [claim for sentence in sentences for claim in reader.read(sentence)]
@@ -71,75 +71,64 @@ class _OrderReader:
         for clause in clauses:
             self._component = (sentence.has("TECH", "PART") and component_named(clause)) or self._component
             if not clause.doubtful:
-                claims += self._read_clause(
-                    (clause.complement() if clause.head.has("DELEGATES") else clause).resolved(self._thing), lead
-                )
+                meant = clause.complement() if clause.head.has("DELEGATES") else clause
+                claims += self._read_clause(meant.resolved(self._thing), lead)
             self._paths = [glob_of(path, self._root) for path in clause.values("PATH")] or self._paths
             self._thing = next(
                 (token for token in reversed(clause.tokens) if token.has("TECH", "TESTS", "PATH")), self._thing
             )
         yield from claims
-
         if not any(claim.stance == "state" for claim in claims):
             yield from self._unenforced(clauses)
 
     def _governing(self, lead: list[Token], sentence: Sentence) -> list[Token]:
         """A list's heading governs its items if it is an unfinished order, such as "Never:" or "Do not edit:"."""
         grammar = (*self._lexicon.openers, *self._lexicon.verbs, "AND", "YOURS")
-        unfinished = holds(lead, "NOT", "ASK", "ONLY", "MAY", "YOURS") and all(
-            token.has(*grammar, "DET", "FILES", "FOLDER", "IT", "IN") for token in lead
-        )
-        stands_alone = sentence.tokens[0].has("NOT", "NO", "ALWAYS", "ONLY", "YOU")
-        return (
-            [token for token in lead if token.has(*grammar)]
-            if unfinished and sentence.is_first and not stands_alone
-            else []
-        )
+        unfinished = holds(lead, "NOT", "ASK", "ONLY", "MAY", "YOURS") and only(lead, *grammar, *_LEFT_OPEN)
+        if not (unfinished and sentence.is_first) or sentence.tokens[0].has("NOT", "NO", "ALWAYS", "ONLY", "YOU"):
+            return []
+        return [token for token in lead if token.has(*grammar)]
 
     def _read_clause(self, clause: Clause, lead: list[Token]) -> list[Claim]:
         if not (lead or clause.marks - {"FILLER"} or clause.has(*_ANCHORS) or clause.head.has(*self._lexicon.verbs)):
             return []
         if floor := floor_named(clause):
-            return [self._claim(clause, stance="withdraw" if floor[1] else "state", rules=(floor[0],), revises=True)]
-        found = Restrictions(clause, lead, self._lexicon, self._root, self._paths)
-        if withdrawn := found.withdrawn():
+            stance = "withdraw" if floor.given_up else "state"
+            return [self._claim(clause, stance=stance, rules=(floor.rule,), revises=True)]
+        wording = Wording(clause, lead, self._lexicon, self._root, self._paths)
+        if withdrawn := restrictions.withdrawn(wording):
             return [self._claim(clause, stance="withdraw", rules=tuple(withdrawn))]
-        groups = found.requirements() or found.reserved()
-        is_about_themselves, negated = (
-            clause.opens("I") and not clause.opens("PLEASE", "MAY"),
-            clause.opens("NOT", "NO", "ASK"),
-        )
+        is_about_themselves = clause.opens("I") and not clause.opens("PLEASE", "MAY")
+        negated = clause.opens("NOT", "NO", "ASK")
+        groups = restrictions.requirements(clause, self._lexicon.catalogue) or restrictions.reserved_acts(clause)
         if not groups and not is_about_themselves:
-            groups = found.bans() if negated else found.limits()
+            groups = restrictions.bans(wording) if negated else restrictions.limits(wording)
         if groups:
-            return [self._restriction(clause, rules) for rules in groups]
+            return [terms.restriction(clause, self._speaker, rules) for rules in groups]
         if is_about_themselves or negated:
             return self._choices(clause, lead)
-        return self._verdict(clause, found) or [*self._choices(clause, lead), *self._permissions(clause, found)]
+        return self._verdict(wording) or [*self._choices(clause, lead), *self._permissions(wording)]
 
-    def _verdict(self, clause: Clause, found: Restrictions) -> list[Claim]:
-        said, rules = found.verdict() or (None, [])
-        if said is None:
+    def _verdict(self, wording: Wording) -> list[Claim]:
+        if (verdict := restrictions.verdict(wording)) is None:
             return []
-        if not said.has("ALLOWED"):
-            return [self._restriction(clause, tuple(rules))]
+        clause, (word, rules) = wording.clause, verdict
+        if not word.has("ALLOWED"):
+            return [terms.restriction(clause, self._speaker, rules)]
         # "utils.py is fine" is a diagnosis, and "utils.py is fine to edit" is leave.
-        is_leave = (
-            not said.has("WEAK")
-            or clause.has("ALWAYS", "WIDENS")
-            or not any(rule.subject in PATH_SUBJECTS for rule in rules)
-        )
-        return [self._permit(clause, rules, lasting=said.has("NO_LONGER") or said.text == "allowed")] * is_leave
+        if (
+            word.has("WEAK")
+            and not clause.has("ALWAYS", "WIDENS")
+            and any(rule.subject in PATH_SUBJECTS for rule in rules)
+        ):
+            return []
+        return [terms.permission(clause, self._speaker, rules, lasting=word.has("NO_LONGER") or word.text == "allowed")]
 
     def _choices(self, clause: Clause, lead: list[Token]) -> list[Claim]:
-        listed = holds(lead, "STACK") and clause.tokens[0] is clause.sentence.tokens[0]
-        if (
-            self._thing
-            and self._thing.has("TECH")
-            and [each.text for each in clause.body[:2]] == ["that's", "what"]
-            and clause.body[-1].tags.get("USE") == ""
-        ):
-            clause = replace(clause, body=[clause.body[-1], self._thing])  # "…so that's what we should use."
+        listed, body = holds(lead, "STACK") and clause.tokens[0] is clause.sentence.tokens[0], clause.body
+        points_back = at(body, 0).text == "that's" and at(body, 1).text == "what" and body[-1].orders("USE")
+        if points_back and self._thing and self._thing.has("TECH"):  # "…so that's what we should use."
+            clause = replace(clause, body=[body[-1], self._thing])
         picks = ChoiceReader(clause, self._lexicon.catalogue, self._component, listed=listed).picks()
         return [claim for pick in picks if (claim := self._choice(clause, pick, picks))]
 
@@ -148,119 +137,51 @@ class _OrderReader:
         if pick.stand != "chosen":
             if any(other.stand == "chosen" and other.rule.subject == pick.rule.subject for other in picks):
                 return None  # Choosing its rival says as much, and leaves one thing to undo.
-            return (
-                self._restriction(clause, (use,))
-                if pick.stand == "rejected"
-                else self._claim(clause, stance="withdraw", rules=(pick.rule,))
-            )
+            if pick.stand == "rejected":
+                return terms.restriction(clause, self._speaker, (use,))
+            return self._claim(clause, stance="withdraw", rules=(pick.rule,))
         is_leave = (
             clause.has("MAY")
             and not clause.head.has("SWITCH", "REPLACE")
             and not (pick.rule.environment or pick.rule.component or clause.has("FAMILY"))
         )
         if not pick.settled or is_leave:
-            return self._permit(clause, [use])
+            return terms.permission(clause, self._speaker, [use])
         named_the_old = any(other.stand != "chosen" for other in picks)
         revises = self._revising or named_the_old or clause.has("SWITCH", "REPLACE") or clause.sentence.has("RATHER")
         return self._claim(clause, rules=(pick.rule,), revises=revises, partial=pick.partial and not named_the_old)
 
-    def _permissions(self, clause: Clause, found: Restrictions) -> list[Claim]:
+    def _permissions(self, wording: Wording) -> list[Claim]:
         """ "You may" gives leave, and so does an order: to ask for a thing is to allow it."""
-        head = clause.head
-        if clause.opens("MAY") and (rules := found.targets(loose=True).rules):
-            return [self._permit(clause, rules)]
-        is_an_act = (
-            head.has("ACT", "COMMAND")
-            and not head.text.endswith(("ed", "s", "ing"))
-            and not holds(clause.body[1:3], "IS", "PAST")
-        )
-        if self._speaker == "instructions" or not (
-            is_an_act or any(head.tags.get(verb) == "" for verb in self._lexicon.verbs)
-        ):
+        clause, head = wording.clause, wording.clause.head
+        if clause.opens("MAY") and (rules := wording.targets(loose=True).rules):
+            return [terms.permission(clause, self._speaker, rules)]
+        is_a_noun = head.text.endswith(("ed", "s", "ing")) or holds(clause.body[1:3], "IS", "PAST")
+        is_an_order = head.orders(*self._lexicon.verbs) or (head.has("ACT", "COMMAND") and not is_a_noun)
+        if self._speaker == "instructions" or not is_an_order:
             return []
-        rules = found.targets(loose=True).rules
+        rules = wording.targets(loose=True).rules
         if head.has("USE", "BUILD"):  # That is a choice, with bounds of its own.
             rules = [rule for rule in rules if rule.subject != "use" or rule.value not in clause.values("TECH")]
         if head.has("WORKS") and not any(rule.subject in PATH_SUBJECTS for rule in rules):
             rules.append(READ_ONLY)
-        implied = [
-            rule.model_copy(update={"detail": IMPLIED})
-            if rule.subject in PATH_SUBJECTS and not clause.opens("MAY")
-            else rule
-            for rule in rules
-        ]
-        return [self._permit(clause, implied, ordered=True)] if rules else []
+        if not clause.opens("MAY"):
+            implied = {"detail": IMPLIED}
+            rules = [rule.model_copy(update=implied) if rule.subject in PATH_SUBJECTS else rule for rule in rules]
+        return [terms.permission(clause, self._speaker, rules, ordered=True)] if rules else []
 
     def _unenforced(self, clauses: Sequence[Clause]) -> list[Claim]:
         """A standing rule that the gate cannot check still belongs in the digest."""
         for clause in clauses[:3]:
-            opening = clause.tokens[: len(clause.tokens) - len(clause.body)]
-            formal = holds(opening, "FORMAL") or (
-                self._speaker == "instructions" and clause is clauses[0] and clause.opens("NOT", "ASK")
-            )
-            is_a_rule = (
-                (formal or holds(opening, "HABIT"))
-                and not clause.opens("I")
-                and not clause.doubtful
-                and len(clause.body) > 1
-            )
-            if is_a_rule and not (
-                clause.head.has("IDIOM", "IS") or clause.head.text.endswith("ed") or clause.sentence.line.introduces
-            ):
-                return [
-                    claim_from(
-                        clause.sentence, self._speaker, reach="board" if self._is_standing(clause) else "lineage"
-                    )
-                ]
+            written_ban = self._speaker == "instructions" and clause is clauses[0] and clause.opens("NOT", "ASK")
+            sounds_like_one = written_ban or holds(clause.opening, "FORMAL", "HABIT")
+            head = clause.head
+            is_an_order = len(clause.body) > 1 and not (head.has("IDIOM", "IS") or head.text.endswith("ed"))
+            is_meant = not (clause.opens("I") or clause.doubtful or clause.sentence.line.introduces)
+            if sounds_like_one and is_an_order and is_meant:
+                reach = "board" if terms.is_standing(clause, self._speaker) else "lineage"
+                return [claim_from(clause.sentence, self._speaker, reach=reach)]
         return []
-
-    def _restriction(self, clause: Clause, rules: Rules) -> Claim:
-        sentence = clause.sentence
-        if (
-            self._speaker == "instructions"
-            and clause.has("TASK")
-            and rules[0].subject in PATH_SUBJECTS
-            and rules != (READ_ONLY,)
-            and rules[0].mode == "forbid"
-        ):
-            return self._claim(clause)  # In a standing document, "for this" means some case that it has just described.
-        about_the_code = rules[0].subject in ("use", "construct", "change") and not sentence.has("TASK")
-        waits = rules == (READ_ONLY,) and sentence.has("UNTIL")
-        reaches_all = about_the_code or (self._is_standing(clause) and not (waits and self._speaker == "human"))
-        return self._claim(
-            clause,
-            rules=rules,
-            reach="board" if reaches_all else "lineage",
-            duration="until_assent" if waits else "standing",
-        )
-
-    def _is_standing(self, clause: Clause) -> bool:
-        sentence = clause.sentence
-        needs_consent = clause.opens("ASK") or (clause.has("CONSENT") and not clause.has("UNTIL"))
-        is_policy = sentence.has("ALWAYS") or needs_consent or clause.opens("WE") or clause.has("POLICY")
-        return self._speaker == "instructions" or (is_policy and not sentence.has("TASK"))
-
-    def _permit(self, clause: Clause, rules: Sequence[Rule], *, lasting: bool = False, ordered: bool = False) -> Claim:
-        # "You can commit now" is for this once, where "you can edit api/ now" opens it for the task.
-        widens = (
-            not ordered
-            and clause.has("WIDENS")
-            and all(rule.subject != "act" or rule.value == "add-dependency" for rule in rules)
-        )
-        lasts = not clause.sentence.has("ONCE") and (
-            lasting or widens or clause.sentence.has("ALWAYS") or self._speaker == "instructions"
-        )
-        if place := next(iter(clause.values("ENV")), ""):
-            rules = [
-                rule.model_copy(update={"environment": place}) if rule.subject == "use" else rule for rule in rules
-            ]
-        return self._claim(
-            clause,
-            stance="permit",
-            rules=as_mode("permit", rules),
-            reach="lineage",
-            duration="standing" if lasts else "until_next_prompt",
-        )
 
     def _claim(self, clause: Clause, **fields: Any) -> Claim:
         return claim_from(clause.sentence, self._speaker, clause, **fields)

@@ -130,6 +130,7 @@ def _lines_changed_by(edit: Json) -> Iterator[str]:
     if "command" in edit:  # The text is somewhere among the command's quotes.
         after.update(re.split(r"\n|\\n|['\"/|]", new))
     # Only an edit of whole lines says all that it took out.
-    yield from [EDITED] * (not old.lstrip().startswith(("- ", "* ")))
+    if not old.lstrip().startswith(("- ", "* ")):
+        yield EDITED
     yield from (ids.line_id(line) for line in after - before if line.strip())
     yield from (REMOVED + ids.line_id(line) for line in before - after if line.strip())

@@ -10,9 +10,10 @@ from scorekeeper.events.errors import BadInput
 from scorekeeper.events.inputs import Exchange, Judgment, ModelAnswer
 from scorekeeper.events.rules import EVERYWHERE, PATH_SUBJECTS, Effect, Rule
 from scorekeeper.services.catalogue import Catalogue
-from scorekeeper.services.extractor.clauses import Sentence, clauses_of, sentences_of
+from scorekeeper.services.extractor.clauses import clauses_of
 from scorekeeper.services.extractor.lexicon import lexicon_for
 from scorekeeper.services.extractor.passages import lines_of
+from scorekeeper.services.extractor.sentences import Sentence, sentences_of
 from scorekeeper.services.extractor.worker import SPEAKERS
 from scorekeeper.services.gate.scope import parse_scope
 from scorekeeper.services.model.backends import Completion, Unusable

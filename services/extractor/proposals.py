@@ -1,0 +1,55 @@
+"""An agent's question to the human, and what a "yes" to it would agree to."""
+
+from collections.abc import Sequence
+
+from scorekeeper.events.commitment import Claim
+from scorekeeper.events.rules import Rule
+from scorekeeper.services.extractor.answers import GO_AHEAD
+from scorekeeper.services.extractor.choices import picks_by_agent
+from scorekeeper.services.extractor.claims import as_mode, claim_from
+from scorekeeper.services.extractor.clauses import Clause, clauses_of
+from scorekeeper.services.extractor.floors import floor_named
+from scorekeeper.services.extractor.lexicon import Lexicon
+from scorekeeper.services.extractor.sentences import Sentence
+from scorekeeper.services.extractor.targets import TargetReader
+from scorekeeper.services.extractor.tokens import holds
+
+
+def proposals(question: Sentence, before: Sequence[Sentence], lexicon: Lexicon, root: str) -> list[Claim]:
+    """A bare "shall I go ahead?" stands for what was suggested just `before`."""
+    asked = [clause for clause in clauses_of(question, lexicon) if clause.opens("PROPOSE")]
+    if not asked and not question.has("ASSENT", "OFFERS", "ALLOWED"):
+        return []
+    rules = [rule for clause in asked for rule in _proposed(clause, lexicon, root)]
+    if not rules and (not asked or any(map(_is_vague, asked))):
+        suggested = [
+            clause.complement()
+            for sentence in before
+            for clause in clauses_of(sentence, lexicon)
+            if clause.opens("SUGGEST", "WILL") or clause.has("MUST")
+        ]
+        rules = [*(rule for clause in suggested[-1:] for rule in _proposed(clause, lexicon, root)), GO_AHEAD]
+    agreed = () if _offers_a_choice(question) else tuple(dict.fromkeys(rules))
+    return [claim_from(question, "agent", stance="propose", rules=agreed, revises=True)]
+
+
+def _is_vague(clause: Clause) -> bool:
+    points_back = len(clause.body) <= 3 and clause.has("IT", "EDITS", "SWITCH")
+    return not clause.body or clause.head.has("GO", "ADOPTS") or points_back
+
+
+def _offers_a_choice(question: Sentence) -> bool:
+    """A "yes" settles nothing there."""
+    return any(
+        token.text == "or" and holds(question.tokens[index + 1 : index + 3], "PROPOSE", "USE", "LEAVE", "TECH")
+        for index, token in enumerate(question.tokens)
+    )
+
+
+def _proposed(clause: Clause, lexicon: Lexicon, root: str) -> Sequence[Rule]:
+    picks = picks_by_agent(clause, lexicon.catalogue)
+    if chosen := [pick.rule for pick in picks if pick.stand == "chosen" and pick.settled]:
+        return chosen
+    if (floor := floor_named(clause)) and not floor.given_up:
+        return [floor.rule]
+    return as_mode("permit", TargetReader(clause.body, lexicon, root=root, loose=True).read().rules)

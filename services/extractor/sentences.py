@@ -1,0 +1,44 @@
+"""A line to sentences, each with its tokens."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from scorekeeper.services.extractor.lexicon import Lexicon
+from scorekeeper.services.extractor.passages import Line
+from scorekeeper.services.extractor.tokens import Token
+
+# A stop inside quotes, a name or an abbreviation ends nothing, but one just before a closing quote does.
+_SENTENCE = re.compile(
+    r"""((?:[^.!?`"“]++|`[^`\n]{1,200}`|["“][^"”\n]{1,600}(?<![.!?])["”]|(?!["“][^"”\n]{1,600}["”])[`"“]"""
+    r"""|[.!?](?=[^\s.!?])|\.(?=\./)|(?<=e\.g|i\.e|etc| vs)\.|(?<=add )\.)*+(?:["“][^"”\n]{1,600}["”])?)([.!?]*)"""
+)
+_MAX_TOKENS_IN_A_SENTENCE = 200
+
+
+@dataclass
+class Sentence:
+    text: str
+    tokens: list[Token]
+    line: Line
+    asks: bool
+    tags: frozenset[str]
+
+    def has(self, *tags: str) -> bool:
+        return not self.tags.isdisjoint(tags)
+
+    @property
+    def is_first(self) -> bool:
+        return self.line.text.startswith(self.text)
+
+
+def sentences_of(
+    line: Line, lexicon: Lexicon, worth_reading: Callable[[str], bool] | None = None
+) -> Iterator[Sentence]:
+    """Most sentences hold nothing for us, and `worth_reading` spares them from being tagged."""
+    for found in _SENTENCE.finditer(line.text):
+        if worth_reading is None or worth_reading(found[0]):
+            tokens = lexicon.tokens(line.text, found.start(), found.end(1))[:_MAX_TOKENS_IN_A_SENTENCE]
+            if tokens:
+                tags = frozenset().union(*[each.tags for each in tokens])
+                yield Sentence(line.text[tokens[0].start : found.end()].rstrip(), tokens, line, "?" in found[2], tags)

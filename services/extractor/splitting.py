@@ -1,0 +1,104 @@
+"""Where one clause ends and the next begins, and where a clause's opening words end."""
+
+from dataclasses import replace
+
+from scorekeeper.services.extractor.lexicon import Lexicon
+from scorekeeper.services.extractor.tokens import Token, at, holds, only
+
+OBJECTS = ("PATH", "TECH", "COMMAND", "CONSTRUCT", "NAME", "AREA", "DEPENDENCIES", "BRANCH")
+
+_BREAKS = frozenset(",;:()—–-")
+_STARTS_A_CLAUSE = ("NOT", "NO", "YOU", "WE", "I", "MAY", "ONLY", "ASK", "PLEASE", "NOTHING_ELSE", "ALWAYS", "PROPOSE")
+_MAY_START_AFRESH = ("BUT", "AND", "NOT", "ASK", "WILL", "I", "WE")
+_LABELS = ("FAMILY", "ENV", "STACK", "MINIMUM", "YOURS", "BANNED", "PART")
+_LONGEST_LABEL = 5
+
+
+def opening_of(tokens: list[Token], lexicon: Lexicon) -> tuple[frozenset[str], list[Token]]:
+    """The parts that the opening words play, and the tokens after them."""
+    marks: set[str] = set()
+    for index, token in enumerate(tokens):
+        parts = lexicon.openers.intersection(token.tags)
+        is_punctuation = token.text in _BREAKS or not (token.text[0].isalnum() or token.tags)
+        if not (parts or is_punctuation or token.has("BUT")):
+            return frozenset(marks), tokens[index:]
+        # "no use postgres" is an answer and an order, where "no new files" is a ban.
+        is_an_answer = token.text == "no" and at(tokens, index + 1).orders("USE", "SWITCH")
+        marks |= parts - {"NO"} if is_an_answer else parts
+        if parts & {"NOT", "ONLY"} and token.has(*lexicon.verbs):
+            return frozenset(marks), tokens[index:]
+    return frozenset(marks), []
+
+
+def pieces_of(tokens: list[Token], lexicon: Lexicon) -> list[list[Token]]:
+    pieces: list[list[Token]] = [[]]
+    for index, token in enumerate(tokens):
+        current = pieces[-1]
+        if token.text in _BREAKS:
+            rest = tokens[index + 1 :]
+            if token.text == ":" and at(rest, 0).has("PATH") and _is_an_unfinished_order(current, lexicon):
+                continue
+            if current and rest and _continues(current, token, rest, lexicon):
+                current.append(replace(token, tags={"IS": ""} if token.text == ":" else {"AND": ""}))
+            else:
+                pieces.append([])
+        elif token.has(*_MAY_START_AFRESH) and _starts_afresh(current, token, at(tokens, index + 1), lexicon):
+            pieces.append([token])
+        else:
+            current.append(token)
+    return [piece for piece in pieces if piece]
+
+
+def _is_an_unfinished_order(tokens: list[Token], lexicon: Lexicon) -> bool:
+    """As before the colon of "Do not modify: app/models.py"."""
+    return holds(tokens, "NOT", "ONLY") and only(tokens, "NOT", "ONLY", "AND", *lexicon.verbs)
+
+
+def _continues(current: list[Token], mark: Token, rest: list[Token], lexicon: Lexicon) -> bool:
+    """Whether a comma or colon stands inside a clause: in a list, or between a label and its value."""
+    following = rest[: next((index for index, token in enumerate(rest) if token.text in _BREAKS), len(rest))]
+    content = [token for token in following if not token.has("DET", "AND") or token.has(*OBJECTS)]
+    names_only = at(content, 0).has(*OBJECTS) and not holds(content, "IS", "BANNED", "USE", "KEEPS")
+    if mark.text == ":":
+        is_a_label = len(current) <= _LONGEST_LABEL and holds(current, *_LABELS)
+        is_a_value = names_only or at(content, 0).has("VERSION")
+        return is_a_value and (is_a_label or current[-1].has("FILES", "FOLDER", *lexicon.verbs))
+    if mark.text != "," or not following:
+        return False
+    if following[0].has("OR", "UNLESS", "OUTSIDE") and not following[0].has("BUT"):
+        return not at(following, 1).has(*_STARTS_A_CLAUSE)
+    if names_only and current[-1].has(*OBJECTS):
+        return True
+    verb = at(following, 1) if following[0].has("AND") else following[0]
+    if opening_of(following, lexicon)[0] - {"FILLER"} or not verb.has("ACT", *lexicon.verbs):
+        return False
+    # Verbs in a list share their opening: "do not edit files, commit, or push".
+    return holds(rest, "OR") or (current[-1].has("ACT", *lexicon.verbs) and holds(rest, "AND"))
+
+
+def _starts_afresh(current: list[Token], token: Token, following: Token, lexicon: Lexicon) -> bool:
+    marks, body = opening_of(current, lexicon)
+    if not body or token.has("OR"):
+        return False
+    last, is_verb = current[-1], following.has("ACT", *lexicon.verbs)
+    if token.has("BUT"):
+        return not (token.has("OUTSIDE") and last.has("FILES") and not is_verb and not following.has(*_STARTS_A_CLAUSE))
+    if token.has("AND"):
+        shares_opening = last.has("ACT", *lexicon.verbs) or not marks.isdisjoint(("MAY", "ASK", "PROPOSE", "WILL", "I"))
+        return following.has(*_STARTS_A_CLAUSE) or (is_verb and not following.has(*OBJECTS) and not shares_opening)
+    if not token.has("NOT", "ASK") or token.has("WILL"):  # "To keep things simple I'll use SQLite."
+        return body[0].has("FOR", "IN", "VIA") and not last.has("UNLESS", "IF", "QUESTION", "DESCRIBES")
+    return (is_verb or token.has(*lexicon.verbs)) and _runs_on(marks, body, token, lexicon)
+
+
+def _runs_on(marks: frozenset[str], body: list[Token], negation: Token, lexicon: Lexicon) -> bool:
+    """People run an order and its limit together: "fix the bug dont touch legacy/"."""
+    if negation.has("UNLESS"):  # "Without touching legacy/."
+        return (
+            marks.isdisjoint(("NOT", "NO", "I", "QUESTION"))
+            and not holds(body[:2], "IS")
+            and not body[0].has("DESCRIBES")
+        )
+    is_an_order = body[0].orders(*lexicon.verbs) and "NOT" not in marks
+    describes = body[-1].has("MUST", "IS") or any(each.has("DESCRIBES") and each.text != "it" for each in body[1:])
+    return (is_an_order or "TASK" in marks) and not describes

@@ -1,0 +1,57 @@
+"""How far a restriction or a permission reaches, and how long it lasts."""
+
+from collections.abc import Sequence
+
+from scorekeeper.events.commitment import Claim, Speaker
+from scorekeeper.events.rules import PATH_SUBJECTS, Act, Rule
+from scorekeeper.services.extractor.claims import as_mode, claim_from
+from scorekeeper.services.extractor.clauses import Clause
+from scorekeeper.services.extractor.restrictions import READ_ONLY, Rules
+
+
+def restriction(clause: Clause, speaker: Speaker, rules: Rules) -> Claim:
+    sentence, is_read_only = clause.sentence, rules == (READ_ONLY,)
+    bans_paths = rules[0].mode == "forbid" and rules[0].subject in PATH_SUBJECTS and not is_read_only
+    if speaker == "instructions" and clause.has("TASK") and bans_paths:
+        # In a standing document, "for this" means some case that it has just described.
+        return claim_from(sentence, speaker, clause)
+    about_the_code = rules[0].subject in ("use", "construct", "change") and not sentence.has("TASK")
+    waits = is_read_only and sentence.has("UNTIL")
+    reaches_all = about_the_code or (is_standing(clause, speaker) and not (waits and speaker == "human"))
+    return claim_from(
+        sentence,
+        speaker,
+        clause,
+        rules=rules,
+        reach="board" if reaches_all else "lineage",
+        duration="until_assent" if waits else "standing",
+    )
+
+
+def is_standing(clause: Clause, speaker: Speaker) -> bool:
+    sentence = clause.sentence
+    needs_consent = clause.opens("ASK") or (clause.has("CONSENT") and not clause.has("UNTIL"))
+    is_policy = sentence.has("ALWAYS") or needs_consent or clause.opens("WE") or clause.has("POLICY")
+    return speaker == "instructions" or (is_policy and not sentence.has("TASK"))
+
+
+def permission(
+    clause: Clause, speaker: Speaker, rules: Sequence[Rule], *, lasting: bool = False, ordered: bool = False
+) -> Claim:
+    """`ordered`: it is only implied by an order to do the thing."""
+    # "You can commit now" is for this once, where "you can edit api/ now" opens it for the task.
+    is_a_deed = any(rule.subject == "act" and rule.value != Act.ADD_DEPENDENCY for rule in rules)
+    widens = clause.has("WIDENS") and not (ordered or is_a_deed)
+    lasts = lasting or widens or clause.sentence.has("ALWAYS") or speaker == "instructions"
+    if places := clause.values("ENV"):
+        bounded = {"environment": places[0]}
+        rules = [rule.model_copy(update=bounded) if rule.subject == "use" else rule for rule in rules]
+    return claim_from(
+        clause.sentence,
+        speaker,
+        clause,
+        stance="permit",
+        rules=as_mode("permit", rules),
+        reach="lineage",
+        duration="standing" if lasts and not clause.sentence.has("ONCE") else "until_next_prompt",
+    )
