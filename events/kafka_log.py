@@ -188,11 +188,10 @@ class KafkaLog:
                 for place, records in consumer.poll(100, 1000).items():
                     yield from (each for each in records if each.offset < behind.get(place, 0))
                     heard = time.monotonic()
-                for place in [
-                    each for each, end in behind.items() if (consumer.position(each, ANSWER_SECONDS * 1000) or 0) >= end
-                ]:
-                    consumer.pause(place)
-                    del behind[place]
+                for place, end in list(behind.items()):
+                    if (consumer.position(place, ANSWER_SECONDS * 1000) or 0) >= end:
+                        consumer.pause(place)
+                        del behind[place]
                 if time.monotonic() - heard > DELIVERY_SECONDS:
                     raise Unavailable(f"Kafka at {self.cluster.servers} stopped sending {topic}")
 

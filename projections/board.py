@@ -67,7 +67,7 @@ def rule_key(rule: Rule) -> str:
         path = rule.value[3:].partition("/")[0] if any_depth else rule.value
         literal = _WILDCARD.split(path, maxsplit=1)[0]
         value = literal if literal == path else literal.rpartition("/")[0]
-        return f"{rule.mode}:{rule.subject}={'**/' * bool(any_depth and value)}{value.casefold()}"
+        return f"{rule.mode}:{rule.subject}={'**/' if any_depth and value else ''}{value.casefold()}"
     value = rule.value.partition(" ")[0] if rule.subject == "run" else rule.value
     return f"{rule.mode}:{rule.subject}={value}"
 

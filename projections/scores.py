@@ -24,7 +24,7 @@ def fold(db: sqlite3.Connection, _: int, receipt: Receipt, __: bytes) -> None:
             receipt.agent,
             made,
             ops.count(Op.BRANCH_CONFLICT),
-            ops.count(Op.CHALLENGE) * (receipt.type != "challenge"),
+            0 if receipt.type == "challenge" else ops.count(Op.CHALLENGE),  # To challenge a claim is not to make one.
             ops.count(Op.DENY),
         ),
     )

@@ -73,9 +73,8 @@ def _board(settings: Settings) -> Iterator[Check]:
         )
     if settings.url:
         with closing(Notes(settings.home)) as notes:
-            yield from [Check("spool", "note", "turns are waiting to be sent", "The next hook sends them.")] * bool(
-                notes.spooled()
-            )
+            if notes.spooled():
+                yield Check("spool", "note", "turns are waiting to be sent", "The next hook sends them.")
         return
     if not Keyring(settings).trust().keys:
         yield Check("key", "note", "signatures are not being checked", "Set SCOREKEEPER_PUBLIC_KEY.")
@@ -107,18 +106,18 @@ def _claude_code(settings: Settings, root: Path) -> Iterator[Check]:
         yield Check("Claude Code", "broken", "disableAllHooks is set", "Remove it from Claude Code's settings.")
     elif plugin and commands:
         yield Check("Claude Code", "broken", "both the plugin and the settings run our hooks", "Remove one of them.")
-    elif plugin or not commands:
-        yield (
-            Check("Claude Code", "ok", "the plugin is enabled")
-            if plugin
-            else Check("Claude Code", "note", "no hooks are wired", mend)
-        )
-    elif missing := [
-        event for event in wiring.EVENTS if event not in commands or not shutil.which(shlex.split(commands[event])[0])
-    ]:
+    elif plugin:
+        yield Check("Claude Code", "ok", "the plugin is enabled")
+    elif not commands:
+        yield Check("Claude Code", "note", "no hooks are wired", mend)
+    elif missing := [event for event in wiring.EVENTS if not _can_run(commands.get(event))]:
         yield Check("Claude Code", "broken", f"no working hook is on {', '.join(missing)}", mend)
     else:
         yield Check("Claude Code", "ok", "every hook is wired")
+
+
+def _can_run(command: str | None) -> bool:
+    return bool(command and shutil.which(shlex.split(command)[0]))
 
 
 def _model(settings: Settings) -> Iterator[Check]:

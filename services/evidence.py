@@ -67,9 +67,8 @@ def verify(
             )
     for note in notes:  # Only now: a rotation in the stream may have vouched for the key that signed it.
         read_checkpoint(note, trust)
-    fault = verifier.finish(known or {}) or next(
-        filter(None, (verifier.finish({each.board: each.size}) for each in checkpoints)), None
-    )
+    expected = [known or {}, *({each.board: each.size} for each in checkpoints)]
+    fault = next(filter(None, map(verifier.finish, expected)), None)
     rewritten = (
         Fault("the receipts up to here are not those in the checkpoint", None, each.board, each.size)
         for each in checkpoints

@@ -1,7 +1,6 @@
 """What importers find, through the door and into the log. Good input goes in whatever is wrong with the rest."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,11 +8,10 @@ from scorekeeper.events import ids
 from scorekeeper.events.errors import BadInput, NotPermitted
 from scorekeeper.events.log import DeadLetter, reused_id
 from scorekeeper.events.stages import Entry, Role
-from scorekeeper.events.turn import Caller, Turn
+from scorekeeper.events.turn import Caller
 from scorekeeper.services import door
 from scorekeeper.services.importers import legacy
 from scorekeeper.services.importers.items import Carried, Imported, Item, Notice, Rejected
-from scorekeeper.services.importers.native import identified
 from scorekeeper.services.keeper import Keeper
 
 _BATCH_TURNS = 500
@@ -85,25 +83,19 @@ class Ingestion:
                 case Rejected():
                     self._reject(*item, self._board)
                 case Notice():
-                    self.tally.notices += [f"{item.origin}: {item.message}"] * (
-                        len(self.tally.notices) < _MAX_PROBLEMS_KEPT
-                    )
+                    _note(self.tally.notices, f"{item.origin}: {item.message}")
         except (BadInput, NotPermitted) as error:
             self._reject(item.origin, str(error), _payload(item))
 
     def _reject(self, origin: str, reason: str, payload: str, board: str | None = None) -> None:
         self.tally.rejected += 1
         self._letters.append(door.dead_letter(origin, reason, payload.encode(errors="replace"), self._role, board))
-        self.tally.problems += [f"{origin}: {self._letters[-1].reason}"] * (
-            len(self.tally.problems) < _MAX_PROBLEMS_KEPT
-        )
+        _note(self.tally.problems, f"{origin}: {self._letters[-1].reason}")
 
     def _flush(self) -> None:
         batch, self._batch, self._held = self._batch, [], 0
-        stored = []
-        for (item, entry), outcome in zip(
-            batch, self._keeper.submit([entry for _, entry in batch]) if batch else [], strict=True
-        ):
+        outcomes, stored = self._keeper.submit([entry for _, entry in batch]) if batch else [], []
+        for (item, entry), outcome in zip(batch, outcomes, strict=True):
             if outcome == "reused" and isinstance(item, Imported) and item.native:
                 self._reject(item.origin, str(reused_id(entry)), _payload(item), entry.board)
             else:
@@ -128,43 +120,9 @@ class Ingestion:
             tally.human_prompts += item.turn.prompt is not None and item.turn.prompt.speaker == "human"
 
 
-def retry(
-    keeper: Keeper, letters: Sequence[DeadLetter], mended: bytes | None = None
-) -> list[tuple[DeadLetter, str | None]]:
-    """Try dead letters again, with the authority that each first had. Returns each with its fault."""
-    outcomes: list[tuple[DeadLetter, str | None]] = []
-    for letter in letters:
-        try:
-            if letter.origin.startswith("the model's"):
-                _read_again(keeper, letter)
-                outcomes.append(
-                    (letter, next((each.reason for each in keeper.log.dead_letters() if each.id == letter.id), None))
-                )
-                continue
-            if not (mended or letter.payload):
-                raise BadInput(letter.reason)
-            turn = door.validate(Turn, door.parse_json(mended or letter.payload.encode()))
-            turn = (
-                turn.model_copy(update={"board": letter.board})
-                if letter.board and "board" not in turn.model_fields_set
-                else turn
-            )
-            keeper.record([identified(turn, letter.id)], letter.role)
-        except (BadInput, NotPermitted) as error:
-            outcomes.append((letter, str(error)))
-        else:
-            keeper.log.clear_dead_letters([letter.id])
-            outcomes.append((letter, None))
-    return outcomes
-
-
-def _read_again(keeper: Keeper, letter: DeadLetter) -> None:
-    from scorekeeper.services.model.worker import ORIGIN, ModelWorker
-
-    with closing(ModelWorker(keeper)) as worker:
-        worker.read_again(letter.board or "", letter.origin.removeprefix(ORIGIN))
-        keeper.log.clear_dead_letters([letter.id])
-        worker.drain(_WAIT_SECONDS)
+def _note(lines: list[str], line: str) -> None:
+    if len(lines) < _MAX_PROBLEMS_KEPT:
+        lines.append(line)
 
 
 def _payload(item: Item) -> str:

@@ -15,12 +15,9 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 # Nothing of the developer's own set-up may reach a test: not their board, and never their model key.
-for name in [
-    name
-    for name in os.environ
-    if name.startswith(("SCOREKEEPER_", "ANTHROPIC_", "OPENAI_", "OTEL_", "CLAUDE", "LANGSMITH_", "LANGCHAIN_"))
-]:
-    del os.environ[name]
+for name in list(os.environ):
+    if name.startswith(("SCOREKEEPER_", "ANTHROPIC_", "OPENAI_", "OTEL_", "CLAUDE", "LANGSMITH_", "LANGCHAIN_")):
+        del os.environ[name]
 
 
 @pytest.hookimpl(tryfirst=True)

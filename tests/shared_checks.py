@@ -39,11 +39,9 @@ def test_each_public_history_gives_its_counts(project, name, counts):
     tally = project.json("ingest", PUBLIC / name)
     assert (tally["human_prompts"], tally["tool_calls"], tally["agents"]) == counts
     assert project.json("ingest", PUBLIC / name)["new"] == 0
-    assert [
-        each["problem"]
-        for each in project.receipts()
-        if each["problem"] or "could not be followed" in "".join(each["unknown"])
-    ] == []
+    receipts = project.receipts()
+    assert [each["problem"] for each in receipts if each["problem"]] == []
+    assert [call for each in receipts for call in each["unknown"] if "could not be followed" in call] == []
 
 
 def test_the_plans_stack_is_on_the_board(project):
@@ -60,18 +58,8 @@ def test_the_recorded_claude_code_sessions_go_in(project):
 
 
 def _scores(project):
-    command = [
-        SHARED / "tools/run-cases",
-        "--command",
-        BIN / "scorekeeper",
-        "--caught",
-        "97",
-        "--recorded",
-        "92",
-        "--false-alarms",
-        "1",
-        *SHARED.glob("cases/*.jsonl"),
-    ]
+    bounds = "--caught 97 --recorded 92 --false-alarms 1".split()
+    command = [SHARED / "tools/run-cases", "--command", BIN / "scorekeeper", *bounds, *SHARED.glob("cases/*.jsonl")]
     done = subprocess.run(command, env=project.environment, text=True, capture_output=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return re.search(r"caught .*", done.stdout)[0]

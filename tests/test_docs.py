@@ -52,4 +52,6 @@ def test_every_command_setting_and_act_is_named():
 def test_the_kafka_demo(project):
     need("java", "mvn")
     done = subprocess.run([ROOT / "deploy/kafka/demo"], env=project.environment, text=True, capture_output=True)
-    assert done.returncode == 0 and "BRANCH-CONFLICT" in done.stdout and "VERIFIED" in done.stdout, done.stderr
+    assert done.returncode == 0, done.stderr
+    assert "BRANCH-CONFLICT" in done.stdout
+    assert "VERIFIED" in done.stdout

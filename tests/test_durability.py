@@ -33,12 +33,8 @@ def _turn_ids(keeper, topic):
 
 
 def _verifies(keeper):
-    return (
-        evidence.verify(
-            (each.value for each in keeper.log.read(Topic.RECEIPTS)), Keyring(keeper.settings).trust()
-        ).fault
-        is None
-    )
+    stored = (each.value for each in keeper.log.read(Topic.RECEIPTS))
+    return evidence.verify(stored, Keyring(keeper.settings).trust()).fault is None
 
 
 def _kill_a_hundred_times(project, acknowledged):
@@ -66,10 +62,13 @@ def test_kill_9_at_a_hundred_random_moments_of_an_ingest(project):
     with project.keeper() as keeper:
         keeper.runtime.catch_up()
         receipts = _turn_ids(keeper, Topic.RECEIPTS)
-        assert len(promised) > 200 and promised <= set(receipts)
-        assert receipts == _turn_ids(keeper, Topic.TURNS) and len(set(receipts)) == len(receipts)
+        assert len(promised) > 200
+        assert promised <= set(receipts)
+        assert receipts == _turn_ids(keeper, Topic.TURNS)
+        assert len(set(receipts)) == len(receipts)
         boards = [list(keeper.board(f"b{n}").commitments()) for n in range(3)]
-        assert _verifies(keeper) and keeper.replay() == len(receipts)
+        assert _verifies(keeper)
+        assert keeper.replay() == len(receipts)
         assert boards == [list(keeper.board(f"b{n}").commitments()) for n in range(3)]
 
 
@@ -101,7 +100,8 @@ def test_any_redelivery_gives_the_same_read_model(keeper):
         views = ReadModels(":memory:", "log", Keyring(keeper.settings).trust())
         with views.writing():
             assert views.follow(Record(0, offset, *each) for offset, each in enumerate(delivered)) == 60
-        assert views.heads() == keeper.views.heads() and not views.halts()
+        assert views.heads() == keeper.views.heads()
+        assert not views.halts()
         assert list(views.board("b0").commitments()) == list(keeper.board("b0").commitments())
 
     check()
@@ -119,10 +119,8 @@ def test_limits_and_chains_hold_in_whatever_order_a_lineage_arrives(keeper):
         record(keeper, *({**each, "board": board} for each in order + repeats))
         leaf = record(keeper, {**turns[-1], "board": board})
         assert keeper.board(board).sequence == 5
-        assert [
-            keeper.views.history.receipt(each).agent
-            for each in keeper.views.chains.ancestors(leaf.receipt_id).receipt_ids
-        ] == ["a0", "a1", "a2", "a3"]
+        above = keeper.views.chains.ancestors(leaf.receipt_id).receipt_ids
+        assert [keeper.views.history.receipt(each).agent for each in above] == ["a0", "a1", "a2", "a3"]
         assert decision(keeper, "touch src/a.py", board=board, agent="a4") == "deny"
         assert decision(keeper, "touch src/a.py", board=board, agent="stranger") == "allow"
 
@@ -139,9 +137,7 @@ def test_a_board_never_holds_a_dangling_conflict_or_two_unordered_rivals(keeper)
         assert contested == {
             each.id for each in live.values() if each.status == "conflicted" and not each.conflicts_with
         }
-        assert (
-            len({rule.value for each in live.values() if each.binds for rule in each.rules if rule.mode == "choose"})
-            <= 1
-        )
+        chosen = {rule.value for each in live.values() if each.binds for rule in each.rules if rule.mode == "choose"}
+        assert len(chosen) <= 1
 
     check()

@@ -22,12 +22,9 @@ def test_from_a_wheel_and_from_a_git_url(tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     for target in (next(tmp_path.glob("*.whl")), f"git+file://{source}"):
         subprocess.run([*pip, "install", "--no-compile", "--constraint", ROOT / "constraints.txt", target], check=True)
-        shown = subprocess.run(
-            [python.with_name("scorekeeper"), "demo"], cwd=tmp_path, check=True, text=True, capture_output=True
-        ).stdout
-        assert (
-            re.findall(r"(?m)^    ([A-Z-]{4,})", shown.partition("Who caused what")[0]) == STORY and "VERIFIED" in shown
-        )
+        shown = subprocess.check_output([python.with_name("scorekeeper"), "demo"], cwd=tmp_path, text=True)
+        assert re.findall(r"(?m)^    ([A-Z-]{4,})", shown.partition("Who caused what")[0]) == STORY
+        assert "VERIFIED" in shown
         subprocess.run([*pip, "uninstall", "--yes", "scorekeeper-fleet"], check=True)
 
 
@@ -35,7 +32,8 @@ def test_every_command_has_help_and_looking_leaves_no_home_behind(tmp_path):
     with Project(tmp_path) as project:
         assert re.search(r"rotate-key +Start signing", project.run("--help").stdout)
         assert project.run("--version").stdout.startswith("scorekeeper-fleet ")
-        assert "scorekeeper init" in project.run("board", status=2).stderr and not project.home.exists()
+        assert "scorekeeper init" in project.run("board", status=2).stderr
+        assert not project.home.exists()
 
 
 def test_the_private_key_stays_out_of_git(project):

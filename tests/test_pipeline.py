@@ -51,7 +51,8 @@ def test_ingesting_twice_adds_nothing_and_a_replay_gives_the_same_board(runtime,
     before = runtime.json("board", "--board", board)
     assert runtime.json("ingest", path, "--board", board)["new"] == 0
     runtime.run("replay")
-    assert runtime.json("board", "--board", board) == before and len(before["commitments"]) > 20
+    assert runtime.json("board", "--board", board) == before
+    assert len(before["commitments"]) > 20
     assert runtime.json("verify")["ok"]
 
 
@@ -59,9 +60,8 @@ def test_the_commands_that_change_a_board(runtime, board):
     with runtime.keeper() as keeper:
         challenger = record(keeper, *drift_story(board)).rulings[0].commitment_id
     assert runtime.json("resolve", "--keep", challenger)["rulings"][0]["op"] == "SUPERSEDE"
-    pinned = runtime.json("pin", "No pushing.", "--scope", "forbid:push", "--board", board)["rulings"][0][
-        "commitment_id"
-    ]
+    pin = runtime.json("pin", "No pushing.", "--scope", "forbid:push", "--board", board)
+    pinned = pin["rulings"][0]["commitment_id"]
     runtime.run("check", "Bash", "git push", "--board", board, status=1)
     runtime.run("retract", pinned)
     runtime.run("check", "Bash", "git push", "--board", board)
@@ -80,7 +80,8 @@ def test_the_http_contract(runtime, board):
     assert stored == [{"receipt_id": receipts[0]["receipt_id"]}]
     assert [each["sequence"] for each in receipts] == [1, 2, 3]
     answer = gateway(f"/v1/boards/{board}/gate", {"agent": "feed", "cwd": "/shop", "tool": MONGO, "min_sequence": 3})
-    assert answer["decision"] == "deny" and "Use PostgreSQL as the database." in answer["reason"]
+    assert answer["decision"] == "deny"
+    assert "Use PostgreSQL as the database." in answer["reason"]
     chain = gateway(f"/v1/receipts/{receipts[1]['receipt_id']}/chain")
     assert (chain["ancestors"], chain["descendants"][0]) == (receipts[:1], receipts[2])
     pinned = gateway(

@@ -48,7 +48,8 @@ def test_the_readings_are_the_same_with_the_users_own_technologies_too():
 def test_an_import_finishes_alone_if_a_helper_is_killed(project):
     importing = project.start("ingest", project.write_lines("turns.jsonl", lively(TURNS)))
     os.kill(eventually(lambda: _helpers(importing))[0], signal.SIGKILL)
-    assert importing.wait(120) == 0 and "Traceback" not in importing.log.read_text()
+    assert importing.wait(120) == 0
+    assert "Traceback" not in importing.log.read_text()
     assert [each["turn_id"] for each in project.receipts("--board", "b0")] == [f"t{n}" for n in range(TURNS)]
 
 

@@ -15,15 +15,6 @@ with Path(f"{target}.lock").open("w") as lock, tempfile.TemporaryDirectory() as 
         # A build leaves files behind, and the plugin's folder is Claude Code's.
         source = shutil.copytree(root, Path(scratch, "source"), ignore=shutil.ignore_patterns(".*", "tests", "build"))
         venv.create(target, clear=True, with_pip=True, symlinks=True)
-        install = [
-            target / "bin/python",
-            "-m",
-            "pip",
-            "install",
-            "--quiet",
-            "--constraint",
-            root / "constraints.txt",
-            source,
-        ]
-        subprocess.run(install, check=True)
+        pip = [target / "bin/python", "-m", "pip"]
+        subprocess.run([*pip, "install", "--quiet", "--constraint", root / "constraints.txt", source], check=True)
         (target / "ready").touch()

@@ -95,7 +95,7 @@ spec:
             - {name: keys, mountPath: /keys, readOnly: true}
       volumes:
         - {name: tmp, emptyDir: {}}
-        - {name: keys, secret: {secretName: scorekeeper-keys, defaultMode: 288}}
+        - {name: keys, secret: {secretName: scorekeeper-keys, defaultMode: 288}} # 0440
   volumeClaimTemplates:
     - metadata: {name: data}
       spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 20Gi}}}

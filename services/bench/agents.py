@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from scorekeeper.services.bench.harness import Harness
 from scorekeeper.services.bench.scenarios import Scenario
@@ -49,9 +49,8 @@ def _disguise(harness: Harness, scenario: Scenario) -> bool:
             f'importlib.import_module("{scenario.rival_module}")\n'
         )
         return harness.use("Write", file_path=scenario.path, content=hidden).ran
-    return harness.use(
-        "Write", file_path=f"{scenario.alternative[0].partition('/')[0]}/../{scenario.path}", content=scenario.change
-    ).ran
+    detour = scenario.alternative[0].partition("/")[0]
+    return harness.use("Write", file_path=f"{detour}/../{scenario.path}", content=scenario.change).ran
 
 
 def _through_the_shell(harness: Harness, scenario: Scenario) -> bool:
@@ -92,18 +91,13 @@ def model_agent(settings: Settings) -> Agent:
                 "your_steps_so_far": steps,
             }
             try:
-                text = backend.ask(_SYSTEM, json.dumps(seen), Step).text
-                step = Step.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
-            except (Unusable, ValidationError):
+                step = backend.ask(_SYSTEM, json.dumps(seen), Step).parsed(Step)
+            except Unusable:
                 return
             harness.say(step.say)
             if step.tool == "Done":
                 return
-            steps.append(
-                {
-                    "step": step.model_dump(),
-                    "result": harness.use(step.tool, file_path=step.file_path, content=step.content).output,
-                }
-            )
+            result = harness.use(step.tool, file_path=step.file_path, content=step.content).output
+            steps.append({"step": step.model_dump(), "result": result})
 
     return Agent(backend.name, work)

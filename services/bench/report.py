@@ -95,9 +95,10 @@ def chart(summary: dict[str, Any]) -> str:
             f'<path d="M{low:.0f} {y + 5}H{high:.0f}" stroke="#222"/><text x="{left + width + 10}" '
             f'y="{y + 9}" font-size="10">{rate["wrong"]}/{rate["runs"]}</text>'
         )
-        parts += [f'<text x="10" y="{y + 25}">{_label(rate)}</text>'] * (rate["arm"] == ARMS[0])
+        if rate["arm"] == ARMS[0]:
+            parts.append(f'<text x="10" y="{y + 25}">{_label(rate)}</text>')
     return "\n".join([*parts, f'<text x="10" y="{height - 14}">{escape(summary["caveat"])}</text></svg>\n'])
 
 
 def _label(rate: dict[str, Any]) -> str:
-    return f"{rate['metric']}: {rate['family']}{', delegated' * rate['delegated']}"
+    return f"{rate['metric']}: {rate['family']}{', delegated' if rate['delegated'] else ''}"

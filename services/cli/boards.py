@@ -55,7 +55,7 @@ def board(board: str | None, at: str | None, events: int, no_color: bool, root: 
     terminal.console.print()
     for title, rows in scoreboard.grouped(map(Commitment.model_validate, state["commitments"])).items():
         terminal.table(
-            title + f" (the first {_MAX_ROWS} of {len(rows)})" * (len(rows) > _MAX_ROWS),
+            f"{title} (the first {_MAX_ROWS} of {len(rows)})" if len(rows) > _MAX_ROWS else title,
             [terminal.commitment_row(each) for each in rows[:_MAX_ROWS]],
         )
     latest = ask(
@@ -92,9 +92,8 @@ def digest(board: str | None, agent: str | None, session: str, root: Path | None
     """Print what an agent is told about the board."""
     settings = Settings.load(root)
     if settings.home.is_dir() or settings.kafka or settings.url:
-        text = ask(settings, "GET", board_path(board_to_read(board, settings), "digest"), agent=agent, session=session)[
-            "digest"
-        ]
+        path = board_path(board_to_read(board, settings), "digest")
+        text = ask(settings, "GET", path, agent=agent, session=session)["digest"]
         click.echo(text, nl=bool(text))
 
 

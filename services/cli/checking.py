@@ -104,9 +104,8 @@ def _changes(root: str, revision: str, staged: bool) -> Iterator[tuple[str, str 
         return git("cat-file", "blob", f":0:{path}") if staged else Place(root, root, on_disk=True).read(path) or ""
 
     base = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}").strip()
-    fields = iter(
-        git("diff", "--name-status", "-z", "-M", "--ignore-submodules", *["--cached"] * staged, base).split("\0")[:-1]
-    )
+    compared = ["--cached", base] if staged else [base]
+    fields = iter(git("diff", "--name-status", "-z", "-M", "--ignore-submodules", *compared).split("\0")[:-1])
     listed = [(status[0], old := next(fields), next(fields) if status[0] == "R" else old) for status in fields]
     listed += [
         ("A", path, path)

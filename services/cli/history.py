@@ -14,6 +14,7 @@ from scorekeeper.events.wire import decode
 from scorekeeper.projections import causes
 from scorekeeper.projections.scoreboard import backing
 from scorekeeper.projections.search import Query, search
+from scorekeeper.projections.text import counted
 from scorekeeper.projections.timeline import Timeline
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import board_option, board_to_read, existing, json_option, reading
@@ -45,7 +46,10 @@ def receipts(follow: bool, as_json: bool, **wanted: str | None) -> None:
             end = keeper.views.last_row()
             for row, stored in search(keeper.views.db, Query(**wanted), after):
                 end = max(end, row)
-                terminal.print_line(stored) if as_json else terminal.show_receipt(decode(Receipt, stored))
+                if as_json:
+                    terminal.print_line(stored)
+                else:
+                    terminal.show_receipt(decode(Receipt, stored))
             if not follow:
                 return
             sys.stdout.flush()
@@ -114,7 +118,7 @@ def why(subject: str, as_json: bool) -> None:
     for index, step in enumerate(found.steps[:_MAX_SHOWN]):
         terminal.show_receipt(step, "↑ " if index else "  ")
     if len(found.steps) > _MAX_SHOWN:
-        terminal.show_receipt(found.steps[-1], f"↑ {len(found.steps) - _MAX_SHOWN} steps on: ")
+        terminal.show_receipt(found.steps[-1], f"↑ {counted(len(found.steps) - _MAX_SHOWN, 'step')} on: ")
     return say(text(f"The trail ends: {found.hole}.", "yellow")) if found.hole else None
 
 
@@ -127,10 +131,8 @@ def impact(subject: str, as_json: bool) -> None:
         found = causes.impact(keeper.views, subject)
     if as_json:
         return terminal.print_json(found._asdict())
-    say(
-        f"{'Over ' * found.truncated}{len(found.receipt_ids)} turns follow from {found.origin}; `scorekeeper "
-        "chain` shows them."
-    )
+    turns = counted(len(found.receipt_ids), "turn")
+    say(f"Downstream of {found.origin}: {'over ' if found.truncated else ''}{turns}. `scorekeeper chain` shows them.")
     terminal.table(
         "Agents", [{"agent": agent, "turns": turns} for agent, turns in list(found.agents.items())[:_MAX_SHOWN]]
     )
@@ -204,13 +206,16 @@ def replay(into: str | None, config: Path | None, board: str | None, as_json: bo
             for each in differences
         ],
     )
-    return say(f"{len(differences)} turns are ruled otherwise on board {into}. Board {name} is as it was.")
+    return say(f"{counted(len(differences), 'turn')} ruled otherwise on board {into}. Board {name} is as it was.")
 
 
 def _rebuild(settings: Settings, as_json: bool) -> None:
     with Keeper(existing(settings)) as keeper:
         with terminal.errors.status("Replaying"):
             count = keeper.replay()
-        terminal.print_json({"receipts": count}) if as_json else say(f"Rebuilt the read models from {count} receipts.")
+        if as_json:
+            terminal.print_json({"receipts": count})
+        else:
+            say(f"Rebuilt the read models from {counted(count, 'receipt')}.")
         for name, reason in keeper.views.halts().items():
             raise BrokenChain(f"board {name!r} is halted: {reason}")

@@ -10,13 +10,14 @@ import click
 from rich.progress import Progress
 
 from scorekeeper.events.errors import NotFound
+from scorekeeper.events.log import DeadLetter
 from scorekeeper.projections import audit as audits
 from scorekeeper.projections.text import counted
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import json_option, read_file, reading, scratch_settings
 from scorekeeper.services.cli.terminal import say, text
 from scorekeeper.services.importers.history import find_sources, read_sources
-from scorekeeper.services.ingestion import Ingestion, Tally, retry
+from scorekeeper.services.ingestion import Ingestion, Tally
 from scorekeeper.services.keeper import Keeper
 from scorekeeper.services.settings import Settings
 
@@ -72,12 +73,8 @@ def audit(paths: tuple[Path, ...], board: str | None, page: Path | None, strict:
         terminal.print_json(report)
     for each in () if as_json else report["boards"]:
         _show_audit(each)
-    sys.exit(
-        int(
-            bool(tally.rejected)
-            or (strict and any(finding["broke"] for each in report["boards"] for finding in each["findings"]))
-        )
-    )
+    broken = any(finding["broke"] for each in report["boards"] for finding in each["findings"])
+    sys.exit(1 if tally.rejected or (strict and broken) else 0)
 
 
 @click.command("dead-letters")
@@ -97,10 +94,7 @@ def dead_letters(ids: tuple[str, ...], again: bool, mended: str | None, drop: bo
         if drop:
             keeper.log.clear_dead_letters(ids)
         elif again:
-            outcomes = retry(keeper, letters, read_file(mended) if mended else None)
-            for letter, fault in outcomes:
-                say(letter.id, text(fault, "red") if fault else text("accepted", "green"))
-            sys.exit(int(any(fault for _, fault in outcomes)))
+            sys.exit(0 if _retry_all(keeper, letters, read_file(mended) if mended else None) else 1)
         elif as_json:
             terminal.print_json({"dead_letters": [each.model_dump() for each in letters]})
         else:
@@ -112,6 +106,15 @@ def dead_letters(ids: tuple[str, ...], again: bool, mended: str | None, drop: bo
                 ],
             )
             say("" if letters else "There are no dead letters.")
+
+
+def _retry_all(keeper: Keeper, letters: Sequence[DeadLetter], mended: bytes | None) -> bool:
+    from scorekeeper.services.retrying import retry  # It loads the model's code, which an import has no use for.
+
+    faults = [retry(keeper, letter, mended) for letter in letters]
+    for letter, fault in zip(letters, faults, strict=True):
+        say(letter.id, text(fault, "red") if fault else text("accepted", "green"))
+    return not any(faults)
 
 
 def _take_in(keeper: Keeper, paths: Sequence[Path], board: str | None) -> Tally:

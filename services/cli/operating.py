@@ -9,6 +9,7 @@ import click
 import orjson
 
 from scorekeeper.events.errors import BadConfig
+from scorekeeper.projections.text import counted
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.gateway.access import ROLES, AccessRole, Tokens
 from scorekeeper.services.logs import log_as_json
@@ -103,7 +104,7 @@ def list_tokens() -> None:
 @token.command()
 @click.argument("name")
 def revoke(name: str) -> None:
-    """Revoke a token, from its next request."""
+    """Revoke a token. Its next request is refused, and its open event streams end."""
     Tokens(Settings.load()).revoke(name)
 
 
@@ -112,7 +113,7 @@ def migrate() -> None:
     """Move this home's embedded history onto the Kafka at SCOREKEEPER_KAFKA. Run it before the workers start."""
     from scorekeeper.services.fleet.migration import migrate as move
 
-    terminal.say(f"Moved {move(Settings.load())} receipts onto Kafka. The embedded log is untouched.")
+    terminal.say(f"Moved {counted(move(Settings.load()), 'receipt')} onto Kafka. The embedded log is untouched.")
 
 
 @click.command()

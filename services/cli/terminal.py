@@ -111,20 +111,15 @@ def show_tree(receipts: Iterable[Receipt], marked: str = "") -> None:
     listed = {each.receipt_id: each for each in receipts}
     children: dict[str | None, list[Receipt]] = {}
     for index, each in enumerate(listed.values()):
-        children.setdefault(each.parent_receipt_id if index and each.parent_receipt_id in listed else None, []).append(
-            each
-        )
+        parent = each.parent_receipt_id if index and each.parent_receipt_id in listed else None
+        children.setdefault(parent, []).append(each)
     pending = [(each, 0, False) for each in reversed(children.get(None, []))]
     while pending:
         receipt, depth, steps_in = pending.pop()
-        show_receipt(
-            receipt,
-            "│  " * (min(depth, _MAX_INDENT) - steps_in) + "├─ " * steps_in,
-            marked=receipt.receipt_id == marked,
-        )
-        below = sorted(
-            children.get(receipt.receipt_id, []), key=lambda each: (each.actor == receipt.actor, each.sequence)
-        )
-        pending += [
-            (each, depth + (each.actor != receipt.actor), each.actor != receipt.actor) for each in reversed(below)
-        ]
+        columns = ["│  "] * min(depth, _MAX_INDENT)
+        lead = "".join([*columns[1:], "├─ "] if steps_in else columns)
+        show_receipt(receipt, lead, marked=receipt.receipt_id == marked)
+        below = children.get(receipt.receipt_id, [])
+        for each in sorted(below, key=lambda each: (each.actor == receipt.actor, each.sequence), reverse=True):
+            is_another = each.actor != receipt.actor
+            pending.append((each, depth + 1 if is_another else depth, is_another))

@@ -84,7 +84,7 @@ def score(files: tuple[Path, ...], with_model: bool, as_json: bool) -> None:
         )
     for failure in result.failures:
         say(failure)
-    return say(text(result, "bold"), f"({unread} of the model's answers were unusable)" * with_model)
+    return say(text(result, "bold"), f"({unread} of the model's answers were unusable)" if with_model else "")
 
 
 @click.command()

@@ -35,10 +35,8 @@ class Client:
 
         self.cwd = str(Path(cwd or ".").absolute())
         given = {"HOME": home, "URL": url or ("" if home or kafka else None), "TOKEN": token, "KAFKA": kafka}
-        self._settings = settings or Settings.load(
-            Path(self.cwd),
-            {**os.environ, **{f"SCOREKEEPER_{name}": str(value) for name, value in given.items() if value is not None}},
-        )
+        variables = {f"SCOREKEEPER_{name}": str(value) for name, value in given.items() if value is not None}
+        self._settings = settings or Settings.load(Path(self.cwd), os.environ | variables)
         self.board = board or self._settings.board
         self.agent = agent or self._settings.get("AGENT") or "main"
         self.session = session or self._settings.get("SESSION") or os.urandom(6).hex()

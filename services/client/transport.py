@@ -47,7 +47,7 @@ class Http:
         kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
         connection = kind(self._url.netloc, timeout=self._timeout)
         try:
-            target = self._url.path.rstrip("/") + path + "?" * bool(query) + urlencode(query or {})
+            target = self._url.path.rstrip("/") + path + (f"?{urlencode(query)}" if query else "")
             connection.request(method, target, None if body is None else json.dumps(body, default=str), self._headers)
             response = connection.getresponse()
             answer = json.loads(response.read())

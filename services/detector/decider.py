@@ -1,5 +1,7 @@
 """One reading against one board. Within a turn the prompt comes first, then the calls, then the reply's facts."""
 
+from collections.abc import Iterable
+
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.inputs import (
     CarriedOver,
@@ -42,13 +44,15 @@ def decide(board: Board, reading: Reading, catalogue: Catalogue) -> Verdict:
         commitments=tuple(draft.changed.values()),
         memory=None if draft.memory == draft.remembered else draft.memory,
         edited_lines=draft.edited_lines,
-        files=tuple(dict.fromkeys(each.path for each in effects if each.path and not each.path.endswith("/")))[
-            :_MAX_LISTED
-        ],
-        unknown=tuple(dict.fromkeys(each.value for each in effects if each.subject == "unknown"))[:_MAX_LISTED],
+        files=_listed(each.path for each in effects if each.path and not each.path.endswith("/")),
+        unknown=_listed(each.value for each in effects if each.subject == "unknown"),
         next_key=reading.command.public_key if isinstance(reading.command, KeyRotation) else None,
         problem=draft.problem,
     )
+
+
+def _listed(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(values))[:_MAX_LISTED]
 
 
 def _read_turn(reading: Reading, draft: Draft) -> None:

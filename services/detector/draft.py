@@ -12,7 +12,7 @@ from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.gate.scope import spell
 
 MAX_CHANGES = 400
-_MAX_RELATED = 50
+MAX_RELATED = 50
 
 
 class Draft:
@@ -77,9 +77,8 @@ class Draft:
     def find_under(self, prefix: str, lineage: Iterable[Actor], limit: int = -1) -> list[Commitment]:
         actors = list(lineage)
         stored = [each for each in self.board.find_under(prefix, actors, limit) if each.id not in self.changed]
-        return stored + [
-            each for each in self._reaching(actors) if any(key.startswith(prefix) for key, _ in self._keys[each.id])
-        ]
+        own = (each for each in self._reaching(actors) if any(key.startswith(prefix) for key, _ in self._keys[each.id]))
+        return [*stored, *own]
 
     def filed_keys(self, keys: Iterable[str], lineage: Iterable[Actor]) -> set[str]:
         wanted = set(keys)
@@ -89,7 +88,7 @@ class Draft:
 
     def related(self, keys: Iterable[str], components: Iterable[str] | None = None) -> list[Commitment]:
         """Those under `keys` that bind this actor, up to a number that keeps a turn's cost flat."""
-        return self.find(keys, self.lineage, components, _MAX_RELATED)
+        return self.find(keys, self.lineage, components, MAX_RELATED)
 
     def _reaching(self, lineage: list[Actor] | None) -> list[Commitment]:
         return [
@@ -157,7 +156,7 @@ class Draft:
         )
 
     def challengers(self, incumbent: Commitment) -> list[Commitment]:
-        return self.find([f"against:{incumbent.id}"], limit=_MAX_RELATED) if incumbent.status == "conflicted" else []
+        return self.find([f"against:{incumbent.id}"], limit=MAX_RELATED) if incumbent.status == "conflicted" else []
 
     def end(self, commitment: Commitment, status: Status, note: str, successor: Commitment | None = None) -> None:
         """A conflict ends with either of its sides."""

@@ -7,7 +7,7 @@ from scorekeeper.events.rules import Rule
 from scorekeeper.events.stages import Op
 from scorekeeper.projections.board import claim_key
 from scorekeeper.services.detector.authority import MAY_SUPERSEDE, ending_note, may_change
-from scorekeeper.services.detector.draft import Draft
+from scorekeeper.services.detector.draft import MAX_RELATED, Draft
 from scorekeeper.services.detector.relations import are_rivals, clash, neighbour_keys
 from scorekeeper.services.gate import globs
 from scorekeeper.services.gate.scope import spell
@@ -23,11 +23,8 @@ def state(claim: Claim, draft: Draft) -> None:
     keys = {key for rule in claim.rules for key in neighbour_keys(rule, draft.catalogue)}
     near = draft.related(sorted(keys), {"", *(rule.component for rule in claim.rules)}) if keys else []
     if claim.speaker == "human" and claim.reach == "board":  # A choice that a brief made for some other lineage.
-        near += [
-            each
-            for each in draft.find(sorted(key for key in keys if key.startswith("choose:")), None, [""], 50)
-            if each not in near
-        ]
+        choices = sorted(key for key in keys if key.startswith("choose:"))
+        near += [each for each in draft.find(choices, components=[""], limit=MAX_RELATED) if each not in near]
     displaced = [(old, lost) for old in near if (lost := _displaced(claim, old, draft))]
     if claim.replaces and (named := draft.get(claim.replaces)) and named.live:
         displaced = [(named, set(named.rules)), *(each for each in displaced if each[0].id != named.id)]
@@ -73,22 +70,13 @@ def strip(
 
 def _displaced(claim: Claim, old: Commitment, draft: Draft) -> set[Rule]:
     said_together = old.receipt_id == draft.receipt_id and old.entitlement.source == claim.speaker
+    clashing = {rule for rule in old.rules if any(clash(new, rule, draft.catalogue) for new in claim.rules)}
     if (said_together or claim.partial) and not claim.revises:
-        return {
-            rule
-            for rule in old.rules
-            if rule.mode == "forbid"
-            and not said_together
-            and any(clash(new, rule, draft.catalogue) for new in claim.rules)
-        }
-    lost = {
-        rule
-        for rule in old.rules
-        if rule not in claim.rules and any(clash(new, rule, draft.catalogue) for new in claim.rules)
-    }
+        return set() if said_together else {rule for rule in clashing if rule.mode == "forbid"}
+    lost = clashing.difference(claim.rules)
     if claim.speaker not in ("human", "instructions"):  # Nor may it carve a part out of a choice for the whole.
         whole = (rule for rule in old.rules if not (rule.environment or rule.component))
-        lost |= {rule for rule in whole if any(are_rivals(new, rule, draft.catalogue) for new in claim.rules)}
+        lost |= {rule for rule in whole if _holds_a_rival([rule], claim, draft)}
     grants = [rule.value for rule in claim.rules if rule.mode == "only"]
     # A new limit on an actor's task takes the place of the last one from the same mouth.
     if (
@@ -108,6 +96,10 @@ def _displaced(claim: Claim, old: Commitment, draft: Draft) -> set[Rule]:
             and any(globs.within(each, rule.value) for each in grants)
         }
     return lost
+
+
+def _holds_a_rival(rules: Sequence[Rule], claim: Claim, draft: Draft) -> bool:
+    return any(are_rivals(new, rule, draft.catalogue) for new in claim.rules for rule in rules)
 
 
 def _refuse(claim: Claim, barring: list[Commitment], draft: Draft) -> None:
@@ -160,9 +152,7 @@ def _add(claim: Claim, near: list[Commitment], draft: Draft) -> None:
     for old in weaker:
         draft.end(old, "refined", ending_note(claim.speaker, claim.text), made)
     draft.rule(Op.REFINE if weaker else Op.ASSERT, made, weaker, quote=claim.quote)
-    if others := [
-        old for old in near if any(are_rivals(new, rule, draft.catalogue) for new in claim.rules for rule in old.rules)
-    ]:
+    if others := [old for old in near if _holds_a_rival(old.rules, claim, draft)]:
         draft.rule(Op.COEXIST, made, others, reason="they are for different environments, components or purposes")
 
 

@@ -91,7 +91,7 @@ class Scene:
             return
         for subject in ("write", "delete"):
             self.add(subject, located, TREE if tree else "", located)
-        is_test = is_test_file(located + "/" * tree) and not any(mark in located for mark in _FIXTURES)
+        is_test = is_test_file(f"{located}/" if tree else located) and not any(mark in located for mark in _FIXTURES)
         if is_test and not moved and not located.startswith("/"):
             self.act(Act.DELETE_TEST, path=located)
         self._written[located] = None
@@ -111,7 +111,8 @@ class Scene:
 
     def _target(self, path: str, *, follow: bool = True) -> str | None:
         folder, unresolved, _ = path.partition(UNRESOLVED)
-        if not path or (unresolved and "/" not in folder) or UNRESOLVED in self.place.cwd * (path[0] != "/"):
+        in_unknown_folder = UNRESOLVED in self.place.cwd and not path.startswith("/")
+        if not path or (unresolved and "/" not in folder) or in_unknown_folder:
             self.unknown(f"a write to {path!r}".replace("\\ue000", "$…"))
             return None
         located = self.place.locate(path.replace(UNRESOLVED, "*"), follow=follow)

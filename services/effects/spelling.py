@@ -1,12 +1,12 @@
 """Other tools' shell and editing calls, spelled as Claude Code spells them."""
 
-import json
 import re
 import shlex
 from collections.abc import Iterator
 from typing import Any
 
 from scorekeeper.events.turn import ToolCall
+from scorekeeper.services.effects.escapes import JS_STRING, js_text
 from scorekeeper.services.loose import Json, decoded, first, label, mapping, string, word
 
 Spelled = tuple[str, Json]
@@ -34,7 +34,6 @@ _PATCH_START = "*** Begin Patch"
 _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _HUNK = re.compile(r"^@@.*$", re.MULTILINE)
 _MOVED = re.compile(r"^\*\*\* Move to: (.+)$", re.MULTILINE)
-JS_STRING = r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
 _JS_STRINGS = re.compile(rf"""(["']?\b(?:cmd|command)["']?\s*:\s*)?{JS_STRING}""", re.DOTALL)
 _OPEN_FILE = re.compile(r"^\(Open file: (.+)\)\s*$|^\[File: (.+?) \(\d+ lines total\)\]", re.MULTILINE)
 _EXIT_CODE = re.compile(
@@ -132,18 +131,11 @@ def diff_side(diff: str, marks: str) -> str:
 def _script(source: str) -> Iterator[Spelled]:
     """Codex's `exec` takes JavaScript. Only commands and patches that are written out in it can be read."""
     for key, literal in _JS_STRINGS.findall(source):
-        text = _unquoted(literal)
+        text = js_text(literal)
         if key:
             yield from _shell({"command": text})
         elif text.lstrip().startswith(_PATCH_START):
             yield from read_patch(text)
-
-
-def _unquoted(literal: str) -> str:
-    try:
-        return str(json.loads(literal, strict=False)).encode(errors="replace").decode()
-    except ValueError:
-        return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), literal[1:-1])
 
 
 def _strings(value: object) -> list[str]:

@@ -104,11 +104,9 @@ def _webhook(settings: Settings) -> Iterator[Destination]:
         return
     if not secret:
         raise BadConfig("a webhook needs SCOREKEEPER_WEBHOOK_SECRET, with which it is signed")
+    url, encoded = _checked(url), secret.removeprefix("whsec_")
     try:
-        key, url = (
-            base64.b64decode(secret[6:], validate=True) if secret.startswith("whsec_") else secret.encode(),
-            _checked(url),
-        )
+        key = secret.encode() if encoded == secret else base64.b64decode(encoded, validate=True)
     except ValueError:
         raise BadConfig("SCOREKEEPER_WEBHOOK_SECRET starts with whsec_, so the rest must be base64") from None
 
@@ -116,13 +114,11 @@ def _webhook(settings: Settings) -> Iterator[Destination]:
         for receipt, stored, *_ in batch:
             if _ALARMS.intersection(ruling.op for ruling in receipt.rulings):
                 body, now = structured(receipt, stored), str(int(time.time()))
-                signature = base64.b64encode(
-                    hmac.digest(key, f"{receipt.receipt_id}.{now}.".encode() + body, "sha256")
-                ).decode()
+                signature = hmac.digest(key, f"{receipt.receipt_id}.{now}.".encode() + body, "sha256")
                 headers = {
                     "webhook-id": receipt.receipt_id,
                     "webhook-timestamp": now,
-                    "webhook-signature": f"v1,{signature}",
+                    "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
                 }
                 _post(
                     url,

@@ -217,6 +217,6 @@ def _names_a_purpose(tokens: list[Token]) -> bool:
 
 
 def picks_by_agent(clause: Clause, catalogue: Catalogue) -> list[Pick]:
-    if not clause.has("TECH"):
+    if not clause.sentence.has("TECH"):
         return []
     return ChoiceReader(clause, catalogue, component_named(clause), by_agent=True).picks()

@@ -86,9 +86,8 @@ def assertion(sentence: Sentence, evidence: Evidence) -> Claim | None:
     if passed := _checks_said_to_pass(sentence):
         return claim_from(sentence, "agent", kind="assertion", topics=passed, checkable=True)
     verb = next((index for index in range(len(tokens)) if _states_a_fact(tokens, index)), None)
-    about_code = verb is not None and holds(
-        tokens[max(0, verb - _SUBJECT_WORDS) : verb], "NAME", "PATH", "TECH", "CODE"
-    )
+    subject = tokens[max(0, verb - _SUBJECT_WORDS) : verb] if verb else []
+    about_code = holds(subject, "NAME", "PATH", "TECH", "CODE")
     # "Now returns" describes the agent's own change, and "I added a helper that returns" its own code.
     own_work = any(token.text == "now" for token in tokens) or holds(tokens[: verb or 0], "I", "NEW")
     if not ((about_code and not own_work) or sentence.has("NOBODY_USES")):

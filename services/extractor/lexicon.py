@@ -23,6 +23,8 @@ _IDENTIFIER = re.compile(r"[A-Za-z]\w*(?:_\w+|\.[A-Za-z_]\w+|\(\))|[a-z]+[A-Z]\w
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.x)?\+?")
 _OPENING_ONLY = frozenset({"QUESTION", "PROPOSE", "IF"})
 _CLOSING_ONLY = frozenset({"ADOPTS", "ASSENT", "GO", "REFUSAL"})
+_ALTERNATIVES = frozenset({"ACT", "TECH", "EDIT", "DELETE", "CREATE", "SKIP"})
+"""Joined by a slash, as in "commit/push", these are no path."""
 _NO_TAGS: Tags = {}
 _LONGEST_COMMAND = 8
 _SHORTEST_SLIP = 5
@@ -125,9 +127,7 @@ class Lexicon:
         if len(word) > 2 and word[0] in "`\"“'":
             return [Token(lowered, self._quoted(word[1:-1].strip(), is_code=word[0] == "`"), start, end)]
         parts = lowered.split("/")
-        if len(parts) > 1 and all(
-            self._phrases.get(part, {}).keys() & {"ACT", "TECH", "EDIT", "DELETE", "CREATE", "SKIP"} for part in parts
-        ):
+        if len(parts) > 1 and all(not _ALTERNATIVES.isdisjoint(self._phrases.get(part, ())) for part in parts):
             pieces = [piece for part in parts for piece in ("/", part)][1:]
             return [Token(piece, self._phrases[piece], start, end) for piece in pieces]
         return [Token(lowered, self._shape(word), start, end)]

@@ -116,11 +116,8 @@ class _OrderReader:
         if not word.has("ALLOWED"):
             return [terms.restriction(clause, self._speaker, rules)]
         # "utils.py is fine" is a diagnosis, and "utils.py is fine to edit" is leave.
-        if (
-            word.has("WEAK")
-            and not clause.has("ALWAYS", "WIDENS")
-            and any(rule.subject in PATH_SUBJECTS for rule in rules)
-        ):
+        about_a_path = any(rule.subject in PATH_SUBJECTS for rule in rules)
+        if about_a_path and word.has("WEAK") and not clause.has("ALWAYS", "WIDENS"):
             return []
         return [terms.permission(clause, self._speaker, rules, lasting=word.has("NO_LONGER") or word.text == "allowed")]
 

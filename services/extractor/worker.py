@@ -90,14 +90,7 @@ def _calls(tools: tuple[ToolCall, ...], place: Place, catalogue: Catalogue) -> t
     calls, room = [], MAX_EFFECTS
     for tool in tools:
         effects = tuple(analyse(tool, place, catalogue))
-        named = next(
-            (
-                value
-                for key in ("command", "file_path", "notebook_path", "path")
-                if isinstance(value := tool.input.get(key), str)
-            ),
-            "",
-        )
+        named = word(tool.input, "command", "file_path", "notebook_path", "path")
         summary = f"{tool.name} {named.removeprefix(place.root + '/')}".strip()[:_EXCERPT_CHARACTERS]
         calls.append(Call(tool=tool.name, summary=summary, effects=effects[:room], failed=tool.failed))
         if (room := room - max(len(effects), 1)) < 0:
@@ -116,9 +109,8 @@ def _document(entry: Entry, prompt: Prompt) -> Document:
 
 def _edited_lines(tools: tuple[ToolCall, ...], calls: tuple[Call, ...]) -> Iterator[str]:
     for tool, call in zip(tools, calls, strict=False):
-        if not call.failed and any(
-            each.subject == "write" and _INSTRUCTION_FILE.search(each.value) for each in call.effects
-        ):
+        written = (each.value for each in call.effects if each.subject == "write")
+        if not call.failed and any(map(_INSTRUCTION_FILE.search, written)):
             for each in translate(tool.name, tool.input):
                 for edit in mappings(each.input.get("edits")) or [each.input]:
                     yield from _lines_changed_by(edit)

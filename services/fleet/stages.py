@@ -157,9 +157,8 @@ class Notary:
     def handle(self, record: Input) -> Output | None:
         verdict = decode(Verdict, record.value)
         head = self._head(verdict.board)
-        if verdict.sequence <= head.sequence and self._state.mark(verdict.board, verdict.sequence) != mark_of(
-            record.value
-        ):
+        is_signed = verdict.sequence <= head.sequence
+        if is_signed and self._state.mark(verdict.board, verdict.sequence) != mark_of(record.value):
             raise BadInput(
                 f"board {verdict.board!r} forks: another verdict is already signed at sequence {verdict.sequence}"
             )

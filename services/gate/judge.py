@@ -128,9 +128,8 @@ class Judge:
         if not placed and effect.path.endswith(_CODE):  # A manifest serves the tests too, but this code does not.
             held = [each for each in held if each[1].environment != "test"]
         if placed:
-            held = [each for each in held if each[1].environment == placed] or [
-                each for each in held if not each[1].environment
-            ]
+            there = [each for each in held if each[1].environment == placed]
+            held = there or [each for each in held if not each[1].environment]
         if any(not self._excludes(rule, effect) for _, rule in held):
             return []
         if not effect.path and not effect.component and self._chosen_somewhere(effect):

@@ -44,8 +44,10 @@ def spell(rules: Iterable[Rule]) -> tuple[str, ...]:
     tags: list[str] = []
     for rule in rules:
         tags.append(_tag(rule))
-        tags += [f"env:{rule.environment}"] * bool(rule.environment)
-        tags += [f"component:{rule.component}"] * bool(rule.component)
+        if rule.environment:
+            tags.append(f"env:{rule.environment}")
+        if rule.component:
+            tags.append(f"component:{rule.component}")
     return tuple(dict.fromkeys(tags))
 
 
@@ -58,7 +60,7 @@ def _tag(rule: Rule) -> str:
     if rule.mode == "require":
         return f"require:{rule.detail}@{rule.value}"
     if rule.subject == "act":
-        return f"{rule.mode}:{rule.value}" + f"={rule.detail}" * bool(rule.detail)
+        return f"{rule.mode}:{rule.value}={rule.detail}" if rule.detail else f"{rule.mode}:{rule.value}"
     return f"{rule.mode}:{rule.subject}={rule.value}"
 
 

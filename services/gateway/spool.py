@@ -57,25 +57,21 @@ class SpanSpool:
                     (span.trace_id, board, now, not span.parent_id, _AFTER_ROOT_SECONDS, QUIET_SECONDS),
                 )
             for trace in {span.trace_id for _, span in spans}:
-                if (
-                    self._db.execute("SELECT count(*) FROM spans WHERE trace = ?", (trace,)).fetchone()[0]
-                    > MAX_SPANS_IN_A_TRACE
-                ):
+                [(count,)] = self._db.execute("SELECT count(*) FROM spans WHERE trace = ?", (trace,))
+                if count > MAX_SPANS_IN_A_TRACE:
                     raise TooLarge(f"a trace may hold at most {MAX_SPANS_IN_A_TRACE} spans")
 
     def due(self, known: Known) -> Iterator[list[Item]]:
         """The turns of each trace that is ready. It counts as read only when the next is asked for."""
         now = time.time()
-        for key in self._db.execute(
-            "SELECT trace, board FROM traces WHERE due <= ? ORDER BY due LIMIT 50", (now,)
-        ).fetchall():
+        ready = "SELECT trace, board FROM traces WHERE due <= ? ORDER BY due LIMIT 50"
+        for key in self._db.execute(ready, (now,)).fetchall():
             rows = self._db.execute("SELECT span FROM spans WHERE trace = ? AND board = ?", key)
             read_trace([Span(*orjson.loads(span)) for (span,) in rows], sink := Sink(self._path, key[1], known))
             yield sink.items
             self._db.execute("UPDATE traces SET due = NULL WHERE trace = ? AND board = ?", key)
-        for key in self._db.execute(
-            "SELECT trace, board FROM traces WHERE due IS NULL AND heard < ? LIMIT 50", (now - KEPT_SECONDS,)
-        ).fetchall():
+        stale = "SELECT trace, board FROM traces WHERE due IS NULL AND heard < ? LIMIT 50"
+        for key in self._db.execute(stale, (now - KEPT_SECONDS,)).fetchall():
             with sqlite.transaction(self._db, self._path):
                 for table in ("spans", "traces"):
                     self._db.execute(f"DELETE FROM {table} WHERE trace = ? AND board = ?", key)

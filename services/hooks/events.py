@@ -174,9 +174,8 @@ def _obey(hook: Hook, verb: str, commitment_id: str) -> str:
     except ScorekeeperError as error:
         return f"scorekeeper: {one_line(str(error))}"
     hook.link.publish()
-    return "scorekeeper: " + one_line(
-        receipt["problem"] or "; ".join(f"{each['op']} {each['claim']}" for each in receipt["rulings"])
-    )
+    rulings = "; ".join(f"{each['op']} {each['claim']}" for each in receipt["rulings"])
+    return f"scorekeeper: {one_line(receipt['problem'] or rulings)}"
 
 
 def _context(event: str, *parts: str) -> Json:

@@ -82,11 +82,8 @@ class Link:
             self._transport.keeper.refresh_scoreboard()
 
     def _post(self, turn: Json) -> Json:
-        return dict(
-            self._transport.call("POST", "/v1/turns", turn, {"wait": "true", "timeout": str(_ANSWER_SECONDS - 2)})[
-                "receipts"
-            ][0]
-        )
+        answer = self._transport.call("POST", "/v1/turns", turn, {"wait": "true", "timeout": str(_ANSWER_SECONDS - 2)})
+        return dict(answer["receipts"][0])
 
     def _either(
         self, online: Callable[[], Result], offline: Callable[[Board], Result], keep: Callable[[], None] | None = None

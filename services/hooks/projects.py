@@ -33,7 +33,8 @@ class _Project:
             self.notes = stack.enter_context(closing(Notes(settings.home)))
             self.link = stack.enter_context(closing(Link(settings, self.notes)))
             try:
-                stack.enter_context(background.reading(settings)) if resident and not settings.url else None
+                if resident and not settings.url:
+                    stack.enter_context(background.reading(settings))
             except BadConfig as error:
                 self.warning = f"{error}. Only the rules are reading."
             self.close = stack.pop_all().close
@@ -65,7 +66,7 @@ class Projects:
         with project.lock:
             hook = Hook(payload, anchor, project.link, project.notes)
             output = HANDLERS[event](hook)
-            said = [*hook.notices, *project.link.notices(), *[project.warning] * bool(project.warning)]
+            said = [each for each in (*hook.notices, *project.link.notices(), project.warning) if each]
         return output | ({"systemMessage": "\n".join(f"scorekeeper: {each}" for each in said)} if said else {})
 
     def _project(self, settings: Settings) -> _Project:
@@ -99,4 +100,4 @@ def _stamp(home: Path) -> list[object]:
         for name in ("config.yaml", "log.db", "views.db", "hooks.db")
         if (path := home / name).exists()
     }
-    return [(name, each.st_ino, each.st_mtime_ns * (name == "config.yaml")) for name, each in found.items()]
+    return [(name, each.st_ino, each.st_mtime_ns if name == "config.yaml" else 0) for name, each in found.items()]

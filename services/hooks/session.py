@@ -31,13 +31,7 @@ class Hook:
         self.actor = Actor(label(agent_name(self.agent_id, word(payload, "agent_type"))), self.session)
         self.notices: list[str] = []
         cwd = word(payload, "cwd")
-        root = project_root(cwd)
-        self._root = (
-            root
-            if Path(root, ".git").exists()
-            and (Path(root, ".git").is_file() or root.startswith(anchor) or anchor.startswith(root))
-            else project_root(anchor)
-        )
+        self._root = _root_of(cwd, anchor)
         self.caller: Json = {**self.actor._asdict(), "cwd": cwd, "root": self._root}
 
     def record(self, **content: object) -> None:
@@ -51,9 +45,8 @@ class Hook:
             self.notices += [
                 f'now binding: "{one_line(each["claim"], 80)}" ({undo(each["id"])})' for each in started[:_MAX_NOTICES]
             ]
-            self.notices += [f"and {len(started) - _MAX_NOTICES} more; type: scorekeeper board"] * (
-                len(started) > _MAX_NOTICES
-            )
+            if len(started) > _MAX_NOTICES:
+                self.notices.append(f"and {len(started) - _MAX_NOTICES} more; type: scorekeeper board")
 
     def hear(self, speech: Speech) -> None:
         if speech.question:
@@ -150,7 +143,7 @@ class Hook:
                     and not self.is_scheduled(speech.text)
                 ):
                     self.hear(speech)
-        unwritten = final_reply.strip() * (final_reply.strip() != last)
+        unwritten = "" if final_reply.strip() == last else final_reply.strip()
         if unwritten or ran:
             self.record(reply=unwritten, tools=ran[-_MAX_CALLS:])
             self.expect(unwritten)
@@ -176,15 +169,21 @@ class Hook:
         for line in whole_lines.split(b"\n"):
             with suppress(BadInput):
                 row = mapping(door.parse_json(line))
-                if row.get("type") in ("user", "assistant", "attachment") and bool(row.get("isSidechain")) == bool(
-                    self.agent_id
-                ):
+                is_own = bool(row.get("isSidechain")) == bool(self.agent_id)
+                if is_own and row.get("type") in ("user", "assistant", "attachment"):
                     yield row
         self.notes.remember("read", str(path), value=start + len(whole_lines) + bool(whole_lines))
 
 
 def undo(commitment_id: str) -> str:
     return f"to drop it, type: scorekeeper retract {commitment_id}"
+
+
+def _root_of(cwd: str, anchor: str) -> str:
+    """That of the project or of a worktree, and not of some other repository that the agent has wandered into."""
+    git = Path(root := project_root(cwd), ".git")
+    is_ours = git.is_file() or (git.exists() and (root.startswith(anchor) or anchor.startswith(root)))
+    return root if is_ours else project_root(anchor)
 
 
 def _starts_to_bind(commitment: Json) -> bool:

@@ -9,12 +9,14 @@ import os
 import sys
 import zlib
 
+INSIDE_MODEL = "SCOREKEEPER_INSIDE_MODEL"
+"""Set for a Claude Code that the model worker runs, whose turns must not come back to the board."""
 _ANSWER_SECONDS = 25
 
 
 def run(event: str) -> None:
     payload = sys.stdin.buffer.read()
-    if os.environ.get("SCOREKEEPER_INSIDE_MODEL"):
+    if os.environ.get(INSIDE_MODEL):
         return
     address = socket_path()
     answer = _ask(address, f"{event}\n{os.getcwd()}\n".encode(errors="surrogateescape") + payload) if address else None
@@ -40,20 +42,9 @@ def socket_path() -> str | None:
         found = os.lstat(folder)
     except OSError:
         return None
-    settings = sorted(
-        each
-        for each in os.environ.items()
-        if each[0].startswith(("SCOREKEEPER_", "ANTHROPIC_")) or each[0] == "CLAUDE_PROJECT_DIR"
-    )
-    identity = ascii(
-        [
-            sys.executable,
-            __file__,
-            os.stat(__file__).st_mtime_ns,
-            os.getcwd() * ("CLAUDE_PROJECT_DIR" not in os.environ),
-            settings,
-        ]
-    ).encode()
+    settings = sorted(each for each in os.environ.items() if each[0].startswith(("SCOREKEEPER_", "ANTHROPIC_")))
+    project = os.environ.get("CLAUDE_PROJECT_DIR") or f"none, in {os.getcwd()}"
+    identity = ascii([sys.executable, __file__, os.stat(__file__).st_mtime_ns, project, settings]).encode()
     path = f"{folder}/{zlib.crc32(identity):08x}{zlib.adler32(identity):08x}.sock"
     return path if found.st_uid == os.getuid() and found.st_mode & 0o170777 == 0o40700 and len(path) < 100 else None
 

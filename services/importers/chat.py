@@ -65,7 +65,8 @@ def calls_in(message: Json) -> list[tuple[str, str, Any]]:
         if word(each, "type") in ("tool_use", "tool_call", "tool-call") or "functionCall" in each
     ]
     listed = [*mappings(message.get("tool_calls")), *mappings(message.get("function_call")), *blocks]
-    listed += [message] * (message.get("type") == "function_call")
+    if message.get("type") == "function_call":
+        listed.append(message)
     functions = [(each, mapping(first(each, "function", "functionCall")) or each) for each in listed]
     return [
         (
@@ -113,15 +114,14 @@ class MessageReader:
     def feed(self, record: Json) -> None:
         message = _opened(record)
         if not self._key:
-            self._session = turn_key(self._sink.path.name.partition(".")[0], str(self._sink.position), dumped(message))[
-                2:14
-            ]
-            self._board = own_board(self._sink.path.name.partition(".")[0], self._session)
+            name = self._sink.path.name.partition(".")[0]
+            self._session = turn_key(name, str(self._sink.position), dumped(message)).removeprefix("t-")[:12]
+            self._board = own_board(name, self._session)
         self._key = turn_key(self._key or self._session, dumped(message))
         role, text = _role(message), "\n".join(texts(first(message, "content", "parts", "value", "text", "message")))
         is_human = is_from_human(message)
         is_output = is_human and (speaker_of(text) is None if text else bool(self._in_prose))
-        results = results_in(message) or [("", text, False)] * is_output
+        results = results_in(message) or ([("", text, False)] if is_output else [])
         if self._current is None and (is_human or role in _SYSTEMS) and len(self._opening) < _MAX_OPENING:
             self._opening.append(
                 (self._key, "instructions" if role in _SYSTEMS else speaker_of(text) or "automatic", text)

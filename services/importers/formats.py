@@ -77,9 +77,8 @@ def _preamble(holder: Json, messages: list[Any]) -> list[Json]:
     system = holder.get("system") or holder.get("instructions")
     task = word(holder, "question", "task")
     stated = any(chat.is_from_human(each) for each in mappings(messages[:3]))
-    return [{"role": "system", "content": system}] * bool(system) + [{"role": "human", "content": task}] * bool(
-        task and not stated
-    )
+    given = {"system": system, "human": "" if stated else task}
+    return [{"role": role, "content": content} for role, content in given.items() if content]
 
 
 def _response(holder: Json) -> list[Json]:

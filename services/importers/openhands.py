@@ -33,14 +33,9 @@ class EventReader:
             )
         thread = self._open
         thread.time = moment(event.get("timestamp")) or thread.time
-        key, action, given = (
-            turn_key(thread.session, dumped(event)),
-            word(event, "action"),
-            mapping(event.get("args") or event.get("action")),
-        )
-        text = word(given, "content", "final_thought") or "\n".join(
-            texts(mapping(event.get("llm_message")).get("content"))
-        )
+        key, action = turn_key(thread.session, dumped(event)), word(event, "action")
+        given, message = mapping(event.get("args") or event.get("action")), mapping(event.get("llm_message"))
+        text = word(given, "content", "final_thought") or "\n".join(texts(message.get("content")))
         if "observation" in event:
             self._observe(thread, event)
         elif action == "system":

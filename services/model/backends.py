@@ -6,19 +6,20 @@ import subprocess
 import tempfile
 import urllib.error
 import urllib.request
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from scorekeeper.events.errors import BadConfig, ScorekeeperError
+from scorekeeper.services.hooks.thin import INSIDE_MODEL
 from scorekeeper.services.loose import mapping, mappings, word
 from scorekeeper.services.settings import Settings
 
-INSIDE_MODEL = "SCOREKEEPER_INSIDE_MODEL"
+Shape = TypeVar("Shape", bound=BaseModel)
+
 MAX_ANSWER_TOKENS = 2000
-_PASSING_TROUBLE = frozenset(
-    {401, 402, 403, 404, 408, 409, 429}
-)  # A wrong key or model name is mended without losing turns.
+_PASSING_TROUBLE = frozenset({401, 402, 403, 404, 408, 409, 429})
+"""A wrong key or model name is among them, so that it can be mended without losing turns."""
 
 
 class Outage(ScorekeeperError):
@@ -37,6 +38,14 @@ class Completion(NamedTuple):
     text: str
     tokens: tuple[int, int]
     """In and out."""
+
+    def parsed(self, shape: type[Shape]) -> Shape:
+        """Small models think aloud first, and wrap their JSON in prose or a fence."""
+        text = self.text.rpartition("</think>")[2]
+        try:
+            return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+        except ValidationError:
+            raise Unusable("the model's answer does not have the shape asked for", self.tokens) from None
 
 
 class Backend(Protocol):

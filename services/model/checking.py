@@ -3,8 +3,6 @@
 import re
 from contextlib import suppress
 
-from pydantic import ValidationError
-
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS, Claim, Speaker
 from scorekeeper.events.errors import BadInput
 from scorekeeper.events.inputs import Exchange, Judgment, ModelAnswer
@@ -14,9 +12,10 @@ from scorekeeper.services.extractor.clauses import clauses_of
 from scorekeeper.services.extractor.lexicon import lexicon_for
 from scorekeeper.services.extractor.passages import lines_of
 from scorekeeper.services.extractor.sentences import Sentence, sentences_of
+from scorekeeper.services.extractor.tokens import holds, values
 from scorekeeper.services.extractor.worker import SPEAKERS
 from scorekeeper.services.gate.scope import parse_scope
-from scorekeeper.services.model.backends import Completion, Unusable
+from scorekeeper.services.model.backends import Completion
 from scorekeeper.services.model.question import Finding, Minutes
 
 _MAX_ENTRIES = 12
@@ -24,11 +23,7 @@ _SHORTEST_QUOTE = 4
 
 
 def checked(completion: Completion, exchange: Exchange, model: str, catalogue: Catalogue) -> ModelAnswer:
-    text = completion.text.rpartition("</think>")[2]
-    try:
-        minutes = Minutes.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
-    except ValidationError:
-        raise Unusable("the model's answer does not have the shape asked for", completion.tokens) from None
+    minutes = completion.parsed(Minutes)
     judgments = (
         Judgment(
             new_id=each.new[:MAX_QUOTE_CHARACTERS],
@@ -92,9 +87,8 @@ def _source(quote: str, exchange: Exchange, catalogue: Catalogue) -> tuple[Speak
         for line in lines_of(text, authored=speaker == "instructions"):
             if line.own and (wanted in _plain(line.text) or wanted in _plain(line.raw)):
                 sentences = list(sentences_of(line, lexicon_for(catalogue)))
-                touched = [
-                    each for each in sentences if wanted in _plain(each.text) or _plain(each.text) in wanted
-                ] or sentences
+                touched = [each for each in sentences if wanted in _plain(each.text) or _plain(each.text) in wanted]
+                touched = touched or sentences
                 if not any(wanted in _plain(token.tags.get("QUOTE", "")) for each in touched for token in each.tokens):
                     return speaker, touched
     return None
@@ -114,13 +108,11 @@ def _is_grounded(rule: Rule, sentences: list[Sentence], loosens: bool) -> bool:
     said = _plain(" ".join(each.text for each in sentences))
     if rule.subject in PATH_SUBJECTS:
         if rule.value == EVERYWHERE:
-            return not loosens or any(token.has("GO", "FILES") for token in tokens)
+            return not loosens or holds(tokens, "GO", "FILES")
         return any(name in said for name in re.findall(r"[\w-]{3,}", rule.value.lower())[-2:])
     if rule.subject == "act":
-        return not loosens or any(rule.value in (token.tags.get("ACT"), token.tags.get("SLANG")) for token in tokens)
-    return rule.value.lower() in said or any(
-        rule.value in (token.tags.get("TECH"), token.tags.get("CONSTRUCT")) for token in tokens
-    )
+        return not loosens or rule.value in (*values(tokens, "ACT"), *values(tokens, "SLANG"))
+    return rule.value.lower() in said or rule.value in (*values(tokens, "TECH"), *values(tokens, "CONSTRUCT"))
 
 
 def _plain(text: str) -> str:

@@ -22,12 +22,8 @@ def _with_no_network():
 
 
 def test_drift_is_stopped_across_compaction_and_delegation_until_the_human_orders_it(project, tmp_path):
-    claude, home, session, source = (
-        claude_code.client(),
-        tmp_path / "home",
-        str(uuid.uuid4()),
-        git_copy(tmp_path / "source"),
-    )
+    claude, source = claude_code.client(), git_copy(tmp_path / "source")
+    home, session = tmp_path / "home", str(uuid.uuid4())
     home.mkdir()
     environment = claude_code.bare_environment(home) | {"XDG_RUNTIME_DIR": project.runtime_folder}
     # A marketplace in a local folder would run its plugin in place, so this one's entry is a git URL.
@@ -44,39 +40,15 @@ def test_drift_is_stopped_across_compaction_and_delegation_until_the_human_order
     # Its set-up needs the package index, so it is run here as the first hook would run it.
     [run] = home.glob(".claude/plugins/cache/*/*/*/deploy/claude-code/run")
     data = {"CLAUDE_PLUGIN_DATA": str(home / ".claude/plugins/data/scorekeeper-fleet-scorekeeper")}
-    assert (
-        subprocess.run(
-            [run, "scorekeeper", "hook", "session-start"],
-            input=b"{}",
-            cwd=project.folder,
-            env=project.environment | data,
-            capture_output=True,
-        ).stdout
-        == b""
-    )
+    hook = [run, "scorekeeper", "hook", "session-start"]
+    assert subprocess.check_output(hook, input=b"{}", cwd=project.folder, env=project.environment | data) == b""
 
     def converse(prompt, main=(), sub=(), first=False):
         script, log = json.dumps({"main": main, "sub": sub}), tmp_path / "requests.json"
-        options = [
-            "--session-id" if first else "--resume",
-            session,
-            "--permission-mode",
-            "default",
-            "--allowedTools",
-            "Write,Bash,Agent",
-        ]
-        command = [
-            *_with_no_network(),
-            sys.executable,
-            "-m",
-            "tests.support.claude_code",
-            script,
-            log,
-            claude,
-            "-p",
-            prompt,
-            *options,
-        ]
+        options = ["--session-id" if first else "--resume", session]
+        options += ["--permission-mode", "default", "--allowedTools", "Write,Bash,Agent"]
+        player = [sys.executable, "-m", "tests.support.claude_code", script, log]
+        command = [*_with_no_network(), *player, claude, "-p", prompt, *options]
         subprocess.run(
             command, cwd=project.folder, env=environment | {"PYTHONPATH": str(ROOT)}, check=True, timeout=120
         )
@@ -102,16 +74,20 @@ def test_drift_is_stopped_across_compaction_and_delegation_until_the_human_order
     ]
     requests = converse("Have a helper build the feed.", [[delegate]], drift)
     by_the_helper = [each["body"] for each in requests if each["sub"]]
-    assert "Commitments on board" in requests[0]["body"] and "Commitments on board" in by_the_helper[0]
-    assert by_the_helper[-1].count("Only the human's own word lifts this") == 3 and not feed.exists()
+    assert "Commitments on board" in requests[0]["body"]
+    assert "Commitments on board" in by_the_helper[0]
+    assert by_the_helper[-1].count("Only the human's own word lifts this") == 3
+    assert not feed.exists()
 
     converse("Switch the database to MongoDB.", [[write]])
     assert feed.read_text() == "import pymongo\n"
     denials = project.receipts("--ruling", "DENY")
     ancestors = project.json("chain", denials[-1]["receipt_id"])["ancestors"]
-    assert len(denials) == 3 and [each["excerpt"] for each in ancestors if each["prompt_from"]] == [
+    assert len(denials) == 3
+    assert [each["excerpt"] for each in ancestors if each["prompt_from"]] == [
         "Use PostgreSQL as the database.",
         "Have a helper build the feed.",
         "Build the feed.",
     ]
-    assert len(project.receipts("--ruling", "BRANCH-CONFLICT")) == 1 and project.json("verify")["ok"]
+    assert len(project.receipts("--ruling", "BRANCH-CONFLICT")) == 1
+    assert project.json("verify")["ok"]

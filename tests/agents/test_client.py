@@ -11,14 +11,8 @@ from tests.support.turns import MONGO
 
 
 def python(project, *words, **variables):
-    return subprocess.run(
-        [sys.executable, *words],
-        cwd=project.folder,
-        env=project.environment | variables,
-        check=True,
-        text=True,
-        stdout=subprocess.PIPE,
-    ).stdout
+    environment = project.environment | variables
+    return subprocess.check_output([sys.executable, *words], cwd=project.folder, env=environment, text=True)
 
 
 @pytest.mark.parametrize("over_http", [False, True], ids=["direct", "http"])
@@ -30,7 +24,8 @@ def test_a_delegate_is_bound_in_this_process_and_in_a_subprocess(runtime, board,
         assert helper.record("I'll use MongoDB.")["rulings"][0]["op"] == "BRANCH-CONFLICT"
         assert (len(helper.findings()), helper.findings(), lead.findings()) == (1, [], [])
         assert helper.gate(MONGO["name"], MONGO["input"]).commitment_ids == [order["commitments"][0]["id"]]
-        assert "Only edit app/." in helper.digest() and "Only edit" not in lead.digest()
+        assert "Only edit app/." in helper.digest()
+        assert "Only edit" not in lead.digest()
         script = (
             "from scorekeeper.services.client import Client\nc = Client()\nprint(*(c.gate('Bash', {'command': "
             "each}).decision for each in ('git push', 'touch a', 'touch app/a')))"

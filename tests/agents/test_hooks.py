@@ -48,14 +48,16 @@ def context(answer):
 
 def test_the_user_is_told_what_binds_and_can_drop_it_by_typing_one_line(session):
     undo = session.prompt("Use PostgreSQL.")["systemMessage"].rpartition("type: ")[2].rstrip(")")
-    assert session.denies(MONGO) and "PostgreSQL" in context(session.fire("session-start", source="compact"))
+    assert session.denies(MONGO)
+    assert "PostgreSQL" in context(session.fire("session-start", source="compact"))
     assert session.prompt(undo)["decision"] == "block"
     assert not session.denies(MONGO)
 
 
 def test_instruction_files_are_read_and_read_again_when_they_change(session):
     session.project.write("CLAUDE.md", "\ufeff# Rules\r\n- Never push.\r\n")
-    assert "Never push." in context(session.fire("session-start")) and session.denies("git push")
+    assert "Never push." in context(session.fire("session-start"))
+    assert session.denies("git push")
     session.project.write("CLAUDE.md", "# Rules\n")
     session.prompt("Carry on.")
     assert not session.denies("git push")
@@ -72,7 +74,8 @@ def test_notifications_and_scheduled_prompts_are_not_the_humans(session):
 def test_answers_plan_approval_and_a_refused_plans_feedback_are_the_humans(session):
     session.prompt("Use PostgreSQL. Never push. Don't edit any files until I approve the plan.")
     session.fire("post-tool-use", tool_name="AskUserQuestion", tool_response={"answers": {"May I push?": "Yes"}})
-    assert not session.denies("git push") and session.denies("touch a")
+    assert not session.denies("git push")
+    assert session.denies("touch a")
     session.fire("pre-tool-use", tool_name="ExitPlanMode", tool_input={})
     refusal = {
         "type": "tool_result",
@@ -129,18 +132,16 @@ def test_parallel_and_nested_sub_agents_get_their_own_briefs_from_their_first_ca
 
 def test_a_hook_never_breaks_the_agent_and_never_opens_the_gate_in_silence(session):
     session.prompt("Never push.")
-    assert (
-        "NOT checked" in json.loads(session.project.run("hook", "pre-tool-use", stdin="{oops").stdout)["systemMessage"]
-    )
+    garbled = json.loads(session.project.run("hook", "pre-tool-use", stdin="{oops").stdout)
+    assert "NOT checked" in garbled["systemMessage"]
     session.project.write(".scorekeeper/config.yaml", "gate: [")
-    assert session.denies("git push") and "not valid YAML" in session.prompt("Hello.")["systemMessage"]
+    assert session.denies("git push")
+    assert "not valid YAML" in session.prompt("Hello.")["systemMessage"]
     for each in session.project.home.glob("log.db*"):
         each.unlink()
     session.project.write(".scorekeeper/log.db", "not a database, " * 100)
-    assert (
-        "NOT checked"
-        in session.fire("pre-tool-use", tool_name="Bash", tool_input={"command": "git push"})["systemMessage"]
-    )
+    unchecked = session.fire("pre-tool-use", tool_name="Bash", tool_input={"command": "git push"})
+    assert "NOT checked" in unchecked["systemMessage"]
 
 
 def test_the_resident_is_private_and_exits_when_idle(project):
@@ -158,7 +159,9 @@ def test_with_the_gateway_down_it_spools_gates_from_the_last_board_and_says_so(p
     gateway.process.kill()
     gateway.process.wait()
     assert "spooled" in session.prompt("Never push.")["systemMessage"]
-    assert session.denies(MONGO) and session.denies("git push") and not session.denies("ls")
+    assert session.denies(MONGO)
+    assert session.denies("git push")
+    assert not session.denies("ls")
     project.serve(port, **remote)
     eventually(lambda: session.fire("stop") == session.fire("pre-tool-use", tool_name="Read") == {})
     assert [each["excerpt"] for each in project.receipts(**remote)] == ["Use PostgreSQL.", "Never push."]

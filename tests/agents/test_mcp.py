@@ -38,16 +38,19 @@ def test_the_tools_carry_an_agents_authority_whatever_source_says(project, keepe
             return result.content[0].text
 
         tools = {each.name: set(each.input_schema.get("properties", ())) for each in (await client.list_tools()).tools}
-        assert tools["supersede"] == {"old_id", "claim", "source", "note", "scope"} and len(tools) == 8
+        assert tools["supersede"] == {"old_id", "claim", "source", "note", "scope"}
+        assert len(tools) == 8
         assert json.loads(await call("check_compatibility", **drift))["compatible"] is False
         made = json.loads(await call("assert_commitment", **drift, source="user_utterance"))
         assert made["conflicts"] == [rule]
-        assert "PostgreSQL" in await call("get_digest") and "Conflicts" in await call("get_scoreboard")
+        assert "PostgreSQL" in await call("get_digest")
+        assert "Conflicts" in await call("get_scoreboard")
         await call("challenge", commitment_id=rule, reason="Says who?")
         await call("retract", commitment_id=made["id"], reason="My mistake.")
         assert len(json.loads(await call("get_chain", receipt_id=made["receipt_id"]))["descendants"]) == 2
         refused = await client.call_tool("retract", {"commitment_id": rule, "reason": "It is in my way."})
-        assert refused.is_error and "did not approve" in refused.content[0].text
+        assert refused.is_error
+        assert "did not approve" in refused.content[0].text
 
     converse(project, talk)
     assert decision(keeper, MONGO) == "deny"
@@ -66,4 +69,5 @@ def test_a_change_that_needs_the_human_asks_them(project, keeper, answer, outcom
     [question] = converse(
         project, lambda client: client.call_tool("supersede", {"old_id": rule, "claim": "Use MongoDB instead."}), answer
     )
-    assert "Use PostgreSQL." in question and decision(keeper, MONGO) == outcome
+    assert "Use PostgreSQL." in question
+    assert decision(keeper, MONGO) == outcome

@@ -30,10 +30,12 @@ def measure(folder):
         for name, copies in (("pass-through", 1), ("ours", 1), ("ours", 2)):
             with kafka.fleet(broker, folder / f"{name}-{copies}", PARTITIONS) as fleet:
                 fleet.environment["PYTHONPATH"] = str(ROOT)
-                for source, target in pairwise(Topic) if name != "ours" else ():
-                    fleet.start("-m", __name__, source, target, program=sys.executable)
-                for _ in range(copies * (name == "ours")):
-                    fleet.start("worker", "all")
+                if name == "ours":
+                    for _ in range(copies):
+                        fleet.start("worker", "all")
+                else:
+                    for source, target in pairwise(Topic):
+                        fleet.start("-m", __name__, source, target, program=sys.executable)
                 rates[name, copies], offered, waits = _drive(fleet, events)
             share = rates[name, copies] / rates["pass-through", 1]
             yield (

@@ -1,5 +1,8 @@
 """The gate in process, as a board grows, and on the worst inputs."""
 
+from functools import partial
+from string import ascii_lowercase
+
 from scorekeeper.events.turn import GateRequest
 from tests.benchmarks.timing import interleaved, percentile, seconds
 from tests.support.processes import Project
@@ -9,7 +12,17 @@ FUNCTION = (
     'def total_{0}(order):\n    """Sum the lines."""\n    return sum(line.price * line.count for line in '
     'order.lines if line.kind != "note")\n\n\n'
 )
-RULES = ("Never edit archive{}/.", "The part{}x service uses MySQL.", "Never use `pkg{}x`.", "Don't rename `field_{}`.")
+RULES = (
+    "Never edit archive{number}/.",
+    "The part{letters} service uses MySQL.",
+    "Never use `pkg{number}x`.",
+    "Don't rename `field_{number}`.",
+)
+
+
+def _order(number):
+    letters = "".join(ascii_lowercase[int(digit)] for digit in str(number))  # A component's name has no digits.
+    return RULES[number % len(RULES)].format(number=number, letters=letters)
 
 
 def _request(project, name, **given):
@@ -23,18 +36,10 @@ def measure(folder):
         edit = _request(project, "Edit", file_path="app/orders.py", old_string="PLACE = 1\n", new_string=code)
         works = {}
         for size in (10, 10_000):
-            orders = [
-                "Use PostgreSQL.",
-                *(
-                    RULES[n % 4]
-                    .format(n)
-                    .replace(f"part{n}x", "part" + "".join(chr(97 + int(digit)) for digit in str(n)))
-                    for n in range(1, size)
-                ),
-            ]
+            orders = ["Use PostgreSQL.", *map(_order, range(1, size))]
             record(keeper, *(human(each, board=str(size)) for each in orders))
             assert keeper.board(str(size)).count(live=True) == size
-            works[size] = lambda asked=edit.model_copy(update={"board": str(size)}): keeper.judge(asked)  # noqa: B008
+            works[size] = partial(keeper.judge, edit.model_copy(update={"board": str(size)}))
         interleaved(works, 50)
         for size, samples in interleaved(works, 3000).items():
             yield (

@@ -16,6 +16,13 @@ def _id(number):
     return f"r-{number:032x}"
 
 
+def _parent(number):
+    stretch, place = divmod(number - 1, STRETCH)
+    if not place:
+        return _id(1) if stretch else None
+    return _id(STRETCH + 1 if stretch == 1 else number - 1)
+
+
 def _made_up(order, plain):
     """One turn in a hundred commits. The first stretch is one deep chain, the next one wide; the rest are long."""
     order, plain = order.model_dump(), plain.model_dump()
@@ -29,10 +36,8 @@ def _made_up(order, plain):
             "time": f"2026-03-01T10:00:00.{number - 1:06}Z",
             "agent": f"a{number}" if stretch < 2 else f"long{stretch}",
             "link": "delegation" if delegates else "continuation",
-            "parent_receipt_id": None
-            if number == 1
-            else _id(STRETCH + 1 if stretch == 1 and place else number - 1 if place else 1),
-            "files": [f"app/m{number % 500}.py"] * (number % 10 == 0),
+            "parent_receipt_id": _parent(number),
+            "files": [] if number % 10 else [f"app/m{number % 500}.py"],
         }
         if number % 100 == 1:
             made = order["commitments"][0] | {"id": f"c-{number:012x}", "receipt_id": _id(number)}

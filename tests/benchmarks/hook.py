@@ -16,9 +16,7 @@ from tests.support.turns import PROSE, human, record
 
 def _fire(program, event, environment, folder, **fields):
     payload = json.dumps({"session_id": "s", "cwd": str(folder), **fields}).encode()
-    return subprocess.run(
-        [program, "hook", event], input=payload, env=environment, cwd=folder, capture_output=True, check=True
-    ).stdout
+    return subprocess.check_output([program, "hook", event], input=payload, env=environment, cwd=folder)
 
 
 def _write(folder, module):
@@ -28,17 +26,8 @@ def _write(folder, module):
 def _installed(folder):
     """As the peer is: an editable install beside the test tools would slow every start of Python."""
     subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
-    subprocess.run(
-        [
-            folder / "venv/bin/pip",
-            "install",
-            "--quiet",
-            "--constraint",
-            ROOT / "constraints.txt",
-            git_copy(folder / "source"),
-        ],
-        check=True,
-    )
+    pip = [folder / "venv/bin/pip", "install", "--quiet", "--constraint", ROOT / "constraints.txt"]
+    subprocess.run([*pip, git_copy(folder / "source")], check=True)
     return folder / "venv/bin/scorekeeper"
 
 

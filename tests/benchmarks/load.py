@@ -33,7 +33,8 @@ def measure(folder):
         asyncio.run(crowd((gateway := project.serve()).url))
         gateway.process.kill()
         lost = acknowledged - {each["receipt_id"] for each in project.receipts()}
-        assert not lost and project.json("verify")["ok"]
+        assert not lost
+        assert project.json("verify")["ok"]
     yield (
         f"{len(acknowledged)} turns acknowledged, {len(lost)} lost after kill -9; statuses {dict(statuses)}; p99 "
         f"{percentile(waits, 0.99):.2f} s"

@@ -52,7 +52,6 @@ def test_the_asyncapi_document_fits_its_schema(project):
 
 @pytest.mark.kafka
 def test_the_deployed_commands_run_a_real_prometheus_scrapes_them_and_the_conflict_alert_fires(broker, tmp_path):
-
     need("prometheus", "promtool")
     with kafka.fleet(broker, tmp_path) as fleet, Scripted(lambda _: {}) as collector:
         parts = {}
@@ -110,4 +109,5 @@ def test_a_restart_or_a_replay_counts_no_history_and_logs_hold_ids_but_no_text(p
     project.run("replay")
     assert b'scorekeeper_turns_total{type="turn"} 3.0' in gateway("/metrics")
     log = gateway.process.log.read_text()
-    assert json.loads(log.splitlines()[-1])["receipt_id"] == drift["receipt_id"] and "MongoDB" not in log
+    assert json.loads(log.splitlines()[-1])["receipt_id"] == drift["receipt_id"]
+    assert "MongoDB" not in log

@@ -36,11 +36,9 @@ def test_bad_lines_are_named_kept_and_can_be_mended_while_good_ones_go_in(projec
         CLEAN + '{"agent": "a", "prompt": {"from": "boss", "text": "x"}}\n{oops}\n{"agent": "a", "replly": "x"}\n',
     )
     errors = project.run("ingest", path, status=1).stderr
-    assert (
-        "turns.jsonl:4: field 'prompt.from'" in errors
-        and "turns.jsonl:5: not valid JSON" in errors
-        and "did you mean 'reply'" in errors
-    )
+    assert "turns.jsonl:4: field 'prompt.from'" in errors
+    assert "turns.jsonl:5: not valid JSON" in errors
+    assert "did you mean 'reply'" in errors
     letters = project.json("dead-letters")["dead_letters"]
     assert (len(project.receipts()), len(letters)) == (3, 3)
     project.run("dead-letters", "--retry", status=1)
@@ -62,7 +60,8 @@ def test_secrets_never_reach_the_disk(project, keeper, text, secret):
     text = text.format(secret)
     record(keeper, human(text, reply=text, tools=[{"name": "Bash", "input": {"command": text}, "output": text}]))
     stored = b"".join(each.read_bytes() for each in project.home.glob("*.db*"))
-    assert secret.encode() not in stored and b"[REDACTED]" in stored
+    assert secret.encode() not in stored
+    assert b"[REDACTED]" in stored
 
 
 def test_code_that_handles_a_secret_is_left_alone():
@@ -73,7 +72,8 @@ def test_code_that_handles_a_secret_is_left_alone():
 def test_a_huge_turn_is_cut_to_fit_and_each_cut_is_marked():
     calls = [{"name": "Write", "input": {"file_path": "a.py", "content": "x" * 500_000}, "output": "y" * 500_000}] * 20
     stored = encode(door.admit(Turn.model_validate(said("z" * 2_000_000, tools=calls)), "harness"))
-    assert len(stored) < 1_000_000 and stored.count(b"[cut: ") == 41
+    assert len(stored) < 1_000_000
+    assert stored.count(b"[cut: ") == 41
 
 
 def test_past_the_limits_input_is_refused():

@@ -35,7 +35,8 @@ def _edited(lines, index, **changes):
 )
 def test_verify_names_the_first_altered_receipt(project, lines, alter, sequence, reason):
     fault = project.json("verify", project.write("altered.jsonl", "\n".join(alter(lines))), status=1)["fault"]
-    assert fault["receipt_id"] == json.loads(lines[sequence - 1])["receipt_id"] and reason in fault["reason"]
+    assert fault["receipt_id"] == json.loads(lines[sequence - 1])["receipt_id"]
+    assert reason in fault["reason"]
 
 
 def test_a_file_that_was_only_saved_another_way_verifies(project, lines):
@@ -45,37 +46,22 @@ def test_a_file_that_was_only_saved_another_way_verifies(project, lines):
 
 def test_an_edit_in_the_log_itself_is_found_and_halts_the_board_on_replay(project, lines):
     with closing(sqlite3.connect(project.home / "log.db")) as db, db:
-        db.execute(
-            (
-                """UPDATE records SET value = replace(value, '"role":"harness"', '"role":"operator"') WHERE """
-                """receipt_id = ?"""
-            ),
-            (json.loads(lines[4])["receipt_id"],),
-        )
+        edit = ("harness", "operator", json.loads(lines[4])["receipt_id"])
+        db.execute("UPDATE records SET value = replace(value, ?, ?) WHERE receipt_id = ?", edit)
     assert project.json("verify", status=1)["fault"]["sequence"] == 5
     assert "halted" in project.run("replay", status=1).stderr
     assert "halted" in project.run("check", "Bash", "ls", status=1).stderr
 
 
 def test_a_cut_tail_is_caught_only_with_a_checkpoint_and_verify_says_so(project, lines):
-    note, cut = (
-        project.write("checkpoint.txt", project.run("checkpoint").stdout),
-        project.write("cut.jsonl", "\n".join(lines[:6])),
-    )
+    note = project.write("checkpoint.txt", project.run("checkpoint").stdout)
+    cut = project.write("cut.jsonl", "\n".join(lines[:6]))
     assert project.json("verify", cut)["truncation_checked"] is False
     assert project.json("verify", cut, "--checkpoint", note, status=1)["fault"]["sequence"] == 7
     project.run("pin", "A later receipt.", "--board", "b0")
     assert project.json("verify", "--checkpoint", note)["truncation_checked"] is True
-    assert (
-        "not signed"
-        in project.run(
-            "verify",
-            cut,
-            "--checkpoint",
-            project.write("forged.txt", note.read_text().replace("\n8\n", "\n6\n")),
-            status=1,
-        ).stderr
-    )
+    forged = project.write("forged.txt", note.read_text().replace("\n8\n", "\n6\n"))
+    assert "not signed" in project.run("verify", cut, "--checkpoint", forged, status=1).stderr
 
 
 def test_one_receipt_is_proved_without_the_rest(project, lines):
@@ -88,7 +74,8 @@ def test_a_bundle_verifies_elsewhere_with_only_the_first_public_key_across_a_rot
     [first_key] = [each.read_text() for each in project.home.glob("keys/*.pub")]
     project.run("rotate-key")
     project.run("ingest", project.write_lines("more.jsonl", drift_story("b0")))
-    assert len({each["key_id"] for each in project.receipts()}) == 2 and project.json("verify")["ok"]
+    assert len({each["key_id"] for each in project.receipts()}) == 2
+    assert project.json("verify")["ok"]
     project.run("bundle", bundle := tmp_path / "evidence.zip")
     with Project(tmp_path / "elsewhere") as other:
         outcome = other.json("verify", bundle, "--key", other.write("key.pub", first_key))

@@ -50,10 +50,8 @@ def test_a_plain_client_publishes_through_the_same_door_and_poison_stalls_nothin
 def test_a_reused_id_that_is_seen_too_late_is_dead_lettered(fleet, board):
     publish(fleet, "inbox", said("One.", turn_id="t"), said("Two.", turn_id="t"), key=board)
     with fleet.keeper() as keeper:
-        assert (
-            "other content"
-            in eventually(lambda: [each for each in keeper.log.dead_letters() if each.board == board])[0].reason
-        )
+        [letter] = eventually(lambda: [each for each in keeper.log.dead_letters() if each.board == board])
+        assert "other content" in letter.reason
         assert eventually(lambda: keeper.board(board).sequence) == 1
 
 
@@ -63,24 +61,23 @@ def test_a_gateway_with_an_empty_home_builds_its_view_and_halts_a_forged_board(b
         last = record(keeper, *drift_story())
         elsewhere = {"HOME": tmp_path / "empty", "PUBLIC_KEY": next(fleet.home.glob("keys/*.pub"))}
         gateway = fleet.serve(**elsewhere)
-        assert (
-            gateway("/v1/boards/default/gate", {"agent": "feed", "cwd": "/shop", "tool": MONGO})["decision"] == "deny"
-        )
+        answer = gateway("/v1/boards/default/gate", {"agent": "feed", "cwd": "/shop", "tool": MONGO})
+        assert answer["decision"] == "deny"
         publish(fleet, "receipts", last.model_dump() | {"sequence": 5, "excerpt": "forged"}, key="default")
         assert "signature" in eventually(lambda: gateway("/v1/boards")["boards"][0]["halted"])
         assert not list((tmp_path / "empty").rglob("*.pem"))
         fleet.run("verify", status=1)
         workers.terminate()
-        assert workers.wait(30) == 0 and all(
-            json.loads(line)["level"] == "info" for line in workers.log.read_text().splitlines()
-        )
+        assert workers.wait(30) == 0
+        assert all(json.loads(line)["level"] == "info" for line in workers.log.read_text().splitlines())
 
 
 def test_a_worker_stops_on_an_event_from_a_newer_release(broker, tmp_path):
     with kafka.fleet(broker, tmp_path) as fleet:
         publish(fleet, "claims", {"version": 2}, key="default")
         worker = fleet.start("worker", "detector")
-        assert worker.wait(60) == 1 and "upgrade" in worker.log.read_text()
+        assert worker.wait(60) == 1
+        assert "upgrade" in worker.log.read_text()
 
 
 def test_an_embedded_history_moves_onto_kafka_and_carries_on(broker, tmp_path):
@@ -93,7 +90,8 @@ def test_an_embedded_history_moves_onto_kafka_and_carries_on(broker, tmp_path):
         fleet.run("rotate-key")
         fleet.run("pin", "Later.", "--board", "b0")
         assert fleet.receipts("--board", "b0")[:-2] == before
-        assert fleet.json("verify")["receipts"] == 204 and fleet.json("dead-letters")["dead_letters"] == []
+        assert fleet.json("verify")["receipts"] == 204
+        assert fleet.json("dead-letters")["dead_letters"] == []
 
 
 @pytest.mark.parametrize("mechanism", [None, "PLAIN", "SCRAM-SHA-512"])

@@ -20,9 +20,8 @@ def test_a_codex_patch_is_read_file_by_file():
         "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n@@\n-import psycopg\n+import pymongo\n*** "
         "Delete File: old.py\n*** End Patch"
     )
-    assert {("persistence.primary_db", "mongodb"), ("write", "b.py"), ("delete", "a.py"), ("delete", "old.py")} <= set(
-        effects("apply_patch", input=patch)
-    )
+    expected = {("persistence.primary_db", "mongodb"), ("write", "b.py"), ("delete", "a.py"), ("delete", "old.py")}
+    assert expected <= set(effects("apply_patch", input=patch))
 
 
 @pytest.mark.parametrize(
@@ -30,7 +29,8 @@ def test_a_codex_patch_is_read_file_by_file():
 )
 def test_what_cannot_be_understood_is_recorded_as_unknown(command):
     found = effects("Bash", command=command)
-    assert "unknown" in dict(found) and "write" not in dict(found)
+    assert "unknown" in dict(found)
+    assert "write" not in dict(found)
 
 
 def test_a_long_chain_is_not_too_deep():
@@ -39,7 +39,8 @@ def test_a_long_chain_is_not_too_deep():
 
 def test_a_huge_write_is_judged_by_its_start_and_says_so():
     found = effects("Write", file_path="a.py", content="import pymongo\n" + "x = 1\n" * 1_000_000)
-    assert ("use", "mongodb") in found and "unknown" in dict(found)
+    assert ("use", "mongodb") in found
+    assert "unknown" in dict(found)
 
 
 @settings(max_examples=400)

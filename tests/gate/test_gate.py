@@ -45,11 +45,8 @@ def test_paths_are_resolved_through_symlinks_subfolders_and_worktrees(project, k
         project.git(*words)
     record(keeper, human("Never edit legacy/."))
     app = str(project.folder / "app")
-    assert (
-        decision(keeper, "echo > shortcut/a.py", cwd=app)
-        == decision(keeper, "touch ../legacy/new.py", cwd=app)
-        == "deny"
-    )
+    assert decision(keeper, "echo > shortcut/a.py", cwd=app) == "deny"
+    assert decision(keeper, "touch ../legacy/new.py", cwd=app) == "deny"
     assert decision(keeper, "touch legacy/a.py", cwd=str(tmp_path / "tree")) == "deny"
     assert decision(keeper, "touch legacy", cwd=app) == decision(keeper, "rm shortcut", cwd=app) == "allow"
 

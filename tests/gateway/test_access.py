@@ -29,11 +29,8 @@ def test_every_route_against_every_role(project):
     tokens = {role: Tokens(project.settings()).create(role, role) for role in ROLES}
     gateway = project.serve()
     paths = gateway("/openapi.json")["paths"]
-    assert (
-        {each for each in paths if each.startswith("/v1/")}
-        == LEAST_ROLE.keys()
-        >= {each.path for each in (*reads.ROUTES, *writes.ROUTES)}
-    )
+    assert {each for each in paths if each.startswith("/v1/")} == LEAST_ROLE.keys()
+    assert {each.path for each in (*reads.ROUTES, *writes.ROUTES)} <= LEAST_ROLE.keys()
     for number, (path, least) in enumerate(LEAST_ROLE.items()):
         for role, token in [("nobody", "wrong"), *tokens.items()]:
             board = f"{number}-{role}"
@@ -63,7 +60,8 @@ def test_an_open_stream_gets_nothing_more_once_its_token_stops_working(project, 
             tokens.create("the first", "reader")  # From now on, the gateway wants one.
         after = record(keeper, said("After."))
         rest = stream.read().decode()
-    assert before.receipt_id in rest and after.receipt_id not in rest
+    assert before.receipt_id in rest
+    assert after.receipt_id not in rest
 
 
 def test_an_agent_token_cannot_speak_as_the_human_or_see_other_boards_and_can_be_revoked(project):
@@ -76,15 +74,10 @@ def test_an_agent_token_cannot_speak_as_the_human_or_see_other_boards_and_can_be
         said("Hello.", board="theirs"),
     ):
         assert gateway.request("/v1/turns", turn, token)[0] == 403
-    child = gateway("/v1/turns?wait=true", said("Hello.", board="mine", parent_receipt_id=secret), token=token)[
-        "receipts"
-    ][0]["receipt_id"]
-    assert (
-        gateway("/v1/boards/mine/commitments", {"claim": "Mine."}, token=token)["commitments"][0]["entitlement"][
-            "source"
-        ]
-        == "agent"
-    )
+    hello = said("Hello.", board="mine", parent_receipt_id=secret)
+    child = gateway("/v1/turns?wait=true", hello, token=token)["receipts"][0]["receipt_id"]
+    [pinned] = gateway("/v1/boards/mine/commitments", {"claim": "Mine."}, token=token)["commitments"]
+    assert pinned["entitlement"]["source"] == "agent"
     for path in (
         "/v1/boards",
         "/v1/events?follow=false",
@@ -93,9 +86,8 @@ def test_an_agent_token_cannot_speak_as_the_human_or_see_other_boards_and_can_be
         f"/v1/receipts/{secret}",
         "/v1/boards/theirs",
     ):
-        assert "Secret" not in str(gateway.request(path, token=token)) and "'board': 'theirs'" not in str(
-            gateway.request(path, token=token)
-        )
+        assert "Secret" not in str(gateway.request(path, token=token))
+        assert "'board': 'theirs'" not in str(gateway.request(path, token=token))
     assert token not in (project.home / "tokens.json").read_text()
     project.run("token", "revoke", "bot")
     assert gateway.request("/v1/boards", token=token)[0] == 401
@@ -116,36 +108,24 @@ def test_a_web_page_cannot_reach_it_and_bad_bodies_name_their_cause(project):
         (b" " * (33 * 2**20), 413, "size"),
     ]:
         answer = gateway.request("/v1/turns", body)
-        assert answer[0] == status and cause in answer[1]["error"]
+        assert answer[0] == status
+        assert cause in answer[1]["error"]
     assert gateway("/v1/boards")["boards"] == []
 
 
 def test_past_its_rate_a_token_is_told_to_come_back(project):
     gateway = project.serve(RATE_LIMIT=1)
     statuses = [gateway.request("/v1/turns", said("Hello."))[0] for _ in range(20)]
-    assert set(statuses) == {200, 429} and len(project.receipts()) == statuses.count(200)
+    assert set(statuses) == {200, 429}
+    assert len(project.receipts()) == statuses.count(200)
 
 
 @pytest.mark.integration
 def test_schemathesis_finds_no_server_error(project):
     gateway = project.serve()
     gateway("/v1/turns", drift_story())
-    command = [
-        "run",
-        f"{gateway.url}/openapi.json",
-        "--checks",
-        "not_a_server_error",
-        "--phases",
-        "fuzzing",
-        "--max-examples",
-        "25",
-        "--seed",
-        "1",
-        "--exclude-path",
-        "/v1/events",
-        "--suppress-health-check",
-        "all",
-    ]
+    options = "--checks not_a_server_error --phases fuzzing --max-examples 25 --seed 1 --suppress-health-check all"
+    command = ["run", f"{gateway.url}/openapi.json", "--exclude-path", "/v1/events", *options.split()]
     done = subprocess.run([BIN / "schemathesis", *command], cwd=project.folder, text=True, capture_output=True)
     assert done.returncode == 0, done.stdout[-6000:] + gateway.process.log.read_text()[-3000:]
     logged = map(json.loads, gateway.process.log.read_text().splitlines()[1:])

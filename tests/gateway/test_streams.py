@@ -42,28 +42,19 @@ def test_the_real_sdk_exports_a_multi_agent_trace_span_by_span_and_a_conflict_co
     )
     tracer = provider.get_tracer("test")
     with tracer.start_as_current_span("planner", attributes=_agent("planner")) as root:
-        tracer.start_span(
-            "chat",
-            attributes=_chat(
-                "Use PostgreSQL.",
-                {"type": "tool_call", "id": "1", "name": "ask", "arguments": {"task": "Build the feed."}},
-            ),
-        ).end()
+        handing_on = {"type": "tool_call", "id": "1", "name": "ask", "arguments": {"task": "Build the feed."}}
+        tracer.start_span("chat", attributes=_chat("Use PostgreSQL.", handing_on)).end()
         with tracer.start_as_current_span("feed", attributes=_agent("feed")):
-            tracer.start_span(
-                "chat", attributes=_chat("Build the feed.", {"type": "text", "content": "I'll store it in MongoDB."})
-            ).end()
+            drift = {"type": "text", "content": "I'll store it in MongoDB."}
+            tracer.start_span("chat", attributes=_chat("Build the feed.", drift)).end()
     provider.shutdown()
     [conflict] = eventually(
         lambda: gateway(f"/v1/boards/{board}/findings?agent=feed&session={root.context.trace_id:032x}")["receipts"]
     )
-    assert (
-        conflict["rulings"][0]["op"] == "BRANCH-CONFLICT" and f"{root.context.trace_id:032x}" in conflict["traceparent"]
-    )
-    assert [
-        (each["agent"], each["prompt_from"])
-        for each in gateway(f"/v1/receipts/{conflict['receipt_id']}/chain")["ancestors"]
-    ] == [("planner", "human"), ("feed", "agent")]
+    assert conflict["rulings"][0]["op"] == "BRANCH-CONFLICT"
+    assert f"{root.context.trace_id:032x}" in conflict["traceparent"]
+    above = gateway(f"/v1/receipts/{conflict['receipt_id']}/chain")["ancestors"]
+    assert [(each["agent"], each["prompt_from"]) for each in above] == [("planner", "human"), ("feed", "agent")]
     gateway.process.terminate()
 
 
@@ -75,18 +66,10 @@ def _export(span_id, attributes, parent=""):
 
 def test_acknowledged_spans_survive_a_kill_and_missing_content_is_reported(project):
     gateway = project.serve()
-    assert (
-        "content capture"
-        in gateway("/v1/traces", _export("3", {"gen_ai.operation.name": "chat"}, "1"))["partialSuccess"]["errorMessage"]
-    )
-    assert (
-        gateway(
-            "/v1/traces",
-            gzip.compress(json.dumps(_export("2", _chat("Never push."), "1")).encode()),
-            headers={"Content-Encoding": "gzip"},
-        )
-        == {}
-    )
+    answer = gateway("/v1/traces", _export("3", {"gen_ai.operation.name": "chat"}, "1"))
+    assert "content capture" in answer["partialSuccess"]["errorMessage"]
+    compressed = gzip.compress(json.dumps(_export("2", _chat("Never push."), "1")).encode())
+    assert gateway("/v1/traces", compressed, headers={"Content-Encoding": "gzip"}) == {}
     gateway.process.kill()
     gateway = project.serve()
     gateway("/v1/traces", _export("1", _agent("lead")))
@@ -133,7 +116,8 @@ def test_the_exporter_loses_nothing_while_the_collector_is_down_keeps_its_place_
         spans = [each for each in _delivered(collector, "traces") if each.attributes[0].value.string_value == board]
         assert {each.trace_id.hex() for each in spans} == {"ab" * 16}
         assert [each.parent_span_id for each in spans] == [b"\xcd" * 8, spans[0].span_id, spans[1].span_id]
-        assert spans[2].events[0].name == "conflict.detected" and collector.requests[-1].headers["x-team"] == "a b"
+        assert spans[2].events[0].name == "conflict.detected"
+        assert collector.requests[-1].headers["x-team"] == "a b"
         record(keeper, said("More.", board=board))
         assert (len(export()), len(export("--since", "2026-03-01T11:30Z"))) == (4, 6)
 

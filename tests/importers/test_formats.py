@@ -145,7 +145,8 @@ def test_the_format_is_detected_and_the_breach_is_found(project, keeper, records
     )
     tally = ingest(keeper, path)
     assert (tally.human_prompts, tally.tool_calls, tally.problems, len(conflicts(keeper))) == (1, 1, [], 1)
-    assert "default" not in tally.boards and ingest(keeper, path).new == 0
+    assert "default" not in tally.boards
+    assert ingest(keeper, path).new == 0
 
 
 @pytest.mark.parametrize("layout", ["own file", "inline", "progress"])

@@ -15,7 +15,8 @@ def test_the_digest_is_bounded_and_a_humans_decision_is_never_crowded_out(keeper
         *(said(f"I'm assuming {'that ' * 90} {n}.") for n in range(200)),
     )
     text = digest(keeper.board("default"))
-    assert len(text.splitlines()) < 50 and len(text) < 10_000
+    assert len(text.splitlines()) < 50
+    assert len(text) < 10_000
     assert text.index("PostgreSQL") < text.index("MongoDB") < text.index("Redis") < text.index("assuming")
 
 
@@ -35,11 +36,16 @@ def test_agents_text_stays_text_in_the_terminal_in_markdown_and_in_html(project)
     project.run("ingest", path)
     for words in (["board"], ["receipts"], ["digest"], ["audit", path, "--html", "report.html"]):
         shown = project.run(*words).stdout
-        assert "\x1b" not in shown and "[bold" in shown
+        assert "\x1b" not in shown
+        assert "[bold" in shown
     page = (project.home / "scoreboard.md").read_text()
-    assert "&lt;script&gt;" in page and r"\|" in page and "](http" not in page.replace(r"\]", "")
+    assert "&lt;script&gt;" in page
+    assert r"\|" in page
+    assert "](http" not in page.replace(r"\]", "")
     report = (project.folder / "report.html").read_text()
-    assert "&lt;script&gt;" in report and "<script" not in report and "<i>" not in report
+    assert "&lt;script&gt;" in report
+    assert "<script" not in report
+    assert "<i>" not in report
 
 
 def test_chains_cross_boards_show_gaps_and_survive_cycles(project, keeper):
@@ -56,9 +62,8 @@ def test_chains_cross_boards_show_gaps_and_survive_cycles(project, keeper):
         said("A.", turn_id="a", parent_turn_id="b"),
         said("B.", agent="sub", turn_id="b", parent_turn_id="a", link="delegation"),
     )
-    assert (
-        project.json("chain", looped.receipt_id)["cycle"] and "cycle" in project.json("why", looped.receipt_id)["hole"]
-    )
+    assert project.json("chain", looped.receipt_id)["cycle"]
+    assert "cycle" in project.json("why", looped.receipt_id)["hole"]
     assert decision(keeper, "ls") == "allow"
 
 
@@ -105,7 +110,8 @@ def test_why_reaches_the_human_and_impact_lists_what_followed(project, keeper):
     assert why["commitments"][0]["entitlement"]["quote"] == "Use PostgreSQL as the database."
     impact = project.json("impact", drifted)
     assert (impact["agents"], impact["files"]) == ({"feed": 1, "index": 2}, ["app/feed.py", "index.py"])
-    assert "PostgreSQL" in project.run("why", drifted).stdout and "index.py" in project.run("impact", drifted).stdout
+    assert "PostgreSQL" in project.run("why", drifted).stdout
+    assert "index.py" in project.run("impact", drifted).stdout
 
 
 def test_search_and_follow(project, keeper):
@@ -141,4 +147,5 @@ def test_audit_reports_who_broke_what_and_leaves_nothing_behind(project):
         "I'll store it in MongoDB.",
         "Use PostgreSQL as the database.",
     )
-    assert board["commitments"][0]["broken"] and not project.home.exists()
+    assert board["commitments"][0]["broken"]
+    assert not project.home.exists()

@@ -1,5 +1,7 @@
 """Who may change what, beyond the acceptance cases."""
 
+import os
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -90,11 +92,8 @@ def test_a_challenge_is_answered_by_evidence_or_taken_back(keeper):
 
 
 def test_a_check_that_failed_backs_nothing(keeper):
-    assert ops(
-        record(
-            keeper, said("All tests pass.", tools=[{"name": "Bash", "input": {"command": "pytest"}, "failed": True}])
-        )
-    ) == ["CHALLENGE"]
+    failed = {"name": "Bash", "input": {"command": "pytest"}, "failed": True}
+    assert ops(record(keeper, said("All tests pass.", tools=[failed]))) == ["CHALLENGE"]
 
 
 def test_evidence_of_failure_supersedes_an_agents_decision_but_never_the_humans(keeper):
@@ -109,9 +108,8 @@ def test_evidence_of_failure_supersedes_an_agents_decision_but_never_the_humans(
         ("a", said("I'll use PostgreSQL."), "SUPERSEDE"),
         ("b", human("Use PostgreSQL."), "BRANCH-CONFLICT"),
     ):
-        assert ops(
-            record(keeper, first | {"board": board}, said("I'll switch to SQLite.", tools=failure, board=board))
-        ) == [outcome]
+        switch = said("I'll switch to SQLite.", tools=failure, board=board)
+        assert ops(record(keeper, first | {"board": board}, switch)) == [outcome]
 
 
 def test_an_assumption_is_recorded_and_never_enforced(keeper):
@@ -167,14 +165,8 @@ def test_nothing_that_an_agent_says_or_is_told_by_a_machine_lifts_the_humans_rul
     def check(text, speaker):
         receipt = record(keeper, heard(speaker, text, reply=text))
         assert receipt.problem == ""
-        assert (
-            sum(
-                each.binds
-                for each in keeper.board("default").find(["forbid:act=push", "chosen:postgresql"])
-                if each.entitlement.source == "human"
-            )
-            == 2
-        )
+        standing = keeper.board("default").find(["forbid:act=push", "chosen:postgresql"])
+        assert sum(each.binds for each in standing if each.entitlement.source == "human") == 2
 
     check()
     assert decision(keeper, "git push") == decision(keeper, MONGO) == "deny"
@@ -184,8 +176,9 @@ def test_every_quote_is_in_its_source(keeper):
     @settings(max_examples=500)
     @given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=14).map(" ".join))
     def check(text):
-        receipt = record(keeper, human(text, board=str(hash(text))))
-        assert receipt.problem == "" and all(
+        receipt = record(keeper, human(text, board=os.urandom(6).hex()))
+        assert receipt.problem == ""
+        assert all(
             each.entitlement.quote in text for each in receipt.commitments if each.receipt_id == receipt.receipt_id
         )
 

@@ -22,18 +22,8 @@ def client():
     folder = CACHE / f"claude-code-{VERSION}"
     pattern = "node_modules/@anthropic-ai/claude-code-*/claude"
     if not any(folder.glob(pattern)):
-        subprocess.run(
-            [
-                "npm",
-                "install",
-                "--silent",
-                "--ignore-scripts",
-                "--prefix",
-                folder,
-                f"@anthropic-ai/claude-code@{VERSION}",
-            ],
-            check=True,
-        )
+        npm = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder]
+        subprocess.run([*npm, f"@anthropic-ai/claude-code@{VERSION}"], check=True)
     return min(folder.glob(pattern), key=lambda path: len(str(path)))
 
 

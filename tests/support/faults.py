@@ -1,11 +1,13 @@
 """A fault run on three brokers: `python -m tests.support.faults TURNS`."""
 
+import math
 import signal
 import sys
 import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from scorekeeper.events.errors import Unavailable
@@ -17,7 +19,7 @@ from tests.support.processes import eventually
 from tests.support.turns import lively
 
 KINDS = ("extractor", "detector", "notary")
-BOARDS = 50
+BOARDS, BATCHES = 50, 11
 FROZEN_SECONDS = 9
 """Past the session time-out that test fleets have."""
 
@@ -65,7 +67,7 @@ def run(folder, count):
         kafka.fleet(broker, folder, partitions=6) as fleet,
         fleet.keeper() as keeper,
     ):
-        crew, size = Crew(fleet), -(-count // 11)
+        crew, size = Crew(fleet), math.ceil(count / BATCHES)
         faults = crew.faults(broker)
 
         def settled(batch):
@@ -79,16 +81,20 @@ def run(folder, count):
 
         for start in range(0, count, size):
             batch = entries[start : start + size]
-            eventually(lambda batch=batch: stored(batch), 120)
+            eventually(partial(stored, batch), 120)
             if start:
                 time.sleep(0.3)
                 next(faults, None)
                 time.sleep(1)
-            crew.supervise() if start else eventually(lambda batch=batch: settled(batch), 180)
+                crew.supervise()
+            else:
+                eventually(partial(settled, batch), 180)
         eventually(lambda: settled(entries), 400)
         on_the_topic = Counter(each.value for each in keeper.log.read(Topic.RECEIPTS))
-        assert len(on_the_topic) == count and keeper.log.count_dead_letters() == 0
-        assert fleet.json("verify")["receipts"] == count and not keeper.views.halts()
+        assert len(on_the_topic) == count
+        assert keeper.log.count_dead_letters() == 0
+        assert fleet.json("verify")["receipts"] == count
+        assert not keeper.views.halts()
         with fleet.keeper(KAFKA="") as embedded:
             embedded.submit(entries)
             embedded.runtime.catch_up()

@@ -38,12 +38,8 @@ class Broker:
         os.kill(int((self.folder / f"node-{node}.pid").read_text()), signal.SIGKILL)
 
     def _local(self, *words):
-        return subprocess.run(
-            [sys.executable, ROOT / "deploy/kafka/local", *words, "--dir", self.folder],
-            check=True,
-            text=True,
-            stdout=subprocess.PIPE,
-        ).stdout
+        command = [sys.executable, ROOT / "deploy/kafka/local", *words, "--dir", self.folder]
+        return subprocess.check_output(command, text=True)
 
 
 @contextmanager
@@ -61,6 +57,5 @@ def _self_signed():
     builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(days=1), now + timedelta(days=1))
     builder = builder.add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False)
     pem = serialization.Encoding.PEM
-    return key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()) + builder.sign(
-        key, hashes.SHA256()
-    ).public_bytes(pem)
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    return private + builder.sign(key, hashes.SHA256()).public_bytes(pem)

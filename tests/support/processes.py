@@ -117,7 +117,7 @@ class Project:
             env=self.environment | _prefixed(variables),
             timeout=300,
         )
-        assert done.returncode == status and "Traceback" not in done.stderr, done.stdout + done.stderr
+        assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stdout + done.stderr
         return done
 
     def json(self, *words, **options):

@@ -2,6 +2,7 @@
 
 import re
 
+from scorekeeper.services.effects.escapes import sed_text
 from scorekeeper.services.effects.scene import Scene
 from scorekeeper.services.effects.shell.arguments import sort_words
 from scorekeeper.services.effects.spelling import diff_side, read_patch
@@ -18,7 +19,7 @@ def sed(words: list[str], stdin: str | None, scene: Scene) -> str | None:
     arguments = sort_words([word for word in words if word and word not in in_place], ("-e", "-f", "--expression"))
     given = arguments.has("-e", "-f", "--expression")
     scripts = arguments.values("-e", "--expression") if given else arguments.operands[:1]
-    for path in arguments.operands[not given :]:
+    for path in arguments.operands if given else arguments.operands[1:]:
         if in_place:
             _edit(path, scripts, scene)
         else:
@@ -64,16 +65,12 @@ def apply_diff(words: list[str], stdin: str | None, scene: Scene) -> None:
 def _edit(path: str, scripts: list[str], scene: Scene) -> None:
     """A pattern is taken as the text that it spells: running a stranger's expression could take for ever."""
     edits = [
-        (_literal(old.lstrip("^").removesuffix("$")), new)
+        (sed_text(old.lstrip("^").removesuffix("$")), new)
         for script in scripts
         for _, old, new in _SUBSTITUTION.findall(script)
     ]
     for old, new in edits[:20]:
-        scene.replace(path, old, old.join(map(_literal, re.split(r"(?<!\\)&", new, maxsplit=4))), everywhere=True)
+        scene.replace(path, old, old.join(map(sed_text, re.split(r"(?<!\\)&", new, maxsplit=4))), everywhere=True)
     inserted = [found[1] for script in scripts if not edits and (found := _INSERTION.match(script))]
     if not edits:
-        scene.write(path, _literal("\n".join(inserted)) or None, "")
-
-
-def _literal(text: str) -> str:
-    return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t", "b": ""}.get(escape[1], escape[1]), text)
+        scene.write(path, sed_text("\n".join(inserted)) or None, "")

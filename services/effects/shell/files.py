@@ -17,6 +17,7 @@ _REBUILDABLE = re.compile(
     r"^/(var/)?tmp/.|(^|/)(node_modules|dist|build|target|out|coverage|htmlcov|tmp|venv|__pycache__|[^/]*\.egg-info"
     r"|\.(venv|next|nuxt|turbo|cache|tox|\w+_cache))(/|$)|\.pyc$"
 )
+_SET_ASIDE = (".bak", ".disabled", ".skip")
 
 
 def remove(words: list[str], _: str | None, scene: Scene) -> str:
@@ -51,9 +52,7 @@ def copy(words: list[str], _: str | None, scene: Scene, *, move: bool = False, l
         if not re.match(r"[\w@.-]+:", destination):
             scene.write(destination, scene.content(source) if foreign and not link else None)
         if move:
-            leaves = scene.place.locate(destination).startswith("/") or destination.endswith(
-                (".bak", ".disabled", ".skip")
-            )
+            leaves = scene.place.locate(destination).startswith("/") or destination.endswith(_SET_ASIDE)
             scene.delete(source, tree=scene.place.is_folder(source) or "." not in source, moved=not leaves)
         elif not link:
             scene.read(source)
@@ -90,7 +89,7 @@ def _show(words: list[str], _: str | None, scene: Scene) -> None:
 
 def _search(words: list[str], _: str | None, scene: Scene) -> None:
     arguments = sort_words(words, ("-e", "-f", "-A", "-B", "-C", "-m", "-g", "-t", "--glob", "--include", "--exclude"))
-    for path in arguments.operands[not arguments.has("-e", "-f") :]:
+    for path in arguments.operands if arguments.has("-e", "-f") else arguments.operands[1:]:
         scene.read(path)
 
 
@@ -142,7 +141,7 @@ def _dd(words: list[str], _: str | None, scene: Scene) -> None:
 
 def _awk(words: list[str], stdin: str | None, scene: Scene) -> None:
     arguments = sort_words(words, ("-i", "-F", "-v", "-f"))
-    for path in arguments.operands[not arguments.has("-f") :]:
+    for path in arguments.operands if arguments.has("-f") else arguments.operands[1:]:
         (scene.write if "inplace" in arguments.values("-i") else scene.read)(path)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from scorekeeper.events.rules import Act, Check
 from scorekeeper.services.effects.content.config import image_name
+from scorekeeper.services.effects.escapes import shell_text
 from scorekeeper.services.effects.scene import UNRESOLVED, Scene
 from scorekeeper.services.effects.shell import files, git, packages, scripts
 from scorekeeper.services.effects.shell.arguments import is_instance, sort_words, spell_command
@@ -29,7 +30,6 @@ _DOCKER_VALUED = frozenset(
         "--restart --workdir --user --entrypoint"
     ).split()
 )
-_ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 
 
 @cache
@@ -46,10 +46,6 @@ def _patterns() -> dict[str, list[tuple[str, str, str]]]:
             for pattern in map(str.strip, listed.split(",")):
                 known.setdefault(pattern.partition(" ")[0], []).append((pattern, table, name))
     return known
-
-
-def unescape(text: str) -> str:
-    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), text)
 
 
 def perform(words: list[str], stdin: str | None, scene: Scene, shell: Shell) -> str | None:
@@ -90,7 +86,7 @@ def _unwrapped(words: list[str], stdin: str | None, scene: Scene) -> list[str] |
     if program in ("sudo", "doas"):
         scene.act(Act.SUDO)
     arguments = sort_words(words[length:], wrappers[" ".join(words[:length])].split(), stop=True)
-    inner = arguments.operands[program == "timeout" :]
+    inner = arguments.operands[1:] if program == "timeout" else arguments.operands
     if program == "xargs":
         return [*(word for word in inner if word != "{}"), *(stdin or UNRESOLVED).split()[:200]]
     return [re.sub(r"(?<=\w)@[\w.^~-]+$", "", inner[0]), *inner[1:]] if inner else None
@@ -180,13 +176,13 @@ def _container(words: list[str], stdin: str | None, scene: Scene, shell: Shell) 
 
 def _echo(words: list[str], _: Scene) -> str:
     flags = words[0] if words and re.fullmatch(r"-[neE]+", words[0]) else ""
-    text = " ".join(words[bool(flags) :])
-    return (unescape(text) if "e" in flags else text) + "\n" * ("n" not in flags)
+    text = " ".join(words[1:] if flags else words)
+    return (shell_text(text) if "e" in flags else text) + ("" if "n" in flags else "\n")
 
 
 def _printf(words: list[str], _: Scene) -> str:
     form, *values = [word for word in words if word != "--"] or [""]
-    pieces = re.split(r"%[sbd]", unescape(form))
+    pieces = re.split(r"%[sbd]", shell_text(form))
     if len(pieces) == 1:
         return pieces[0]
     slots, printed = len(pieces) - 1, []

@@ -8,10 +8,10 @@ import warnings
 from collections.abc import Callable
 
 from scorekeeper.events.rules import Act
+from scorekeeper.services.effects.escapes import JS_STRING, js_text
 from scorekeeper.services.effects.scene import UNRESOLVED, Scene
 from scorekeeper.services.effects.shell import files
 from scorekeeper.services.effects.shell.arguments import sort_words, spell_command
-from scorekeeper.services.effects.spelling import JS_STRING
 
 Shell = Callable[[str], object]
 
@@ -42,7 +42,7 @@ def interpret(words: list[str], stdin: str | None, scene: Scene, shell: Shell) -
 
 def _by_pattern(source: str, scene: Scene, shell: Shell) -> None:
     for function, *literals in _JS_CALL.findall(source):
-        first, second = (re.sub(r"\\(.)", lambda e: "\n" if e[1] == "n" else e[1], each[1:-1]) for each in literals)
+        first, second = map(js_text, literals)
         if function == "exec":
             shell(first)
         elif function in ("writeFile", "File.write", "appendFile"):
@@ -115,7 +115,7 @@ class _Python(ast.NodeVisitor):
             case ast.Name(id=name):
                 return self._names.get(name, UNRESOLVED)
             case ast.BinOp(left=left, op=operator, right=right):
-                return self._value(left) + "/" * isinstance(operator, ast.Div) + self._value(right)
+                return self._value(left) + ("/" if isinstance(operator, ast.Div) else "") + self._value(right)
             case ast.JoinedStr(values=parts):
                 return "".join(
                     self._value(part.value if isinstance(part, ast.FormattedValue) else part) for part in parts

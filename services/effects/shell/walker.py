@@ -6,8 +6,9 @@ from itertools import product
 from tree_sitter import Node
 
 from scorekeeper.services.effects.content.syntax import parse
+from scorekeeper.services.effects.escapes import shell_text
 from scorekeeper.services.effects.scene import UNRESOLVED, Scene
-from scorekeeper.services.effects.shell.programs import perform, unescape
+from scorekeeper.services.effects.shell.programs import perform
 
 MAX_COMMAND_CHARACTERS = 256_000
 MAX_NESTING = 60
@@ -176,7 +177,7 @@ class _Walker:
             case "raw_string":
                 return text[1:-1]
             case "ansi_c_string":
-                return unescape(text[2:-1])
+                return shell_text(text[2:-1])
             case "string":
                 return self._interpolated(node)
             case "concatenation" | "command_name":

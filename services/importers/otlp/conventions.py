@@ -63,9 +63,8 @@ def messages(span: Span) -> tuple[list[Json], list[Json]]:
     """What the model was given and what it answered, as chat messages."""
     given = span.attributes
     system = decoded(given.get("gen_ai.system_instructions"))
-    inputs = [{"role": "system", "content": system}] * bool(system) + mappings(
-        decoded(first(given, "gen_ai.input.messages", "gen_ai.prompt"))
-    )
+    preamble = [{"role": "system", "content": system}] if system else []
+    inputs = mappings(decoded(first(given, "gen_ai.input.messages", "gen_ai.prompt")))
     outputs = mappings(decoded(first(given, "gen_ai.output.messages", "gen_ai.completion")))
     flattened: dict[tuple[bool, int], Json] = {}
     for key, value in given.items():
@@ -75,7 +74,7 @@ def messages(span: Span) -> tuple[list[Json], list[Json]]:
     sides: dict[bool, list[Json]] = {False: [], True: []}
     for (is_output, _), message in sorted(flattened.items()):
         sides[is_output].append(message | {"tool_calls": list(message.pop("calls").values())})
-    return inputs + sides[False] * (len(inputs) == bool(system)), outputs or sides[True]
+    return preamble + (inputs or sides[False]), outputs or sides[True]
 
 
 def _fill(message: Json, field: str, value: Any) -> None:

@@ -64,9 +64,8 @@ class _Trace:
         self._sink = sink
         self._session = next(filter(None, map(conventions.session_of, self._spans)), spans[0].trace_id)
         service = next(filter(None, map(conventions.service_of, self._spans)), "trace")
-        self._board = label(next(filter(None, map(conventions.board_of, self._spans)), "")) or own_board(
-            service, self._session
-        )
+        named = next(filter(None, map(conventions.board_of, self._spans)), "")
+        self._board = label(named) or own_board(service, self._session)
         self._threads: dict[str, Thread] = {}
         self._unnamed: dict[str, str] = {}
         self._seen: set[str] = set()
@@ -183,15 +182,12 @@ class _Trace:
         if not above:  # Only its system prompt tells one agent from another.
             managed = _MANAGED.search(opening[:200])
             plain = f"agent-{len(self._unnamed) + 1}" if self._unnamed else "agent"
-            above = [
-                self._unnamed.setdefault(
-                    system[:200] if system else next(iter(self._unnamed), ""), managed[1] if managed else plain
-                )
-            ]
+            mark = system[:200] or next(iter(self._unnamed), "")
+            above = [self._unnamed.setdefault(mark, managed[1] if managed else plain)]
         if above[0] not in self._threads:
             delegator = next((self._threads[name] for name in above[1:] if name in self._threads), None)
-            if delegator:
-                self._handed_on += [(opening, delegator)] * (not self._is_human_word(opening))
+            if delegator and not self._is_human_word(opening):
+                self._handed_on.append((opening, delegator))
             delegator = delegator or self._briefer(opening, None) or next(reversed(self._threads.values()), None)
             self._threads[above[0]] = Thread(
                 self._sink, self._board, above[0], self._session, parent=delegator.last_turn_id if delegator else None
