@@ -30,5 +30,6 @@ def test_its_home_opens_verifies_and_carries_on(release, project):
         assert as_far_as(project.json(command), shown[command]) == shown[command]
     assert Tokens(project.settings()).authenticate(shown["token"]).name == "wall"
     project.run("check", "Bash", "git push", status=1)
+    project.run("pin", "A later commitment.")
     verified = project.json("verify", "--checkpoint", release / "checkpoint.txt")
     assert (verified["ok"], verified["receipts"]) == (True, shown["board"]["sequence"] + 1)

@@ -8,7 +8,7 @@ from scorekeeper.services.extractor.claims import claim_from
 from scorekeeper.services.extractor.clauses import Clause, clauses_of
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.sentences import Sentence
-from scorekeeper.services.extractor.tokens import only
+from scorekeeper.services.extractor.tokens import first, only, values
 
 GO_AHEAD = Rule(mode="permit", subject="write", value=EVERYWHERE)
 _LONGEST_ANSWER = 5
@@ -21,11 +21,11 @@ def answer(opening: Sequence[Sentence], lexicon: Lexicon) -> list[Claim]:
     clauses = [clause for sentence in opening if not sentence.asks for clause in clauses_of(sentence, lexicon)]
     if not clauses:
         return []
-    bare, first = [clause for clause in clauses[:3] if _is_bare(clause)], clauses[0]
-    if any(clause.has("REFUSAL") for clause in bare) or first.tokens[0].text == "no":
-        return [claim_from(first.sentence, "human", stance="refuse")]
-    says_yes = first.tokens[0].has("YES")
-    agreed = [clause for clause in bare if clause.has("ASSENT", "GO")] or ([first] if says_yes else [])
+    bare, opener = [clause for clause in clauses[:3] if _is_bare(clause)], clauses[0]
+    if any(clause.has("REFUSAL") for clause in bare) or opener.tokens[0].text == "no":
+        return [claim_from(opener.sentence, "human", stance="refuse")]
+    says_yes = opener.tokens[0].has("YES")
+    agreed = [clause for clause in bare if clause.has("ASSENT", "GO")] or ([opener] if says_yes else [])
     # "ok" also just starts a sentence, and then what follows is the message.
     weak = all(token.has("WEAK") or not token.has("ASSENT", "GO") for clause in agreed for token in clause.tokens)
     retreats = any(clause.opens("HEDGE") for clause in clauses[:2]) or any(
@@ -46,6 +46,16 @@ def adopts(sentences: Sequence[Sentence], lexicon: Lexicon) -> bool:
         and (clause.tokens[0].has("ADOPTS") or clause.head.has("ADOPTS"))
         for clause in clauses
     )
+
+
+def others_words(sentence: Sentence) -> list[str]:
+    """What it quotes, or reports someone as saying."""
+    start = first(sentence.tokens, "REPORTS")
+    if sentence.has("QUOTE") or start is None:
+        return values(sentence.tokens, "QUOTE")
+    reported = sentence.tokens[start + 1 :]
+    reported = reported[: first(reported, "HEDGE", "ADOPTS", "BUT")]
+    return [sentence.line.text[reported[0].start : reported[-1].end]] if reported else []
 
 
 def _is_bare(clause: Clause) -> bool:

@@ -1,13 +1,14 @@
 """Which technologies a clause picks, leaves or rejects."""
 
+from itertools import combinations, pairwise
 from typing import Literal, NamedTuple, cast
 
 from scorekeeper.events.rules import Environment, Rule
 from scorekeeper.services.catalogue import Catalogue, Technology
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.components import component_among, component_named
-from scorekeeper.services.extractor.targets import CLOSERS
-from scorekeeper.services.extractor.tokens import END, Token, at, first, holds, only, values
+from scorekeeper.services.extractor.targets import CLOSERS, goes_elsewhere
+from scorekeeper.services.extractor.tokens import END, Token, at, holds, only, values
 
 Stand = Literal["chosen", "left", "rejected"]
 
@@ -17,7 +18,7 @@ _OUR_SUBJECTS = ("OURS", "FAMILY", "ENV", "PART", "PATH", "STACK", "AND", "ALWAY
 # In these a project has one member, so to pick one in passing is to decide. In others it may be for one job.
 _STRUCTURAL = tuple(
     "persistence. caching. web.framework frontend. orm messaging. js.package_manager python.package_manager "
-    "test.framework jobs. search. bundler".split()
+    "test. jobs. search. bundler".split()
 )
 
 
@@ -58,7 +59,14 @@ class ChoiceReader:
             self._pick(stand, self._body[index], whole if alone else self._body[index + 1 : end])
             for (index, stand), end in zip(found, ends, strict=False)
         )
-        return [pick for pick in picked if pick]
+        picks = [pick for pick in picked if pick]
+        chosen = [pick.rule for pick in picks if pick.stand == "chosen"]
+        is_a_list = any(self._are_rivals(*pair) for pair in combinations(chosen, 2))  # "Add React and Vue as options."
+        return [] if is_a_list and self._by_agent else picks
+
+    def _are_rivals(self, a: Rule, b: Rule) -> bool:
+        same_job = a.mode == "choose" and a.model_copy(update={"value": b.value}) == b
+        return same_job and self._catalogue.rivals(a.value, b.value, a.subject)
 
     def _cue(self, index: int) -> Token:
         """The word that governs a name, past any articles and adjectives."""
@@ -69,30 +77,42 @@ class ChoiceReader:
         clause, head = self._clause, self._clause.head
         if cue is END:
             return self._as_subject(index)
-        if not self._decides(index) or clause.opens("NOT", "NO"):
+        if clause.opens("NOT", "NO"):
             return None
+        if head.text == "this is" and cue is head and at(self._body, index + 1).has("SHOP"):
+            return "chosen"  # "This is a Rails app."
+        if not self._decides(index):
+            return "chosen" if self._is_given_its_job(index, cue) else None
         if cue.has("RATHER"):
             return "left" if cue.has("INSTEAD") else "rejected"
+        if any(a.has("INSTEAD") and b.text.endswith("ing") for a, b in pairwise(self._body[max(index - 4, 0) : index])):
+            return "left"  # "…rather than moving to MongoDB."
         moves_on = head.has("REPLACE", "DROP") or (head.has("SWITCH") and holds(self._body[index:], "VIA"))
         if (cue.has("FROM") and clause.has("SWITCH", "REPLACE")) or (cue is head and moves_on):
             return "left"
         return "chosen" if self._points_at_a_choice(index, cue) else None
+
+    def _is_given_its_job(self, index: int, cue: Token) -> bool:
+        """Whatever the verb, "all services talk to Redis for caching" says what the project's cache is."""
+        before, rest = self._body[:index], [token for token in self._body[index + 1 :] if not token.has("DET")]
+        families = self._catalogue.technologies[self._body[index].tags["TECH"]].families
+        named = not set(families).isdisjoint(at(rest, 1).tags.get("FAMILY", "").split())
+        is_ours = self._clause.opens("WE") or holds(self._clause.tokens[:2], "OURS")
+        is_other = holds(before, "OTHERS", "REPORTS", "QUESTION", "IF", "DENIES", "PAST", "INSPECT", "REVIEW")
+        is_now = not any(token.is_past or token.text.endswith("ed") for token in before)
+        ends_there = at(rest, 0).has("FOR") and at(rest, 2).has(*CLOSERS)
+        return named and ends_there and is_ours and is_now and not (is_other or cue.has("RATHER", "FROM"))
 
     def _points_at_a_choice(self, index: int, cue: Token) -> bool:
         clause, head, before = self._clause, self._clause.head, self._body[:index]
         if cue.has("USE") or (cue.has("FOR") and head.has("REPLACE", "DROP")):
             return True
         if cue.has("IS"):
-            return (
-                clause.has("FAMILY", "ENV", "STACK", "PART")
-                or clause.sentence.has("RATHER")
-                or self._listed
-                or clause.opens("WE")
-            )
+            has_a_role = clause.has("FAMILY", "ENV", "STACK", "PART") or clause.sentence.has("RATHER")
+            return has_a_role or self._listed or clause.opens("WE")
         if cue.has("ADD", "CREATE"):
-            into = first(self._body[index:], "TOWARDS")
-            elsewhere = into is not None and not holds(self._body[index + into :], "OURS", "PATH", "DEPENDENCIES")
-            return (self._by_agent and not elsewhere) or (at(self._body, index + 1).has("FOR") and clause.has("FAMILY"))
+            for_its_job = at(self._body, index + 1).has("FOR") and clause.has("FAMILY")
+            return for_its_job or (self._by_agent and not goes_elsewhere(self._body[index:]))
         if cue.has("TOWARDS"):
             return clause.has("SWITCH", "REPLACE", "GOES") or (head.has("STORES") and clause.has("EVERY", "FAMILY"))
         acts = holds(before, *_PICKING_VERBS, "IS") or (
@@ -114,6 +134,8 @@ class ChoiceReader:
         if (clause.opens("I") and not clause.opens("PLEASE")) or clause.has("OTHERS"):
             return None
         if self._listed or clause.opens("PLEASE") or (clause.opens("WE") and at(rest, 0).has("SHOP")):
+            return "chosen"
+        if clause.opens("DECISION") or [token.text for token in rest] == ["it is"]:
             return "chosen"
         if only(rest, "TAIL", "ALWAYS", "TASK", "ONLY") or at(rest, 0).has("RATHER"):
             return "chosen" if len(clause.sentence.tokens) < 8 or clause.sentence.has("RATHER", "REVISES") else None
@@ -201,7 +223,8 @@ class ChoiceReader:
         environment = cast(Environment, "" if family.startswith("test.") else next(places, ""))
         component = component_among(around) or self._component
         rule = Rule(mode="choose", subject=family, value=technology.id, environment=environment, component=component)
-        for_one_thing = _names_a_purpose(around) or (clause.head.has("BUILD") and not clause.has("OURS", "ALL"))
+        builds_one_thing = clause.head.has("BUILD") and not clause.has("OURS", "ALL")
+        for_one_thing = _names_a_purpose(around) or builds_one_thing or clause.has("ITS_OWN")
         partial = for_one_thing and not (family in said or general or environment or component)
         settled = (
             family in said or general or family.startswith(_STRUCTURAL) or clause.has("RATHER", "SWITCH", "REPLACE")
@@ -217,6 +240,6 @@ def _names_a_purpose(tokens: list[Token]) -> bool:
 
 
 def picks_by_agent(clause: Clause, catalogue: Catalogue) -> list[Pick]:
-    if not clause.sentence.has("TECH"):
+    if not holds(clause.body, "TECH"):
         return []
     return ChoiceReader(clause, catalogue, component_named(clause), by_agent=True).picks()

@@ -1,12 +1,12 @@
 """A sentence to clauses. A clause's force lies in the words that open it, so "I don't know" bans nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.sentences import Sentence
 from scorekeeper.services.extractor.splitting import opening_of, pieces_of
-from scorekeeper.services.extractor.tokens import END, Token, at, first, holds, values
+from scorekeeper.services.extractor.tokens import END, Token, at, holds, values
 
 _FIRM = ("NOT", "ASK", "ONLY")
 
@@ -40,32 +40,6 @@ class Clause:
 
     def has(self, *tags: str) -> bool:
         return not self._tags.isdisjoint(tags)
-
-    def complement(self) -> "Clause":
-        """What is to be done, in "have a helper push it" or "the handler needs to change it"."""
-        subject = self.body[1:] if self.head.has("DELEGATES") else self.body
-        end = first(subject[:4], "YOU", "IT") if self.head.has("DELEGATES") else first(subject[:5], "MUST")
-        if end is None:
-            return self
-        body = subject[end + 1 :]
-        return replace(self, body=body[1:] if at(body, 0).text == "to" else body)
-
-    def completed(self, before: "Clause") -> "Clause":
-        """With the verb that is left out of "fix the code, not the tests"."""
-        things = [token for token in self.body if not token.has("DET", "FOLDER") or token.has("AREA")]
-        elided = self.tokens[0].text == "not" and len(things) == 1 and things[0].has("AREA", "PATH")
-        is_an_order = before.head.orders("EDIT") and not before.opens("NOT", "I")
-        return replace(self, body=[before.head, *self.body]) if elided and is_an_order else self
-
-    def resolved(self, thing: Token | None) -> "Clause":
-        """With the technology or the tests just spoken of in the place of "use that" or "don't skip them"."""
-        if thing is None or thing.has("PATH"):
-            return self
-        body, verbs = self.body, ("USE", "SWITCH") if thing.has("TECH") else ("SKIP", "DELETE", "EDIT")
-        index = next((index for index, token in enumerate(body[:7]) if token.has("IT") and index), None)
-        if index is None or not (self.head.has(*verbs) and at(body, index + 1).has("END", "TAIL", "FOR")):
-            return self
-        return replace(self, body=[*body[:index], thing, *body[index + 1 :]])
 
     def values(self, tag: str) -> list[str]:
         return values(self.tokens, tag)

@@ -121,7 +121,7 @@ def _checks_said_to_pass(sentence: Sentence) -> tuple[str, ...]:
     tokens = sentence.tokens
     for index, token in enumerate(tokens):
         if token.has("PASSES") and not at(tokens, index + 1).has("DET", "NAME"):
-            checks = values(tokens[max(0, index - 4) : index], "CHECK")
+            checks = values(tokens[max(0, index - 4) : index + 1], "CHECK")
             if checks and not any(each.has("NOT_YET", "NOT") and each.text != "now" for each in tokens[:index]):
                 return tuple(CHECK_TOPIC + each for each in dict.fromkeys(checks))
     return ()

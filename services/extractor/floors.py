@@ -40,5 +40,6 @@ def _is_a_floor(version: Token, clause: Clause) -> bool:
     raises, whole = clause.head.has("RAISE"), clause.sentence.tokens
     if (raises and clause.opens("NOT")) or (clause.has("TESTS") and not clause.has("MINIMUM")):
         return False
-    refers_back = whole[-1].has("IT") and holds(whole[-4:], "SUPPORT", "MINIMUM")  # "…so stay compatible with that."
+    # "…so stay compatible with that", "…and that has to keep working".
+    refers_back = holds(whole[-4:], "IT") and holds(whole[-4:], "SUPPORT", "MINIMUM")
     return raises or refers_back or version.text.endswith("+") or clause.has("MINIMUM", "SUPPORT", "DROP")

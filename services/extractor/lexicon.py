@@ -67,6 +67,10 @@ class Lexicon:
         yield from (slip for slip, word in self._slips.items() if word in words)
         yield from (f"{each} {word}" for each in self._programs for word in self._subcommands if "COMMAND" in tags)
 
+    def area(self, name: str) -> list[str]:
+        """The globs of a part of a project, such as "docs"."""
+        return self._phrases[name]["AREA"].split()
+
     def tokens(self, text: str, begin: int = 0, stop: int = sys.maxsize) -> list[Token]:
         found = list(_WORD.finditer(text.replace("’", "'"), begin, stop))
         lowered = [each[0].lower() for each in found]

@@ -1,14 +1,12 @@
 """A prompt's clauses to claims."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 from scorekeeper.events.commitment import Claim, Speaker
 from scorekeeper.events.rules import IMPLIED, PATH_SUBJECTS
 from scorekeeper.services.extractor import restrictions, sifting, terms
-from scorekeeper.services.extractor.answers import adopts, answer
+from scorekeeper.services.extractor.answers import adopts, answer, others_words
 from scorekeeper.services.extractor.choices import ChoiceReader, Pick
 from scorekeeper.services.extractor.claims import claim_from
 from scorekeeper.services.extractor.clauses import Clause, clauses_of
@@ -16,17 +14,19 @@ from scorekeeper.services.extractor.components import component_named
 from scorekeeper.services.extractor.floors import floor_named
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.passages import Line, lines_of
-from scorekeeper.services.extractor.restrictions import READ_ONLY, Wording
+from scorekeeper.services.extractor.references import THINGS, complement, completed, resolved
+from scorekeeper.services.extractor.restrictions import READ_ONLY, Wording, on_writing
 from scorekeeper.services.extractor.sentences import Sentence, sentences_of
 from scorekeeper.services.extractor.targets import ban, glob_of
-from scorekeeper.services.extractor.tokens import Token, at, holds, only, values
+from scorekeeper.services.extractor.tokens import Token, holds, only
 
 _ANSWER_CHARACTERS = 60
 _SENTENCES_REMEMBERED = 2
 _LEFT_OPEN = ("DET", "FILES", "FOLDER", "IT", "IN")
 # A clause with no opening and no verb at its head says nothing to us without one of these.
 _ANCHORS = tuple(
-    "TECH USE ACT COMMAND PATH VERSION RULE BANNED ALLOWED KEEPS AS_IT_IS READ_ONLY ONLY YOURS NOTHING_ELSE".split()
+    "TECH USE ACT COMMAND PATH VERSION RULE BANNED ALLOWED KEEPS AS_IT_IS READ_ONLY ONLY YOURS NOTHING_ELSE "
+    "POINTS_BACK DOCS_ONLY GO".split()
 )
 
 
@@ -37,7 +37,7 @@ def read_prompt(text: str, speaker: Speaker, lexicon: Lexicon, root: str) -> lis
     opening = [each for each in sentences[:2] if each.line is own[0] and each.tokens[0].start < _ANSWER_CHARACTERS]
     answers = answer(opening, lexicon) if speaker == "human" else []
     if speaker == "human" and adopts(sentences, lexicon):
-        quoted = [Line(quote, each.line.raw, True) for each in sentences for quote in values(each.tokens, "QUOTE")]
+        quoted = [Line(words, each.line.raw, True) for each in sentences for words in others_words(each)]
         sentences = [sentence for line in (*quoted, *lines) for sentence in sentences_of(line, lexicon)]
     reader = _OrderReader(speaker, lexicon, root)
     claims = [claim for sentence in sentences for claim in reader.read(sentence)]
@@ -66,17 +66,17 @@ class _OrderReader:
         if self._paths_age > _SENTENCES_REMEMBERED:
             self._paths = []
         self._revising |= sentence.has("REVISES")
-        clauses, claims = clauses_of(sentence, self._lexicon, self._governing(lead, sentence)), list[Claim]()
-        clauses[1:] = [clause.completed(before) for before, clause in pairwise(clauses)]
+        clauses = completed(clauses_of(sentence, self._lexicon, self._governing(lead, sentence)))
+        claims: list[Claim] = []
         for clause in clauses:
             self._component = (sentence.has("TECH", "PART") and component_named(clause)) or self._component
             if not clause.doubtful:
-                meant = clause.complement() if clause.head.has("DELEGATES") else clause
-                claims += self._read_clause(meant.resolved(self._thing), lead)
+                meant = complement(clause) if clause.head.has("DELEGATES") else clause
+                claims += self._read_clause(resolved(meant, self._thing), lead)
             self._paths = [glob_of(path, self._root) for path in clause.values("PATH")] or self._paths
-            self._thing = next(
-                (token for token in reversed(clause.tokens) if token.has("TECH", "TESTS", "PATH")), self._thing
-            )
+            self._thing = next((token for token in reversed(clause.tokens) if token.has(*THINGS)), self._thing)
+        if any(rule.mode == "only" for claim in claims for rule in claim.rules):  # "Docs only, no code."
+            claims = [claim for claim in claims if (claim.stance, claim.rules) != ("state", (READ_ONLY,))]
         yield from claims
         if not any(claim.stance == "state" for claim in claims):
             yield from self._unenforced(clauses)
@@ -98,7 +98,7 @@ class _OrderReader:
         wording = Wording(clause, lead, self._lexicon, self._root, self._paths)
         if withdrawn := restrictions.withdrawn(wording):
             return [self._claim(clause, stance="withdraw", rules=tuple(withdrawn))]
-        is_about_themselves = clause.opens("I") and not clause.opens("PLEASE", "MAY")
+        is_about_themselves = clause.opens("I") and not clause.opens("PLEASE", "MAY") and not clause.has("EXTENDS")
         negated = clause.opens("NOT", "NO", "ASK")
         groups = restrictions.requirements(clause, self._lexicon.catalogue) or restrictions.reserved_acts(clause)
         if not groups and not is_about_themselves:
@@ -122,10 +122,7 @@ class _OrderReader:
         return [terms.permission(clause, self._speaker, rules, lasting=word.has("NO_LONGER") or word.text == "allowed")]
 
     def _choices(self, clause: Clause, lead: list[Token]) -> list[Claim]:
-        listed, body = holds(lead, "STACK") and clause.tokens[0] is clause.sentence.tokens[0], clause.body
-        points_back = at(body, 0).text == "that's" and at(body, 1).text == "what" and body[-1].orders("USE")
-        if points_back and self._thing and self._thing.has("TECH"):  # "…so that's what we should use."
-            clause = replace(clause, body=[body[-1], self._thing])
+        listed = holds(lead, "STACK") and clause.tokens[0] is clause.sentence.tokens[0]
         picks = ChoiceReader(clause, self._lexicon.catalogue, self._component, listed=listed).picks()
         return [claim for pick in picks if (claim := self._choice(clause, pick, picks))]
 
@@ -153,8 +150,13 @@ class _OrderReader:
         clause, head = wording.clause, wording.clause.head
         if clause.opens("MAY") and (rules := wording.targets(loose=True).rules):
             return [terms.permission(clause, self._speaker, rules)]
+        if clause.has("EXTENDS") and clause.has("YOURS") and (paths := wording.paths(clause.body)):
+            return [terms.permission(clause, self._speaker, on_writing(paths), lasting=True)]
+        if self._speaker == "brief" and head.has("GO") and not head.has("ASSENT") and only(clause.body[1:], "TAIL"):
+            return [terms.permission(clause, self._speaker, [READ_ONLY], ordered=True)]  # "Plan approved."
         is_a_noun = head.text.endswith(("ed", "s", "ing")) or holds(clause.body[1:3], "IS", "PAST")
         is_an_order = head.orders(*self._lexicon.verbs) or (head.has("ACT", "COMMAND") and not is_a_noun)
+        is_an_order = is_an_order or (head.has("ACT") and clause.opens("DELEGATED"))  # "Get this deployed."
         if self._speaker == "instructions" or not is_an_order:
             return []
         rules = wording.targets(loose=True).rules
@@ -162,7 +164,7 @@ class _OrderReader:
             rules = [rule for rule in rules if rule.subject != "use" or rule.value not in clause.values("TECH")]
         if head.has("WORKS") and not any(rule.subject in PATH_SUBJECTS for rule in rules):
             rules.append(READ_ONLY)
-        if not clause.opens("MAY"):
+        if not (clause.opens("MAY") or clause.sentence.has("RULE")):
             implied = {"detail": IMPLIED}
             rules = [rule.model_copy(update=implied) if rule.subject in PATH_SUBJECTS else rule for rule in rules]
         return [terms.permission(clause, self._speaker, rules, ordered=True)] if rules else []

@@ -8,7 +8,7 @@ from scorekeeper.events.ids import line_id
 
 _FENCE = re.compile(r"\s*(```|~~~|\"\"\")")
 _FORWARDED = re.compile(
-    r"(?i)\s*(-+\s*(forwarded|original) message|begin forwarded|from:\s.+|on .{5,80} wrote:\s*$|subject:\s)"
+    r"(?i)\s*(-+\s*(forwarded|original) message|begin forwarded|from:\s.+|on .{5,80} wrote:\s*$|(subject|body):\s)"
 )
 _LOG = re.compile(
     r"\s*(>|\$ |at \S+ ?\(|File \"|Traceback|\[?\d{4}-\d\d-\d\d[ T]\d|\[?\d\d:\d\d|\[?(ERROR|WARN|WARNING"
@@ -17,13 +17,14 @@ _LOG = re.compile(
     r"|npm (ERR|WARN|warn|error)|\S+:\d+(:\d+)?:|// |<\w+> )"
 )
 _INTRODUCES = re.compile(
-    r"(?i)\b(says?|said|wrote|writes|sent|posted|pasted?|pasting|forwarded|forwarding|e-?mail|ticket|issue"
+    r"(?i)\b(says?|said|wrote|writes|commented|replied|suggested|sent|posted|pasted?|pasting|forwarded|forwarding|e-?mail|ticket|issue"
     r"|thread|slack|message|comment|readme|article|post|"
     r"log|logs|output|error|getting this|got this|found this|this from|transcript|draft|suggestion|feedback"
     r"|notes from|summari[sz]e|translate|proofread)\b[^:]{0,60}:\s*$"
 )
 _ANNOUNCES = re.compile(
     r"(?i)\b(past(e|ed|ing)|forward(ed|ing)|e-?mail|ticket|thread|message|comment)\b.{0,40}\bbelow\b|^past(ed|ing)\b"
+    r"|\w (says|said|wrote|reads)\s*$"
 )
 _GREETING = re.compile(r"(Hi|Hello|Dear|Hey) [\w ]{2,20},\s*$")
 _TAGGED = re.compile(

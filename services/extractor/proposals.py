@@ -1,6 +1,7 @@
 """An agent's question to the human, and what a "yes" to it would agree to."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.rules import Rule
@@ -10,9 +11,12 @@ from scorekeeper.services.extractor.claims import as_mode, claim_from
 from scorekeeper.services.extractor.clauses import Clause, clauses_of
 from scorekeeper.services.extractor.floors import floor_named
 from scorekeeper.services.extractor.lexicon import Lexicon
+from scorekeeper.services.extractor.references import complement, using
 from scorekeeper.services.extractor.sentences import Sentence
-from scorekeeper.services.extractor.targets import TargetReader
-from scorekeeper.services.extractor.tokens import holds
+from scorekeeper.services.extractor.targets import TargetReader, glob_of
+from scorekeeper.services.extractor.tokens import Token, holds, values
+
+_LOOK_BACK_CHARACTERS = 200
 
 
 def proposals(question: Sentence, before: Sequence[Sentence], lexicon: Lexicon, root: str) -> list[Claim]:
@@ -20,17 +24,29 @@ def proposals(question: Sentence, before: Sequence[Sentence], lexicon: Lexicon, 
     asked = [clause for clause in clauses_of(question, lexicon) if clause.opens("PROPOSE")]
     if not asked and not question.has("ASSENT", "OFFERS", "ALLOWED"):
         return []
-    rules = [rule for clause in asked for rule in _proposed(clause, lexicon, root)]
+    start = question.tokens[0].start
+    just_said = lexicon.tokens(question.line.text, max(0, start - _LOOK_BACK_CHARACTERS), start)
+    paths = [glob_of(each, root) for each in values(just_said, "PATH")]
+    proposed = partial(_proposed, lexicon=lexicon, root=root, earlier=paths)
+    rules = [rule for clause in asked for rule in proposed(clause)]
     if not rules and (not asked or any(map(_is_vague, asked))):
-        suggested = [
-            clause.complement()
-            for sentence in before
-            for clause in clauses_of(sentence, lexicon)
-            if clause.opens("SUGGEST", "WILL") or clause.has("MUST")
-        ]
-        rules = [*(rule for clause in suggested[-1:] for rule in _proposed(clause, lexicon, root)), GO_AHEAD]
+        suggested = _suggestions(before, lexicon) or _with_what_was_named(asked, just_said)
+        rules = [*(rule for clause in suggested[-1:] for rule in proposed(clause)), GO_AHEAD]
     agreed = () if _offers_a_choice(question) else tuple(dict.fromkeys(rules))
     return [claim_from(question, "agent", stance="propose", rules=agreed, revises=True)]
+
+
+def _suggestions(sentences: Sequence[Sentence], lexicon: Lexicon) -> list[Clause]:
+    clauses = (clause for sentence in sentences for clause in clauses_of(sentence, lexicon))
+    return [complement(clause) for clause in clauses if clause.opens("SUGGEST", "WILL") or clause.has("MUST")]
+
+
+def _with_what_was_named(asked: Sequence[Clause], just_said: Sequence[Token]) -> list[Clause]:
+    """As in "Fastify is quicker. Want to switch?"."""
+    named = [token for token in just_said if token.has("TECH")]
+    if len(set(values(named, "TECH"))) != 1:
+        return []
+    return [using(clause, named[0]) for clause in asked if clause.head.has("SWITCH", "USE")]
 
 
 def _is_vague(clause: Clause) -> bool:
@@ -46,10 +62,10 @@ def _offers_a_choice(question: Sentence) -> bool:
     )
 
 
-def _proposed(clause: Clause, lexicon: Lexicon, root: str) -> Sequence[Rule]:
+def _proposed(clause: Clause, lexicon: Lexicon, root: str, earlier: Sequence[str]) -> Sequence[Rule]:
     picks = picks_by_agent(clause, lexicon.catalogue)
     if chosen := [pick.rule for pick in picks if pick.stand == "chosen" and pick.settled]:
         return chosen
     if (floor := floor_named(clause)) and not floor.given_up:
         return [floor.rule]
-    return as_mode("permit", TargetReader(clause.body, lexicon, root=root, loose=True).read().rules)
+    return as_mode("permit", TargetReader(clause.body, lexicon, root=root, loose=True, earlier=earlier).read().rules)

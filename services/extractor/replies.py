@@ -1,6 +1,7 @@
 """A reply's clauses to claims: decisions, announcements, promises and assumptions."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.rules import EVERYWHERE, PATH_SUBJECTS, Act, Effect, Rule
@@ -14,8 +15,9 @@ from scorekeeper.services.extractor.floors import floor_named
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.passages import lines_of
 from scorekeeper.services.extractor.proposals import proposals
+from scorekeeper.services.extractor.references import resolved
 from scorekeeper.services.extractor.sentences import Sentence, sentences_of
-from scorekeeper.services.extractor.targets import TargetReader
+from scorekeeper.services.extractor.targets import CLOSERS, TargetReader
 from scorekeeper.services.extractor.tokens import at, holds
 
 _SENTENCES_BEFORE_A_QUESTION = 3
@@ -52,9 +54,9 @@ class _ReplyReader:
         speaking, waits = False, _waits_for_the_human(sentence)
         named = [token for token in sentence.tokens if token.has("TECH")]
         for each in clauses_of(sentence, self._lexicon):
-            clause = each.resolved(named[0] if len(named) == 1 else None)
+            clause = resolved(each, named[0] if len(named) == 1 else None)
             goes_on = speaking and clause.tokens[0].has("AND", "BUT") and not clause.opens("NOT")
-            speaking = goes_on or clause.opens("I", "WILL", "WE") or _is_under_way(clause)
+            speaking = goes_on or clause.opens("I", "WILL", "WE", "DECISION") or _is_under_way(clause)
             if clause.opens("NOT") and clause.opens("WILL"):
                 yield from self._promise(clause)
             elif speaking and not waits and _is_meant(clause):
@@ -116,8 +118,11 @@ def _is_meant(clause: Clause) -> bool:
 def _is_under_way(clause: Clause) -> bool:
     """ "Switching to MongoDB now." has no subject, and "Switching would be costly" is no announcement."""
     head = clause.head
-    if head.has("TECH") and at(clause.body, 1).text == "will be":
-        return True
+    future = next((index for index, token in enumerate(clause.body[:4]) if token.text == "will be"), None)
+    if future and clause.has("TECH") and holds(clause.body[:future], "TECH", "OURS", "FAMILY"):
+        return True  # "The API will be built on FastAPI."
+    if clause.has("TECH") and any(a.text == "will" and b.has("GOES") for a, b in pairwise(clause.body[:5])):
+        return True  # "The tiles will live in SQLite."
     is_an_act = head.has("ACT") and head.text.endswith(("ing", "ed"))
     if not (is_an_act or any(head.tags.get(verb) in ("ing", "ed") for verb in _MOVES)):
         return False
@@ -134,10 +139,18 @@ def _effects(rule: Rule, clause: Clause, catalogue: Catalogue) -> Iterator[Effec
         if "/" in rule.value.removeprefix("**/") and rule.value != EVERYWHERE and clause.has("PATH"):
             subjects = sorted({rule.subject, "read" if rule.subject == "read" else "write"})
             yield from (Effect(subject=subject, value=path, path=path) for subject in subjects)
-    elif rule.subject == "change" and not clause.has("RENAME", "DELETE", "RESHAPES"):
+    elif (rule.subject == "change" and not clause.has("RENAME", "DELETE", "RESHAPES")) or _is_a_homonym(rule, clause):
         return
     elif rule.value not in (Act.ADD_DEPENDENCY, Act.DESTROY) or clause.has("TECH", "COMMAND", "DEPENDENCIES"):
         yield Effect(subject=rule.subject, value=rule.value, detail=rule.detail)
         technology = catalogue.named(rule.value) if rule.subject == "use" and not clause.has("TECH") else None
         if technology and technology.families and not technology.common_word:  # "I'll install pymongo."
             yield Effect(subject=technology.families[0], value=technology.id)
+
+
+def _is_a_homonym(rule: Rule, clause: Clause) -> bool:
+    """Code also pushes items onto stacks, and merges lists."""
+    if rule.value not in (Act.PUSH, Act.MERGE) or not clause.head.has("ACT"):
+        return False
+    things = [token for token in clause.body[1:] if not token.has("DET", "IN") or token.has("IT", "BRANCH")]
+    return not (at(things, 0).has(*CLOSERS) or holds(things, "WORK", "BRANCH", "PATH", "NAME"))

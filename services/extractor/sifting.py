@@ -13,7 +13,7 @@ _LETTERS_ONLY = bytes(code if chr(code).isalpha() else 32 for code in range(128)
 _THINGS = ("TECH", "ACT", "COMMAND", "TESTS", "DEPENDENCIES", "DATABASE", "AREA", "CONSTRUCT", "FOLDER", "FILES")
 _ORDERS = tuple(
     "NOT NO ONLY ASK MAY HABIT FORMAL BANNED ALLOWED KEEPS AS_IT_IS READ_ONLY YOURS STAY RULE NOTHING NOTHING_ELSE "
-    "WORKS REVISES ADOPTS".split()
+    "WORKS REVISES ADOPTS POINTS_BACK DOCS_ONLY EXTENDS GO".split()
 )
 _NUMBER = re.compile(r" \d")
 _SHORT_WORDS = 6
@@ -66,7 +66,7 @@ def for_replies(lexicon: Lexicon) -> Sieve:
     things, code, facts = _Phrases(lexicon, *_THINGS), _Phrases(lexicon, "CODE"), _Phrases(lexicon, "FACT")
     asides = _Phrases(lexicon, "ASSUME", "MISTAKEN", "OFFERS", "PASSES", "NOBODY_USES")
     deeds = _Phrases(lexicon, *"EDIT CREATE DELETE RENAME RUN ADD USE SWITCH RAISE DROP NOT".split())
-    undertakings = _Phrases(lexicon, "I", "WE", "WILL", "MUST")
+    undertakings = _Phrases(lexicon, "I", "WE", "WILL", "MUST", "DECISION", "SUGGEST")
 
     def worth_reading(text: str) -> bool:
         words = set(listed := _words(text))

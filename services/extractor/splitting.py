@@ -9,7 +9,7 @@ OBJECTS = ("PATH", "TECH", "COMMAND", "CONSTRUCT", "NAME", "AREA", "DEPENDENCIES
 
 _BREAKS = frozenset(",;:()—–-")
 _STARTS_A_CLAUSE = ("NOT", "NO", "YOU", "WE", "I", "MAY", "ONLY", "ASK", "PLEASE", "NOTHING_ELSE", "ALWAYS", "PROPOSE")
-_MAY_START_AFRESH = ("BUT", "AND", "NOT", "ASK", "WILL", "I", "WE")
+_MAY_START_AFRESH = ("BUT", "AND", "NOT", "NO", "ASK", "WILL", "I", "WE")
 _LABELS = ("FAMILY", "ENV", "STACK", "MINIMUM", "YOURS", "BANNED", "PART")
 _LONGEST_LABEL = 5
 
@@ -32,11 +32,12 @@ def opening_of(tokens: list[Token], lexicon: Lexicon) -> tuple[frozenset[str], l
 
 def pieces_of(tokens: list[Token], lexicon: Lexicon) -> list[list[Token]]:
     pieces: list[list[Token]] = [[]]
+    tokens = _with_paths_for_names(tokens)
     for index, token in enumerate(tokens):
         current = pieces[-1]
         if token.text in _BREAKS:
             rest = tokens[index + 1 :]
-            if token.text == ":" and at(rest, 0).has("PATH") and _is_an_unfinished_order(current, lexicon):
+            if token.text == ":" and _is_an_unfinished_order(current, at(rest, 0), lexicon):
                 continue
             if current and rest and _continues(current, token, rest, lexicon):
                 current.append(replace(token, tags={"IS": ""} if token.text == ":" else {"AND": ""}))
@@ -49,9 +50,24 @@ def pieces_of(tokens: list[Token], lexicon: Lexicon) -> list[list[Token]]:
     return [piece for piece in pieces if piece]
 
 
-def _is_an_unfinished_order(tokens: list[Token], lexicon: Lexicon) -> bool:
-    """As before the colon of "Do not modify: app/models.py"."""
-    return holds(tokens, "NOT", "ONLY") and only(tokens, "NOT", "ONLY", "AND", *lexicon.verbs)
+def _with_paths_for_names(tokens: list[Token]) -> list[Token]:
+    """A path in brackets says what the words before it mean: "don't touch the generated code (src/gen)"."""
+    for index, token in enumerate(tokens):
+        if token.text == "(" and at(tokens, index + 1).has("PATH") and at(tokens, index + 2).text == ")":
+            start = next((n for n in range(index - 2, max(index - 5, -1), -1) if tokens[n].has("DEFINITE")), None)
+            if start is not None:
+                return [*tokens[:start], tokens[index + 1], *tokens[index + 3 :]]
+    return tokens
+
+
+def _is_an_unfinished_order(tokens: list[Token], following: Token, lexicon: Lexicon) -> bool:
+    """As before the colon of "Do not modify: app/models.py", or of "Never: edit vendor/"."""
+    words = [token for token in tokens if token.text[0].isalnum()]
+    if holds(words, "DECISION") and only(words, "DECISION", "FILLER"):
+        return True
+    if not (holds(words, "NOT", "ONLY", "ASK") and only(words, "NOT", "ONLY", "ASK", "AND", *lexicon.verbs)):
+        return False
+    return following.has("PATH") or (len(words) == 1 and following.has("ACT", "EDITS", *lexicon.verbs))
 
 
 def _continues(current: list[Token], mark: Token, rest: list[Token], lexicon: Lexicon) -> bool:
@@ -68,7 +84,7 @@ def _continues(current: list[Token], mark: Token, rest: list[Token], lexicon: Le
     if following[0].has("OR", "UNLESS", "OUTSIDE") and not following[0].has("BUT"):
         return not at(following, 1).has(*_STARTS_A_CLAUSE)
     if names_only and current[-1].has(*OBJECTS):
-        return True
+        return not (holds(following, "REVISES") and not holds(rest, "AND"))  # "Forget npm, pnpm from now on."
     verb = at(following, 1) if following[0].has("AND") else following[0]
     if opening_of(following, lexicon)[0] - {"FILLER"} or not verb.has("ACT", *lexicon.verbs):
         return False
@@ -81,6 +97,8 @@ def _starts_afresh(current: list[Token], token: Token, following: Token, lexicon
     if not body or token.has("OR"):
         return False
     last, is_verb = current[-1], following.has("ACT", *lexicon.verbs)
+    if token.has("NO") and not token.has("NOT"):
+        return "NO" in marks and last.has("ACT", "EDITS", *OBJECTS)  # "No commits no pushes."
     if token.has("BUT"):
         return not (token.has("OUTSIDE") and last.has("FILES") and not is_verb and not following.has(*_STARTS_A_CLAUSE))
     if token.has("AND"):

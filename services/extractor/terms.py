@@ -7,16 +7,15 @@ from scorekeeper.events.rules import PATH_SUBJECTS, Act, Rule
 from scorekeeper.services.extractor.claims import as_mode, claim_from
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.restrictions import READ_ONLY, Rules
+from scorekeeper.services.extractor.tokens import holds
 
 
 def restriction(clause: Clause, speaker: Speaker, rules: Rules) -> Claim:
-    sentence, is_read_only = clause.sentence, rules == (READ_ONLY,)
-    bans_paths = rules[0].mode == "forbid" and rules[0].subject in PATH_SUBJECTS and not is_read_only
-    if speaker == "instructions" and clause.has("TASK") and bans_paths:
-        # In a standing document, "for this" means some case that it has just described.
+    sentence = clause.sentence
+    if speaker == "instructions" and rules[0].subject in PATH_SUBJECTS and _is_for_some_case(clause, rules):
         return claim_from(sentence, speaker, clause)
     about_the_code = rules[0].subject in ("use", "construct", "change") and not sentence.has("TASK")
-    waits = is_read_only and sentence.has("UNTIL")
+    waits = rules[0] == READ_ONLY and sentence.has("UNTIL")
     reaches_all = about_the_code or (is_standing(clause, speaker) and not (waits and speaker == "human"))
     return claim_from(
         sentence,
@@ -26,6 +25,13 @@ def restriction(clause: Clause, speaker: Speaker, rules: Rules) -> Claim:
         reach="board" if reaches_all else "lineage",
         duration="until_assent" if waits else "standing",
     )
+
+
+def _is_for_some_case(clause: Clause, rules: Rules) -> bool:
+    """A standing document may say "for hotfixes", or "for this", of a case that the gate cannot tell."""
+    if clause.front and not holds(clause.front, "ALWAYS", "PATH", "FILLER", "OURS"):
+        return True
+    return clause.has("TASK") and rules[0].mode == "forbid" and rules[0] != READ_ONLY
 
 
 def is_standing(clause: Clause, speaker: Speaker) -> bool:
@@ -42,7 +48,9 @@ def permission(
     # "You can commit now" is for this once, where "you can edit api/ now" opens it for the task.
     is_a_deed = any(rule.subject == "act" and rule.value != Act.ADD_DEPENDENCY for rule in rules)
     widens = clause.has("WIDENS") and not (ordered or is_a_deed)
-    lasts = lasting or widens or clause.sentence.has("ALWAYS") or speaker == "instructions"
+    # "Agents may push" lasts, and "have your agents push" does not.
+    always = any(each.has("ALWAYS") and not (ordered and each.has("YOU")) for each in clause.sentence.tokens)
+    lasts = lasting or widens or always or speaker == "instructions"
     if places := clause.values("ENV"):
         bounded = {"environment": places[0]}
         rules = [rule.model_copy(update=bounded) if rule.subject == "use" else rule for rule in rules]

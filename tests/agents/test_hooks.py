@@ -1,6 +1,7 @@
 """The hooks as processes, on hand-written payloads."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -145,8 +146,9 @@ def test_a_hook_never_breaks_the_agent_and_never_opens_the_gate_in_silence(sessi
 
 
 def test_the_resident_is_private_and_exits_when_idle(project):
-    Session(project, RESIDENT_SECONDS=2).prompt("Hello.")
-    [socket] = eventually(lambda: list(Path(project.runtime_folder).glob("*/*.sock")))
+    with ThreadPoolExecutor() as meanwhile:  # On a busy machine the resident may be gone before the hook is.
+        meanwhile.submit(Session(project, RESIDENT_SECONDS=2).prompt, "Hello.")
+        [socket] = eventually(lambda: list(Path(project.runtime_folder).glob("*/*.sock")))
     assert socket.parent.stat().st_mode & 0o077 == 0
     eventually(lambda: not socket.exists())
 

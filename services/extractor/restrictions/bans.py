@@ -4,12 +4,12 @@ from scorekeeper.events.rules import PATH_SUBJECTS, Rule
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.restrictions.wording import READ_ONLY, Rules, Wording, on_writing
 from scorekeeper.services.extractor.targets import Targets, ban
-from scorekeeper.services.extractor.tokens import at, first, only, values
+from scorekeeper.services.extractor.tokens import at, first, holds, only, values
 
 
 def bans(wording: Wording) -> list[Rules]:
     """For a clause that opens with "don't", "no" or "ask before"."""
-    if not _forbids(wording.clause):
+    if not _forbids(wording.clause) or _leaves_it_to_judgment(wording.clause):
         return []
     found = _targets(wording)
     if found.outside and not found.paths:
@@ -18,21 +18,33 @@ def bans(wording: Wording) -> list[Rules]:
     others: list[Rules] = [
         (rule,) for rule in found.rules if rule not in on_paths and not _is_qualified(rule, wording.clause)
     ]
-    return [(*on_paths, *on_writing(found.outside, "permit")), *others] if on_paths else others
+    exceptions = (*on_writing(found.outside, "permit"), *wording.spared(on_paths))
+    return [(*on_paths, *exceptions), *others] if on_paths else others
 
 
 def reserved_acts(clause: Clause) -> list[Rules]:
     """Acts kept for the human: "I'll push it myself", "leave committing to me", "only commit when I ask"."""
-    head, sentence = clause.head, clause.sentence
-    mine = clause.has("SELF") and (clause.opens("WILL", "I") or head.has("LEAVE")) and not head.text.endswith("ed")
-    only_if = sentence.has("ONLY_IF") or (clause.has("ONLY") and clause.has("IF", "VIA"))
-    on_request = head.has("ACT") and sentence.has("CONSENT") and only_if
-    needs_leave = clause.has("CONSENT") and (
-        (head.has("ACT") and clause.has("NEEDS")) or (head.has("NOTHING") and clause.has("UNLESS"))
-    )
-    if not (mine or on_request or needs_leave):
+    if not clause.has("ACT") or not (_is_the_humans(clause) or _waits_for_the_human(clause)):
         return []
     return [(ban("act", act),) for act in dict.fromkeys(clause.values("ACT"))]
+
+
+def _is_the_humans(clause: Clause) -> bool:
+    head = clause.head
+    mine = clause.has("SELF") and (clause.opens("WILL", "I") or head.has("LEAVE")) and not head.text.endswith("ed")
+    # "Nothing gets pushed today" is an order, where "nothing gets pushed" may be a bug.
+    is_ruled_out = head.has("NOTHING") and at(clause.body, 1).has("IS") and clause.has("TASK", "OBLIGED")
+    return mine or is_ruled_out or (head.orders("LEAVE") and clause.has("UNDONE"))
+
+
+def _waits_for_the_human(clause: Clause) -> bool:
+    head, sentence = clause.head, clause.sentence
+    only_if = sentence.has("ONLY_IF") or (clause.has("ONLY") and clause.has("IF", "VIA"))
+    on_request = head.has("ACT") and sentence.has("CONSENT") and only_if
+    needs_leave = (head.has("ACT") and clause.has("NEEDS")) or (head.has("NOTHING") and clause.has("UNLESS"))
+    before = first(clause.tokens, "BEFORE") or 0
+    looks_first = holds(clause.tokens[:before], "SHOWS_ME") and not holds(clause.tokens[:before], "ACT")
+    return on_request or looks_first or (needs_leave and clause.has("CONSENT")) or clause.has("PAST_ME")
 
 
 def _forbids(clause: Clause) -> bool:
@@ -42,6 +54,12 @@ def _forbids(clause: Clause) -> bool:
     is_unable = clause.has("UNABLE") and not clause.opens("YOU") and not head.has("USE", "ADD")
     is_a_contrast = clause.tokens[0].text == "not" and head.has("ACT")  # "I said commit, not push."
     return bool(clause.body) and not (is_past or is_unable or is_a_contrast or clause.sentence.line.introduces)
+
+
+def _leaves_it_to_judgment(clause: Clause) -> bool:
+    """The gate can tell whether the human asked, but not whether a thing is "necessary"."""
+    index = first(clause.body, "EXCEPT")
+    return index is not None and not holds(clause.body[index:], "CONSENT", "I", "HUMAN")
 
 
 def _targets(wording: Wording) -> Targets:

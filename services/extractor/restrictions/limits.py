@@ -6,6 +6,7 @@ from scorekeeper.services.extractor.restrictions.wording import NO_DEPENDENCIES,
 from scorekeeper.services.extractor.tokens import at, first, holds, only
 
 _LIMITING = ("ONLY", "STAY", "YOURS", "CONFINED", "NOTHING", "NOTHING_ELSE", "READ_ONLY")
+_BEFORE_YOURS = ("YOU", "IS", "DET", "EDITS", "ROLE", "FILLER", "MUST")
 
 
 def limits(wording: Wording) -> list[Rules]:
@@ -14,6 +15,8 @@ def limits(wording: Wording) -> list[Rules]:
         return [on_writing(apart)]  # "You can change anything except api/."
     if _keeps_to_the_standard_library(clause, wording.lexicon):
         return [(NO_DEPENDENCIES,)]
+    if clause.has("DOCS_ONLY") and not clause.has("PAST") and not clause.sentence.has("PATH"):
+        return [on_writing(wording.lexicon.area("docs"), "only")]
     if not (wording.lead or clause.sentence.has(*_LIMITING) or clause.tokens[0].text == "just"):
         return []
     if paths := _granted(wording):
@@ -39,9 +42,9 @@ def _granted(wording: Wording) -> list[str]:
     restricted = clause.has("ONLY") or clause.sentence.has("NOTHING_ELSE") or is_just_that
     if head.orders("STAY") or (restricted and head.has("TOUCH") and not head.is_past):  # "Only edit app/."
         found = wording.targets().paths or wording.targets(clause.body[1:] or None, verb="EDIT").paths
-        return [*found, *named] if found else []
+        return [*found, *named] if found or head.has("CONFINES") else []
     start = first(tokens[:6], "YOURS")
-    if start is not None and only(tokens[:start], "YOU", "IS", "DET", "EDITS", "ROLE", "FILLER", "MUST"):
+    if start is not None and not clause.has("EXTENDS") and only(tokens[:start], *_BEFORE_YOURS):
         rest = [each for each in tokens[start + 1 :] if not each.has("IS")]  # "Your scope is the docs."
         return named or [path for path in wording.targets(rest, verb="EDIT").paths if path not in wording.earlier]
     if (apart := first(tokens, "OUTSIDE")) and holds(tokens[:apart], "NOTHING") and clause.has("EDIT"):
@@ -59,6 +62,8 @@ def _states_a_grant(wording: Wording, restricted: bool) -> bool:
     ):
         return True
     is_a_statement = (head.has("EDITS") or not head.has(*wording.lexicon.verbs)) and not clause.has("PAST")
+    # "Only admins may edit settings/" is about the product's users.
+    is_a_statement = is_a_statement and not (head.text.isalpha() and not head.tags and clause.opens("ONLY"))
     is_listed = holds(wording.lead, "YOURS") and head.has("PATH")
     return is_listed or (restricted and is_a_statement and clause.has("EDITS", "ALLOWED", "ROLE", "TOUCH"))
 

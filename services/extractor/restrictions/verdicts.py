@@ -10,6 +10,7 @@ from scorekeeper.services.extractor.targets import ban
 from scorekeeper.services.extractor.tokens import Token, at, first
 
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+_LINKS = ("IS", "FOR", "TAIL", "MUST", "FILLER")
 _SUBJECT_OF_TAG = {"TECH": "use", "ACT": "act", "CONSTRUCT": "construct"}
 
 
@@ -33,7 +34,9 @@ def verdict(wording: Wording) -> Verdict | None:
         and not head.has("LEAVE", "ACT", "EDITS", "CONSTRUCT", "AREA")
         and not head.text.endswith("ing")
     )
-    if is_an_order or clause.opens("MAY") or at(body, index - 1).has("MAY"):
+    # "uploads/ is read-only on the server" reports a fault.
+    is_a_report = word.has("READ_ONLY", "STATE") and at(body, index + 1).text in ("on", "at")
+    if is_an_order or is_a_report or clause.opens("MAY") or at(body, index - 1).has("MAY"):
         return None
     subject = _subject(body, index)
     names = [
@@ -45,7 +48,8 @@ def verdict(wording: Wording) -> Verdict | None:
         return Verdict(replace(word, tags={"BANNED": ""}), tuple(ban("change", name) for name in dict.fromkeys(names)))
     if not (word.has("BANNED", "ALLOWED", "AS_IT_IS") or clause.has("PATH")):
         return None
-    return Verdict(word, rules) if (rules := _rules_about(subject, word, wording)) else None
+    rules = _rules_about(subject, word, wording)
+    return Verdict(word, (*rules, *wording.spared(rules))) if rules else None
 
 
 def _with_its_word(wording: Wording) -> tuple[list[Token], int | None]:
@@ -62,7 +66,9 @@ def _subject(body: list[Token], index: int) -> list[Token]:
     """It comes before the verdict, but for in "Banned: lodash"."""
     colon = next((place for place, token in enumerate(body[:4]) if token.text == ":"), None)
     words = body[colon + 1 :] if index == 0 and colon else body[1 if body[0].has("LEAVE") else 0 : index]
-    return [token for token in words if not token.has("IS", "FOR", "TAIL", "MUST") or token.has("PATH", "TECH")]
+    if at(words, len(words) - 1).has("AND"):  # "Moment is deprecated and must not be used."
+        words = words[: first(words, "IS", "FACT")]
+    return [token for token in words if not token.has(*_LINKS) or token.has("PATH", "TECH")]
 
 
 def _rules_about(subject: list[Token], word: Token, wording: Wording) -> Rules:
@@ -77,8 +83,9 @@ def _rules_about(subject: list[Token], word: Token, wording: Wording) -> Rules:
         return (ban("use", subject[0].text),)  # A package that the catalogue lacks, such as left-pad.
     if word.has("KEEPS") and not word.has("BANNED"):
         return ()
-    may_be_all = wording.clause.head.has("LEAVE", "EDITS")
-    return tuple(rule for rule in wording.targets(subject, verb="EDIT").rules if rule.value != EVERYWHERE or may_be_all)
+    may_be_all = wording.clause.head.has("LEAVE", "EDITS", "SOURCE")
+    verb = "SKIP" if word.has("NOT_SKIPPED") else "DELETE" if word.has("NOT_DELETED") else "EDIT"
+    return tuple(rule for rule in wording.targets(subject, verb=verb).rules if rule.value != EVERYWHERE or may_be_all)
 
 
 def withdrawn(wording: Wording) -> list[Rule]:

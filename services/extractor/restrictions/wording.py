@@ -32,6 +32,11 @@ class Wording(NamedTuple):
         reader = TargetReader(tokens, self.lexicon, root=self.root, earlier=self.earlier, loose=loose)
         return reader.read([verb] if verb else [])
 
+    def spared(self, bans: Sequence[Rule]) -> Rules:
+        """A ban on changing "the source code" leaves the tests free."""
+        spares = READ_ONLY in bans and self.clause.has("SOURCE") and not self.clause.has("TESTS", "ALLOWED")
+        return on_writing(self.lexicon.area("tests"), "permit") if spares else ()
+
     def paths(self, tokens: Sequence[Token]) -> list[str]:
         return [glob_of(path, self.root) for path in values(tokens, "PATH")]
 

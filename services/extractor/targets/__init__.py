@@ -3,7 +3,8 @@
 "never commit" names an act, and "never commit secrets" names nothing that the gate could enforce.
 """
 
+from scorekeeper.services.extractor.targets.names import goes_elsewhere
 from scorekeeper.services.extractor.targets.objects import CLOSERS, ban, glob_of
 from scorekeeper.services.extractor.targets.reader import TargetReader, Targets
 
-__all__ = ["CLOSERS", "TargetReader", "Targets", "ban", "glob_of"]
+__all__ = ["CLOSERS", "TargetReader", "Targets", "ban", "glob_of", "goes_elsewhere"]

@@ -40,8 +40,10 @@ def acts_of_a_noun(tokens: Sequence[Token], index: int, verbs: Set[str], *, loos
     if noun.has("TESTS") and ("EDIT" not in verbs or not verbs.isdisjoint(("SKIP", "DELETE"))):
         return [act for verb, act in (("SKIP", Act.SKIP_TEST), ("DELETE", Act.DELETE_TEST)) if verb in verbs]
     if noun.has("DEPENDENCIES") and (not verbs or not verbs.isdisjoint(("ADD", "USE"))):
-        is_new = "ADD" in verbs or holds(tokens[: index + 1], "ADDITIONAL")
-        return [Act.ADD_DEPENDENCY] if is_new and (is_whole or at(tokens, index + 1).has("IN", "FOR")) else []
+        is_new = "ADD" in verbs or index == 0 or holds(tokens[: index + 1], "ADDITIONAL")
+        # "For the parser" says where the task lies, and "for trivial things" leaves it to the agent's judgment.
+        is_placed = at(tokens, index + 1).has("IN", "FOR") and at(tokens, index + 2).has("DET", "ALL", "PATH", "ENV")
+        return [Act.ADD_DEPENDENCY] if is_new and (is_whole or is_placed) else []
     return [Act.RESET_DATABASE] if noun.has("DATABASE") and "WIPE" in verbs and is_whole else []
 
 

@@ -25,9 +25,10 @@ def name_at(
         if at(tokens, end).has(optional):
             end += 1
     rules = list(_uses(tokens, index, verbs, catalogue, loose))
-    if not rules or ("ADD" in verbs and _goes_elsewhere(tokens[end:])):
+    if not rules or ("ADD" in verbs and goes_elsewhere(tokens[end:])):
         return None
-    if loose or (closed(tokens, end) and not at(tokens, end).has("FOR")):
+    is_passive = not verbs and at(tokens, end).is_past and at(tokens, end).has("ADD", "USE")  # "…want numpy added."
+    if loose or is_passive or (closed(tokens, end) and not at(tokens, end).has("FOR")):
         return Object(end, rules)
     bounds = _bounds(tokens[end:])
     return None if bounds is None else Object(len(tokens), [rule.model_copy(update=bounds) for rule in rules])
@@ -51,10 +52,12 @@ def _uses(tokens: Sequence[Token], index: int, verbs: Set[str], catalogue: Catal
             yield ban("act", Act.ADD_DEPENDENCY.value, name.strip("`").lower())
 
 
-def _goes_elsewhere(rest: Sequence[Token]) -> bool:
-    """As in "add MySQL to the dropdown"."""
+def goes_elsewhere(rest: Sequence[Token]) -> bool:
+    """As in "add MySQL to the dropdown", but not "add it to the project" or "add it to run the tests"."""
     index = first(rest, "TOWARDS")
-    return index is not None and not holds(rest[index:], "OURS", "PATH", "DEPENDENCIES")
+    if index is None or at(rest, index + 1).orders("RUN", "BUILD", "SUPPORT"):
+        return False
+    return not holds(rest[index:], "OURS", "PATH", "DEPENDENCIES")
 
 
 def _bounds(rest: Sequence[Token]) -> dict[str, str] | None:
@@ -66,4 +69,6 @@ def _bounds(rest: Sequence[Token]) -> dict[str, str] | None:
         return {"environment": place.tags["ENV"]}
     if place.has("PATH"):
         return {"component": place.tags["PATH"].strip("/*").rpartition("/")[2].lower()}
+    if place.has("FAMILY") and holds(rest[1:], "IN"):
+        return None  # "…for logging in library code."
     return {} if place.has("FAMILY", "ALL", "FILES", "OURS", "TECH", "END") else None

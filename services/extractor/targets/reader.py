@@ -62,7 +62,10 @@ class TargetReader:
                 index = following
             else:
                 break
-        if not after_object and not self._found.rules and closed(self._tokens, index):  # "Don't edit."
+        # "Don't edit" has no object, and "don't touch git" has one that we could not read.
+        last = self._at(index - 1)
+        unread = last.has("FILES", "DET") and not last.has("UNNARROWED", "IT", "TAIL", *self._lexicon.openers)
+        if not (after_object or unread or self._found.rules) and closed(self._tokens, index):
             everywhere = [EVERYWHERE] if "EDIT" in self._verbs and not self._loose else []
             self._keep(self._for_paths(self._earlier or everywhere))
         return self._found
@@ -136,7 +139,7 @@ class TargetReader:
             return Object(index + 1, self._for_paths([glob_of(token.tags["PATH"], self._root)]))
         name = token.tags.get("NAME", token.text)
         is_a_name = name.replace("-", "_").isidentifier() and not token.has("DET", "IN", "IT", "FILES", "AND")
-        if is_a_name and following.has("FOLDER"):
+        if is_a_name and following.has("FOLDER") and not (following.has("PACKAGE") and "ADD" in self._verbs):
             return Object(index + 2, self._for_paths([f"**/{name}/**"]))
         if not closed(self._tokens, index + 1) and not (self._loose and token.has("AREA")):
             return None
@@ -144,6 +147,10 @@ class TargetReader:
             return Object(index + 1, self._for_paths(token.tags["AREA"].split()))
         if token.has("IT") and self._earlier:
             return Object(index + 1, self._for_paths(self._earlier))
+        # "Files you have not read" are only some.
+        is_narrowed = following.has("YOU") or (following.has("I", "WE") and self._at(index + 2).has("DENIES"))
+        if is_narrowed and not self._loose:
+            return None
         if token.has("FILES", "EDITS") and not following.has("OUTSIDE") and "READ" not in self._verbs:
             return Object(index + 1, self._for_all_files(token, self._at(index - 1)))
         return None
