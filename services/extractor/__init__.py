@@ -14,7 +14,7 @@ restrictions  what it bans, limits or requires
 
 And of the turn:
 
-orders        a prompt's claims, with their `terms` and the human's `answers`
+orders        a prompt's claims, with their `terms`, the human's `answers`, and the care that `written` rules need
 replies       a reply's claims, with its `facts` and `proposals`
 worker        all of these and the tool calls, as one reading
 """

@@ -138,7 +138,9 @@ class ChoiceReader:
         if clause.opens("DECISION") or [token.text for token in rest] == ["it is"]:
             return "chosen"
         if only(rest, "TAIL", "ALWAYS", "TASK", "ONLY") or at(rest, 0).has("RATHER"):
-            return "chosen" if len(clause.sentence.tokens) < 8 or clause.sentence.has("RATHER", "REVISES") else None
+            line = clause.sentence.line
+            stands_alone = len(clause.sentence.tokens) < 8 and not (line.lead or line.introduces)
+            return "chosen" if stands_alone or clause.sentence.has("RATHER", "REVISES") else None
         has_a_role = at(rest, 0).has("IS", "FOR", "IN", "BUILD") and holds(rest[1:3], "FAMILY", "ENV", "ALL", "PART")
         # "Redis in production is down" and "Postgres is the database bottleneck" go on to say something else.
         goes_on = holds(rest[1:], "IS") or (not at(rest, 0).has("FOR") and not rest[-1].tags)
@@ -171,7 +173,7 @@ class ChoiceReader:
             for index, token in enumerate(before)
             if index and (token.has("IS") or any(token.tags.get(each) in ("", "s") for each in _PICKING_VERBS))
         ]
-        if not verbs:
+        if not verbs or any(a.has("MAY") and b.has("IS") for a, b in pairwise(before)):  # "It can be run with…"
             return head.has("IS")
         is_another_order = head.has("EDIT", "CREATE", "REVIEW", "READ", "ADD", "INSPECT") and not head.has(
             "FAMILY", "OURS"

@@ -42,4 +42,6 @@ def _is_a_floor(version: Token, clause: Clause) -> bool:
         return False
     # "…so stay compatible with that", "…and that has to keep working".
     refers_back = holds(whole[-4:], "IT") and holds(whole[-4:], "SUPPORT", "MINIMUM")
-    return raises or refers_back or version.text.endswith("+") or clause.has("MINIMUM", "SUPPORT", "DROP")
+    # "It is slow on Python 3.11+" sets nothing.
+    is_open_ended = version.text.endswith("+") and not at(clause.tokens, clause.tokens.index(version) - 2).has("IN")
+    return raises or refers_back or is_open_ended or clause.has("MINIMUM", "SUPPORT", "DROP")

@@ -20,6 +20,8 @@ _FILE = re.compile(
     r"|sql|sh|tf|lock|xml|proto|prisma|csv|env|mod|sum|ipynb|gradle|pem|key|tfvars|tfstate|snap)|\.[a-z][\w.*-]+)"
 )
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*(?:_\w+|\.[A-Za-z_]\w+|\(\))|[a-z]+[A-Z]\w*|[A-Z][a-z]+[A-Z]\w*")
+_COMMAND = re.compile(r"(?!(?:from|import|raise|return|def|class|except) )[a-z./][\w./-]* .*")
+_IMPORT_PATH = re.compile(r"^\w[\w.-]*\.(com|org|io|net|dev|in)/|\.\.\.")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.x)?\+?")
 _OPENING_ONLY = frozenset({"QUESTION", "PROPOSE", "IF"})
 _CLOSING_ONLY = frozenset({"ADOPTS", "ASSENT", "GO", "REFUSAL"})
@@ -146,7 +148,7 @@ class Lexicon:
             return {"CONSTRUCT": "any"}
         if " " in text and not known:
             is_command = is_code or text.partition(" ")[0] in self._programs
-            return {"COMMAND": text} if is_command and re.match(r"[a-z./][\w./-]* ", text) else {"QUOTE": text}
+            return {"COMMAND": text} if is_command and _COMMAND.fullmatch(text) else {"QUOTE": text}
         return (
             {"NAME": text, **known, **({} if known else self._shape(text))}
             if is_code or known or self._shape(text)
@@ -160,7 +162,7 @@ class Lexicon:
             return _NO_TAGS
         if "/" in word or _FILE.fullmatch(word):
             is_route = word.startswith("/") and not word.endswith("/") and "." not in word
-            return {"NAME": word} if is_route else {"PATH": word.removeprefix("@")}
+            return {"NAME": word} if is_route or _IMPORT_PATH.search(word) else {"PATH": word.removeprefix("@")}
         if word[-1].isdigit() and (technology := self.catalogue.named(word)):
             return {"TECH": technology.id}
         return {"NAME": word.removesuffix("()")} if _IDENTIFIER.fullmatch(word) else _NO_TAGS

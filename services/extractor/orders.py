@@ -62,6 +62,8 @@ class _OrderReader:
             return
         if not sentence.tokens[0].has("IT"):
             self._component = ""
+        if sentence.is_first and self._speaker == "instructions":
+            self._thing, self._paths = None, []
         self._paths_age = 0 if sentence.has("PATH") else self._paths_age + 1
         if self._paths_age > _SENTENCES_REMEMBERED:
             self._paths = []
@@ -123,6 +125,10 @@ class _OrderReader:
 
     def _choices(self, clause: Clause, lead: list[Token]) -> list[Claim]:
         listed = holds(lead, "STACK") and clause.tokens[0] is clause.sentence.tokens[0]
+        # In a document, a name by itself is a heading, and "it" is the thing just described.
+        only_describes = len(clause.sentence.tokens) == 1 or (clause.head.text == "it" and self._thing)
+        if self._speaker == "instructions" and only_describes and not listed:
+            return []
         picks = ChoiceReader(clause, self._lexicon.catalogue, self._component, listed=listed).picks()
         return [claim for pick in picks if (claim := self._choice(clause, pick, picks))]
 

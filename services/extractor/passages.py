@@ -28,7 +28,7 @@ _ANNOUNCES = re.compile(
 )
 _GREETING = re.compile(r"(Hi|Hello|Dear|Hey) [\w ]{2,20},\s*$")
 _TAGGED = re.compile(
-    r"\s*<(/?)(document|email|ticket|log|output|pasted\w*|example|quote|file\w*|issue\w*|pr_description|!--)\b"
+    r"\s*<(/?)(?:!--|(document|email|ticket|log|output|pasted\w*|example|quote|file\w*|issue\w*|pr_description)\b)"
 )
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ x]\]\s+)?")
 _HEADING = re.compile(r"\s*#{1,6}\s+")
@@ -59,7 +59,7 @@ class Line(NamedTuple):
 
 def lines_of(text: str, *, authored: bool = False) -> list[Line]:
     """An `authored` text, such as an instruction file, has nothing forwarded in it."""
-    rows = _unwrapped(text.lstrip("\ufeff").splitlines())
+    rows = _unwrapped(text.lstrip("\ufeff").splitlines(), authored)
     found: list[Line] = []
     lead = ""
     for index, (raw, own) in enumerate(zip(rows, _ownership(rows, authored), strict=True)):
@@ -87,16 +87,25 @@ def _is_a_heading(row: str, following: list[str]) -> bool:
     return bool(_BULLET.match(after)) or after.startswith(("|", "`"))
 
 
-def _unwrapped(rows: list[str]) -> list[str]:
+def _unwrapped(rows: list[str], authored: bool) -> list[str]:
     joined: list[list[str]] = []
     for row in rows:
-        last = joined[-1][-1].rstrip() if joined else ""
-        runs_on = len(last) >= _WRAP_WIDTH and (last[-1].isalpha() or last[-1] == ",") and last.lstrip()[0] not in "#|>"
-        if runs_on and row.lstrip()[:1].islower() and (joined[-1][0].lstrip("-* ")[:1].isupper()):
+        if joined and _runs_on(joined[-1], row, authored):
             joined[-1].append(row)
         else:
             joined.append([row])
     return ["\n".join(each) for each in joined]
+
+
+def _runs_on(paragraph: list[str], row: str, authored: bool) -> bool:
+    """Whether a row carries on a wrapped sentence. In a chat, each line may just as well be a new one."""
+    last, start = paragraph[-1].rstrip(), row.lstrip()[:1]
+    if len(last) < _WRAP_WIDTH or last.lstrip()[0] in "#|>" or _FENCE.match(row):
+        return False
+    if authored:
+        is_indented = row.startswith("  ") and bool(start) and not _BULLET.match(row)
+        return last[-1] not in ".:!?" and (start.islower() or start == "(" or is_indented)
+    return (last[-1].isalpha() or last[-1] == ",") and start.islower() and paragraph[0].lstrip("-* ")[:1].isupper()
 
 
 def _ownership(rows: list[str], authored: bool) -> Iterator[bool]:
@@ -113,8 +122,8 @@ def _ownership(rows: list[str], authored: bool) -> Iterator[bool]:
         )
         if fence:
             fenced = not fenced and row.count(fence[1]) == 1
-        elif tag:
-            tagged = not tag[1] and "</" not in row and "-->" not in row
+        elif tag or row.rstrip().endswith("-->"):
+            tagged = bool(tag and not tag[1]) and "</" not in row and "-->" not in row
         forwarded = forwarded or (
             not authored and not marked and bool(_FORWARDED.match(row) or (index and _GREETING.match(row)))
         )

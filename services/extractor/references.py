@@ -75,7 +75,8 @@ def resolved(clause: Clause, thing: Token | None) -> Clause:
     if thing is None or not clause.has("IT", "POINTS_BACK"):
         return clause
     body, head = clause.body, clause.head
-    if clause.opens("NOT") and only(body, "IT", "POINTS_BACK", "TAIL") and thing.has("TECH", "PATH", "ACT"):
+    is_a_ban = clause.opens("NOT") and clause.tokens[0].text != "not"
+    if is_a_ban and only(body, "IT", "POINTS_BACK", "TAIL") and thing.has("TECH", "PATH", "ACT"):
         return _put(clause, 0, thing)  # "…so avoid it", "don't do that again".
     if head.has("IT") and at(body, 1).has("KEEPS", "BANNED") and not thing.has("ACT"):
         return _put(clause, 0, thing)  # "…so it can't be renamed."

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 from scorekeeper.events.commitment import Claim, Speaker
-from scorekeeper.events.rules import PATH_SUBJECTS, Act, Rule
+from scorekeeper.events.rules import Act, Rule
 from scorekeeper.services.extractor.claims import as_mode, claim_from
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.restrictions import READ_ONLY, Rules
-from scorekeeper.services.extractor.tokens import holds
+from scorekeeper.services.extractor.written import is_plainly_put
 
 
 def restriction(clause: Clause, speaker: Speaker, rules: Rules) -> Claim:
     sentence = clause.sentence
-    if speaker == "instructions" and rules[0].subject in PATH_SUBJECTS and _is_for_some_case(clause, rules):
+    if speaker == "instructions" and not is_plainly_put(rules[0], clause):
         return claim_from(sentence, speaker, clause)
     about_the_code = rules[0].subject in ("use", "construct", "change") and not sentence.has("TASK")
     waits = rules[0] == READ_ONLY and sentence.has("UNTIL")
@@ -25,13 +25,6 @@ def restriction(clause: Clause, speaker: Speaker, rules: Rules) -> Claim:
         reach="board" if reaches_all else "lineage",
         duration="until_assent" if waits else "standing",
     )
-
-
-def _is_for_some_case(clause: Clause, rules: Rules) -> bool:
-    """A standing document may say "for hotfixes", or "for this", of a case that the gate cannot tell."""
-    if clause.front and not holds(clause.front, "ALWAYS", "PATH", "FILLER", "OURS"):
-        return True
-    return clause.has("TASK") and rules[0].mode == "forbid" and rules[0] != READ_ONLY
 
 
 def is_standing(clause: Clause, speaker: Speaker) -> bool:

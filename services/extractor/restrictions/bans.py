@@ -1,6 +1,6 @@
 """What must not be done: "don't touch api/", "no new dependencies", "I'll push it myself"."""
 
-from scorekeeper.events.rules import PATH_SUBJECTS, Rule
+from scorekeeper.events.rules import PATH_SUBJECTS, Act, Rule
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.restrictions.wording import READ_ONLY, Rules, Wording, on_writing
 from scorekeeper.services.extractor.targets import Targets, ban
@@ -52,14 +52,18 @@ def _forbids(clause: Clause) -> bool:
     is_past = head.text.endswith("ed") and (head.has("ACT") or head.is_past) and not clause.opens("NO")
     # "can't push" with no subject is a complaint, and "we can't deploy" is news.
     is_unable = clause.has("UNABLE") and not clause.opens("YOU") and not head.has("USE", "ADD")
-    is_a_contrast = clause.tokens[0].text == "not" and head.has("ACT")  # "I said commit, not push."
+    # "I said commit, not push."
+    is_a_contrast = clause.tokens[0].text == "not" and clause.has("ACT") and not clause.opens("YOU")
     return bool(clause.body) and not (is_past or is_unable or is_a_contrast or clause.sentence.line.introduces)
 
 
 def _leaves_it_to_judgment(clause: Clause) -> bool:
     """The gate can tell whether the human asked, but not whether a thing is "necessary"."""
-    index = first(clause.body, "EXCEPT")
-    return index is not None and not holds(clause.body[index:], "CONSENT", "I", "HUMAN")
+    rest = [token for token in clause.sentence.tokens if token.start > clause.head.start]
+    index = first(rest, "EXCEPT")
+    if index is None or holds(rest[:index], "NOT", "NO"):  # It belongs to a later ban.
+        return False
+    return not holds(rest[index:], "CONSENT", "I", "HUMAN")
 
 
 def _targets(wording: Wording) -> Targets:
@@ -77,7 +81,9 @@ def _targets(wording: Wording) -> Targets:
 
 
 def _is_qualified(rule: Rule, clause: Clause) -> bool:
-    """A command may be banned only until something else is done, or only without some flag."""
+    """A command may be banned only until something else is done, or without some flag; an act, only for secrets."""
+    if clause.has("SECRETS") and rule.value in (Act.COMMIT, Act.PUSH, "print"):  # "Never commit, print or log keys."
+        return at(clause.body, 1).has("AND")
     waits = clause.has("UNTIL") and not clause.has("CONSENT") and not clause.opens("ASK")
     with_more = any(each.startswith(rule.value + " ") for each in values(clause.sentence.tokens, "COMMAND"))
     return rule.subject == "run" and (waits or with_more)

@@ -15,7 +15,7 @@ def limits(wording: Wording) -> list[Rules]:
         return [on_writing(apart)]  # "You can change anything except api/."
     if _keeps_to_the_standard_library(clause, wording.lexicon):
         return [(NO_DEPENDENCIES,)]
-    if clause.has("DOCS_ONLY") and not clause.has("PAST") and not clause.sentence.has("PATH"):
+    if clause.has("DOCS_ONLY") and (clause.head.has("ROLE", "LEAVE") or len(clause.body) == 1):
         return [on_writing(wording.lexicon.area("docs"), "only")]
     if not (wording.lead or clause.sentence.has(*_LIMITING) or clause.tokens[0].text == "just"):
         return []

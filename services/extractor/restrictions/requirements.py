@@ -11,7 +11,7 @@ _CHECK_BY_FAMILY = {"test.framework": "test", "linter": "lint", "type_checker": 
 
 def requirements(clause: Clause, catalogue: Catalogue) -> list[Rules]:
     act_words, needs = _sides(clause)
-    if not holds(needs, "RUN", "PASSES"):
+    if not any(token.has("PASSES") or token.tags.get("RUN") in ("", "ing", "ed") for token in needs):
         return []
     checks = [check for token in needs if (check := _check_named(token, catalogue))]
     rules = [

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from scorekeeper.events.rules import EVERYWHERE, Rule
 from scorekeeper.services.extractor.restrictions.wording import NO_DEPENDENCIES, READ_ONLY, Rules, Wording, on_writing
 from scorekeeper.services.extractor.splitting import OBJECTS
-from scorekeeper.services.extractor.targets import ban
-from scorekeeper.services.extractor.tokens import Token, at, first
+from scorekeeper.services.extractor.targets import CLOSERS, ban
+from scorekeeper.services.extractor.tokens import Token, at, first, holds
 
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+_LONGEST_HEADING = 10
 _LINKS = ("IS", "FOR", "TAIL", "MUST", "FILLER")
 _SUBJECT_OF_TAG = {"TECH": "use", "ACT": "act", "CONSTRUCT": "construct"}
 
@@ -34,9 +35,7 @@ def verdict(wording: Wording) -> Verdict | None:
         and not head.has("LEAVE", "ACT", "EDITS", "CONSTRUCT", "AREA")
         and not head.text.endswith("ing")
     )
-    # "uploads/ is read-only on the server" reports a fault.
-    is_a_report = word.has("READ_ONLY", "STATE") and at(body, index + 1).text in ("on", "at")
-    if is_an_order or is_a_report or clause.opens("MAY") or at(body, index - 1).has("MAY"):
+    if is_an_order or clause.opens("MAY") or at(body, index - 1).has("MAY") or _only_describes(body, index):
         return None
     subject = _subject(body, index)
     names = [
@@ -57,9 +56,19 @@ def _with_its_word(wording: Wording) -> tuple[list[Token], int | None]:
     clause, body = wording.clause, wording.clause.body
     is_to_be_left = clause.head.has("LEAVE") or clause.has("MUST")
     index = first(body, "BANNED", "ALLOWED", "KEEPS", *(["AS_IT_IS"] if is_to_be_left else []))
-    if index is None and clause.sentence.is_first and (in_lead := first(wording.lead, "BANNED")) is not None:
+    in_lead = first(wording.lead, "BANNED") if len(wording.lead) <= _LONGEST_HEADING else None
+    if index is None and in_lead is not None and clause.sentence.is_first:
         return [*body, wording.lead[in_lead]], len(body)
     return body, index
+
+
+def _only_describes(body: list[Token], index: int) -> bool:
+    """As in "a frozen `Config`", "uploads/ is read-only on the server", or "`count` stays zero"."""
+    before, word, after = at(body, index - 1), body[index], at(body, index + 1)
+    if word.has("READ_ONLY", "STATE"):
+        return before.has("DEFINITE", "UNNARROWED", "IN") or after.text in ("on", "at")
+    names_it = after.has("NAME") and not holds(body[:index], "NAME") and holds(body[:index], "CONTRACT")
+    return word.has("STAYS") and not (names_it or after.has("AS_IT_IS", "BANNED", *CLOSERS))
 
 
 def _subject(body: list[Token], index: int) -> list[Token]:
@@ -73,7 +82,8 @@ def _subject(body: list[Token], index: int) -> list[Token]:
 
 def _rules_about(subject: list[Token], word: Token, wording: Wording) -> Rules:
     if not subject:  # A row of a table: the path stood in the cell before.
-        return on_writing(wording.paths(wording.clause.sentence.tokens))
+        row = wording.clause.sentence.tokens
+        return on_writing(wording.paths(row)) if holds(row[:3], "PATH") else ()
     if all(token.has("DET") and not token.has("IT", *OBJECTS) for token in subject):
         return ()  # "The source" is not the path that was named before it.
     # A database that is "locked" or "read-only" is in trouble, and is not being banned.

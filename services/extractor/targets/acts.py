@@ -20,6 +20,7 @@ def act_at(tokens: Sequence[Token], index: int, *, loose: bool) -> Object | None
         end += 1
     last = tokens[end - 1]
     dangling = end > index + 1 and last.has("IN", "DET") and not last.has("WORK", "BRANCH")
+    dangling = dangling or (last.has("IT") and tokens[end - 2].has("TOWARDS"))  # Some branch named earlier.
     whole = act in _NEVER_NARROWED or at(tokens, end).has("IF", "FOR") or (closed(tokens, end) and not dangling)
     if not (whole or loose):
         return None

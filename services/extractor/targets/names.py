@@ -15,7 +15,7 @@ def name_at(
     tokens: Sequence[Token], index: int, verbs: Set[str], catalogue: Catalogue, *, loose: bool
 ) -> Object | None:
     token = tokens[index]
-    is_a_name = token.has("NAME") or ("RENAME" in verbs and not token.tags)
+    is_a_name = token.has("NAME") or ("RENAME" in verbs and not token.tags and not holds(tokens[:index], "INDEFINITE"))
     if not verbs.isdisjoint(_CHANGING) and is_a_name and not token.has("TECH", "CONSTRUCT", "AREA"):
         return Object(index + 1, [ban("change", token.tags.get("NAME", token.text))])
     if verbs and verbs.isdisjoint(_USING):
@@ -28,7 +28,8 @@ def name_at(
     if not rules or ("ADD" in verbs and goes_elsewhere(tokens[end:])):
         return None
     is_passive = not verbs and at(tokens, end).is_past and at(tokens, end).has("ADD", "USE")  # "…want numpy added."
-    if loose or is_passive or (closed(tokens, end) and not at(tokens, end).has("FOR")):
+    is_whole = closed(tokens, end) and (at(tokens, end).has("BUT") or not at(tokens, end).has("FOR", "OUTSIDE"))
+    if loose or is_passive or is_whole:
         return Object(end, rules)
     bounds = _bounds(tokens[end:])
     return None if bounds is None else Object(len(tokens), [rule.model_copy(update=bounds) for rule in rules])

@@ -121,13 +121,20 @@ class TargetReader:
         token = tokens[index]
         is_in_code = token.text[0] in "-.`"
         if token.has("ACT") and (not verbs or "RUN" in verbs or self._at(index - 1).has("AND") or is_in_code):
-            return act_at(tokens, index, loose=loose)
+            if (act := act_at(tokens, index, loose=loose)) is None:
+                self._drop_acts_joined_to(index)
+            return act
         if token.has("COMMAND"):
             return Object(index + 1, rules_for_command(token.tags["COMMAND"], self._root, catalogue, loose=loose))
         if acts := acts_of_a_noun(tokens, index, verbs, loose=loose):
             edits = self._for_paths(token.tags.get("AREA", "").split()) if "EDIT" in verbs and not loose else []
             return Object(index + 1, [*(ban("act", act.value) for act in acts), *edits])
         return self._path(index) or name_at(tokens, index, self._verbs, catalogue, loose=loose)
+
+    def _drop_acts_joined_to(self, index: int) -> None:
+        """What narrows the last act of "never commit or push secrets" narrows both."""
+        while self._at(index - 1).has("AND") and self._at(index := index - 2).has("ACT"):
+            self._found.rules = [rule for rule in self._found.rules if rule.value != self._tokens[index].tags["ACT"]]
 
     def _path(self, index: int) -> Object | None:
         token, following = self._at(index), self._at(index + 1)
