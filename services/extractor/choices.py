@@ -12,7 +12,10 @@ from scorekeeper.services.extractor.tokens import END, Token, at, holds, only, v
 
 Stand = Literal["chosen", "left", "rejected"]
 
-_ENDS_A_NAME = (*CLOSERS, *"FOR IN VIA FAMILY VERSION IS RATHER FROM ENV TECH IF FILLER ALL PART OURS TESTS".split())
+_ENDS_A_NAME = (
+    *CLOSERS,
+    *"FOR IN VIA FAMILY VERSION IS RATHER FROM ENV TECH IF FILLER ALL PART OURS TESTS WILL_DO".split(),
+)
 _PICKING_VERBS = ("USE", "BUILD", "SWITCH", "REPLACE", "DROP")
 _OUR_SUBJECTS = ("OURS", "FAMILY", "ENV", "PART", "PATH", "STACK", "AND", "ALWAYS")
 # In these a project has one member, so to pick one in passing is to decide. In others it may be for one job.
@@ -79,8 +82,8 @@ class ChoiceReader:
             return self._as_subject(index)
         if clause.opens("NOT", "NO"):
             return None
-        if head.text == "this is" and cue is head and at(self._body, index + 1).has("SHOP"):
-            return "chosen"  # "This is a Rails app."
+        if not self._by_agent and self._needs_no_verb(index, cue):
+            return "chosen"
         if not self._decides(index):
             return "chosen" if self._is_given_its_job(index, cue) else None
         if cue.has("RATHER"):
@@ -91,6 +94,16 @@ class ChoiceReader:
         if (cue.has("FROM") and clause.has("SWITCH", "REPLACE")) or (cue is head and moves_on):
             return "left"
         return "chosen" if self._points_at_a_choice(index, cue) else None
+
+    def _needs_no_verb(self, index: int, cue: Token) -> bool:
+        """As in "this is a Rails app", "frontend in Svelte", or "we're doing Postgres instead"."""
+        head, following = self._clause.head, at(self._body, index + 1)
+        if head.text == "this is":
+            return cue is head and following.has("SHOP")
+        if head.has("FAMILY") and index == 2:
+            return cue.has("VIA") and following.has(*CLOSERS)
+        is_other = holds(self._body[:index], "OTHERS", "REPORTS", "QUESTION", "IF", "DENIES", "PAST")
+        return following.text == "instead" and not is_other and not cue.has("RATHER", "FROM")
 
     def _is_given_its_job(self, index: int, cue: Token) -> bool:
         """Whatever the verb, "all services talk to Redis for caching" says what the project's cache is."""
@@ -135,11 +148,12 @@ class ChoiceReader:
             return None
         if self._listed or clause.opens("PLEASE") or (clause.opens("WE") and at(rest, 0).has("SHOP")):
             return "chosen"
-        if clause.opens("DECISION") or [token.text for token in rest] == ["it is"]:
+        if clause.opens("DECISION") or (len(rest) == 1 and rest[0].has("WILL_DO")):
             return "chosen"
         if only(rest, "TAIL", "ALWAYS", "TASK", "ONLY") or at(rest, 0).has("RATHER"):
-            line = clause.sentence.line
-            stands_alone = len(clause.sentence.tokens) < 8 and not (line.lead or line.introduces)
+            line, whole = clause.sentence.line, clause.sentence.tokens
+            gives_a_reason = clause.tokens[0] is whole[0] and holds(whole[2:3], "BECAUSE")  # "Django, because…"
+            stands_alone = (len(whole) < 8 or gives_a_reason) and not (line.lead or line.introduces)
             return "chosen" if stands_alone or clause.sentence.has("RATHER", "REVISES") else None
         has_a_role = at(rest, 0).has("IS", "FOR", "IN", "BUILD") and holds(rest[1:3], "FAMILY", "ENV", "ALL", "PART")
         # "Redis in production is down" and "Postgres is the database bottleneck" go on to say something else.

@@ -14,7 +14,7 @@ from scorekeeper.services.extractor.components import component_named
 from scorekeeper.services.extractor.floors import floor_named
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.passages import Line, lines_of
-from scorekeeper.services.extractor.references import THINGS, complement, completed, resolved
+from scorekeeper.services.extractor.references import complement, completed, last_thing, resolved
 from scorekeeper.services.extractor.restrictions import READ_ONLY, Wording, on_writing
 from scorekeeper.services.extractor.sentences import Sentence, sentences_of
 from scorekeeper.services.extractor.targets import ban, glob_of
@@ -76,7 +76,7 @@ class _OrderReader:
                 meant = complement(clause) if clause.head.has("DELEGATES") else clause
                 claims += self._read_clause(resolved(meant, self._thing), lead)
             self._paths = [glob_of(path, self._root) for path in clause.values("PATH")] or self._paths
-            self._thing = next((token for token in reversed(clause.tokens) if token.has(*THINGS)), self._thing)
+            self._thing = last_thing(clause) or self._thing
         if any(rule.mode == "only" for claim in claims for rule in claim.rules):  # "Docs only, no code."
             claims = [claim for claim in claims if (claim.stance, claim.rules) != ("state", (READ_ONLY,))]
         yield from claims
@@ -100,7 +100,7 @@ class _OrderReader:
         wording = Wording(clause, lead, self._lexicon, self._root, self._paths)
         if withdrawn := restrictions.withdrawn(wording):
             return [self._claim(clause, stance="withdraw", rules=tuple(withdrawn))]
-        is_about_themselves = clause.opens("I") and not clause.opens("PLEASE", "MAY") and not clause.has("EXTENDS")
+        is_about_themselves = clause.opens("I") and not clause.opens("PLEASE", "YOU") and not clause.has("EXTENDS")
         negated = clause.opens("NOT", "NO", "ASK")
         groups = restrictions.requirements(clause, self._lexicon.catalogue) or restrictions.reserved_acts(clause)
         if not groups and not is_about_themselves:

@@ -21,7 +21,7 @@ _LOOK_BACK_CHARACTERS = 200
 
 def proposals(question: Sentence, before: Sequence[Sentence], lexicon: Lexicon, root: str) -> list[Claim]:
     """A bare "shall I go ahead?" stands for what was suggested just `before`."""
-    asked = [clause for clause in clauses_of(question, lexicon) if clause.opens("PROPOSE")]
+    asked = [clause for clause in clauses_of(question, lexicon) if _asks_leave(clause)]
     if not asked and not question.has("ASSENT", "OFFERS", "ALLOWED"):
         return []
     start = question.tokens[0].start
@@ -34,6 +34,12 @@ def proposals(question: Sentence, before: Sequence[Sentence], lexicon: Lexicon, 
         rules = [*(rule for clause in suggested[-1:] for rule in proposed(clause)), GO_AHEAD]
     agreed = () if _offers_a_choice(question) else tuple(dict.fromkeys(rules))
     return [claim_from(question, "agent", stance="propose", rules=agreed, revises=True)]
+
+
+def _asks_leave(clause: Clause) -> bool:
+    """As in "may I push?", "push it?", or "let me know if you want me to switch"."""
+    is_bare = clause.sentence.asks and clause.head.has("ACT") and clause.marks <= {"FILLER"} and len(clause.body) < 4
+    return is_bare or clause.opens("PROPOSE")
 
 
 def _suggestions(sentences: Sequence[Sentence], lexicon: Lexicon) -> list[Clause]:

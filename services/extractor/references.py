@@ -6,9 +6,6 @@ from dataclasses import replace
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.tokens import Token, at, first, holds, only
 
-THINGS = ("TECH", "TESTS", "PATH", "NAME", "ACT")
-"""What "it" may stand for."""
-
 _USE = Token("use", {"USE": ""}, 0, 0)
 _VERBS_BY_THING = {"TECH": ("USE", "SWITCH"), "TESTS": ("SKIP", "DELETE", "EDIT"), "NAME": ("RENAME",)}
 _PASSIVES = ("SKIP", "DELETE", "EDIT", "RENAME")
@@ -31,7 +28,8 @@ def completed(clauses: Sequence[Clause]) -> list[Clause]:
     found = list(clauses)
     for index in range(1, len(found)):
         before, clause = found[index - 1], found[index]
-        found[index] = _with_shared_verb(clause, before) or _with_shared_subject(clause, before) or clause
+        shared = (share(clause, before) for share in (_with_shared_verb, _with_shared_subject, _with_shared_verdict))
+        found[index] = next(filter(None, shared), clause)
         if _only_asks(clause) and (guarded := _guarded_by_asking(before)):
             found[index - 1] = guarded
     return found
@@ -56,6 +54,14 @@ def _with_shared_subject(clause: Clause, before: Clause) -> Clause | None:
     return replace(clause, body=[*verbs, *before.body[:verb]])
 
 
+def _with_shared_verdict(clause: Clause, before: Clause) -> Clause | None:
+    """As in "commits are fine, pushing is not"."""
+    verb, last = at(clause.body, len(clause.body) - 2), at(clause.body, len(clause.body) - 1)
+    if not (before.has("ALLOWED") and verb.has("IS") and last.text == "not"):
+        return None
+    return replace(clause, body=[*clause.body[:-1], replace(last, tags={"BANNED": ""})])
+
+
 def _only_asks(clause: Clause) -> bool:
     return (clause.opens("ASK") or clause.head.has("ASKS_ME")) and only(clause.body, "TAIL", "ASKS_ME")
 
@@ -68,6 +74,12 @@ def _guarded_by_asking(clause: Clause) -> Clause | None:
     elif not (clause.opens("IF") and clause.opens("YOU")):
         return None
     return replace(clause, marks=frozenset({"ASK"}), body=body, doubtful=False) if not clause.sentence.asks else None
+
+
+def last_thing(clause: Clause) -> Token | None:
+    """What a later "it" may stand for."""
+    things = (token for token in reversed(clause.tokens) if token.has("TECH", "TESTS", "PATH", "NAME", "ACT"))
+    return next((token for token in things if token.has("AREA") or not token.has("TESTS")), None)
 
 
 def resolved(clause: Clause, thing: Token | None) -> Clause:
@@ -97,7 +109,8 @@ def using(clause: Clause, technology: Token, purpose: Sequence[Token] = ()) -> C
 def _makes_it_ours(rest: list[Token]) -> bool:
     """After "that's": "our database", or "what we should use"."""
     names_its_job = bool(rest) and rest[-1].has("FAMILY") and only(rest[:-1], "DET") and holds(rest, "DEFINITE")
-    return names_its_job or (at(rest, 0).text == "what" and rest[-1].orders("USE"))
+    in_use = any(each.tags.get("USE") in ("", "ing") for each in rest) and not holds(rest, "DENIES", "OTHERS")
+    return names_its_job or (at(rest, 0).text == "what" and in_use)
 
 
 def _put(clause: Clause, index: int, thing: Token) -> Clause:

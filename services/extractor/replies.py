@@ -1,7 +1,6 @@
 """A reply's clauses to claims: decisions, announcements, promises and assumptions."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.rules import EVERYWHERE, PATH_SUBJECTS, Act, Effect, Rule
@@ -18,7 +17,7 @@ from scorekeeper.services.extractor.proposals import proposals
 from scorekeeper.services.extractor.references import resolved
 from scorekeeper.services.extractor.sentences import Sentence, sentences_of
 from scorekeeper.services.extractor.targets import CLOSERS, TargetReader
-from scorekeeper.services.extractor.tokens import at, holds
+from scorekeeper.services.extractor.tokens import Token, at, holds
 
 _SENTENCES_BEFORE_A_QUESTION = 3
 _MOVES = ("SWITCH", "REPLACE", "USE", "BUILD", "ADD", "RENAME", "SKIP")
@@ -118,11 +117,8 @@ def _is_meant(clause: Clause) -> bool:
 def _is_under_way(clause: Clause) -> bool:
     """ "Switching to MongoDB now." has no subject, and "Switching would be costly" is no announcement."""
     head = clause.head
-    future = next((index for index, token in enumerate(clause.body[:4]) if token.text == "will be"), None)
-    if future and clause.has("TECH") and holds(clause.body[:future], "TECH", "OURS", "FAMILY"):
-        return True  # "The API will be built on FastAPI."
-    if clause.has("TECH") and any(a.text == "will" and b.has("GOES") for a, b in pairwise(clause.body[:5])):
-        return True  # "The tiles will live in SQLite."
+    if clause.has("TECH") and _says_what_will_be(clause.body):
+        return True
     is_an_act = head.has("ACT") and head.text.endswith(("ing", "ed"))
     if not (is_an_act or any(head.tags.get(verb) in ("ing", "ed") for verb in _MOVES)):
         return False
@@ -130,6 +126,16 @@ def _is_under_way(clause: Clause) -> bool:
     comes_first = all(each.has("FILLER") or each.text == "," for each in before)
     is_a_subject = holds(clause.body, "IS", "MUST", "MAY", "FACT", "PREDICATES")
     return comes_first and not is_a_subject and not clause.sentence.line.lead
+
+
+def _says_what_will_be(body: list[Token]) -> bool:
+    """As in "Prisma will be the ORM", "listings will be stored in MySQL", or "the tiles will live in SQLite"."""
+    index = next((index for index, token in enumerate(body[:4]) if token.text in ("will", "will be")), None)
+    if not index:
+        return False
+    if body[index].text == "will":
+        return at(body, index + 1).has("GOES")
+    return holds(body[:index], "TECH", "OURS", "FAMILY") or at(body, index + 1).has("BUILD")
 
 
 def _effects(rule: Rule, clause: Clause, catalogue: Catalogue) -> Iterator[Effect]:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from scorekeeper.events.commitment import Claim, Speaker
-from scorekeeper.events.rules import Act, Rule
+from scorekeeper.events.rules import EXISTING, Act, Rule
 from scorekeeper.services.extractor.claims import as_mode, claim_from
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.restrictions import READ_ONLY, Rules
+from scorekeeper.services.extractor.tokens import holds
 from scorekeeper.services.extractor.written import is_plainly_put
 
 
@@ -14,6 +15,9 @@ def restriction(clause: Clause, speaker: Speaker, rules: Rules) -> Claim:
     sentence = clause.sentence
     if speaker == "instructions" and not is_plainly_put(rules[0], clause):
         return claim_from(sentence, speaker, clause)
+    if rules[0].mode == "forbid" and _asks_for_new_ones(clause):
+        existing = {"detail": EXISTING}
+        rules = tuple(rule.model_copy(update=existing) if rule.subject == "write" else rule for rule in rules)
     about_the_code = rules[0].subject in ("use", "construct", "change") and not sentence.has("TASK")
     waits = rules[0] == READ_ONLY and sentence.has("UNTIL")
     reaches_all = about_the_code or (is_standing(clause, speaker) and not (waits and speaker == "human"))
@@ -25,6 +29,12 @@ def restriction(clause: Clause, speaker: Speaker, rules: Rules) -> Claim:
         reach="board" if reaches_all else "lineage",
         duration="until_assent" if waits else "standing",
     )
+
+
+def _asks_for_new_ones(clause: Clause) -> bool:
+    """As in "leave the migrations alone, and write a new one"."""
+    later = [token for token in clause.sentence.tokens if token.start > clause.tokens[-1].start]
+    return holds(later, "CREATE") and holds(later, "NEW_ONE") and not holds(later, "NOT", "NO")
 
 
 def is_standing(clause: Clause, speaker: Speaker) -> bool:

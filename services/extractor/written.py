@@ -15,7 +15,7 @@ _SHORT_SENTENCE_TOKENS = 14
 
 def is_plainly_put(rule: Rule, clause: Clause) -> bool:
     if rule.mode == "require":
-        return True
+        return clause.has("RUN", "PASSES") or len(clause.sentence.tokens) <= 2 * _SHORT_SENTENCE_TOKENS
     if _is_for_some_cases(clause) or _is_said_in_passing(clause):
         return False
     if rule.subject == "change":
@@ -39,13 +39,13 @@ def _is_for_some_cases(clause: Clause) -> bool:
 
 
 def _is_said_in_passing(clause: Clause) -> bool:
-    """A "not this" or a "no that" in the middle of a description, or a "must not" whose subject stood earlier."""
+    """A "not", "no" or "without" in the middle of a description, or a "must not" whose subject stood earlier."""
     opener, whole = clause.tokens[0], clause.sentence.tokens
     if opener is whole[0]:
         return False
     if opener.text == "not":
         return not clause.has("TECH", "COMMAND", "CONSTRUCT")
-    return len(whole) > _SHORT_SENTENCE_TOKENS and (clause.opens("NO") or opener.has("MUST_NOT"))
+    return len(whole) > _SHORT_SENTENCE_TOKENS and (clause.opens("NO") or opener.has("MUST_NOT", "UNLESS"))
 
 
 def _is_said_to_the_agent(rule: Rule, clause: Clause) -> bool:

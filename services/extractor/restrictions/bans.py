@@ -43,7 +43,8 @@ def _waits_for_the_human(clause: Clause) -> bool:
     on_request = head.has("ACT") and sentence.has("CONSENT") and only_if
     needs_leave = (head.has("ACT") and clause.has("NEEDS")) or (head.has("NOTHING") and clause.has("UNLESS"))
     before = first(clause.tokens, "BEFORE") or 0
-    looks_first = holds(clause.tokens[:before], "SHOWS_ME") and not holds(clause.tokens[:before], "ACT")
+    wants_to_see = head.has("SHOWS_ME") or (head.has("SEES") and holds(clause.opening, "I", "I_WANT_TO"))
+    looks_first = before > 0 and wants_to_see and not holds(clause.tokens[:before], "ACT")
     return on_request or looks_first or (needs_leave and clause.has("CONSENT")) or clause.has("PAST_ME")
 
 

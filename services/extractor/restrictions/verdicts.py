@@ -11,7 +11,7 @@ from scorekeeper.services.extractor.tokens import Token, at, first, holds
 
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 _LONGEST_HEADING = 10
-_LINKS = ("IS", "FOR", "TAIL", "MUST", "FILLER")
+_LINKS = ("IS", "FOR", "TAIL", "MUST", "FILLER", "STAYS")
 _SUBJECT_OF_TAG = {"TECH": "use", "ACT": "act", "CONSTRUCT": "construct"}
 
 
@@ -24,6 +24,9 @@ class Verdict(NamedTuple):
 
 def verdict(wording: Wording) -> Verdict | None:
     clause, head = wording.clause, wording.clause.head
+    if head.has("NOTHING") and clause.has("MUST") and clause.body[-1].has("EDIT") and not clause.has("OUTSIDE"):
+        # "Nothing in public/ should change."
+        return Verdict(head, on_writing(paths)) if (paths := wording.paths(clause.body)) else None
     body, index = _with_its_word(wording)
     if index is None:
         return None
@@ -56,6 +59,8 @@ def _with_its_word(wording: Wording) -> tuple[list[Token], int | None]:
     clause, body = wording.clause, wording.clause.body
     is_to_be_left = clause.head.has("LEAVE") or clause.has("MUST")
     index = first(body, "BANNED", "ALLOWED", "KEEPS", *(["AS_IT_IS"] if is_to_be_left else []))
+    if index is not None and body[index].has("STAYS") and at(body, index + 1).has("AS_IT_IS"):
+        return body, index + 1
     in_lead = first(wording.lead, "BANNED") if len(wording.lead) <= _LONGEST_HEADING else None
     if index is None and in_lead is not None and clause.sentence.is_first:
         return [*body, wording.lead[in_lead]], len(body)

@@ -143,7 +143,8 @@ class TargetReader:
         if self._verbs.isdisjoint(_PATH_VERBS):
             return None
         if token.has("PATH"):
-            return Object(index + 1, self._for_paths([glob_of(token.tags["PATH"], self._root)]))
+            end = index + 2 if following.has("AREA") else index + 1  # "The e2e/ tests" are not all of the tests.
+            return Object(end, self._for_paths([glob_of(token.tags["PATH"], self._root)]))
         name = token.tags.get("NAME", token.text)
         is_a_name = name.replace("-", "_").isidentifier() and not token.has("DET", "IN", "IT", "FILES", "AND")
         if is_a_name and following.has("FOLDER") and not (following.has("PACKAGE") and "ADD" in self._verbs):
