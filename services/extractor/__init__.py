@@ -9,8 +9,9 @@ references    what a clause leaves to the words before it, such as the meaning o
 Then, of a clause:
 
 targets       what its verbs and objects name: paths, acts, packages, constructs
-choices       which technologies it picks or leaves, with `components` and `floors`
+choices       which technologies it picks or leaves, by its `stands`, with `components` and `floors`
 restrictions  what it bans, limits or requires
+leave         what it allows
 
 And of the turn:
 

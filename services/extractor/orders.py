@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from scorekeeper.events.commitment import Claim, Speaker
-from scorekeeper.events.rules import IMPLIED, PATH_SUBJECTS
+from scorekeeper.events.rules import PATH_SUBJECTS
 from scorekeeper.services.extractor import restrictions, sifting, terms
 from scorekeeper.services.extractor.answers import adopts, answer, others_words
 from scorekeeper.services.extractor.choices import ChoiceReader, Pick
@@ -12,10 +12,11 @@ from scorekeeper.services.extractor.claims import claim_from
 from scorekeeper.services.extractor.clauses import Clause, clauses_of
 from scorekeeper.services.extractor.components import component_named
 from scorekeeper.services.extractor.floors import floor_named
+from scorekeeper.services.extractor.leave import leave_given
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.passages import Line, lines_of
 from scorekeeper.services.extractor.references import complement, completed, last_thing, resolved
-from scorekeeper.services.extractor.restrictions import READ_ONLY, Wording, on_writing
+from scorekeeper.services.extractor.restrictions import READ_ONLY, Wording
 from scorekeeper.services.extractor.sentences import Sentence, sentences_of
 from scorekeeper.services.extractor.targets import ban, glob_of
 from scorekeeper.services.extractor.tokens import Token, holds, only
@@ -109,7 +110,7 @@ class _OrderReader:
             return [terms.restriction(clause, self._speaker, rules) for rules in groups]
         if is_about_themselves or negated:
             return self._choices(clause, lead)
-        return self._verdict(wording) or [*self._choices(clause, lead), *self._permissions(wording)]
+        return self._verdict(wording) or [*self._choices(clause, lead), *leave_given(wording, self._speaker)]
 
     def _verdict(self, wording: Wording) -> list[Claim]:
         if (verdict := restrictions.verdict(wording)) is None:
@@ -150,30 +151,6 @@ class _OrderReader:
         named_the_old = any(other.stand != "chosen" for other in picks)
         revises = self._revising or named_the_old or clause.has("SWITCH", "REPLACE") or clause.sentence.has("RATHER")
         return self._claim(clause, rules=(pick.rule,), revises=revises, partial=pick.partial and not named_the_old)
-
-    def _permissions(self, wording: Wording) -> list[Claim]:
-        """ "You may" gives leave, and so does an order: to ask for a thing is to allow it."""
-        clause, head = wording.clause, wording.clause.head
-        if clause.opens("MAY") and (rules := wording.targets(loose=True).rules):
-            return [terms.permission(clause, self._speaker, rules)]
-        if clause.has("EXTENDS") and clause.has("YOURS") and (paths := wording.paths(clause.body)):
-            return [terms.permission(clause, self._speaker, on_writing(paths), lasting=True)]
-        if self._speaker == "brief" and head.has("GO") and not head.has("ASSENT") and only(clause.body[1:], "TAIL"):
-            return [terms.permission(clause, self._speaker, [READ_ONLY], ordered=True)]  # "Plan approved."
-        is_a_noun = head.text.endswith(("ed", "s", "ing")) or holds(clause.body[1:3], "IS", "PAST")
-        is_an_order = head.orders(*self._lexicon.verbs) or (head.has("ACT", "COMMAND") and not is_a_noun)
-        is_an_order = is_an_order or (head.has("ACT") and clause.opens("DELEGATED"))  # "Get this deployed."
-        if self._speaker == "instructions" or not is_an_order:
-            return []
-        rules = wording.targets(loose=True).rules
-        if head.has("USE", "BUILD"):  # That is a choice, with bounds of its own.
-            rules = [rule for rule in rules if rule.subject != "use" or rule.value not in clause.values("TECH")]
-        if head.has("WORKS") and not any(rule.subject in PATH_SUBJECTS for rule in rules):
-            rules.append(READ_ONLY)
-        if not (clause.opens("MAY") or clause.sentence.has("RULE")):
-            implied = {"detail": IMPLIED}
-            rules = [rule.model_copy(update=implied) if rule.subject in PATH_SUBJECTS else rule for rule in rules]
-        return [terms.permission(clause, self._speaker, rules, ordered=True)] if rules else []
 
     def _unenforced(self, clauses: Sequence[Clause]) -> list[Claim]:
         """A standing rule that the gate cannot check still belongs in the digest."""

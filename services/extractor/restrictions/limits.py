@@ -11,7 +11,8 @@ _BEFORE_YOURS = ("YOU", "IS", "DET", "EDITS", "ROLE", "FILLER", "MUST")
 
 def limits(wording: Wording) -> list[Rules]:
     clause = wording.clause
-    if clause.opens("MAY") and clause.has("ANYWHERE") and (apart := wording.targets().outside):
+    is_leave = clause.opens("MAY") or clause.has("ALLOWED")
+    if is_leave and clause.has("ANYWHERE") and (apart := wording.targets(verb="EDIT").outside):
         return [on_writing(apart)]  # "You can change anything except api/."
     if _keeps_to_the_standard_library(clause, wording.lexicon):
         return [(NO_DEPENDENCIES,)]
@@ -64,8 +65,9 @@ def _states_a_grant(wording: Wording, restricted: bool) -> bool:
     is_a_statement = (head.has("EDITS") or not head.has(*wording.lexicon.verbs)) and not clause.has("PAST")
     # "Only admins may edit settings/" is about the product's users.
     is_a_statement = is_a_statement and not (head.text.isalpha() and not head.tags and clause.opens("ONLY"))
+    about_the_work = holds([each for each in clause.tokens if not each.has("HAS")], "EDITS", "ALLOWED", "ROLE", "TOUCH")
     is_listed = holds(wording.lead, "YOURS") and head.has("PATH")
-    return is_listed or (restricted and is_a_statement and clause.has("EDITS", "ALLOWED", "ROLE", "TOUCH"))
+    return is_listed or (restricted and is_a_statement and about_the_work)
 
 
 def _is_read_only(clause: Clause) -> bool:

@@ -11,7 +11,7 @@ from scorekeeper.services.extractor.tokens import Token, at, first, holds
 
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 _LONGEST_HEADING = 10
-_LINKS = ("IS", "FOR", "TAIL", "MUST", "FILLER", "STAYS")
+_LINKS = ("IS", "FOR", "TAIL", "MUST", "FILLER", "KEEPS")
 _SUBJECT_OF_TAG = {"TECH": "use", "ACT": "act", "CONSTRUCT": "construct"}
 
 
@@ -59,7 +59,7 @@ def _with_its_word(wording: Wording) -> tuple[list[Token], int | None]:
     clause, body = wording.clause, wording.clause.body
     is_to_be_left = clause.head.has("LEAVE") or clause.has("MUST")
     index = first(body, "BANNED", "ALLOWED", "KEEPS", *(["AS_IT_IS"] if is_to_be_left else []))
-    if index is not None and body[index].has("STAYS") and at(body, index + 1).has("AS_IT_IS"):
+    if index is not None and body[index].has("KEEPS") and at(body, index + 1).has("AS_IT_IS"):
         return body, index + 1
     in_lead = first(wording.lead, "BANNED") if len(wording.lead) <= _LONGEST_HEADING else None
     if index is None and in_lead is not None and clause.sentence.is_first:
