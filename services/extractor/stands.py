@@ -26,7 +26,8 @@ class Stands:
         clause, head = self._clause, self._clause.head
         if cue is END:
             return self._as_subject(index)
-        if clause.opens("NOT", "NO"):
+        condition = next((n for n, token in enumerate(self._body) if n > index and token.text == "if"), None)
+        if clause.opens("NOT", "NO") or (condition and not at(self._body, condition + 1).has("YOU", "CONSENT")):
             return None
         if not self._by_agent and self._needs_no_verb(index, cue):
             return "chosen"
@@ -42,14 +43,16 @@ class Stands:
         return "chosen" if self._points_at_a_choice(index, cue) else None
 
     def _needs_no_verb(self, index: int, cue: Token) -> bool:
-        """As in "this is a Rails app", "frontend in Svelte", "we're leaving X for Y", "we're doing Y instead"."""
+        """As in "this is a Rails app", "frontend in Svelte", "make the cache Redis", "we're doing Y instead"."""
         head, following = self._clause.head, at(self._body, index + 1)
         if head.text == "this is":
             return cue is head and following.has("SHOP")
         if head.has("FAMILY") and index == 2:
             return cue.has("VIA") and following.has(*CLOSERS)
+        if head.text == "make" and cue.has("FAMILY"):
+            return index == 3 and following.has(*CLOSERS)
         if head.has("LEAVE") and index == 3:
-            return self._body[1].has("TECH") and cue.has("FOR") and self._clause.opens("WE")
+            return self._body[1].has("TECH") and cue.has("FOR") and self._clause.opens("WE")  # "…leaving X for Y."
         is_other = head.is_past or holds(self._body[:index], *_NOT_OURS_NOW)
         return following.text == "instead" and self._clause.opens("WE") and not (is_other or cue.has("RATHER", "FROM"))
 

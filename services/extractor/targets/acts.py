@@ -21,7 +21,8 @@ def act_at(tokens: Sequence[Token], index: int, *, loose: bool) -> Object | None
     last = tokens[end - 1]
     dangling = end > index + 1 and last.has("IN", "DET") and not last.has("WORK", "BRANCH")
     dangling = dangling or (last.has("IT") and tokens[end - 2].has("TOWARDS"))  # Some branch named earlier.
-    whole = act in _NEVER_NARROWED or at(tokens, end).has("IF", "FOR") or (closed(tokens, end) and not dangling)
+    narrowed = dangling or holds(tokens[index:end], "SOME")  # "Broken code" is only some.
+    whole = act in _NEVER_NARROWED or at(tokens, end).has("IF", "FOR") or (closed(tokens, end) and not narrowed)
     if not (whole or loose):
         return None
     if loose and not closed(tokens, end):

@@ -123,6 +123,8 @@ class TargetReader:
         if token.has("ACT") and (not verbs or "RUN" in verbs or self._at(index - 1).has("AND") or is_in_code):
             if (act := act_at(tokens, index, loose=loose)) is None:
                 self._drop_acts_joined_to(index)
+            elif not loose and self._at(index - 1).has("AND") and self._at(index - 2).orders("EDIT"):
+                self._keep(self._for_paths(self._earlier or [EVERYWHERE]))  # "Do not edit or commit."
             return act
         if token.has("COMMAND"):
             return Object(index + 1, rules_for_command(token.tags["COMMAND"], self._root, catalogue, loose=loose))
