@@ -14,7 +14,7 @@ from scorekeeper.events.log import Record
 from scorekeeper.events.wire import Topic
 from scorekeeper.projections.store import ReadModels
 from scorekeeper.services import evidence, ingestion
-from scorekeeper.services.importers.history import read_history
+from scorekeeper.services.importers.history import find_sources, read_sources
 from scorekeeper.services.keeper import Keeper
 from scorekeeper.services.keyring import Keyring
 from scorekeeper.services.settings import Settings
@@ -25,7 +25,7 @@ def _ingest(home, path, acknowledged):
     ingestion._BATCH_TURNS = 7  # Many commits, so that a kill often lands inside one.
     with Keeper(Settings(home)) as keeper, keeper.runtime.bulk(), acknowledged.open("ab", buffering=0) as file:
         note = lambda entries: file.write("".join(f" {each.turn_id}." for each in entries).encode())  # noqa: E731
-        ingestion.Ingestion(keeper, acknowledge=note).run(read_history(path))
+        ingestion.Ingestion(keeper, acknowledge=note).run(read_sources(find_sources([path]), None))
 
 
 def _turn_ids(keeper, topic):

@@ -34,15 +34,22 @@ class Place(NamedTuple):
 
     def absolute(self, path: str, *, follow: bool = True) -> str:
         """Without `follow`, a final symbolic link stands for itself, as it does for `rm`."""
-        if path.startswith("~"):
-            path = os.path.expanduser(path) if self.on_disk else "/" + path
-        joined = posixpath.join(_posix(self.cwd or self.root), _posix(path))
+        joined = self._joined(path)
         if not self.on_disk or not joined.startswith("/") or "\0" in joined:
             return posixpath.normpath(joined)
         folder, name = posixpath.split(joined)
         if follow or name in ("", ".", ".."):
             return os.path.realpath(joined)
         return posixpath.join(os.path.realpath(folder), name)
+
+    def _joined(self, path: str) -> str:
+        if path.startswith("~"):
+            path = os.path.expanduser(path) if self.on_disk else "/" + path
+        return posixpath.join(_posix(self.cwd or self.root), _posix(path))
+
+    def _to_open(self, path: str) -> str:
+        """The system follows links far faster than we do, but finds nothing by way of a folder that is missing."""
+        return self.absolute(path) if ".." in path else self._joined(path)
 
     def locate(self, path: str, *, follow: bool = True) -> str:
         """Relative to the root if it is in the project, where `.` is the root itself; absolute if not."""
@@ -56,17 +63,17 @@ class Place(NamedTuple):
         return self._replace(cwd=self.absolute(folder))
 
     def exists(self, path: str) -> bool | None:
-        return os.path.lexists(self.absolute(path)) if self.on_disk else None
+        return os.path.exists(self._to_open(path)) if self.on_disk else None
 
     def is_folder(self, path: str) -> bool:
         named_so = path.endswith(("/", "/.", "..")) or path == "."
-        return named_so or (self.on_disk and os.path.isdir(self.absolute(path)))
+        return named_so or (self.on_disk and os.path.isdir(self._to_open(path)))
 
     def read(self, path: str) -> str | None:
-        if not self.on_disk or not os.path.isfile(absolute := self.absolute(path)):
+        if not self.on_disk or not os.path.isfile(file_path := self._to_open(path)):
             return None
         try:
-            with open(absolute, encoding="utf-8-sig", errors="replace") as file:
+            with open(file_path, encoding="utf-8-sig", errors="replace") as file:
                 return file.read(MAX_TEXT_CHARACTERS)
         except OSError:
             return None

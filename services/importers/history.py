@@ -51,11 +51,6 @@ def find_sources(paths: Iterable[Path]) -> list[Source]:
     return list(found.values())
 
 
-def read_history(path: Path, board: str | None = None) -> Iterator[Item]:
-    """Everything in a file or a folder, or in standard input for `-`."""
-    return read_sources(find_sources([path]), board)
-
-
 def read_sources(
     sources: Sequence[Source],
     board: str | None = None,

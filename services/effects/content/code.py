@@ -65,9 +65,8 @@ def _language(ending: str) -> _Language | None:
 
 def added_signs(path: str, before: str, after: str, *, new: bool) -> Iterator[Sign]:
     ending = suffix(path)
-    if new and (
-        _SCRIPT.search(path) if ending not in ("js", "jsx", "ts", "tsx") else not _TOOL_CONFIG.search(file_name(path))
-    ):
+    is_js = ending in ("js", "jsx", "ts", "tsx")
+    if new and (not _TOOL_CONFIG.search(file_name(path)) if is_js else _SCRIPT.search(path)):
         yield Sign("mention", ending, "suffixes")
     language = _language(ending) if len(ending) < 8 else None
     if before and (language or ending in ("proto", "graphql", "yaml", "yml")) and not is_test_file(path):
@@ -124,11 +123,9 @@ def _modules(match: re.Match[bytes], language: str) -> list[str]:
     module = match[1].decode(errors="replace")
     if language == "python" and match[0].startswith(b"import") and not match[0].startswith(b"import_"):
         lead = match.string[max(0, match.start() - 200) : match.start()].rpartition(b"\n")[2].strip()
-        return (
-            []
-            if lead and not lead.endswith((b";", b":"))
-            else [each.split()[0] for each in module.split(",") if each.strip()]
-        )
+        if lead and not lead.endswith((b";", b":")):
+            return []
+        return [each.split()[0] for each in module.split(",") if each.strip()]
     members = (match[2] or b"").decode().split(",") if match.re.groups > 1 else []
     joiner = "::" if language == "rust" else "."
     return [module.removeprefix("npm:"), *(module + joiner + each.split()[0] for each in members if each.strip())]
