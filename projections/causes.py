@@ -8,6 +8,7 @@ import orjson
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.errors import BadInput, NotFound
 from scorekeeper.events.stages import Receipt
+from scorekeeper.events.wire import decode
 from scorekeeper.projections.store import ReadModels
 
 MAX_DOWNSTREAM = 100_000
@@ -56,10 +57,10 @@ def why(views: ReadModels, subject: str) -> Why:
             hole = f"no human prompt or delegation stands before {receipt.agent}'s turn"
         elif cause in steps:
             hole = f"the delegations form a cycle at {cause}"
-        elif views.history.stored(cause) is None:
+        elif (stored := views.history.stored(cause)) is None:
             hole = f"{receipt.agent} names {cause} as its cause, and that has not arrived"
         else:
-            receipt = steps[cause] = views.history.receipt(cause)
+            receipt = steps[cause] = decode(Receipt, stored)
     return Why(list(steps.values()), hole, commitments)
 
 
@@ -71,19 +72,14 @@ def impact(views: ReadModels, subject: str) -> Impact:
         "SELECT receipt_id FROM turn_rulings JOIN turns ON id = turn WHERE about = ? AND board = ? ORDER BY id LIMIT ?",
         (commitment.id if commitment else "-", receipt.board, MAX_DOWNSTREAM),
     )
-    listed = orjson.dumps(ids := list(dict.fromkeys([*found, *(each for (each,) in ruled)]))).decode()
-    among = "FROM json_each(?) CROSS JOIN turns ON receipt_id = value"
-    agents = Counter(agent for (agent,) in views.db.execute(f"SELECT agent {among}", (listed,)))
-    files = views.db.execute(
-        (
-            f"SELECT DISTINCT turn_files.path {among} JOIN turn_files ON turn = turns.id AND turns.type = "
-            "'turn' ORDER BY 1"
-        ),
-        (listed,),
-    )
-    return Impact(
-        receipt.receipt_id, ids, dict(agents.most_common()), [path for (path,) in files], len(found) > MAX_DOWNSTREAM
-    )
+    ids = list(dict.fromkeys([*found, *(each for (each,) in ruled)]))
+    query = "SELECT turns.id, agent, turns.type FROM json_each(?) CROSS JOIN turns ON receipt_id = value"
+    turns = views.db.execute(query, (orjson.dumps(ids).decode(),)).fetchall()
+    agents = Counter(agent for _, agent, _ in turns)
+    ran = orjson.dumps([row for row, _, kind in turns if kind == "turn"]).decode()  # A denied call wrote nothing.
+    query = "SELECT DISTINCT turn_files.path FROM json_each(?) CROSS JOIN turn_files ON turn = value ORDER BY 1"
+    files = [path for (path,) in views.db.execute(query, (ran,))]
+    return Impact(receipt.receipt_id, ids, dict(agents.most_common()), files, len(found) > MAX_DOWNSTREAM)
 
 
 def _subject(views: ReadModels, subject: str) -> tuple[Receipt, Commitment | None]:

@@ -101,7 +101,7 @@ def _changes(root: str, revision: str, staged: bool) -> Iterator[tuple[str, str 
         return done.stdout.decode(errors="replace")
 
     def after(path: str) -> str:
-        return git("cat-file", "blob", f":0:{path}") if staged else Place(root, root, on_disk=True).read(path) or ""
+        return git("cat-file", "blob", f":0:{path}") if staged else Place.here(root, root).read(path) or ""
 
     base = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}").strip()
     compared = ["--cached", base] if staged else [base]

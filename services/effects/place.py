@@ -32,6 +32,12 @@ class Place(NamedTuple):
     checked_out: str = ""
     """The branch that an earlier step of this call switched to."""
 
+    @classmethod
+    def here(cls, cwd: str, root: str) -> "Place":
+        """On disk, if this machine has the project."""
+        on_disk = os.path.isabs(root) and os.path.isdir(root)
+        return cls(cwd, os.path.realpath(root) if on_disk else root, on_disk)
+
     def absolute(self, path: str, *, follow: bool = True) -> str:
         """Without `follow`, a final symbolic link stands for itself, as it does for `rm`."""
         joined = self._joined(path)
@@ -56,7 +62,7 @@ class Place(NamedTuple):
         absolute = self.absolute(path, follow=follow)
         if not self.root:
             return absolute
-        root = self.absolute(self.root)
+        root = self.root if self.on_disk else self.absolute(self.root)
         return "." if absolute == root else absolute.removeprefix(root.rstrip("/") + "/")
 
     def enter(self, folder: str) -> "Place":

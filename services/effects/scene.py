@@ -44,8 +44,9 @@ class Scene:
         return self._budget >= 0
 
     def content(self, path: str) -> str | None:
-        located = self.place.locate(path)
-        return self._written[located] if located in self._written else self.place.read(path)
+        if self._written and (located := self.place.locate(path)) in self._written:
+            return self._written[located]
+        return self.place.read(path)
 
     def read(self, path: str) -> None:
         if UNRESOLVED not in path:

@@ -1,8 +1,6 @@
 """The gate's answer, in words that tell an agent what binds it and what to do next."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal
 
 from scorekeeper.events.commitment import Actor
@@ -42,8 +40,7 @@ class Answer(Frozen):
 def judge_call(request: GateRequest, board: Board, catalogue: Catalogue, settings: Settings) -> Answer:
     if (mode := settings.gate_mode) == "off":
         return Answer(decision="allow", reason="The gate is off.")
-    root = request.root or project_root(request.cwd)
-    place = Place(request.cwd, root, on_disk=Path(root).is_absolute() and os.path.isdir(root))  # noqa: PTH112
+    place = Place.here(request.cwd, request.root or project_root(request.cwd))
     effects = analyse(request.tool, place, catalogue)
     if forbidden := tampering(effects, place, settings.home):
         reason = (
