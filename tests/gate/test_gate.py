@@ -47,7 +47,9 @@ def test_paths_are_resolved_through_symlinks_subfolders_and_worktrees(project, k
     app = str(project.folder / "app")
     assert decision(keeper, "echo > shortcut/a.py", cwd=app) == "deny"
     assert decision(keeper, "touch ../legacy/new.py", cwd=app) == "deny"
-    assert decision(keeper, "touch legacy/a.py", cwd=str(tmp_path / "tree")) == "deny"
+    (tmp_path / "alias").symlink_to(project.folder)
+    for other_way_in in ("tree", "alias"):
+        assert decision(keeper, "touch legacy/a.py", cwd=str(tmp_path / other_way_in)) == "deny"
     assert decision(keeper, "touch legacy", cwd=app) == decision(keeper, "rm shortcut", cwd=app) == "allow"
 
 
