@@ -289,6 +289,11 @@ class Board:
         where = " AND ".join(f"{column} IN (SELECT value FROM json_each(?))" for column in tests)
         return self._filed(where, *tests.values(), limit=limit)
 
+    def holds_any(self, key: str) -> bool:
+        """Far quicker than `find`, for a key that is asked about on every turn and is seldom there."""
+        query = "SELECT 1 FROM commitment_keys WHERE board = ? AND key = ?"
+        return self._db.execute(query, (self.name, key)).fetchone() is not None
+
     def filed_keys(self, keys: Iterable[str], lineage: Iterable[Actor]) -> set[str]:
         """Those of `keys` under which anything is filed for this lineage."""
         rows = self._db.execute(

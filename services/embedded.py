@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from scorekeeper.events.log import Admission, Record
 from scorekeeper.events.sqlite_log import SqliteLog
-from scorekeeper.events.stages import Entry, Receipt
+from scorekeeper.events.stages import Entry, Reading, Receipt
 from scorekeeper.events.wire import Topic, decode, encode
 from scorekeeper.projections.store import ReadModels
 from scorekeeper.services.keyring import Keyring
@@ -40,7 +40,7 @@ class EmbeddedRuntime:
     def bulk(self) -> Iterator[None]:
         from scorekeeper.services.read_ahead import ReadAhead
 
-        with closing(ReadAhead(self._settings.catalogue)) as self._ahead:
+        with closing(ReadAhead(self._settings.config.get("technologies"))) as self._ahead:
             try:
                 yield
             finally:
@@ -91,18 +91,22 @@ class EmbeddedRuntime:
             return
         # Most commands only read, and should not pay for loading the rules.
         from scorekeeper.services.detector import decide
-        from scorekeeper.services.extractor.worker import extract
 
         sealed: list[tuple[Receipt, bytes]] = []
         for record in turns:
-            reading = self._ahead and self._ahead.take(record.value)
-            reading = reading or extract(decode(Entry, record.value), self._settings.catalogue)
-            verdict = decide(self.views.board(record.board), reading, self._settings.catalogue)
+            verdict = decide(self.views.board(record.board), self._reading(record.value), self._settings.catalogue)
             sealed.append(notarise(verdict, self.views.head(record.board), self._keyring.private_key))
             self.views.fold(*sealed[-1])
         # The log commits first. After a crash between the two commits, the read models follow it.
         self.log.append(Topic.RECEIPTS, sealed)
         self.views.advance({0: self.log.end(Topic.RECEIPTS)})
+
+    def _reading(self, entry: bytes) -> Reading:
+        if self._ahead and (reading := self._ahead.take(entry)):
+            return reading
+        from scorekeeper.services.extractor.worker import extract
+
+        return extract(decode(Entry, entry), self._settings.catalogue)
 
     def close(self) -> None:
         self.views.close()

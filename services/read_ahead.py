@@ -8,9 +8,10 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from scorekeeper.events.stages import Entry, Reading
 from scorekeeper.events.wire import decode, encode
@@ -30,14 +31,15 @@ _FAILURES = (BrokenExecutor, OSError, NotImplementedError)
 _Places = dict[bytes, tuple[Future[list[bytes]], int]]
 """For each entry, the readings of its chunk and its place among them."""
 
-_catalogue: Catalogue
+Technologies = Mapping[str, Any] | None
 
 
 class ReadAhead:
     """The processes import `__main__`, as multiprocessing's do, so this is not for use inside a user's program."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue = catalogue
+    def __init__(self, technologies: Technologies) -> None:
+        """It takes the user's additions and not the catalogue, which is too large to hand over without waiting."""
+        self._technologies = technologies
         self._pool: ProcessPoolExecutor | None = None
         self._failed = False
         self._previous: _Places = {}
@@ -51,11 +53,11 @@ class ReadAhead:
         with suppress(*_FAILURES):
             if self._pool is None:  # Not by fork, since this process has threads and open databases.
                 spawning = multiprocessing.get_context("spawn")
-                self._pool = ProcessPoolExecutor(_PROCESSES, spawning, _prepare, (self._catalogue, gc.get_threshold()))
+                self._pool = ProcessPoolExecutor(_PROCESSES, spawning, _prepare, (gc.get_threshold(),))
             for start in range(0, len(entries), _CHUNK_TURNS):
                 chunk = entries[start : start + _CHUNK_TURNS]
                 with _deaf_to_interrupts():
-                    readings = self._pool.submit(_read, chunk)
+                    readings = self._pool.submit(_read, chunk, self._technologies)
                 self._latest |= {entry: (readings, index) for index, entry in enumerate(chunk)}
 
     def take(self, entry: bytes) -> Reading | None:
@@ -88,9 +90,7 @@ def _deaf_to_interrupts() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _prepare(catalogue: Catalogue, thresholds: tuple[int, int, int]) -> None:
-    global _catalogue
-    _catalogue = catalogue
+def _prepare(thresholds: tuple[int, int, int]) -> None:
     os.nice(_NICENESS)
     gc.set_threshold(*thresholds)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -103,7 +103,8 @@ def _end_with_parent() -> None:
         os._exit(0)
 
 
-def _read(entries: Sequence[bytes]) -> list[bytes]:
+def _read(entries: Sequence[bytes], technologies: Technologies) -> list[bytes]:
     from scorekeeper.services.extractor.worker import extract
 
-    return [encode(extract(decode(Entry, each), _catalogue)) for each in entries]
+    catalogue = Catalogue.load(technologies)
+    return [encode(extract(decode(Entry, each), catalogue)) for each in entries]

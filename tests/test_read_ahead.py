@@ -34,9 +34,9 @@ def _has_ended(pid):
 
 @needs_helpers
 def test_the_readings_are_the_same_with_the_users_own_technologies_too():
-    catalogue = Catalogue.load({"acmedb": {"family": "database"}})
+    catalogue = Catalogue.load(technologies := {"acmedb": {"family": "database"}})
     entries = [door.admit(Turn(**each), "harness") for each in (*lively(300), human("Use acmedb as the database."))]
-    ahead = read_ahead.ReadAhead(catalogue)
+    ahead = read_ahead.ReadAhead(technologies)
     ahead.start([encode(each) for each in entries])
     readings = [ahead.take(encode(each)) for each in entries]
     ahead.close()

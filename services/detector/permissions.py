@@ -12,7 +12,9 @@ from scorekeeper.services.gate import globs
 
 def lapse(draft: Draft) -> None:
     """A one-off permission, like a promise, ends at its actor's next human prompt."""
-    for each in draft.find(["duration:until_next_prompt"], [draft.actor], limit=100):
+    if not draft.board.holds_any(key := "duration:until_next_prompt"):
+        return
+    for each in draft.find([key], [draft.actor], limit=100):
         if each.actor == draft.actor and each.time <= draft.time:
             draft.end(each, "retracted", "it lapsed at the next prompt")
 

@@ -58,7 +58,7 @@ def clauses_of(sentence: Sentence, lexicon: Lexicon, lead: Sequence[Token] = ())
         # "We might outgrow it and want Django": the second verb is as unsure as the first.
         doubt = doubt or (piece[0].has("AND") and marks <= {"FILLER"} and holds(before, "HEDGE"))
         asked = sentence.asks and not request and _is_the_question(piece, marks, pieces[index + 1 :], sentence)
-        hedged = marks.isdisjoint(_FIRM) and holds(piece, "HEDGE")
+        hedged = sentence.has("HEDGE") and marks.isdisjoint(_FIRM) and holds(piece, "HEDGE")
         front = before if at(before, 0).has("FOR", "IN", "ENV") and not holds(before, "TECH") else ()
         clauses.append(Clause(piece, marks, body, sentence, doubt or asked or hedged, front))
         doubt = doubt or _leads_into_others_words(piece, sentence)
@@ -76,5 +76,7 @@ def _is_the_question(
 
 def _leads_into_others_words(piece: list[Token], sentence: Sentence) -> bool:
     """As "the ticket says" does, or "the label:"."""
+    if not sentence.has("REPORTS", "QUOTES"):
+        return False
     reports = holds(piece[1:], "REPORTS") and not holds(piece, "I", "NOT", "NO", "RULE", "UNLESS")
     return reports or (holds(piece, "QUOTES") and sentence.line.text[piece[-1].end :].lstrip().startswith(":"))

@@ -103,7 +103,7 @@ class _ReplyReader:
 
 
 def _waits_for_the_human(sentence: Sentence) -> bool:
-    return any(
+    return sentence.has("YOU", "CONSENT") and any(
         token.has("IF", "UNLESS") and holds(sentence.tokens[index + 1 : index + 4], "YOU", "CONSENT")
         for index, token in enumerate(sentence.tokens)
     )

@@ -10,10 +10,11 @@ Sieve = Callable[[str], bool]
 
 _CODE_LIKE = re.compile(r"[`/_\d]|\.\w|[A-Z](?<=[a-z].)| -\w")
 _LETTERS_ONLY = bytes(code if chr(code).isalpha() else 32 for code in range(128)).lower().ljust(256)
-_THINGS = ("TECH", "ACT", "COMMAND", "TESTS", "DEPENDENCIES", "DATABASE", "AREA", "CONSTRUCT", "FOLDER", "FILES")
+_NAMES = ("TECH", "ACT", "COMMAND", "TESTS", "AREA", "CONSTRUCT")
+_COMMON_NOUNS = ("DEPENDENCIES", "DATABASE", "FOLDER", "FILES")
 _ORDERS = tuple(
-    "NOT NO ONLY ASK MAY HABIT FORMAL BANNED ALLOWED KEEPS AS_IT_IS READ_ONLY YOURS STAY RULE NOTHING NOTHING_ELSE "
-    "WORKS REVISES ADOPTS POINTS_BACK DOCS_ONLY EXTENDS GO".split()
+    "NOT NO ONLY ASK HABIT FORMAL BANNED ALLOWED KEEPS READ_ONLY YOURS STAY RULE NOTHING NOTHING_ELSE WORKS REVISES "
+    "ADOPTS DOCS_ONLY EXTENDS GO".split()
 )
 _NUMBER = re.compile(r" \d")
 _SHORT_WORDS = 6
@@ -46,16 +47,18 @@ class _Phrases:
 
 @lru_cache(maxsize=4)
 def for_prompts(lexicon: Lexicon) -> Sieve:
-    orders, short_ones = (
-        _Phrases(lexicon, *_THINGS, *_ORDERS),
-        _Phrases(lexicon, "ASSENT", "GO", "REFUSAL", "USE", "SWITCH"),
-    )
+    """It must name a thing, give an order, or open with an answer. A common word counts only beside a verb."""
+    orders, answers = _Phrases(lexicon, *_NAMES, *_ORDERS), _Phrases(lexicon, "ASSENT", "REFUSAL", "USE", "SWITCH")
+    common, verbs = _Phrases(lexicon, *_COMMON_NOUNS, "MAY", "AS_IT_IS"), _Phrases(lexicon, *lexicon.verbs, "MUST")
+    pointers, jobs = _Phrases(lexicon, "POINTS_BACK"), _Phrases(lexicon, "FAMILY", "USE")
 
     def worth_reading(text: str) -> bool:
-        words = _words(text)
-        if not text.isascii() or _CODE_LIKE.search(text) or orders.among(set(words)):
+        words = set(listed := _words(text))
+        if not text.isascii() or orders.among(words) or _CODE_LIKE.search(text):
             return True
-        return short_ones.among(set(words[:_SHORT_WORDS]))
+        if (common.among(words) and verbs.among(words)) or (pointers.among(words) and jobs.among(words)):
+            return True
+        return answers.among(set(listed[:_SHORT_WORDS]))
 
     return worth_reading
 
@@ -63,7 +66,8 @@ def for_prompts(lexicon: Lexicon) -> Sieve:
 @lru_cache(maxsize=4)
 def for_replies(lexicon: Lexicon) -> Sieve:
     """It must name a thing, and either undertake something or state a fact."""
-    things, code, facts = _Phrases(lexicon, *_THINGS), _Phrases(lexicon, "CODE"), _Phrases(lexicon, "FACT")
+    things = _Phrases(lexicon, *_NAMES, *_COMMON_NOUNS)
+    code, facts = _Phrases(lexicon, "CODE"), _Phrases(lexicon, "FACT")
     asides = _Phrases(lexicon, "ASSUME", "MISTAKEN", "OFFERS", "PASSES", "NOBODY_USES")
     deeds = _Phrases(lexicon, *"EDIT CREATE DELETE RENAME RUN ADD USE SWITCH RAISE DROP NOT".split())
     undertakings = _Phrases(lexicon, "I", "WE", "WILL", "MUST", "DECISION", "SUGGEST")

@@ -9,7 +9,8 @@ OBJECTS = ("PATH", "TECH", "COMMAND", "CONSTRUCT", "NAME", "AREA", "DEPENDENCIES
 
 _BREAKS = frozenset(",;:()—–-")
 _STARTS_A_CLAUSE = ("NOT", "NO", "YOU", "WE", "I", "MAY", "ONLY", "ASK", "PLEASE", "NOTHING_ELSE", "ALWAYS", "PROPOSE")
-_MAY_START_AFRESH = ("BUT", "AND", "NOT", "NO", "ASK", "WILL", "I", "WE")
+_JOINTS = frozenset({"BUT", "AND", "NOT", "NO", "ASK", "WILL", "I", "WE"})
+"""Where a clause may start with no comma before it."""
 _LABELS = ("FAMILY", "ENV", "STACK", "MINIMUM", "YOURS", "BANNED", "PART")
 _LONGEST_LABEL = 5
 
@@ -43,7 +44,7 @@ def pieces_of(tokens: list[Token], lexicon: Lexicon) -> list[list[Token]]:
                 current.append(replace(token, tags={"IS": ""} if token.text == ":" else {"AND": ""}))
             else:
                 pieces.append([])
-        elif token.has(*_MAY_START_AFRESH) and _starts_afresh(current, token, at(tokens, index + 1), lexicon):
+        elif _JOINTS.intersection(token.tags) and _starts_afresh(current, token, at(tokens, index + 1), lexicon):
             pieces.append([token])
         else:
             current.append(token)

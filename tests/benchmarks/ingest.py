@@ -2,6 +2,7 @@
 
 import json
 import os
+from statistics import median
 
 from obsigna import AgentReceipt, verify_chain
 
@@ -13,40 +14,48 @@ from tests.benchmarks.timing import command, seconds
 from tests.support.processes import Project
 from tests.support.turns import two_kilobytes
 
-SIZES = (10_000, 100_000)
+SMALL, LARGE, ROUNDS = 10_000, 100_000, 5
 
 
 def measure(folder):
-    write = peer.seed(folder / "peer", 1000)
-    yield (
-        f"scorekeeper 0.4, one write on a board of 1,000: {write:.2f} s, or {10 / write:.1f} turns a second if "
-        "only one turn in ten writes"
-    )
+    yield from _beside_the_peer(folder)
     rates = []
-    for size in SIZES:
+    for size in (SMALL, LARGE):
         with Project(folder / str(size)) as project:
             path = project.write_lines("turns.jsonl", two_kilobytes(size))
             ingest, replay, _ = runs = [command(project, *each) for each in (["ingest", path], ["replay"], ["verify"])]
             rates.append(size / ingest.seconds)
-            yield (
-                f"{size} turns of {path.stat().st_size // size} bytes: {rates[-1]:.0f} a second, "
-                f"{rates[-1] * write / 10:.0f} times the peer"
-            )
+            yield f"{size} turns of {path.stat().st_size // size} bytes: {rates[-1]:.0f} a second"
             yield f"  replay is {ingest.seconds / replay.seconds:.1f} times faster"
             yield f"  peak MB of ingest, replay and verify: {', '.join(f'{each.megabytes:.0f}' for each in runs)}"
-            if size == SIZES[0]:
-                with Project(folder / "one core") as held:
-                    rate = size / command(held, "ingest", path, cores={min(os.sched_getaffinity(0))}).seconds
-                yield f"  held to one core: {rate:.0f} a second, {rate * write / 10:.0f} times the peer"
+            if size == SMALL:
                 yield from _beside_obsigna(project)
-                with project.keeper() as keeper:
-                    assert keeper.board("b0").count(live=True) == size // 10
-                    length = len(digest(keeper.board("b0")))
-                yield (
-                    f"  a full digest is {length} characters: {length / 800_000:.1%} of a 200,000-token context, "
-                    "at four characters a token"
-                )
+                yield _digest_share(project)
     yield f"the larger run's rate is {rates[1] / rates[0]:.0%} of the smaller's"
+
+
+def _beside_the_peer(folder):
+    """In turn, so that a slow spell falls on both. The peer gets ten turns for each write on its board of 1,000."""
+    rates = {"peer": [], "ours": [], "ours on one core": []}
+    for number in range(ROUNDS):
+        rates["peer"].append(10 / peer.seed(folder / f"peer-{number}", 1000))
+        for name, cores in (("ours", None), ("ours on one core", {min(os.sched_getaffinity(0))})):
+            with Project(folder / f"{name}-{number}") as project:
+                path = project.write_lines("turns.jsonl", two_kilobytes(SMALL))
+                rates[name].append(SMALL / command(project, "ingest", path, cores=cores).seconds)
+    theirs = rates.pop("peer")
+    yield f"scorekeeper 0.4: {median(theirs):.1f} turns a second, as the median of {ROUNDS} rounds"
+    for name, ours in rates.items():
+        ratios = [mine / other for mine, other in zip(ours, theirs, strict=True)]
+        spread = f"{min(ratios):.0f} to {max(ratios):.0f}"
+        yield f"{name}: {median(ours):.0f} a second, {median(ratios):.0f} times the peer ({spread})"
+
+
+def _digest_share(project):
+    with project.keeper() as keeper:
+        assert keeper.board("b0").count(live=True) == SMALL // 10
+        length = len(digest(keeper.board("b0")))
+    return f"  a full digest is {length} characters: {length / 4 / 200_000:.1%} of 200,000 tokens of four characters"
 
 
 def _beside_obsigna(project):
