@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck
@@ -18,6 +19,9 @@ hypothesis_settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith(("SCOREKEEPER_", "ANTHROPIC_", "OPENAI_", "OTEL_", "CLAUDE", "LANGSMITH_", "LANGCHAIN_")):
         del os.environ[name]
+
+# A run in the background ignores Ctrl-C, and the processes that it starts would too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)

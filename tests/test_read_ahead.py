@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -63,3 +64,24 @@ def test_the_helpers_end_with_the_import(project, ending):
     assert importing.wait(60) != 0
     eventually(lambda: all(map(_has_ended, helpers)))
     assert ending == signal.SIGKILL or "Traceback" not in importing.log.read_text()
+
+
+SWALLOWING = """
+import time
+from scorekeeper.services.cli import main
+
+class Swallows:
+    def __del__(self):
+        raise KeyboardInterrupt
+
+def work(**_):
+    Swallows()
+    time.sleep(5)
+
+main.scorekeeper = work
+main.run_command()
+"""
+
+
+def test_a_ctrl_c_that_a_library_swallows_still_ends_the_command(project):
+    assert project.start("-c", SWALLOWING, program=sys.executable).wait(60) == -signal.SIGINT

@@ -2,7 +2,9 @@
 
 import importlib
 import os
+import signal
 import sys
+import threading
 
 import click
 
@@ -51,6 +53,7 @@ def scorekeeper() -> None:
 
 def run_command() -> None:
     """Exit 1 means that the answer is no: a denial, a bad receipt, a rejected line. Exit 2 means no answer."""
+    sys.unraisablehook = _repeat_lost_interrupt
     try:
         scorekeeper(prog_name="scorekeeper")
     except BrokenPipeError:
@@ -59,3 +62,11 @@ def run_command() -> None:
         reason = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
         click.echo(f"scorekeeper: {one_line(reason)}", err=True)
         sys.exit(1 if isinstance(error, BrokenChain) else 2)
+
+
+def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Pydantic's core swallows a Ctrl-C that falls inside a type check. Raised from here, it would be lost again."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()
+    else:
+        sys.__unraisablehook__(lost)
