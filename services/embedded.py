@@ -7,7 +7,7 @@ its receipt is stored, and the receipt then holds the verdict whole.
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from scorekeeper.events.log import Admission, Record
@@ -40,11 +40,12 @@ class EmbeddedRuntime:
     def bulk(self) -> Iterator[None]:
         from scorekeeper.services.read_ahead import ReadAhead
 
-        with closing(ReadAhead(self._settings.config.get("technologies"))) as self._ahead:
-            try:
-                yield
-            finally:
-                self._ahead = None
+        self._ahead = ahead = ReadAhead(self._settings.config.get("technologies"))
+        try:
+            yield
+        finally:
+            self._ahead = None
+            ahead.close()
 
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
         turns = [(entry, encode(entry)) for entry in entries]

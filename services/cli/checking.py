@@ -100,8 +100,10 @@ def _changes(root: str, revision: str, staged: bool) -> Iterator[tuple[str, str 
             )
         return done.stdout.decode(errors="replace")
 
+    working_tree = Place.here(root, root)
+
     def after(path: str) -> str:
-        return git("cat-file", "blob", f":0:{path}") if staged else Place.here(root, root).read(path) or ""
+        return git("cat-file", "blob", f":0:{path}") if staged else working_tree.read(path) or ""
 
     base = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}").strip()
     compared = ["--cached", base] if staged else [base]

@@ -61,9 +61,12 @@ class ChoiceReader:
             for (index, stand), end in zip(found, ends, strict=False)
         )
         picks = [pick for pick in picked if pick]
+        return [] if self._by_agent and self._lists_rivals(picks) else picks
+
+    def _lists_rivals(self, picks: list[Pick]) -> bool:
+        """As in "Add React and Vue as options"."""
         chosen = [pick.rule for pick in picks if pick.stand == "chosen"]
-        is_a_list = any(self._are_rivals(*pair) for pair in combinations(chosen, 2))  # "Add React and Vue as options."
-        return [] if is_a_list and self._by_agent else picks
+        return any(self._are_rivals(*pair) for pair in combinations(chosen, 2))
 
     def _are_rivals(self, a: Rule, b: Rule) -> bool:
         same_job = a.mode == "choose" and a.model_copy(update={"value": b.value}) == b

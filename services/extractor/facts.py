@@ -63,9 +63,8 @@ class Evidence:
 
 def assertion(sentence: Sentence, evidence: Evidence) -> Claim | None:
     tokens = sentence.tokens
-    if not sentence.has("MISTAKEN", "PASSES", "FACT", "VERSION", "NOBODY_USES") and not holds(
-        tokens[:2], "NAME", "PATH"
-    ):
+    opens_with_a_name = holds(tokens[:2], "NAME", "PATH")
+    if not (opens_with_a_name or sentence.has("MISTAKEN", "PASSES", "FACT", "VERSION", "NOBODY_USES")):
         return None
     names = [
         token.tags.get("NAME") or token.tags.get("PATH") or token.text
