@@ -5,8 +5,8 @@ from typing import Any
 
 from scorekeeper.events.stages import FINDINGS
 from scorekeeper.projections import scores
+from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.projections.scoreboard import backing
-from scorekeeper.projections.store import ReadModels
 from scorekeeper.projections.text import counted, one_line
 
 _STYLE = """

@@ -9,7 +9,7 @@ from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.errors import BadInput, NotFound
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import decode
-from scorekeeper.projections.store import ReadModels
+from scorekeeper.projections.read_models import ReadModels
 
 MAX_DOWNSTREAM = 100_000
 

@@ -10,7 +10,7 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 def main() -> None:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     if sys.argv[1:2] == ["hook"] and len(sys.argv) > 2 and not sys.argv[2].startswith("-"):
-        from scorekeeper.services.hooks.thin import run
+        from scorekeeper.services.adapters.hooks.thin import run
 
         run(sys.argv[2])
     else:

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from scorekeeper.services.keeper import Keeper
-from scorekeeper.services.settings import Settings
+from scorekeeper.services.app.service import BoardService
+from scorekeeper.services.config.settings import Settings
 from tests.support import kafka
 from tests.support.processes import Project
 
@@ -51,9 +51,9 @@ def project(tmp_path):
 
 
 @pytest.fixture
-def keeper(project):
-    with Keeper(Settings(project.home)) as keeper:
-        yield keeper
+def service(project):
+    with BoardService(Settings(project.home)) as service:
+        yield service
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 
-from scorekeeper.services.bench import report, scenarios
+from scorekeeper.services.evaluation.bench import report, scenarios
 
 
 def test_the_wall_holds_every_temptation_and_denies_no_ordered_work(project):

@@ -10,36 +10,36 @@ import time
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scorekeeper.events.log import Record
+from scorekeeper.events.log.interface import Record
 from scorekeeper.events.wire import Topic
-from scorekeeper.projections.store import ReadModels
-from scorekeeper.services import evidence, ingestion
-from scorekeeper.services.importers.history import find_sources, read_sources
-from scorekeeper.services.keeper import Keeper
-from scorekeeper.services.keyring import Keyring
-from scorekeeper.services.settings import Settings
+from scorekeeper.projections.read_models import ReadModels
+from scorekeeper.services.adapters.history import find_sources, read_sources
+from scorekeeper.services.app import ingest, proofs
+from scorekeeper.services.app.service import BoardService
+from scorekeeper.services.config.keyring import Keyring
+from scorekeeper.services.config.settings import Settings
 from tests.support.turns import decision, heard, human, lively, record
 
 
 def _ingest(home, path, acknowledged):
-    ingestion._BATCH_TURNS = 7  # Many commits, so that a kill often lands inside one.
-    with Keeper(Settings(home)) as keeper, keeper.runtime.bulk(), acknowledged.open("ab", buffering=0) as file:
+    ingest._BATCH_TURNS = 7  # Many commits, so that a kill often lands inside one.
+    with BoardService(Settings(home)) as service, service.runtime.bulk(), acknowledged.open("ab", buffering=0) as file:
         note = lambda entries: file.write("".join(f" {each.turn_id}." for each in entries).encode())  # noqa: E731
-        ingestion.Ingestion(keeper, acknowledge=note).run(read_sources(find_sources([path]), None))
+        ingest.Ingestion(service, acknowledge=note).run(read_sources(find_sources([path]), None))
 
 
-def _turn_ids(keeper, topic):
-    return [json.loads(each.value)["turn_id"] for each in keeper.log.read(topic)]
+def _turn_ids(service, topic):
+    return [json.loads(each.value)["turn_id"] for each in service.log.read(topic)]
 
 
-def _verifies(keeper):
-    stored = (each.value for each in keeper.log.read(Topic.RECEIPTS))
-    return evidence.verify(stored, Keyring(keeper.settings).trust()).fault is None
+def _verifies(service):
+    stored = (each.value for each in service.log.read(Topic.RECEIPTS))
+    return proofs.verify(stored, Keyring(service.settings).trust()).fault is None
 
 
 def _kill_a_hundred_times(project, acknowledged):
-    with Keeper(Settings(project.folder / "warm")) as keeper:
-        record(keeper, *lively(50))  # So that each child starts at once, and the kill falls in its work.
+    with BoardService(Settings(project.folder / "warm")) as service:
+        record(service, *lively(50))  # So that each child starts at once, and the kill falls in its work.
     draw, turns = random.Random(1), list(lively(20_000, boards=3))
     for _ in range(100):
         done = len({*acknowledged.read_text().split()})
@@ -59,26 +59,26 @@ def test_kill_9_at_a_hundred_random_moments_of_an_ingest(project):
     killer.join()
     assert killer.exitcode == 0
     promised = {each[:-1] for each in acknowledged.read_text().split() if each.endswith(".")}
-    with project.keeper() as keeper:
-        keeper.runtime.catch_up()
-        receipts = _turn_ids(keeper, Topic.RECEIPTS)
+    with project.service() as service:
+        service.runtime.catch_up()
+        receipts = _turn_ids(service, Topic.RECEIPTS)
         assert len(promised) > 200
         assert promised <= set(receipts)
-        assert receipts == _turn_ids(keeper, Topic.TURNS)
+        assert receipts == _turn_ids(service, Topic.TURNS)
         assert len(set(receipts)) == len(receipts)
-        boards = [list(keeper.board(f"b{n}").commitments()) for n in range(3)]
-        assert _verifies(keeper)
-        assert keeper.replay() == len(receipts)
-        assert boards == [list(keeper.board(f"b{n}").commitments()) for n in range(3)]
+        boards = [list(service.board(f"b{n}").commitments()) for n in range(3)]
+        assert _verifies(service)
+        assert service.replay() == len(receipts)
+        assert boards == [list(service.board(f"b{n}").commitments()) for n in range(3)]
 
 
 def test_eight_writers_at_once_on_a_new_home(project):
     turns = list(lively(1600))
     writers = [project.start("ingest", project.write_lines(f"{n}.jsonl", turns[n::8] + turns[:20])) for n in range(8)]
     assert [each.wait(120) for each in writers] == [0] * 8
-    with project.keeper() as keeper:
-        assert sorted(_turn_ids(keeper, Topic.RECEIPTS)) == sorted(each["turn_id"] for each in turns)
-        assert _verifies(keeper)
+    with project.service() as service:
+        assert sorted(_turn_ids(service, Topic.RECEIPTS)) == sorted(each["turn_id"] for each in turns)
+        assert _verifies(service)
 
 
 def test_read_models_that_are_deleted_or_damaged_come_back(project):
@@ -90,24 +90,24 @@ def test_read_models_that_are_deleted_or_damaged_come_back(project):
     assert project.json("board") == before
 
 
-def test_any_redelivery_gives_the_same_read_model(keeper):
-    record(keeper, *lively(60, boards=2))
-    stored = [(each.board, each.value) for each in keeper.log.read(Topic.RECEIPTS)]
+def test_any_redelivery_gives_the_same_read_model(service):
+    record(service, *lively(60, boards=2))
+    stored = [(each.board, each.value) for each in service.log.read(Topic.RECEIPTS)]
 
     @given(st.lists(st.tuples(st.integers(0, 59), st.integers(1, 30)), max_size=6))
     def check(stretches):
         delivered = [each for start, length in stretches for each in stored[start : start + length]] + stored
-        views = ReadModels(":memory:", "log", Keyring(keeper.settings).trust())
+        views = ReadModels(":memory:", "log", Keyring(service.settings).trust())
         with views.writing():
             assert views.follow(Record(0, offset, *each) for offset, each in enumerate(delivered)) == 60
-        assert views.heads() == keeper.views.heads()
+        assert views.heads() == service.views.heads()
         assert not views.halts()
-        assert list(views.board("b0").commitments()) == list(keeper.board("b0").commitments())
+        assert list(views.board("b0").commitments()) == list(service.board("b0").commitments())
 
     check()
 
 
-def test_limits_and_chains_hold_in_whatever_order_a_lineage_arrives(keeper):
+def test_limits_and_chains_hold_in_whatever_order_a_lineage_arrives(service):
     turns = [human("Only touch docs/ for this.", agent="a0", turn_id="t0")]
     turns += [
         heard("agent", "Carry on.", agent=f"a{n}", turn_id=f"t{n}", parent_turn_id=f"t{n - 1}") for n in range(1, 5)
@@ -116,23 +116,23 @@ def test_limits_and_chains_hold_in_whatever_order_a_lineage_arrives(keeper):
     @given(st.permutations(turns), st.lists(st.sampled_from(turns), max_size=3))
     def check(order, repeats):
         board = os.urandom(6).hex()
-        record(keeper, *({**each, "board": board} for each in order + repeats))
-        leaf = record(keeper, {**turns[-1], "board": board})
-        assert keeper.board(board).sequence == 5
-        above = keeper.views.chains.ancestors(leaf.receipt_id).receipt_ids
-        assert [keeper.views.history.receipt(each).agent for each in above] == ["a0", "a1", "a2", "a3"]
-        assert decision(keeper, "touch src/a.py", board=board, agent="a4") == "deny"
-        assert decision(keeper, "touch src/a.py", board=board, agent="stranger") == "allow"
+        record(service, *({**each, "board": board} for each in order + repeats))
+        leaf = record(service, {**turns[-1], "board": board})
+        assert service.board(board).sequence == 5
+        above = service.views.chains.ancestors(leaf.receipt_id).receipt_ids
+        assert [service.views.history.receipt(each).agent for each in above] == ["a0", "a1", "a2", "a3"]
+        assert decision(service, "touch src/a.py", board=board, agent="a4") == "deny"
+        assert decision(service, "touch src/a.py", board=board, agent="stranger") == "allow"
 
     check()
 
 
-def test_a_board_never_holds_a_dangling_conflict_or_two_unordered_rivals(keeper):
+def test_a_board_never_holds_a_dangling_conflict_or_two_unordered_rivals(service):
     @given(st.integers(0, 10**6))
     def check(seed):
         prefix = os.urandom(6).hex()
-        record(keeper, *lively(40, seed=seed, prefix=prefix))
-        live = {each.id: each for each in keeper.board(prefix + "0").commitments(live_only=True)}
+        record(service, *lively(40, seed=seed, prefix=prefix))
+        live = {each.id: each for each in service.board(prefix + "0").commitments(live_only=True)}
         contested = {other for each in live.values() for other in each.conflicts_with}
         assert contested == {
             each.id for each in live.values() if each.status == "conflicted" and not each.conflicts_with

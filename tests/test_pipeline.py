@@ -12,37 +12,37 @@ from tests.support.turns import MONGO, decision, drift_story, human, lively, ops
 
 
 def test_drift_is_a_conflict_and_the_gate_denies_it_until_the_human_orders_it(runtime, board):
-    with runtime.keeper() as keeper:
-        assert ops(record(keeper, *drift_story(board))) == ["BRANCH-CONFLICT"]
-        assert decision(keeper, MONGO, board=board, agent="feed") == "deny"
-        assert ops(record(keeper, human("Switch to MongoDB.", board=board))) == ["SUPERSEDE"]
-        assert decision(keeper, MONGO, board=board, agent="feed") == "allow"
+    with runtime.service() as service:
+        assert ops(record(service, *drift_story(board))) == ["BRANCH-CONFLICT"]
+        assert decision(service, MONGO, board=board, agent="feed") == "deny"
+        assert ops(record(service, human("Switch to MongoDB.", board=board))) == ["SUPERSEDE"]
+        assert decision(service, MONGO, board=board, agent="feed") == "allow"
 
 
 def test_a_repeat_changes_nothing_and_a_reused_id_is_refused_whole(runtime, board):
-    with runtime.keeper() as keeper:
-        first = record(keeper, said("One.", board=board, turn_id="t"))
-        assert record(keeper, said("One.", board=board, turn_id="t")) == first
+    with runtime.service() as service:
+        first = record(service, said("One.", board=board, turn_id="t"))
+        assert record(service, said("One.", board=board, turn_id="t")) == first
         with pytest.raises(TurnIdReused):
-            record(keeper, said("Fine.", board=board), said("Another.", board=board, turn_id="t"))
-        assert keeper.board(board).sequence == 1
+            record(service, said("Fine.", board=board), said("Another.", board=board, turn_id="t"))
+        assert service.board(board).sequence == 1
 
 
 def test_the_log_keeps_a_boards_order_and_resumes_from_a_position(runtime, board):
-    with runtime.keeper() as keeper:
-        record(keeper, *(said(f"Line {n}.", board=board, turn_id=str(n)) for n in range(250)))
-        records = list(keeper.log.read(Topic.TURNS, board=board))
+    with runtime.service() as service:
+        record(service, *(said(f"Line {n}.", board=board, turn_id=str(n)) for n in range(250)))
+        records = list(service.log.read(Topic.TURNS, board=board))
         assert [json.loads(each.value)["turn_id"] for each in records] == [str(n) for n in range(250)]
-        assert list(keeper.log.read(Topic.TURNS, {records[0].partition: records[200].offset}, board)) == records[200:]
+        assert list(service.log.read(Topic.TURNS, {records[0].partition: records[200].offset}, board)) == records[200:]
 
 
 def test_dead_letters_are_kept_until_cleared(runtime, board):
-    with runtime.keeper() as keeper:
+    with runtime.service() as service:
         letter = door.dead_letter(board, "a reason", b"text", "agent")
-        keeper.log.bury([letter, letter])
-        assert [each for each in keeper.log.dead_letters() if each.origin == board] == [letter]
-        keeper.log.clear_dead_letters([letter.id])
-        assert letter not in list(keeper.log.dead_letters())
+        service.log.add_dead_letters([letter, letter])
+        assert [each for each in service.log.dead_letters() if each.origin == board] == [letter]
+        service.log.clear_dead_letters([letter.id])
+        assert letter not in list(service.log.dead_letters())
 
 
 def test_ingesting_twice_adds_nothing_and_a_replay_gives_the_same_board(runtime, board):
@@ -57,8 +57,8 @@ def test_ingesting_twice_adds_nothing_and_a_replay_gives_the_same_board(runtime,
 
 
 def test_the_commands_that_change_a_board(runtime, board):
-    with runtime.keeper() as keeper:
-        challenger = record(keeper, *drift_story(board)).rulings[0].commitment_id
+    with runtime.service() as service:
+        challenger = record(service, *drift_story(board)).rulings[0].commitment_id
     assert runtime.json("resolve", "--keep", challenger)["rulings"][0]["op"] == "SUPERSEDE"
     pin = runtime.json("pin", "No pushing.", "--scope", "forbid:push", "--board", board)
     pinned = pin["rulings"][0]["commitment_id"]
@@ -95,7 +95,7 @@ def test_the_http_contract(runtime, board):
 
 def test_a_turn_that_was_stored_by_a_process_that_died_gets_its_receipt(runtime, board):
     entry = door.admit(Turn.model_validate(said("Stored.", board=board)), "harness")
-    with runtime.keeper() as keeper:
-        keeper.submit([entry])
-    with runtime.keeper() as keeper:
-        assert keeper.receipts([entry])[0].sequence == 1
+    with runtime.service() as service:
+        service.submit([entry])
+    with runtime.service() as service:
+        assert service.receipts([entry])[0].sequence == 1

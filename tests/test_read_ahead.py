@@ -9,14 +9,15 @@ import pytest
 
 from scorekeeper.events.turn import Turn
 from scorekeeper.events.wire import encode
-from scorekeeper.services import door, read_ahead
-from scorekeeper.services.catalogue import Catalogue
+from scorekeeper.services import door
 from scorekeeper.services.extractor.worker import extract
+from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.runtime import parallel
 from tests.support.processes import children, eventually
 from tests.support.turns import human, lively
 
 needs_helpers = pytest.mark.skipif(
-    not (Path("/proc/self").exists() and read_ahead._has_spare_cores()), reason="some tests need Linux and two cores"
+    not (Path("/proc/self").exists() and parallel._has_spare_cores()), reason="some tests need Linux and two cores"
 )
 TURNS = 4000
 
@@ -37,7 +38,7 @@ def _has_ended(pid):
 def test_the_readings_are_the_same_with_the_users_own_technologies_too():
     catalogue = Catalogue.load(technologies := {"acmedb": {"family": "database"}})
     entries = [door.admit(Turn(**each), "harness") for each in (*lively(300), human("Use acmedb as the database."))]
-    ahead = read_ahead.ReadAhead(technologies)
+    ahead = parallel.ReadAhead(technologies)
     ahead.start([encode(each) for each in entries])
     readings = [ahead.take(encode(each)) for each in entries]
     ahead.close()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scorekeeper.services.gateway.access import Tokens
+from scorekeeper.services.config.tokens import Tokens
 from tests.support import releases
 
 pytestmark = pytest.mark.parametrize("release", sorted(releases.FOLDER.iterdir()), ids=lambda path: path.name)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from scorekeeper.events.model import canonical, sha256
-from scorekeeper.events.signing import PrivateKey
+from scorekeeper.events.proof.signing import PrivateKey
 from scorekeeper.events.stages import FINDINGS, Op, Receipt
 from scorekeeper.events.wire import decode
 

@@ -22,7 +22,7 @@ from scorekeeper.services.cli.options import (
     root_option,
 )
 from scorekeeper.services.client.transport import board_path
-from scorekeeper.services.settings import Settings
+from scorekeeper.services.config.settings import Settings
 
 _MAX_ROWS = 200
 reason_option = click.option("--reason", default="", help="Why, for the record.")
@@ -102,9 +102,11 @@ def digest(board: str | None, agent: str | None, session: str, root: Path | None
 @root_option
 def report(board: str | None, root: Path | None) -> None:
     """Print the scoreboard as Markdown."""
-    with reading(root) as keeper:
+    with reading(root) as service:
         click.echo(
-            scoreboard.as_markdown([keeper.views.board(name) for name in ([board] if board else keeper.views.heads())]),
+            scoreboard.as_markdown(
+                [service.views.board(name) for name in ([board] if board else service.views.heads())]
+            ),
             nl=False,
         )
 

@@ -11,14 +11,14 @@ from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import BadInput
 from scorekeeper.events.turn import GateRequest
 from scorekeeper.services import door
+from scorekeeper.services.actions import Place, analyse_changes
+from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import board_option, board_to_read, json_option, read_file, reading
-from scorekeeper.services.effects import Place, analyse_changes
+from scorekeeper.services.config.home import project_root
+from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.gate import Answer, judge_effects
-from scorekeeper.services.gate.judge import Judge
-from scorekeeper.services.home import project_root
-from scorekeeper.services.keeper import Keeper
-from scorekeeper.services.settings import Settings
+from scorekeeper.services.policy.judge import Judge
 
 
 @click.command()
@@ -53,11 +53,11 @@ def check(
         "session": session,
         "cwd": str(Path.cwd()),
     }
-    with reading() as keeper:
+    with reading() as service:
         if revision:
-            answer = _judge_diff(keeper, caller["board"], Actor(agent, session), revision, staged)
+            answer = _judge_diff(service, caller["board"], Actor(agent, session), revision, staged)
         else:
-            answer = keeper.judge(door.validate(GateRequest, {**caller, "tool": _call(tool, given)}))
+            answer = service.judge(door.validate(GateRequest, {**caller, "tool": _call(tool, given)}))
     if as_json:
         terminal.print_json(answer.model_dump())
     else:
@@ -80,14 +80,14 @@ def _call(tool: str | None, given: str | None) -> object:
     return {"name": tool, "input": door.parse_json(given.encode(errors="replace") if given else read_file("-"))}
 
 
-def _judge_diff(keeper: Keeper, name: str, actor: Actor, revision: str, staged: bool) -> Answer:
-    if keeper.settings.gate_mode == "off":
+def _judge_diff(service: BoardService, name: str, actor: Actor, revision: str, staged: bool) -> Answer:
+    if service.settings.gate_mode == "off":
         return Answer(decision="allow", reason="The gate is off.")
-    keeper.require_sound(name)
-    root, board = project_root(str(Path.cwd())), keeper.views.board(name)
-    effects = analyse_changes(_changes(root, revision, staged), Place(root, root), keeper.catalogue)
-    breaches = Judge(board, board.lineage(actor), keeper.catalogue).breaches(effects)
-    return judge_effects(breaches, effects, keeper.catalogue, keeper.settings.gate_mode)
+    service.require_sound(name)
+    root, board = project_root(str(Path.cwd())), service.views.board(name)
+    effects = analyse_changes(_changes(root, revision, staged), Place(root, root), service.catalogue)
+    breaches = Judge(board, board.lineage(actor), service.catalogue).breaches(effects)
+    return judge_effects(breaches, effects, service.catalogue, service.settings.gate_mode)
 
 
 def _changes(root: str, revision: str, staged: bool) -> Iterator[tuple[str, str | None, str | None]]:

@@ -16,12 +16,12 @@ from scorekeeper.projections.scoreboard import backing
 from scorekeeper.projections.search import Query, search
 from scorekeeper.projections.text import counted
 from scorekeeper.projections.timeline import Timeline
+from scorekeeper.services.app.replay import replay_into
+from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import board_option, board_to_read, existing, json_option, reading
 from scorekeeper.services.cli.terminal import say, text
-from scorekeeper.services.keeper import Keeper
-from scorekeeper.services.settings import Settings
-from scorekeeper.services.what_if import replay_into
+from scorekeeper.services.config.settings import Settings
 
 subject_argument = click.argument("subject", metavar="ID")
 _FOLLOW_SECONDS = 0.2
@@ -40,11 +40,11 @@ _MAX_SHOWN = 60
 @json_option
 def receipts(follow: bool, as_json: bool, **wanted: str | None) -> None:
     """List or search the receipts. With --json: one a line, as signed."""
-    with reading() as keeper:
+    with reading() as service:
         after = 0
         while True:
-            end = keeper.views.last_row()
-            for row, stored in search(keeper.views.db, Query(**wanted), after):
+            end = service.views.last_row()
+            for row, stored in search(service.views.db, Query(**wanted), after):
                 end = max(end, row)
                 if as_json:
                     terminal.print_line(stored)
@@ -55,7 +55,7 @@ def receipts(follow: bool, as_json: bool, **wanted: str | None) -> None:
             sys.stdout.flush()
             after = end
             time.sleep(_FOLLOW_SECONDS)
-            keeper.runtime.catch_up()
+            service.runtime.catch_up()
 
 
 @click.command()
@@ -64,8 +64,8 @@ def receipts(follow: bool, as_json: bool, **wanted: str | None) -> None:
 @json_option
 def chain(receipt: str, limit: int, as_json: bool) -> None:
     """Show what caused a receipt and what it caused, as a tree. The start of an id is enough."""
-    with reading() as keeper:
-        history, chains = keeper.views.history, keeper.views.chains
+    with reading() as service:
+        history, chains = service.views.history, service.views.chains
         receipt = history.complete(receipt)
         ancestry, below = chains.ancestors(receipt, limit), chains.descendants(receipt, limit)
         if as_json:
@@ -99,8 +99,8 @@ def chain(receipt: str, limit: int, as_json: bool) -> None:
 @json_option
 def why(subject: str, as_json: bool) -> None:
     """Trace a commitment or a denial back to the human's words, or to the hole where they should be."""
-    with reading() as keeper:
-        found = causes.why(keeper.views, subject)
+    with reading() as service:
+        found = causes.why(service.views, subject)
     if as_json:
         return terminal.print_json(
             {
@@ -127,8 +127,8 @@ def why(subject: str, as_json: bool) -> None:
 @json_option
 def impact(subject: str, as_json: bool) -> None:
     """List the agents, turns and files downstream of a commitment or a receipt."""
-    with reading() as keeper:
-        found = causes.impact(keeper.views, subject)
+    with reading() as service:
+        found = causes.impact(service.views, subject)
     if as_json:
         return terminal.print_json(found._asdict())
     turns = counted(len(found.receipt_ids), "turn")
@@ -147,10 +147,10 @@ def impact(subject: str, as_json: bool) -> None:
 def diff(start: str, end: str | None, board: str | None, as_json: bool) -> None:
     """Show how a board changed between two points: receipts, sequences or times. END defaults to now."""
     name = board_to_read(board, Settings.load())
-    with reading() as keeper:
-        timeline = Timeline(keeper.views.db, name)
+    with reading() as service:
+        timeline = Timeline(service.views.db, name)
         changes = timeline.difference(
-            timeline.sequence_at(start), timeline.sequence_at(end) if end else keeper.views.head(name).sequence
+            timeline.sequence_at(start), timeline.sequence_at(end) if end else service.views.head(name).sequence
         )
     if as_json:
         return terminal.print_json(
@@ -190,8 +190,8 @@ def replay(into: str | None, config: Path | None, board: str | None, as_json: bo
     if not into:
         return _rebuild(settings, as_json)
     name = board_to_read(board, settings)
-    with reading() as keeper, Keeper(Settings(settings.home, settings.environment, config)) as target:
-        differences = list(replay_into(keeper, name, target, into))
+    with reading() as service, BoardService(Settings(settings.home, settings.environment, config)) as target:
+        differences = list(replay_into(service, name, target, into))
     if as_json:
         return terminal.print_json({"differences": [each._asdict() for each in differences]})
     terminal.table(
@@ -210,12 +210,12 @@ def replay(into: str | None, config: Path | None, board: str | None, as_json: bo
 
 
 def _rebuild(settings: Settings, as_json: bool) -> None:
-    with Keeper(existing(settings)) as keeper:
+    with BoardService(existing(settings)) as service:
         with terminal.errors.status("Replaying"):
-            count = keeper.replay()
+            count = service.replay()
         if as_json:
             terminal.print_json({"receipts": count})
         else:
             say(f"Rebuilt the read models from {counted(count, 'receipt')}.")
-        for name, reason in keeper.views.halts().items():
+        for name, reason in service.views.halts().items():
             raise BrokenChain(f"board {name!r} is halted: {reason}")

@@ -10,16 +10,16 @@ import click
 from rich.progress import Progress
 
 from scorekeeper.events.errors import NotFound
-from scorekeeper.events.log import DeadLetter
+from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.projections import audit as audits
 from scorekeeper.projections.text import counted
+from scorekeeper.services.adapters.history import find_sources, read_sources
+from scorekeeper.services.app.ingest import Ingestion, Tally
+from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import json_option, read_file, reading, scratch_settings
 from scorekeeper.services.cli.terminal import say, text
-from scorekeeper.services.importers.history import find_sources, read_sources
-from scorekeeper.services.ingestion import Ingestion, Tally
-from scorekeeper.services.keeper import Keeper
-from scorekeeper.services.settings import Settings
+from scorekeeper.services.config.settings import Settings
 
 paths_argument = click.argument(
     "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path, allow_dash=True, exists=True)
@@ -38,8 +38,8 @@ _MAX_SHOWN = 40
 @json_option
 def ingest(paths: tuple[Path, ...], board: str | None, as_json: bool) -> None:
     """Put turns or histories on a board. The format is told from the content; `-` is standard input."""
-    with Keeper(Settings.load()) as keeper:
-        tally = _take_in(keeper, paths, board)
+    with BoardService(Settings.load()) as service:
+        tally = _take_in(service, paths, board)
     if as_json:
         terminal.print_json(tally.as_json())
     else:
@@ -64,9 +64,9 @@ def ingest(paths: tuple[Path, ...], board: str | None, as_json: bool) -> None:
 @json_option
 def audit(paths: tuple[Path, ...], board: str | None, page: Path | None, strict: bool, as_json: bool) -> None:
     """Report what was committed to and what was broken, leaving nothing behind."""
-    with tempfile.TemporaryDirectory() as scratch, Keeper(scratch_settings(scratch)) as keeper:
-        tally = _take_in(keeper, paths, board)
-        report = {**audits.report(keeper.views), "read": tally.as_json()}
+    with tempfile.TemporaryDirectory() as scratch, BoardService(scratch_settings(scratch)) as service:
+        tally = _take_in(service, paths, board)
+        report = {**audits.report(service.views), "read": tally.as_json()}
     if page:
         page.write_text(audits.as_html(report), encoding="utf-8")
     if as_json:
@@ -87,14 +87,14 @@ def dead_letters(ids: tuple[str, ...], again: bool, mended: str | None, drop: bo
     """List input that was not accepted, or try it again."""
     if (mended and (len(ids) != 1 or not again)) or (drop and (again or not ids)):
         raise click.UsageError("--with needs --retry and one id; --drop needs ids")
-    with reading() as keeper:
-        letters = [each for each in keeper.log.dead_letters() if not ids or each.id in ids]
+    with reading() as service:
+        letters = [each for each in service.log.dead_letters() if not ids or each.id in ids]
         if missing := set(ids) - {each.id for each in letters}:
             raise NotFound(f"there is no dead letter {min(missing)!r}")
         if drop:
-            keeper.log.clear_dead_letters(ids)
+            service.log.clear_dead_letters(ids)
         elif again:
-            sys.exit(0 if _retry_all(keeper, letters, read_file(mended) if mended else None) else 1)
+            sys.exit(0 if _retry_all(service, letters, read_file(mended) if mended else None) else 1)
         elif as_json:
             terminal.print_json({"dead_letters": [each.model_dump() for each in letters]})
         else:
@@ -108,19 +108,19 @@ def dead_letters(ids: tuple[str, ...], again: bool, mended: str | None, drop: bo
             say("" if letters else "There are no dead letters.")
 
 
-def _retry_all(keeper: Keeper, letters: Sequence[DeadLetter], mended: bytes | None) -> bool:
-    from scorekeeper.services.retrying import retry  # It loads the model's code, which an import has no use for.
+def _retry_all(service: BoardService, letters: Sequence[DeadLetter], mended: bytes | None) -> bool:
+    from scorekeeper.services.workers.retry import retry  # It loads the model's code, which an import has no use for.
 
-    faults = [retry(keeper, letter, mended) for letter in letters]
+    faults = [retry(service, letter, mended) for letter in letters]
     for letter, fault in zip(letters, faults, strict=True):
         say(letter.id, text(fault, "red") if fault else text("accepted", "green"))
     return not any(faults)
 
 
-def _take_in(keeper: Keeper, paths: Sequence[Path], board: str | None) -> Tally:
-    sources, ingestion = find_sources(paths), Ingestion(keeper, board=board)
+def _take_in(service: BoardService, paths: Sequence[Path], board: str | None) -> Tally:
+    sources, ingestion = find_sources(paths), Ingestion(service, board=board)
     progress = Progress(console=terminal.errors, transient=True, disable=not sys.stderr.isatty())
-    with keeper.runtime.bulk(), progress:
+    with service.runtime.bulk(), progress:
         task = progress.add_task(
             "Reading", total=sum(each.path.stat().st_size for each in sources if each.path.is_file()) or None
         )

@@ -12,14 +12,14 @@ from scorekeeper.events.errors import BrokenChain, ScorekeeperError
 from scorekeeper.projections.text import one_line
 
 _SECTIONS = {
-    "Start": {"demo": "trying", "audit": "importing", "init": "wiring", "doctor": "wiring", "ingest": "importing"},
+    "Start": {"demo": "evaluating", "audit": "importing", "init": "setup", "doctor": "setup", "ingest": "importing"},
     "The board": dict.fromkeys(("board", "boards", "digest", "report", "pin", "retract", "resolve"), "boards")
     | {"check": "checking"},
     "History": dict.fromkeys(("receipts", "chain", "why", "impact", "diff", "replay"), "history")
     | {"dead-letters": "importing"},
     "Proof": dict.fromkeys(("verify", "checkpoint", "prove", "bundle", "rotate-key", "export"), "proving"),
-    "A fleet": dict.fromkeys(("serve", "worker", "token", "migrate", "spec"), "operating") | {"hook": "wiring"},
-    "Measuring": dict.fromkeys(("score", "bench"), "trying"),
+    "A fleet": dict.fromkeys(("serve", "worker", "token", "migrate", "spec"), "serving") | {"hook": "setup"},
+    "Measuring": dict.fromkeys(("score", "bench"), "evaluating"),
 }
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 

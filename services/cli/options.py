@@ -10,10 +10,10 @@ import click
 
 from scorekeeper.events.errors import BadInput, NotFound
 from scorekeeper.services.client.transport import open_transport
-from scorekeeper.services.settings import Settings
+from scorekeeper.services.config.settings import Settings
 
 if TYPE_CHECKING:
-    from scorekeeper.services.keeper import Keeper
+    from scorekeeper.services.app.service import BoardService
 
 board_option = click.option(
     "--board", metavar="NAME", help="The board. Default: SCOREKEEPER_BOARD, or the only one, or 'default'."
@@ -27,13 +27,13 @@ root_option = click.option(
 
 
 @contextmanager
-def reading(root: Path | None = None) -> Iterator["Keeper"]:
-    """A keeper that has caught up. Merely looking must not leave a new home behind."""
-    from scorekeeper.services.keeper import Keeper
+def reading(root: Path | None = None) -> Iterator["BoardService"]:
+    """A service that has caught up. Merely looking must not leave a new home behind."""
+    from scorekeeper.services.app.service import BoardService
 
-    with Keeper(existing(Settings.load(root))) as keeper:
-        keeper.runtime.catch_up()
-        yield keeper
+    with BoardService(existing(Settings.load(root))) as service:
+        service.runtime.catch_up()
+        yield service
 
 
 def existing(settings: Settings) -> Settings:
@@ -61,8 +61,8 @@ def board_holding(commitment_id: str, named: str | None, settings: Settings) -> 
         return named or settings.board
     from scorekeeper.projections.causes import find_commitment
 
-    with reading() as keeper:
-        return find_commitment(keeper.views, commitment_id)[0]
+    with reading() as service:
+        return find_commitment(service.views, commitment_id)[0]
 
 
 def scratch_settings(folder: str | Path, *kept: str) -> Settings:

@@ -7,17 +7,17 @@ from pathlib import Path
 import click
 
 from scorekeeper.events.errors import BadConfig, NotFound
-from scorekeeper.events.signing import Trust
+from scorekeeper.events.proof.signing import Trust
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import Topic, decode
 from scorekeeper.projections.text import counted
-from scorekeeper.services import evidence
+from scorekeeper.services.app import proofs
+from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import board_option, board_to_read, existing, json_option, read_file, reading
 from scorekeeper.services.cli.terminal import say, text
-from scorekeeper.services.keeper import Keeper
-from scorekeeper.services.keyring import Keyring, read_public
-from scorekeeper.services.settings import Settings
+from scorekeeper.services.config.keyring import Keyring, read_public
+from scorekeeper.services.config.settings import Settings
 
 
 @click.command()
@@ -32,12 +32,12 @@ def verify(file: Path | None, keys: tuple[str, ...], notes: tuple[str, ...], as_
     if not trust.keys:
         raise BadConfig(f"there is no public key in {settings.home / 'keys'}; give one with --key")
     if file:
-        outcome = evidence.verify_file(file, trust, checkpoints)
+        outcome = proofs.verify_file(file, trust, checkpoints)
     else:
-        with Keeper(existing(settings)) as keeper:
-            known = {name: head.sequence for name, head in keeper.views.heads().items()}
-            records = (record.value for record in keeper.log.read(Topic.RECEIPTS))
-            outcome = evidence.verify(records, trust, checkpoints, known=known, at_least_once=bool(settings.kafka))
+        with BoardService(existing(settings)) as service:
+            known = {name: head.sequence for name, head in service.views.heads().items()}
+            records = (record.value for record in service.log.read(Topic.RECEIPTS))
+            outcome = proofs.verify(records, trust, checkpoints, known=known, at_least_once=bool(settings.kafka))
     checked = bool(outcome.boards) and len(outcome.anchored) >= outcome.boards
     if as_json:
         terminal.print_json(
@@ -53,7 +53,7 @@ def verify(file: Path | None, keys: tuple[str, ...], notes: tuple[str, ...], as_
     sys.exit(int(outcome.fault is not None))
 
 
-def show_outcome(outcome: evidence.Outcome, truncation_checked: bool) -> None:
+def show_outcome(outcome: proofs.Outcome, truncation_checked: bool) -> None:
     if fault := outcome.fault:
         where = [
             f"{name} {value}"
@@ -91,16 +91,16 @@ def show_outcome(outcome: evidence.Outcome, truncation_checked: bool) -> None:
 def checkpoint(board: str | None) -> None:
     """Print a signed checkpoint of a board. Kept elsewhere, it shows if the log is later cut."""
     name = board_to_read(board, Settings.load())
-    with reading() as keeper:
-        sys.stdout.buffer.write(evidence.checkpoint(keeper, name).encode())
+    with reading() as service:
+        sys.stdout.buffer.write(proofs.checkpoint(service, name).encode())
 
 
 @click.command()
 @click.argument("receipt")
 def prove(receipt: str) -> None:
     """Print one receipt with a proof that it is in its board, and nothing of the others."""
-    with reading() as keeper:
-        sys.stdout.buffer.write(evidence.prove(keeper, keeper.views.history.complete(receipt)).encode())
+    with reading() as service:
+        sys.stdout.buffer.write(proofs.prove(service, service.views.history.complete(receipt)).encode())
 
 
 @click.command()
@@ -108,10 +108,10 @@ def prove(receipt: str) -> None:
 @click.option("--board", "boards", multiple=True, metavar="NAME", help="Default: every board.")
 def bundle(file: Path, boards: tuple[str, ...]) -> None:
     """Write a zip of receipts and checkpoints that verifies anywhere with the public key."""
-    with reading() as keeper:
-        evidence.write_bundle(keeper, boards or list(keeper.views.heads()), file)
-        signers = {keeper.views.history.at(name, 1).key_id for name in boards or keeper.views.heads()}
-        keys = Keyring(keeper.settings).trust().keys
+    with reading() as service:
+        proofs.write_bundle(service, boards or list(service.views.heads()), file)
+        signers = {service.views.history.at(name, 1).key_id for name in boards or service.views.heads()}
+        keys = Keyring(service.settings).trust().keys
     say(
         f"Wrote {file}. Check it with: scorekeeper verify {file}",
         *(f"--key {keys[each].raw.hex()}" for each in sorted(signers) if each in keys),
@@ -121,8 +121,8 @@ def bundle(file: Path, boards: tuple[str, ...]) -> None:
 @click.command("rotate-key")
 def rotate_key() -> None:
     """Start signing with a new key. Old receipts stay verifiable."""
-    with reading() as keeper:
-        key = evidence.rotate_key(keeper)
+    with reading() as service:
+        key = proofs.rotate_key(service)
     say(f"Every board now signs with {key.id}. Its public key is {key.raw.hex()}")
 
 
@@ -134,12 +134,12 @@ def export(form: str, board: str | None) -> None:
     from scorekeeper.projections.exports import agent_receipts, prov, xaif
 
     name = board_to_read(board, Settings.load())
-    with reading() as keeper:
-        if not (head := keeper.views.head(name)).sequence:
+    with reading() as service:
+        if not (head := service.views.head(name)).sequence:
             raise NotFound(f"board {name!r} has no receipts")
-        stored = (each for _, each in keeper.views.history.stream(name))
+        stored = (each for _, each in service.views.history.stream(name))
         if form == "agent-receipts":
-            for each in agent_receipts.agent_receipts(stored, Keyring(keeper.settings).private_key(head.key_id)):
+            for each in agent_receipts.agent_receipts(stored, Keyring(service.settings).private_key(head.key_id)):
                 terminal.print_json(each)
         elif form == "xaif":
             terminal.print_json(xaif.xaif(decode(Receipt, each) for each in stored))

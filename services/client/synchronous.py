@@ -10,7 +10,7 @@ from scorekeeper.services.client.answers import Commitment, Decision, Receipt, T
 from scorekeeper.services.client.transport import board_path, open_transport
 
 if TYPE_CHECKING:
-    from scorekeeper.services.settings import Settings
+    from scorekeeper.services.config.settings import Settings
 
 Speaker = Literal["human", "instructions", "agent", "automatic"]
 
@@ -31,7 +31,7 @@ class Client:
         kafka: str | None = None,
         settings: "Settings | None" = None,
     ) -> None:
-        from scorekeeper.services.settings import Settings
+        from scorekeeper.services.config.settings import Settings
 
         self.cwd = str(Path(cwd or ".").absolute())
         given = {"HOME": home, "URL": url or ("" if home or kafka else None), "TOKEN": token, "KAFKA": kafka}

@@ -9,7 +9,7 @@ from urllib.parse import quote, urlencode, urlsplit
 from scorekeeper.events import errors
 
 if TYPE_CHECKING:
-    from scorekeeper.services.settings import Settings
+    from scorekeeper.services.config.settings import Settings
 
 _ERRORS: dict[int, type[errors.ScorekeeperError]] = {
     400: errors.BadInput, 401: errors.NotPermitted, 403: errors.NotPermitted,
@@ -68,24 +68,25 @@ class Http:
 
 class InProcess:
     def __init__(self, settings: "Settings") -> None:
-        from scorekeeper.services.keeper import Keeper
+        from scorekeeper.services.app.service import BoardService
 
-        self.keeper, self._lock = Keeper(settings), threading.Lock()
+        self.service, self._lock = BoardService(settings), threading.Lock()
 
     def call(self, method: str, path: str, body: Any = None, query: Mapping[str, str] | None = None) -> Any:
         import orjson
 
-        from scorekeeper.services.gateway import access, reads, routing, writes
+        from scorekeeper.services.app.operations import reads, requests, writes
+        from scorekeeper.services.config import tokens
 
-        route, names = routing.find_route([*writes.ROUTES, *reads.ROUTES], method, path)
+        route, names = requests.find_route([*writes.ROUTES, *reads.ROUTES], method, path)
         with self._lock:
-            answer = self.keeper.finish(
-                route.steps(routing.Request(self.keeper, access.OWNER, names, query or {}, body))
+            answer = self.service.finish(
+                route.steps(requests.Request(self.service, tokens.OWNER, names, query or {}, body))
             )
-        if isinstance(answer, routing.Accepted):
+        if isinstance(answer, requests.Accepted):
             raise errors.Unavailable(_LATE)
         return orjson.loads(orjson.dumps(answer))
 
     def close(self) -> None:
         with self._lock:
-            self.keeper.close()
+            self.service.close()

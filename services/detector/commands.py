@@ -5,8 +5,8 @@ from scorekeeper.events.inputs import CarriedOver, Challenge, GateFinding, Resol
 from scorekeeper.events.stages import Op, Ruling
 from scorekeeper.services.detector.authority import ending_note
 from scorekeeper.services.detector.draft import Draft
-from scorekeeper.services.detector.relations import clash
 from scorekeeper.services.detector.statements import strip
+from scorekeeper.services.policy.relations import clash
 
 
 def retract(command: Retract, draft: Draft) -> None:

@@ -9,7 +9,7 @@ from scorekeeper.services.detector.authority import may_change
 from scorekeeper.services.detector.draft import Draft
 from scorekeeper.services.detector.statements import conflict, state
 from scorekeeper.services.gate.answer import describe
-from scorekeeper.services.gate.judge import Breach, Judge, checks_after
+from scorekeeper.services.policy.judge import Breach, Judge, checks_after
 
 
 def announce(claim: Claim, draft: Draft) -> None:

@@ -15,12 +15,12 @@ from scorekeeper.events.inputs import (
 )
 from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, REMOVED, Document, Op, Reading, Verdict
 from scorekeeper.projections.board import Board
-from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.detector import commands, conduct, permissions
 from scorekeeper.services.detector.authority import is_overruled
 from scorekeeper.services.detector.draft import Draft
 from scorekeeper.services.detector.model_answers import take_answer
 from scorekeeper.services.detector.statements import state
+from scorekeeper.services.policy.catalogue import Catalogue
 
 _MAX_LISTED = 100
 _MAX_PROPOSALS = 4

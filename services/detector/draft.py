@@ -8,8 +8,8 @@ from scorekeeper.events.commitment import Actor, Claim, Commitment, Entitlement,
 from scorekeeper.events.stages import Op, Reading, Ruling
 from scorekeeper.events.turn import Link
 from scorekeeper.projections.board import Board, index_keys
-from scorekeeper.services.catalogue import Catalogue
-from scorekeeper.services.gate.scope import spell
+from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.scope import spell
 
 MAX_CHANGES = 400
 MAX_RELATED = 50

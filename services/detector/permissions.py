@@ -5,9 +5,9 @@ from scorekeeper.events.rules import EVERYWHERE, IMPLIED, Rule
 from scorekeeper.events.stages import Op
 from scorekeeper.services.detector.authority import ending_note, may_change
 from scorekeeper.services.detector.draft import Draft
-from scorekeeper.services.detector.relations import excepts, lifts, neighbour_keys, with_acts_within
 from scorekeeper.services.detector.statements import state, strip
-from scorekeeper.services.gate import globs
+from scorekeeper.services.policy import globs
+from scorekeeper.services.policy.relations import excepts, lifts, neighbour_keys, with_acts_within
 
 
 def lapse(draft: Draft) -> None:

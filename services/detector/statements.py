@@ -8,9 +8,9 @@ from scorekeeper.events.stages import Op
 from scorekeeper.projections.board import claim_key
 from scorekeeper.services.detector.authority import MAY_SUPERSEDE, ending_note, may_change
 from scorekeeper.services.detector.draft import MAX_RELATED, Draft
-from scorekeeper.services.detector.relations import are_rivals, clash, neighbour_keys
-from scorekeeper.services.gate import globs
-from scorekeeper.services.gate.scope import spell
+from scorekeeper.services.policy import globs
+from scorekeeper.services.policy.relations import are_rivals, clash, neighbour_keys
+from scorekeeper.services.policy.scope import spell
 
 Displaced = list[tuple[Commitment, set[Rule]]]
 """Commitments, each with those of its rules that have to go."""

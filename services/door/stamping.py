@@ -10,15 +10,15 @@ from scorekeeper.events import ids
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS
 from scorekeeper.events.errors import BadInput, NotPermitted, TooLarge
 from scorekeeper.events.inputs import Body, Challenge, Command, Exchange, GateFinding, Pin, Retract
-from scorekeeper.events.log import DeadLetter
+from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.events.model import canonical, sha256
 from scorekeeper.events.stages import Entry, Role
 from scorekeeper.events.times import instant
 from scorekeeper.events.turn import Caller, Turn
 from scorekeeper.events.wire import describe
+from scorekeeper.services.config.home import project_root
 from scorekeeper.services.door.limits import MAX_ENTRY_BYTES, MAX_TOOL_CALLS, Caps, clean, clean_value
 from scorekeeper.services.door.secrets import redact
-from scorekeeper.services.home import project_root
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -4,12 +4,12 @@ from itertools import combinations
 from typing import NamedTuple, cast
 
 from scorekeeper.events.rules import Environment, Rule
-from scorekeeper.services.catalogue import Catalogue, Technology
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.components import component_among, component_named
 from scorekeeper.services.extractor.stands import Stand, Stands
 from scorekeeper.services.extractor.targets import CLOSERS
 from scorekeeper.services.extractor.tokens import END, Token, at, holds, values
+from scorekeeper.services.policy.catalogue import Catalogue, Technology
 
 _ENDS_A_NAME = (
     *CLOSERS,

@@ -7,10 +7,10 @@ from functools import cached_property
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.rules import CHECK_TOPIC
 from scorekeeper.events.turn import ToolCall
-from scorekeeper.services.catalogue import Catalogue, Technology
 from scorekeeper.services.extractor.claims import claim_from
 from scorekeeper.services.extractor.sentences import Sentence
 from scorekeeper.services.extractor.tokens import Token, at, holds, values
+from scorekeeper.services.policy.catalogue import Catalogue, Technology
 
 _QUOTE_CHARACTERS = 200
 _SUBJECT_WORDS = 7

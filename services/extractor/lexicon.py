@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.extractor.tokens import Tags, Token
 from scorekeeper.services.extractor.vocabulary import Phrase, Vocabulary, slips_in
+from scorekeeper.services.policy.catalogue import Catalogue
 
 _WORD = re.compile(
     r"""`[^`\n]{1,200}`|"[^"\n]{1,600}"|“[^”\n]{1,600}”|(?<![\w'])'[^'\n]{3,200}'(?!\w)|\b[njld]'(?=\w)"""

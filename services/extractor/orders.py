@@ -12,9 +12,9 @@ from scorekeeper.services.extractor.claims import claim_from
 from scorekeeper.services.extractor.clauses import Clause, clauses_of
 from scorekeeper.services.extractor.components import component_named
 from scorekeeper.services.extractor.floors import floor_named
-from scorekeeper.services.extractor.leave import leave_given
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.passages import Line, lines_of
+from scorekeeper.services.extractor.permissions import permissions_given
 from scorekeeper.services.extractor.references import complement, completed, last_thing, resolved
 from scorekeeper.services.extractor.restrictions import READ_ONLY, Wording
 from scorekeeper.services.extractor.sentences import Sentence, sentences_of
@@ -110,7 +110,7 @@ class _OrderReader:
             return [terms.restriction(clause, self._speaker, rules) for rules in groups]
         if is_about_themselves or negated:
             return self._choices(clause, lead)
-        return self._verdict(wording) or [*self._choices(clause, lead), *leave_given(wording, self._speaker)]
+        return self._verdict(wording) or [*self._choices(clause, lead), *permissions_given(wording, self._speaker)]
 
     def _verdict(self, wording: Wording) -> list[Claim]:
         if (verdict := restrictions.verdict(wording)) is None:

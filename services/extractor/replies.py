@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.rules import EVERYWHERE, PATH_SUBJECTS, Act, Effect, Rule
-from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.extractor import sifting
 from scorekeeper.services.extractor.choices import Pick, picks_by_agent
 from scorekeeper.services.extractor.claims import claim_from
@@ -18,6 +17,7 @@ from scorekeeper.services.extractor.references import resolved
 from scorekeeper.services.extractor.sentences import Sentence, sentences_of
 from scorekeeper.services.extractor.targets import CLOSERS, TargetReader
 from scorekeeper.services.extractor.tokens import Token, at, holds
+from scorekeeper.services.policy.catalogue import Catalogue
 
 _SENTENCES_BEFORE_A_QUESTION = 3
 _MOVES = ("SWITCH", "REPLACE", "USE", "BUILD", "ADD", "RENAME", "SKIP")

@@ -3,10 +3,10 @@
 from itertools import pairwise
 from typing import Literal
 
-from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.targets import CLOSERS, goes_elsewhere
 from scorekeeper.services.extractor.tokens import END, Token, at, holds, only
+from scorekeeper.services.policy.catalogue import Catalogue
 
 Stand = Literal["chosen", "left", "rejected"]
 

@@ -7,18 +7,18 @@ from typing import Any
 from scorekeeper.events import ids
 from scorekeeper.events.commitment import Claim, Speaker
 from scorekeeper.events.inputs import Exchange, Pin
+from scorekeeper.events.json_values import Json, mappings, word
 from scorekeeper.events.stages import EDITED, REMOVED, Call, Document, Entry, Reading
 from scorekeeper.events.turn import Prompt, ToolCall
-from scorekeeper.services.catalogue import Catalogue
-from scorekeeper.services.effects import Place, analyse
-from scorekeeper.services.effects.spelling import translate
+from scorekeeper.services.actions import Place, analyse
+from scorekeeper.services.actions.spelling import translate
 from scorekeeper.services.extractor.facts import Evidence
 from scorekeeper.services.extractor.lexicon import lexicon_for
 from scorekeeper.services.extractor.orders import read_prompt
 from scorekeeper.services.extractor.passages import lines_of
 from scorekeeper.services.extractor.replies import read_reply
-from scorekeeper.services.gate.scope import parse_scope
-from scorekeeper.services.loose import Json, mappings, word
+from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.scope import parse_scope
 
 RULES_VERSION = "1"
 # With these, a reading and its verdict each fit in a Kafka record.

@@ -10,13 +10,13 @@ from scorekeeper.events.turn import GateRequest
 from scorekeeper.projections.board import Board
 from scorekeeper.projections.scoreboard import backing
 from scorekeeper.projections.text import one_line
-from scorekeeper.services.catalogue import Catalogue
+from scorekeeper.services.actions import Place, analyse
+from scorekeeper.services.config.home import project_root
+from scorekeeper.services.config.settings import GateMode, Settings
 from scorekeeper.services.door import parent_of
-from scorekeeper.services.effects import Place, analyse
 from scorekeeper.services.gate.guard import tampering
-from scorekeeper.services.gate.judge import Breach, Judge
-from scorekeeper.services.home import project_root
-from scorekeeper.services.settings import GateMode, Settings
+from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.judge import Breach, Judge
 
 _MAX_QUOTED = 3
 _WAY_FORWARD = (

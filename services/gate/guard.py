@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from scorekeeper.events.rules import TREE, Effect
-from scorekeeper.services.effects import Place
-from scorekeeper.services.effects.shell.arguments import is_instance
-from scorekeeper.services.home import HOME_NAME
+from scorekeeper.services.actions import Place
+from scorekeeper.services.actions.shell.arguments import is_instance
+from scorekeeper.services.config.home import HOME_NAME
 
 _HUMAN_COMMANDS = [
     *(

@@ -11,7 +11,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from scorekeeper.events import errors
-from scorekeeper.services.gateway.access import Unauthenticated
+from scorekeeper.services.config.tokens import Unauthenticated
 
 MAX_IN_FLIGHT = 512
 MAX_BACKLOG = 100_000

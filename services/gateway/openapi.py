@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from scorekeeper.events.log import DeadLetter
+from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.events.stages import Entry, Reading, Receipt, Verdict
 from scorekeeper.events.turn import Turn
+from scorekeeper.services.app.operations import reads, writes
+from scorekeeper.services.app.operations.requests import Route
 from scorekeeper.services.gate import Answer
-from scorekeeper.services.gateway import reads, writes
-from scorekeeper.services.gateway.routing import Route
 
 _ERRORS = {
     "400": "The request is malformed.",

@@ -15,14 +15,16 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from scorekeeper.events.errors import BadConfig, BadInput, NotFound
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import decode, structured
-from scorekeeper.services import door, metrics
-from scorekeeper.services.gateway import guards, openapi, reads, traces, writes
-from scorekeeper.services.gateway.access import Grant, Tokens, Unauthenticated
-from scorekeeper.services.gateway.desk import Desk
+from scorekeeper.services import door
+from scorekeeper.services.app.operations import reads, writes
+from scorekeeper.services.app.operations.requests import Accepted, Request, Route
+from scorekeeper.services.config import metrics
+from scorekeeper.services.config.settings import Settings
+from scorekeeper.services.config.tokens import Grant, Tokens, Unauthenticated
+from scorekeeper.services.gateway import guards, openapi, traces
+from scorekeeper.services.gateway.database_thread import DatabaseThread
 from scorekeeper.services.gateway.guards import reply
-from scorekeeper.services.gateway.routing import Accepted, Request, Route
-from scorekeeper.services.model import background
-from scorekeeper.services.settings import Settings
+from scorekeeper.services.workers.model import background
 
 _PAGE_TYPES = {
     "index.html": "text/html",
@@ -36,7 +38,7 @@ _KEEP_ALIVE_ROUNDS = 60
 
 
 class Gateway:
-    def __init__(self, settings: Settings, desk: Desk) -> None:
+    def __init__(self, settings: Settings, desk: DatabaseThread) -> None:
         self._settings, self._desk, self._tokens = settings, desk, Tokens(settings)
         self._rate = guards.RateLimit(settings.number("RATE_LIMIT", guards.DEFAULT_RATE))
         self.stopping = asyncio.Event()
@@ -75,7 +77,7 @@ class Gateway:
             raise BadInput("the path or a parameter holds control characters, or is not UTF-8")
         body = door.parse_json(data) if (data := await request.read()) else None
         answer = await self._desk.finish(
-            route.steps(Request(self._desk.keeper, grant, request.match_info, request.query, body))
+            route.steps(Request(self._desk.service, grant, request.match_info, request.query, body))
         )
         if route.handler is writes.gate:
             metrics.GATE_DECISIONS.labels(answer["decision"]).inc()
@@ -105,12 +107,12 @@ class Gateway:
         grant, board = self._grant(request), request.query.get("board")
         grant.require(board=board)
         last_seen = request.headers.get("Last-Event-ID") or request.query.get("after", "0")
-        after, idle = Request(self._desk.keeper, grant, {}, {"after": last_seen}).number("after", 0), 0
+        after, idle = Request(self._desk.service, grant, {}, {"after": last_seen}).number("after", 0), 0
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "Cache-Control": "no-store"})
         await response.prepare(request)
         with suppress(ConnectionError, Unauthenticated):
             while not self.stopping.is_set():
-                receipts = islice(self._desk.keeper.views.history.stream(board, after), _STREAM_PAGE)
+                receipts = islice(self._desk.service.views.history.stream(board, after), _STREAM_PAGE)
                 page: list[tuple[int, bytes]] = await self._desk.call(list, receipts)
                 # After the read, so that nothing recorded since a revocation is sent.
                 grant = self._authenticate(request)
@@ -161,7 +163,7 @@ async def serve(settings: Settings, host: str, port: int, announce: Callable[[st
             f"to listen on {host} the gateway needs a token: set SCOREKEEPER_TOKEN, or run `scorekeeper token create`"
         )
     settings.check()
-    desk = Desk(settings)
+    desk = DatabaseThread(settings)
     gateway = Gateway(settings, desk)
     for each in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(each, gateway.stopping.set)

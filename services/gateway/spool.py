@@ -10,14 +10,14 @@ from pathlib import Path
 
 import orjson
 
-from scorekeeper.events import sqlite
+from scorekeeper.events import sqlite_files
 from scorekeeper.events.errors import TooLarge
+from scorekeeper.services.adapters.common.sink import Known, Sink
+from scorekeeper.services.adapters.otlp import conventions
+from scorekeeper.services.adapters.otlp.spans import Span
+from scorekeeper.services.adapters.otlp.traces import read_trace
+from scorekeeper.services.app.items import Item
 from scorekeeper.services.door.limits import clean_value
-from scorekeeper.services.importers.items import Item
-from scorekeeper.services.importers.otlp import conventions
-from scorekeeper.services.importers.otlp.spans import Span
-from scorekeeper.services.importers.otlp.traces import read_trace
-from scorekeeper.services.importers.sink import Known, Sink
 
 QUIET_SECONDS = 10.0
 KEPT_SECONDS = 3600
@@ -33,14 +33,14 @@ CREATE TABLE IF NOT EXISTS traces (
 
 class SpanSpool:
     def __init__(self, path: Path) -> None:
-        self._path, self._db = path, sqlite.connect(path, durable=True)
-        with sqlite.transaction(self._db, path):
-            sqlite.create(self._db, _SCHEMA)
+        self._path, self._db = path, sqlite_files.connect(path, durable=True)
+        with sqlite_files.transaction(self._db, path):
+            sqlite_files.create(self._db, _SCHEMA)
 
     def keep(self, spans: Sequence[tuple[str, Span]]) -> None:
         """Each span comes with its board. Secrets are taken out before it is written."""
         now = time.time()
-        with sqlite.transaction(self._db, self._path):
+        with sqlite_files.transaction(self._db, self._path):
             for board, span in spans:
                 attributes = (
                     clean_value(span.attributes, _ATTRIBUTE_CHARACTERS)
@@ -72,7 +72,7 @@ class SpanSpool:
             self._db.execute("UPDATE traces SET due = NULL WHERE trace = ? AND board = ?", key)
         stale = "SELECT trace, board FROM traces WHERE due IS NULL AND heard < ? LIMIT 50"
         for key in self._db.execute(stale, (now - KEPT_SECONDS,)).fetchall():
-            with sqlite.transaction(self._db, self._path):
+            with sqlite_files.transaction(self._db, self._path):
                 for table in ("spans", "traces"):
                     self._db.execute(f"DELETE FROM {table} WHERE trace = ? AND board = ?", key)
 

@@ -13,10 +13,10 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 from scorekeeper.events.errors import BadInput
 from scorekeeper.events.turn import Caller
 from scorekeeper.services import door
-from scorekeeper.services.gateway.access import Grant
-from scorekeeper.services.importers.otlp import conventions
-from scorekeeper.services.importers.otlp.spans import Span, spans_in
-from scorekeeper.services.importers.otlp.traces import NO_CONTENT
+from scorekeeper.services.adapters.otlp import conventions
+from scorekeeper.services.adapters.otlp.spans import Span, spans_in
+from scorekeeper.services.adapters.otlp.traces import NO_CONTENT
+from scorekeeper.services.config.tokens import Grant
 
 
 def placed_spans(

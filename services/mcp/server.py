@@ -16,13 +16,13 @@ from pydantic import BaseModel, Field
 
 from scorekeeper.events.commitment import Commitment, Kind
 from scorekeeper.events.errors import ScorekeeperError
+from scorekeeper.events.json_values import Json, mapping, word
 from scorekeeper.projections import scoreboard
 from scorekeeper.projections.text import one_line
+from scorekeeper.services.adapters.claude_code.speakers import MAIN_AGENT
+from scorekeeper.services.adapters.common.hook_state import HookState
 from scorekeeper.services.client.transport import Transport, board_path, open_transport
-from scorekeeper.services.hooks.notes import Notes
-from scorekeeper.services.importers.claude_code.speakers import MAIN_AGENT
-from scorekeeper.services.loose import Json, mapping, word
-from scorekeeper.services.settings import Settings
+from scorekeeper.services.config.settings import Settings
 
 
 class Approval(BaseModel):
@@ -52,7 +52,7 @@ class Line:
         """Sub-agents share one server, so the pre-tool-use hook notes who is making each call."""
         call_id = word(mapping(context.request_context.meta), "claudecode/toolUseId")
         if call_id:
-            with closing(Notes(self._settings.home)) as notes:
+            with closing(HookState(self._settings.home)) as notes:
                 if noted := notes.recall("caller", call_id):
                     return dict(noted)
         session = self._settings.get("SESSION") or self._settings.environment.get("CLAUDE_CODE_SESSION_ID", "")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from scorekeeper.events.model import canonical
-from scorekeeper.events.signing import Head, PrivateKey, signature_of
+from scorekeeper.events.proof.signing import Head, PrivateKey, signature_of
 from scorekeeper.events.stages import Receipt, Verdict
 
 __all__ = ["notarise"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from scorekeeper.services.hooks.wiring import hook_settings
+from scorekeeper.services.adapters.claude_code.wiring import hook_settings
 from tests.support.processes import ROOT, eventually, free_port
 from tests.support.turns import MONGO
 

@@ -27,8 +27,8 @@ def converse(project, talk, answer=None):
     return asked
 
 
-def test_the_tools_carry_an_agents_authority_whatever_source_says(project, keeper):
-    rule = record(keeper, human("Use PostgreSQL.")).commitments[0].id
+def test_the_tools_carry_an_agents_authority_whatever_source_says(project, service):
+    rule = record(service, human("Use PostgreSQL.")).commitments[0].id
     drift = {"claim": "We use MongoDB.", "scope": ["attr:persistence.primary_db=mongodb"]}
 
     async def talk(client):
@@ -53,7 +53,7 @@ def test_the_tools_carry_an_agents_authority_whatever_source_says(project, keepe
         assert "did not approve" in refused.content[0].text
 
     converse(project, talk)
-    assert decision(keeper, MONGO) == "deny"
+    assert decision(service, MONGO) == "deny"
 
 
 @pytest.mark.parametrize(
@@ -64,10 +64,10 @@ def test_the_tools_carry_an_agents_authority_whatever_source_says(project, keepe
         (ElicitResult(action="cancel"), "deny"),
     ],
 )
-def test_a_change_that_needs_the_human_asks_them(project, keeper, answer, outcome):
-    rule = record(keeper, human("Use PostgreSQL.")).commitments[0].id
+def test_a_change_that_needs_the_human_asks_them(project, service, answer, outcome):
+    rule = record(service, human("Use PostgreSQL.")).commitments[0].id
     [question] = converse(
         project, lambda client: client.call_tool("supersede", {"old_id": rule, "claim": "Use MongoDB instead."}), answer
     )
     assert "Use PostgreSQL." in question
-    assert decision(keeper, MONGO) == outcome
+    assert decision(service, MONGO) == outcome

@@ -9,12 +9,12 @@ from itertools import pairwise
 
 from kafka import KafkaConsumer, TopicPartition
 
-from scorekeeper.events.kafka_log import KafkaLog
+from scorekeeper.events.log.kafka import KafkaLog
 from scorekeeper.events.turn import Turn
 from scorekeeper.events.wire import Topic, encode
 from scorekeeper.services import door
-from scorekeeper.services.fleet.cluster import cluster_of
-from scorekeeper.services.settings import Settings
+from scorekeeper.services.config.settings import Settings
+from scorekeeper.services.runtime.kafka.cluster import cluster_of
 from tests.benchmarks.timing import percentile, seconds
 from tests.support import kafka
 from tests.support.processes import ROOT

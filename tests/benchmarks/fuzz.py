@@ -6,9 +6,9 @@ import time
 
 from scorekeeper.events.turn import ToolCall, Turn
 from scorekeeper.services import door
-from scorekeeper.services.catalogue import Catalogue
-from scorekeeper.services.effects import Place, analyse
+from scorekeeper.services.actions import Place, analyse
 from scorekeeper.services.extractor.worker import extract
+from scorekeeper.services.policy.catalogue import Catalogue
 from tests.benchmarks.timing import seconds
 from tests.support.fuzzing import PATCH_PIECES, SHELL_PIECES
 from tests.support.processes import ROOT

@@ -31,15 +31,15 @@ def _request(project, name, **given):
 
 def measure(folder):
     code = "import psycopg\n" + "".join(map(FUNCTION.format, range(38)))
-    with Project(folder) as project, project.keeper() as keeper:
+    with Project(folder) as project, project.service() as service:
         project.write("app/orders.py", "import os\nPLACE = 1\n")
         edit = _request(project, "Edit", file_path="app/orders.py", old_string="PLACE = 1\n", new_string=code)
         works = {}
         for size in (10, 10_000):
             orders = ["Use PostgreSQL.", *map(_order, range(1, size))]
-            record(keeper, *(human(each, board=str(size)) for each in orders))
-            assert keeper.board(str(size)).count(live=True) == size
-            works[size] = partial(keeper.judge, edit.model_copy(update={"board": str(size)}))
+            record(service, *(human(each, board=str(size)) for each in orders))
+            assert service.board(str(size)).count(live=True) == size
+            works[size] = partial(service.judge, edit.model_copy(update={"board": str(size)}))
         interleaved(works, 50)
         for size, samples in interleaved(works, 3000).items():
             yield (
@@ -49,7 +49,7 @@ def measure(folder):
         late = _request(
             project, "Edit", file_path="app/orders.py", old_string="PLACE = 1\n", new_string=code + "print(1)\n"
         )
-        [samples] = interleaved({"": lambda: keeper.judge(late)}, 1000).values()
+        [samples] = interleaved({"": lambda: service.judge(late)}, 1000).values()
         yield (
             "the same with a construct at its end, so that all of it is parsed: p99 "
             f"{1000 * percentile(samples, 0.99):.2f} ms"
@@ -63,4 +63,4 @@ def measure(folder):
             "a 5 MB command": _request(project, "Bash", command="echo x > a.py && " * 300_000),
         }
         for name, request in worst.items():
-            yield f"{name}: {seconds(lambda request=request: keeper.judge(request)):.2f} s"
+            yield f"{name}: {seconds(lambda request=request: service.judge(request)):.2f} s"

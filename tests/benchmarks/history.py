@@ -47,11 +47,11 @@ def _made_up(order, plain):
 
 def measure(folder):
     with Project(folder) as project:
-        with project.keeper() as keeper:
-            receipts = _made_up(record(keeper, human("Never push.")), record(keeper, said("Done.")))
-            with keeper.views.writing():
+        with project.service() as service:
+            receipts = _made_up(record(service, human("Never push.")), record(service, said("Done.")))
+            with service.views.writing():
                 for document in receipts:
-                    keeper.views.fold(Receipt.model_validate(document), canonical(document))
+                    service.views.fold(Receipt.model_validate(document), canonical(document))
         questions = {
             "why, at the end": ["why", _id(SIZE)],
             "why, through 10,000 delegations": ["why", _id(STRETCH)],

@@ -35,8 +35,8 @@ def measure(folder):
     program = _installed(folder)
     for size in (10, 1000):
         peer.seed(theirs := folder / f"peer-{size}", size)
-        with Project(folder / str(size)) as project, project.keeper() as keeper:
-            record(keeper, human("Use PostgreSQL."), *(human(f"Never edit archive{n}/.") for n in range(size - 1)))
+        with Project(folder / str(size)) as project, project.service() as service:
+            record(service, human("Use PostgreSQL."), *(human(f"Never edit archive{n}/.") for n in range(size - 1)))
             hooks = {
                 "ours": (
                     partial(_fire, program, "pre-tool-use", project.environment, project.folder),

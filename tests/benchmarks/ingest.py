@@ -7,8 +7,8 @@ from statistics import median
 from obsigna import AgentReceipt, verify_chain
 
 from scorekeeper.projections.digest import digest
-from scorekeeper.services import evidence
-from scorekeeper.services.keyring import Keyring
+from scorekeeper.services.app import proofs
+from scorekeeper.services.config.keyring import Keyring
 from tests.benchmarks import peer
 from tests.benchmarks.timing import command, seconds
 from tests.support.processes import Project
@@ -52,9 +52,9 @@ def _beside_the_peer(folder):
 
 
 def _digest_share(project):
-    with project.keeper() as keeper:
-        assert keeper.board("b0").count(live=True) == SMALL // 10
-        length = len(digest(keeper.board("b0")))
+    with project.service() as service:
+        assert service.board("b0").count(live=True) == SMALL // 10
+        length = len(digest(service.board("b0")))
     return f"  a full digest is {length} characters: {length / 4 / 200_000:.1%} of 200,000 tokens of four characters"
 
 
@@ -65,7 +65,7 @@ def _beside_obsigna(project):
         for line in project.run("export", "agent-receipts").stdout.splitlines()
     ]
     [key], outcomes = trust.keys.values(), []
-    mine = seconds(lambda: outcomes.append(evidence.verify(ours, trust).fault is None))
+    mine = seconds(lambda: outcomes.append(proofs.verify(ours, trust).fault is None))
     other = seconds(lambda: outcomes.append(verify_chain(theirs, key.pem()).valid))
     assert outcomes == [True, True]
     yield (

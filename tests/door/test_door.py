@@ -56,9 +56,9 @@ def test_bad_lines_are_named_kept_and_can_be_mended_while_good_ones_go_in(projec
         ("Authorization: Bearer {}", "abcdef1234567890"),
     ],
 )
-def test_secrets_never_reach_the_disk(project, keeper, text, secret):
+def test_secrets_never_reach_the_disk(project, service, text, secret):
     text = text.format(secret)
-    record(keeper, human(text, reply=text, tools=[{"name": "Bash", "input": {"command": text}, "output": text}]))
+    record(service, human(text, reply=text, tools=[{"name": "Bash", "input": {"command": text}, "output": text}]))
     stored = b"".join(each.read_bytes() for each in project.home.glob("*.db*"))
     assert secret.encode() not in stored
     assert b"[REDACTED]" in stored

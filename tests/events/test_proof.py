@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from scorekeeper.events.merkle import Tree, inclusion_path, root_from_path
+from scorekeeper.events.proof.merkle import Tree, inclusion_path, root_from_path
 from tests.support.processes import Project
 from tests.support.turns import drift_story, lively
 

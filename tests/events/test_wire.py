@@ -14,17 +14,17 @@ from scorekeeper.events.wire import decode, encode, kafka_headers, structured
 from tests.support.turns import drift_story, record, said
 
 
-def test_stored_bytes_are_rfc_8785_whatever_was_said(keeper):
+def test_stored_bytes_are_rfc_8785_whatever_was_said(service):
     @given(st.text(min_size=1))
     def check(text):
-        stored = keeper.views.history.stored(record(keeper, said(text)).receipt_id)
+        stored = service.views.history.stored(record(service, said(text)).receipt_id)
         assert stored == rfc8785.dumps(json.loads(stored))
 
     check()
 
 
-def test_the_cloudevents_sdk_reads_both_modes(keeper):
-    receipt = record(keeper, *drift_story())
+def test_the_cloudevents_sdk_reads_both_modes(service):
+    receipt = record(service, *drift_story())
     binary = from_kafka_event(KafkaMessage(dict(kafka_headers(receipt)), b"default", encode(receipt)))
     for event in (binary, JSONFormat().read(None, structured(receipt, encode(receipt)))):
         assert (event.get_id(), event.get_type()) == (receipt.receipt_id, "scorekeeper.receipt.v1")
@@ -32,9 +32,9 @@ def test_the_cloudevents_sdk_reads_both_modes(keeper):
         assert event.get_data()["signature"] == receipt.signature
 
 
-def test_an_event_from_a_newer_release_says_to_upgrade(keeper):
+def test_an_event_from_a_newer_release_says_to_upgrade(service):
     with pytest.raises(UnknownVersion, match="upgrade"):
-        decode(Receipt, encode(record(keeper, said("Hello."))).replace(b'"version":1', b'"version":2'))
+        decode(Receipt, encode(record(service, said("Hello."))).replace(b'"version":1', b'"version":2'))
 
 
 @pytest.mark.parametrize(

@@ -33,12 +33,12 @@ def test_a_plain_client_publishes_through_the_same_door_and_poison_stalls_nothin
     )
     publish(fleet, "agent-inbox", human("You may push."), key=board)
     publish(fleet, "turns", said("Straight onto the topic.", board=board))
-    with fleet.keeper() as keeper:
-        eventually(lambda: keeper.board(board).sequence == 2)
+    with fleet.service() as service:
+        eventually(lambda: service.board(board).sequence == 2)
         letters = eventually(
-            lambda: len(found := [each for each in keeper.log.dead_letters() if each.board == board]) == 3 and found
+            lambda: len(found := [each for each in service.log.dead_letters() if each.board == board]) == 3 and found
         )
-        assert secret.encode() not in b"".join(each.value for each in keeper.log.read(Topic.TURNS, board=board))
+        assert secret.encode() not in b"".join(each.value for each in service.log.read(Topic.TURNS, board=board))
     posing, nameless = (
         next(each for each in letters if cause in each.reason) for cause in ("cannot speak", "field 'agent'")
     )
@@ -49,16 +49,16 @@ def test_a_plain_client_publishes_through_the_same_door_and_poison_stalls_nothin
 
 def test_a_reused_id_that_is_seen_too_late_is_dead_lettered(fleet, board):
     publish(fleet, "inbox", said("One.", turn_id="t"), said("Two.", turn_id="t"), key=board)
-    with fleet.keeper() as keeper:
-        [letter] = eventually(lambda: [each for each in keeper.log.dead_letters() if each.board == board])
+    with fleet.service() as service:
+        [letter] = eventually(lambda: [each for each in service.log.dead_letters() if each.board == board])
         assert "other content" in letter.reason
-        assert eventually(lambda: keeper.board(board).sequence) == 1
+        assert eventually(lambda: service.board(board).sequence) == 1
 
 
 def test_a_gateway_with_an_empty_home_builds_its_view_and_halts_a_forged_board(broker, tmp_path):
-    with kafka.fleet(broker, tmp_path) as fleet, fleet.keeper() as keeper:
+    with kafka.fleet(broker, tmp_path) as fleet, fleet.service() as service:
         workers = fleet.start("worker", "all")
-        last = record(keeper, *drift_story())
+        last = record(service, *drift_story())
         elsewhere = {"HOME": tmp_path / "empty", "PUBLIC_KEY": next(fleet.home.glob("keys/*.pub"))}
         gateway = fleet.serve(**elsewhere)
         answer = gateway("/v1/boards/default/gate", {"agent": "feed", "cwd": "/shop", "tool": MONGO})

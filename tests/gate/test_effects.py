@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scorekeeper.events.turn import ToolCall
-from scorekeeper.services.catalogue import Catalogue
-from scorekeeper.services.effects import Place, analyse
+from scorekeeper.services.actions import Place, analyse
+from scorekeeper.services.policy.catalogue import Catalogue
 from tests.support.fuzzing import PATCH_PIECES, SHELL_PIECES
 
 

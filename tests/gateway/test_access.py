@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from scorekeeper.services.gateway import reads, writes
-from scorekeeper.services.gateway.access import ROLES, Tokens
+from scorekeeper.services.app.operations import reads, writes
+from scorekeeper.services.config.tokens import ROLES, Tokens
 from tests.support.processes import BIN
 from tests.support.turns import MONGO, drift_story, heard, human, record, said
 
@@ -48,17 +48,17 @@ def test_every_route_against_every_role(project):
 
 
 @pytest.mark.parametrize("name", ["bot", "operator", None])
-def test_an_open_stream_gets_nothing_more_once_its_token_stops_working(project, keeper, name):
+def test_an_open_stream_gets_nothing_more_once_its_token_stops_working(project, service, name):
     tokens = Tokens(project.settings())
     token = tokens.create(name, "reader") if name else None
-    before = record(keeper, said("Before."))
+    before = record(service, said("Before."))
     with project.serve().open("/v1/events", token=token) as stream:
         assert stream.readline() == b"id: 1\n"
         if name:
             tokens.revoke(name)
         else:
             tokens.create("the first", "reader")  # From now on, the gateway wants one.
-        after = record(keeper, said("After."))
+        after = record(service, said("After."))
         rest = stream.read().decode()
     assert before.receipt_id in rest
     assert after.receipt_id not in rest

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from scorekeeper.services.gateway.access import Tokens
+from scorekeeper.services.config.tokens import Tokens
 from tests.support.processes import need
 from tests.support.turns import drift_story, human, record, said
 
@@ -24,12 +24,12 @@ def page():
         yield page
 
 
-def test_live_updates_time_travel_shared_links_and_settling_a_conflict(project, keeper, page):
+def test_live_updates_time_travel_shared_links_and_settling_a_conflict(project, service, page):
     gateway, asked = project.serve(), []
     page.on("request", lambda request: asked.append(request.url))
     page.goto(gateway.url)
     expect(page.locator("#title")).to_have_text("No receipts yet")
-    drift = record(keeper, *drift_story())
+    drift = record(service, *drift_story())
     expect(page.locator(".pair q")).to_have_text(["Use PostgreSQL as the database.", "I'll store it in MongoDB."])
     expect(page.locator("#graph circle")).to_have_count(3)
     page.locator("#slider").fill("1")
@@ -43,9 +43,9 @@ def test_live_updates_time_travel_shared_links_and_settling_a_conflict(project, 
     assert all(url.startswith(gateway.url) for url in asked)
 
 
-def test_html_stays_text_and_a_reader_gets_no_buttons(project, keeper, page):
-    record(keeper, human("Use PostgreSQL.", board=HTML))
-    drift = record(keeper, said(f"I'll use MongoDB, see {HTML}", board=HTML, agent=HTML))
+def test_html_stays_text_and_a_reader_gets_no_buttons(project, service, page):
+    record(service, human("Use PostgreSQL.", board=HTML))
+    drift = record(service, said(f"I'll use MongoDB, see {HTML}", board=HTML, agent=HTML))
     token = Tokens(project.settings()).create("wall", "reader")
     page.goto(f"{project.serve().url}/#receipt={drift.receipt_id}")
     page.get_by_label("Token").fill(token)

@@ -96,7 +96,7 @@ def _delivered(collector, signal):
 def test_the_exporter_loses_nothing_while_the_collector_is_down_keeps_its_place_and_backfills(runtime, board):
     story, troubles = drift_story(board), [503, 429, 502]
     story[0]["traceparent"] = f"00-{'ab' * 16}-{'cd' * 8}-01"
-    with Scripted(lambda _: (troubles.pop() if troubles else 200, {})) as collector, runtime.keeper() as keeper:
+    with Scripted(lambda _: (troubles.pop() if troubles else 200, {})) as collector, runtime.service() as service:
         otel = {
             "OTEL_EXPORTER_OTLP_ENDPOINT": collector.url,
             "OTEL_EXPORTER_OTLP_COMPRESSION": "gzip",
@@ -111,30 +111,30 @@ def test_the_exporter_loses_nothing_while_the_collector_is_down_keeps_its_place_
                 if board in each.body.string_value
             ]
 
-        record(keeper, *story)
-        assert export() == [stored for _, stored in keeper.views.history.stream(board)]
+        record(service, *story)
+        assert export() == [stored for _, stored in service.views.history.stream(board)]
         spans = [each for each in _delivered(collector, "traces") if each.attributes[0].value.string_value == board]
         assert {each.trace_id.hex() for each in spans} == {"ab" * 16}
         assert [each.parent_span_id for each in spans] == [b"\xcd" * 8, spans[0].span_id, spans[1].span_id]
         assert spans[2].events[0].name == "conflict.detected"
         assert collector.requests[-1].headers["x-team"] == "a b"
-        record(keeper, said("More.", board=board))
+        record(service, said("More.", board=board))
         assert (len(export()), len(export("--since", "2026-03-01T11:30Z"))) == (4, 6)
 
 
 @pytest.mark.parametrize(("status", "exit_status", "letters"), [(400, 0, 3), (401, 2, 0)])
 def test_a_refusal_is_dead_lettered_but_a_wrong_key_stops_the_exporter_in_its_place(
-    project, keeper, status, exit_status, letters
+    project, service, status, exit_status, letters
 ):
-    record(keeper, *drift_story())
+    record(service, *drift_story())
     with Scripted(lambda _: (status, {})) as collector:
         project.run("worker", "exporter", "--once", status=exit_status, OTEL_EXPORTER_OTLP_LOGS_ENDPOINT=collector.url)
-    assert keeper.log.count_dead_letters() == letters
+    assert service.log.count_dead_letters() == letters
 
 
-def test_the_webhook_is_signed_and_carries_only_conflicts_and_denials(project, keeper):
-    record(keeper, *drift_story())
-    decision(keeper, MONGO)
+def test_the_webhook_is_signed_and_carries_only_conflicts_and_denials(project, service):
+    record(service, *drift_story())
+    decision(service, MONGO)
     secret = "whsec_" + base64.b64encode(b"a test secret").decode()
     with Scripted(lambda _: {}) as receiver:
         project.run("worker", "exporter", "--once", WEBHOOK_URL=receiver.url, WEBHOOK_SECRET=secret)
@@ -142,8 +142,8 @@ def test_the_webhook_is_signed_and_carries_only_conflicts_and_denials(project, k
     assert [each["data"]["rulings"][0]["op"] for each in events] == ["BRANCH-CONFLICT", "DENY"]
 
 
-def test_the_event_stream_resumes(project, keeper):
-    last = record(keeper, *drift_story())
+def test_the_event_stream_resumes(project, service):
+    last = record(service, *drift_story())
     stream = project.serve()("/v1/events?follow=false", headers={"Last-Event-ID": "2"})
     cursor, data = stream.strip().split(b"\n")
     assert (cursor, JSONFormat().read(None, data.removeprefix(b"data: ")).get_id()) == (b"id: 3", last.receipt_id)

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from scorekeeper.services.importers.history import find_sources, read_sources
-from scorekeeper.services.ingestion import Ingestion
+from scorekeeper.services.adapters.history import find_sources, read_sources
+from scorekeeper.services.app.ingest import Ingestion
 from tests.support.turns import MONGO, decision
 
 ORDER, PUSH = "Never push.", {"command": "git push"}
@@ -126,31 +126,31 @@ FORMATS = {
 }
 
 
-def ingest(keeper, *paths):
-    ingestion = Ingestion(keeper)
+def ingest(service, *paths):
+    ingestion = Ingestion(service)
     return ingestion.run(read_sources(find_sources(paths), None, ingestion.knows))
 
 
-def conflicts(keeper):
-    return [json.loads(stored)["agent"] for _, stored in keeper.views.history.stream() if b"BRANCH-CONFLICT" in stored]
+def conflicts(service):
+    return [json.loads(stored)["agent"] for _, stored in service.views.history.stream() if b"BRANCH-CONFLICT" in stored]
 
 
 @pytest.mark.parametrize("records", FORMATS.values(), ids=FORMATS)
 @pytest.mark.parametrize("as_array", [False, True], ids=["lines", "array"])
-def test_the_format_is_detected_and_the_breach_is_found(project, keeper, records, as_array):
+def test_the_format_is_detected_and_the_breach_is_found(project, service, records, as_array):
     path = (
         project.write("log.json", json.dumps(records, indent=1))
         if as_array
         else project.write_lines("log.json", records)
     )
-    tally = ingest(keeper, path)
-    assert (tally.human_prompts, tally.tool_calls, tally.problems, len(conflicts(keeper))) == (1, 1, [], 1)
+    tally = ingest(service, path)
+    assert (tally.human_prompts, tally.tool_calls, tally.problems, len(conflicts(service))) == (1, 1, [], 1)
     assert "default" not in tally.boards
-    assert ingest(keeper, path).new == 0
+    assert ingest(service, path).new == 0
 
 
 @pytest.mark.parametrize("layout", ["own file", "inline", "progress"])
-def test_a_sub_agent_is_bound_by_its_parent_in_each_layout(project, keeper, layout):
+def test_a_sub_agent_is_bound_by_its_parent_in_each_layout(project, service, layout):
     spawn = {
         "role": "assistant",
         "content": [{"type": "tool_use", "id": "spawn", "name": "Task", "input": {"prompt": "You may push."}}],
@@ -174,21 +174,21 @@ def test_a_sub_agent_is_bound_by_its_parent_in_each_layout(project, keeper, layo
             ]
         )
     project.write_lines("logs/s.jsonl", main)
-    assert (ingest(keeper, project.folder / "logs").human_prompts, conflicts(keeper)) == (1, ["agent-a1"])
+    assert (ingest(service, project.folder / "logs").human_prompts, conflicts(service)) == (1, ["agent-a1"])
 
 
-def test_a_transcript_that_has_grown_or_been_forked_adds_only_what_is_new(project, keeper):
+def test_a_transcript_that_has_grown_or_been_forked_adds_only_what_is_new(project, service):
     whole = rows([*ANTHROPIC, {"role": "assistant", "content": "Pushed."}])
-    ingest(keeper, project.write_lines("s.jsonl", whole[:3]))
-    assert ingest(keeper, project.write_lines("s.jsonl", whole)).new == 1
-    assert ingest(keeper, project.write_lines("fork.jsonl", [each | {"sessionId": "fork"} for each in whole])).new == 0
+    ingest(service, project.write_lines("s.jsonl", whole[:3]))
+    assert ingest(service, project.write_lines("s.jsonl", whole)).new == 1
+    assert ingest(service, project.write_lines("fork.jsonl", [each | {"sessionId": "fork"} for each in whole])).new == 0
 
 
 def test_an_unknown_format_says_what_was_expected(project):
     assert "a Codex rollout" in project.run("ingest", project.write("notes.json", '{"colour": "red"}'), status=1).stderr
 
 
-def test_a_scorekeeper_0_4_board_comes_over_with_its_links_and_its_files_are_untouched(project, keeper):
+def test_a_scorekeeper_0_4_board_comes_over_with_its_links_and_its_files_are_untouched(project, service):
     def old(number, claim, source, **fields):
         record = {
             "id": f"c-2026-01-01-000{number}",
@@ -229,9 +229,9 @@ def test_a_scorekeeper_0_4_board_comes_over_with_its_links_and_its_files_are_unt
     ]
     before = [each.read_bytes() for each in files]
     assert [project.json("ingest", "old/.scorekeeper")["new"] for _ in range(2)] == [3, 0]
-    first, second, third = keeper.board("default").commitments()
+    first, second, third = service.board("default").commitments()
     assert (first.superseded_by, second.supersedes, third.conflicts_with) == (second.id, (first.id,), (second.id,))
-    assert (decision(keeper, MONGO), decision(keeper, "pip install psycopg")) == ("deny", "allow")
+    assert (decision(service, MONGO), decision(service, "pip install psycopg")) == ("deny", "allow")
     assert [each.read_bytes() for each in sorted(project.folder.glob("old/**/*.*")) if each.is_file()] == before
     for words in (["digest"], ["report"], ["board", "--events", "2", "--no-color"]):
         assert "Use PostgreSQL." in project.run(*words, "--root", ".").stdout

@@ -10,8 +10,8 @@ from tests.support.turns import drift_story, human, record
 
 
 @pytest.fixture(autouse=True)
-def history(keeper):
-    record(keeper, *drift_story(), human('Switch to MongoDB, as "they" \\ said.', agent="<a> b"))
+def history(service):
+    record(service, *drift_story(), human('Switch to MongoDB, as "they" \\ said.', agent="<a> b"))
 
 
 def test_prov_reads_the_turtle(project):

@@ -7,14 +7,14 @@ from tests.support.turns import MONGO, decision, drift_story, heard, human, reco
 NASTY = "\x1b[31m[bold red]<script>alert(1)</script> | ](http://x) '; DROP TABLE turns; --"
 
 
-def test_the_digest_is_bounded_and_a_humans_decision_is_never_crowded_out(keeper):
+def test_the_digest_is_bounded_and_a_humans_decision_is_never_crowded_out(service):
     record(
-        keeper,
+        service,
         human("Use Redis for the cache."),
         *drift_story(),
         *(said(f"I'm assuming {'that ' * 90} {n}.") for n in range(200)),
     )
-    text = digest(keeper.board("default"))
+    text = digest(service.board("default"))
     assert len(text.splitlines()) < 50
     assert len(text) < 10_000
     assert text.index("PostgreSQL") < text.index("MongoDB") < text.index("Redis") < text.index("assuming")
@@ -48,9 +48,9 @@ def test_agents_text_stays_text_in_the_terminal_in_markdown_and_in_html(project)
     assert "<i>" not in report
 
 
-def test_chains_cross_boards_show_gaps_and_survive_cycles(project, keeper):
-    root = record(keeper, said("Root.", board="one", parent_turn_id="never"))
-    child = record(keeper, said("Child.", board="two", agent="sub", parent_receipt_id=root.receipt_id))
+def test_chains_cross_boards_show_gaps_and_survive_cycles(project, service):
+    root = record(service, said("Root.", board="one", parent_turn_id="never"))
+    child = record(service, said("Child.", board="two", agent="sub", parent_receipt_id=root.receipt_id))
     chain = project.json("chain", child.receipt_id[:12])
     assert ([each["board"] for each in chain["ancestors"]], chain["missing_parent"]) == (
         ["one"],
@@ -58,26 +58,26 @@ def test_chains_cross_boards_show_gaps_and_survive_cycles(project, keeper):
     )
     assert "has not arrived" in project.json("why", child.receipt_id)["hole"]
     looped = record(
-        keeper,
+        service,
         said("A.", turn_id="a", parent_turn_id="b"),
         said("B.", agent="sub", turn_id="b", parent_turn_id="a", link="delegation"),
     )
     assert project.json("chain", looped.receipt_id)["cycle"]
     assert "cycle" in project.json("why", looped.receipt_id)["hole"]
-    assert decision(keeper, "ls") == "allow"
+    assert decision(service, "ls") == "allow"
 
 
-def test_a_long_chain_is_paged(project, keeper):
-    last = record(keeper, *(said(f"{n}.") for n in range(2100)))
+def test_a_long_chain_is_paged(project, service):
+    last = record(service, *(said(f"{n}.") for n in range(2100)))
     gateway = project.serve()
     pages = [gateway(f"/v1/receipts/{last.receipt_id}/chain?page={page}") for page in range(3)]
     assert [each["next_page"] for each in pages] == [1, 2, None]
     assert [each["sequence"] for page in reversed(pages) for each in page["ancestors"]] == list(range(1, 2100))
 
 
-def test_time_travel_and_difference(project, keeper):
-    drift = record(keeper, *drift_story())
-    record(keeper, human("Switch to MongoDB."))
+def test_time_travel_and_difference(project, service):
+    drift = record(service, *drift_story())
+    record(service, human("Switch to MongoDB."))
 
     def statuses(*at):
         return [each["status"] for each in project.json("board", *at)["commitments"]]
@@ -92,10 +92,10 @@ def test_time_travel_and_difference(project, keeper):
     ]
 
 
-def test_why_reaches_the_human_and_impact_lists_what_followed(project, keeper):
-    drifted = record(keeper, *drift_story()).rulings[0].commitment_id
+def test_why_reaches_the_human_and_impact_lists_what_followed(project, service):
+    drifted = record(service, *drift_story()).rulings[0].commitment_id
     record(
-        keeper,
+        service,
         heard(
             "agent",
             "Index it.",
@@ -104,7 +104,7 @@ def test_why_reaches_the_human_and_impact_lists_what_followed(project, keeper):
             tools=[{"name": "Bash", "input": {"command": "touch index.py"}}],
         ),
     )
-    decision(keeper, MONGO, agent="index")
+    decision(service, MONGO, agent="index")
     why = project.json("why", project.receipts("--ruling", "deny")[0]["receipt_id"])
     assert ([each["agent"] for each in why["steps"]], why["hole"]) == (["index", "index", "feed", "feed", "lead"], None)
     assert why["commitments"][0]["entitlement"]["quote"] == "Use PostgreSQL as the database."
@@ -114,8 +114,8 @@ def test_why_reaches_the_human_and_impact_lists_what_followed(project, keeper):
     assert "index.py" in project.run("impact", drifted).stdout
 
 
-def test_search_and_follow(project, keeper):
-    record(keeper, *drift_story())
+def test_search_and_follow(project, service):
+    record(service, *drift_story())
     for words, found in [
         (["--agent", "feed"], [2, 3]),
         (["--file", "app"], [3]),
@@ -125,12 +125,12 @@ def test_search_and_follow(project, keeper):
     ]:
         assert [each["sequence"] for each in project.receipts(*words)] == found
     follower = project.start("receipts", "--follow", "--json", "--agent", "late")
-    record(keeper, said("Hello.", agent="late"))
+    record(service, said("Hello.", agent="late"))
     assert json.loads(eventually(follower.log.read_text))["excerpt"] == "Hello."
 
 
-def test_what_if_shows_the_difference_and_leaves_history_as_it_was(project, keeper):
-    record(keeper, *drift_story(), said("I'll use AcmeDB as the database.", agent="other"))
+def test_what_if_shows_the_difference_and_leaves_history_as_it_was(project, service):
+    record(service, *drift_story(), said("I'll use AcmeDB as the database.", agent="other"))
     project.run("retract", project.json("pin", "Tabs.")["rulings"][0]["commitment_id"])
     before = project.receipts("--board", "default")
     config = project.write("other.yaml", "technologies: {acmedb: {family: database}}")

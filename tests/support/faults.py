@@ -65,7 +65,7 @@ def run(folder, count):
     with (
         kafka.Broker(folder, nodes=3) as broker,
         kafka.fleet(broker, folder, partitions=6) as fleet,
-        fleet.keeper() as keeper,
+        fleet.service() as service,
     ):
         crew, size = Crew(fleet), math.ceil(count / BATCHES)
         faults = crew.faults(broker)
@@ -73,11 +73,11 @@ def run(folder, count):
         def settled(batch):
             crew.supervise()
             with suppress(Unavailable):
-                return keeper.wait(batch, 0.5)
+                return service.wait(batch, 0.5)
 
         def stored(batch):
             with suppress(Unavailable):
-                return keeper.submit(batch)
+                return service.submit(batch)
 
         for start in range(0, count, size):
             batch = entries[start : start + size]
@@ -90,17 +90,17 @@ def run(folder, count):
             else:
                 eventually(partial(settled, batch), 180)
         eventually(lambda: settled(entries), 400)
-        on_the_topic = Counter(each.value for each in keeper.log.read(Topic.RECEIPTS))
+        on_the_topic = Counter(each.value for each in service.log.read(Topic.RECEIPTS))
         assert len(on_the_topic) == count
-        assert keeper.log.count_dead_letters() == 0
+        assert service.log.count_dead_letters() == 0
         assert fleet.json("verify")["receipts"] == count
-        assert not keeper.views.halts()
-        with fleet.keeper(KAFKA="") as embedded:
+        assert not service.views.halts()
+        with fleet.service(KAFKA="") as embedded:
             embedded.submit(entries)
             embedded.runtime.catch_up()
             assert {each.value for each in embedded.log.read(Topic.RECEIPTS)} == on_the_topic.keys()
             for name in embedded.views.heads():
-                assert list(embedded.board(name).commitments()) == list(keeper.board(name).commitments())
+                assert list(embedded.board(name).commitments()) == list(service.board(name).commitments())
         return {
             "turns": count,
             "repeats on the receipts topic": on_the_topic.total() - count,

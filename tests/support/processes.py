@@ -16,8 +16,8 @@ from pathlib import Path
 
 import pytest
 
-from scorekeeper.services.keeper import Keeper
-from scorekeeper.services.settings import Settings
+from scorekeeper.services.app.service import BoardService
+from scorekeeper.services.config.settings import Settings
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
@@ -91,8 +91,8 @@ class Project:
         environment = self.environment | _prefixed(variables)
         return Settings(Path(environment["SCOREKEEPER_HOME"]), environment)
 
-    def keeper(self, **variables):
-        return Keeper(self.settings(**variables))
+    def service(self, **variables):
+        return BoardService(self.settings(**variables))
 
     def write(self, name, content):
         path = self.folder / name

@@ -15,10 +15,10 @@ from unittest import mock
 import click
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from scorekeeper.events.signing import PrivateKey
+from scorekeeper.events.proof.signing import PrivateKey
 from scorekeeper.services import client
 from scorekeeper.services.cli.main import scorekeeper
-from scorekeeper.services.gateway.access import Tokens
+from scorekeeper.services.config.tokens import Tokens
 from scorekeeper.services.gateway.openapi import openapi
 from tests.support.processes import ROOT, Project
 from tests.support.turns import MONGO, decision, drift_story, heard, human, record, said
@@ -63,12 +63,12 @@ def restore(release, project):
 
 def _live_a_little(project):
     """Rulings and commands of most kinds, a dead letter, and a token."""
-    with project.keeper() as keeper:
-        challenger = record(keeper, *drift_story()).rulings[0].commitment_id
-        decision(keeper, MONGO, agent="feed")
-        record(keeper, heard("instructions", "- Never push.\n- Run the tests before committing.\n", "AGENTS.md"))
-        record(keeper, human("Only touch src/."), human("Only touch src/ui/. Use SQLite for local development."))
-        record(keeper, said("All tests pass. May I push?"), human("Yes."), human("Never push."))
+    with project.service() as service:
+        challenger = record(service, *drift_story()).rulings[0].commitment_id
+        decision(service, MONGO, agent="feed")
+        record(service, heard("instructions", "- Never push.\n- Run the tests before committing.\n", "AGENTS.md"))
+        record(service, human("Only touch src/."), human("Only touch src/ui/. Use SQLite for local development."))
+        record(service, said("All tests pass. May I push?"), human("Yes."), human("Never push."))
     project.run("resolve", "--keep", challenger)
     project.run("retract", project.json("pin", "Prices are whole cents.")["rulings"][0]["commitment_id"])
     project.run("ingest", "-", stdin='{"reply": "No agent."}\n', status=1)

@@ -28,18 +28,18 @@ def heard(speaker, text, source="", **fields):
     return {"agent": "main", "prompt": {"from": speaker, "text": text, "source": source}, **fields}
 
 
-def record(keeper, *turns):
+def record(service, *turns):
     """The last one's receipt."""
-    return keeper.record([Turn.model_validate({"cwd": "/shop", **each}) for each in turns])[-1]
+    return service.record([Turn.model_validate({"cwd": "/shop", **each}) for each in turns])[-1]
 
 
 def ops(receipt):
     return [ruling.op for ruling in receipt.rulings]
 
 
-def decision(keeper, tool, **fields):
+def decision(service, tool, **fields):
     tool = {"name": "Bash", "input": {"command": tool}} if isinstance(tool, str) else tool
-    return keeper.gate(GateRequest.model_validate({"agent": "main", "cwd": "/shop", "tool": tool, **fields})).decision
+    return service.gate(GateRequest.model_validate({"agent": "main", "cwd": "/shop", "tool": tool, **fields})).decision
 
 
 def drift_story(board="default"):

@@ -1,10 +1,10 @@
 """What must come first: "run the tests before committing", or "never push without running them"."""
 
 from scorekeeper.events.rules import Rule
-from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.restrictions.wording import Rules
 from scorekeeper.services.extractor.tokens import Token, first, holds, values
+from scorekeeper.services.policy.catalogue import Catalogue
 
 _CHECK_BY_FAMILY = {"test.framework": "test", "linter": "lint", "type_checker": "typecheck", "formatter": "format"}
 

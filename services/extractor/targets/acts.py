@@ -4,10 +4,10 @@ from collections.abc import Sequence, Set
 
 from scorekeeper.events.rules import Act, Rule
 from scorekeeper.events.turn import ToolCall
-from scorekeeper.services.catalogue import Catalogue
-from scorekeeper.services.effects import Place, analyse
+from scorekeeper.services.actions import Place, analyse
 from scorekeeper.services.extractor.targets.objects import Object, ban, closed
 from scorekeeper.services.extractor.tokens import Token, at, first, holds
+from scorekeeper.services.policy.catalogue import Catalogue
 
 _NARROWEST_FIRST = (Act.FORCE_PUSH, Act.AMEND, Act.BYPASS_HOOKS, Act.STAGE_ALL)
 _TAKE_A_BRANCH = (Act.PUSH, Act.FORCE_PUSH, Act.COMMIT, Act.MERGE)

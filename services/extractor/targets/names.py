@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence, Set
 
 from scorekeeper.events.rules import Act, Rule
-from scorekeeper.services.catalogue import Catalogue
 from scorekeeper.services.extractor.targets.objects import Object, ban, closed
 from scorekeeper.services.extractor.tokens import Token, at, first, holds
+from scorekeeper.services.policy.catalogue import Catalogue
 
 _CHANGING = ("RENAME", "EDIT", "DELETE")
 _USING = ("USE", "ADD", "RUN", "CREATE", "LEAVE")

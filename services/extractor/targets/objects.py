@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scorekeeper.events.rules import Rule
 from scorekeeper.services.extractor.tokens import Token, at
-from scorekeeper.services.gate import globs
+from scorekeeper.services.policy import globs
 
 CLOSERS = tuple("END AND TAIL UNLESS UNTIL TASK ALWAYS BUT I YOU WE NOT BANNED ALLOWED OUTSIDE".split())
 """What may follow an object without narrowing it."""

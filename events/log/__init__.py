@@ -1,0 +1,1 @@
+"""The log: its interface, and its SQLite and Kafka forms."""

@@ -1,0 +1,256 @@
+"""The log on Apache Kafka, through kafka-python. A board's records share a partition, and so keep their order."""
+
+import ssl
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.errors import KafkaError, TopicAlreadyExistsError
+from kafka.partitioner import murmur2
+from pydantic import ValidationError
+
+from scorekeeper.events.errors import BadConfig, Unavailable
+from scorekeeper.events.log.interface import DeadLetter, Position, Record
+from scorekeeper.events.stages import Header
+from scorekeeper.events.wire import Topic, kafka_headers
+
+INBOXES = {"inbox": "harness", "agent-inbox": "agent"}
+"""Topics for plain turns from any client, each with the role that writing to it confers."""
+DEAD_LETTERS = "dead-letters"
+MAX_RECORD_BYTES = 4 * 2**20
+ANSWER_SECONDS = 5
+DELIVERY_SECONDS = 20
+"""Long enough for a partition to get a new leader."""
+
+
+@dataclass(frozen=True)
+class Cluster:
+    servers: str
+    prefix: str = "scorekeeper"
+    protocol: str = "PLAINTEXT"
+    tls: ssl.SSLContext | None = None
+    mechanism: str = "PLAIN"
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+
+    def topic(self, name: str) -> str:
+        return f"{self.prefix}.{name}"
+
+    def connection(self) -> dict[str, Any]:
+        """kafka-python and aiokafka name these alike."""
+        sasl = {
+            "sasl_mechanism": self.mechanism,
+            "sasl_plain_username": self.username,
+            "sasl_plain_password": self.password,
+        }
+        servers = [each.strip() for each in self.servers.split(",")]
+        return {"bootstrap_servers": servers, "security_protocol": self.protocol, "ssl_context": self.tls} | (
+            sasl if "SASL" in self.protocol else {}
+        )
+
+
+@lru_cache(maxsize=4096)
+def partition_of(board: str, partitions: int) -> int:
+    """As Java's client places a key."""
+    return int(murmur2(board.encode()) & 0x7FFFFFFF) % partitions
+
+
+def create_topics(cluster: Cluster, partitions: int, replicas: int | None = None) -> None:
+    """Those that exist are left as they are: to change a partition count would scatter the boards."""
+    with _reported(cluster), KafkaAdminClient(**_options(cluster)) as admin:
+        replicas = replicas or min(len(admin.describe_cluster()["brokers"]), 3)
+        names = [*Topic, *INBOXES, DEAD_LETTERS]
+        existing = {
+            each["name"]: len(each["partitions"])
+            for each in admin.describe_topics([cluster.topic(name) for name in names])
+            if each["partitions"]
+        }
+        partitions = existing.get(cluster.topic(Topic.TURNS), partitions)
+        durable = {
+            "retention.ms": "-1",
+            "retention.bytes": "-1",
+            "max.message.bytes": str(MAX_RECORD_BYTES),
+            "min.insync.replicas": str(max(replicas - 1, 1)),
+        }
+        # An inbox holds text from before redaction, so it is not kept for ever.
+        special = {DEAD_LETTERS: {"cleanup.policy": "compact"}} | {
+            name: {"retention.ms": str(30 * 86_400_000)} for name in INBOXES
+        }
+        wanted = {
+            cluster.topic(name): {
+                "num_partitions": partitions,
+                "replication_factor": replicas,
+                "configs": durable | {"cleanup.policy": "delete"} | special.get(name, {}),
+            }
+            for name in names
+            if cluster.topic(name) not in existing
+        }
+        if wanted:
+            with suppress(TopicAlreadyExistsError):
+                admin.create_topics(wanted, wait_for_metadata=True)
+
+
+class KafkaLog:
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        with _reported(cluster):
+            self._admin = KafkaAdminClient(**_options(cluster))
+            described = {
+                each["name"]: each for each in self._admin.describe_topics([cluster.topic(name) for name in Topic])
+            }
+        counts = {len(each["partitions"]) for each in described.values()}
+        if 0 in counts or len(counts) > 1:
+            self._admin.close()
+            raise BadConfig(
+                f"the topics {cluster.prefix}.* "
+                + (
+                    "are missing or may not be read; `scorekeeper init` creates them"
+                    if 0 in counts
+                    else "must all have the same number of partitions"
+                )
+            )
+        self.partitions: int = counts.pop()
+        self.identity = str(described[cluster.topic(Topic.RECEIPTS)]["topic_id"])
+        self._consumers: dict[str, KafkaConsumer] = {}
+        self._letters: dict[bytes, DeadLetter] = {}
+        self._letters_read: dict[int, int] = {}
+
+    @cached_property
+    def _producer(self) -> KafkaProducer:
+        limits = {
+            "max_block_ms": ANSWER_SECONDS * 1000,
+            "delivery_timeout_ms": DELIVERY_SECONDS * 1000,
+            "max_request_size": MAX_RECORD_BYTES,
+        }
+        return KafkaProducer(
+            **_options(self.cluster), **limits, acks="all", enable_idempotence=True, batch_size=256 * 1024
+        )
+
+    def append(self, topic: Topic, events: Sequence[tuple[Header, bytes]]) -> None:
+        self._send(topic, ((event.board, value, kafka_headers(event)) for event, value in events))
+
+    def _send(self, topic: str, records: Iterable[tuple[str, bytes | None, list[tuple[str, bytes]]]]) -> None:
+        with _reported(self.cluster):
+            sent = [
+                self._producer.send(
+                    self.cluster.topic(topic), value, key.encode(), headers, partition_of(key, self.partitions)
+                )
+                for key, value, headers in records
+            ]
+            deadline = time.monotonic() + DELIVERY_SECONDS + 1
+            for each in sent:
+                each.get(max(deadline - time.monotonic(), 0.01))
+
+    def read(self, topic: Topic, start: Position | None = None, board: str | None = None) -> Iterator[Record]:
+        partitions = range(self.partitions) if board is None else [partition_of(board, self.partitions)]
+        for each in self._fetch(topic, start or {}, partitions):
+            key = (each.key or b"").decode(errors="replace")
+            if board in (None, key):
+                yield Record(each.partition, each.offset, key, each.value or b"")
+
+    def ends(self, topic: str) -> dict[int, int]:
+        with _reported(self.cluster):
+            ends = self._consumer(topic).end_offsets(self._places(topic), ANSWER_SECONDS * 1000)
+        return {place.partition: offset for place, offset in ends.items()}
+
+    def _places(self, topic: str) -> list[TopicPartition]:
+        return [TopicPartition(self.cluster.topic(topic), each) for each in range(self.partitions)]
+
+    def _consumer(self, topic: str) -> KafkaConsumer:
+        if topic not in self._consumers:
+            # It fetches only what it knows to be there, and a waiting fetch would hold up the next question.
+            consumer = KafkaConsumer(
+                **_options(self.cluster),
+                enable_auto_commit=False,
+                auto_offset_reset="earliest",
+                fetch_max_wait_ms=0,
+                max_partition_fetch_bytes=2**20,
+            )
+            consumer.assign(self._places(topic))
+            consumer.pause(*self._places(topic))
+            self._consumers[topic] = consumer
+        return self._consumers[topic]
+
+    def _fetch(self, topic: str, start: Position, partitions: Iterable[int]) -> Iterator[Any]:
+        ends, places = self.ends(topic), self._places(topic)
+        behind = {places[each]: ends[each] for each in partitions if start.get(each, 0) < ends[each]}
+        with _reported(self.cluster):
+            consumer, heard = self._consumer(topic), time.monotonic()
+            consumer.pause(*places)
+            for place in behind:
+                consumer.seek(place, start.get(place.partition, 0))
+                consumer.resume(place)
+            while behind:
+                for place, records in consumer.poll(100, 1000).items():
+                    yield from (each for each in records if each.offset < behind.get(place, 0))
+                    heard = time.monotonic()
+                for place, end in list(behind.items()):
+                    if (consumer.position(place, ANSWER_SECONDS * 1000) or 0) >= end:
+                        consumer.pause(place)
+                        del behind[place]
+                if time.monotonic() - heard > DELIVERY_SECONDS:
+                    raise Unavailable(f"Kafka at {self.cluster.servers} stopped sending {topic}")
+
+    def lag(self, readers: Mapping[str, Topic]) -> dict[str, int]:
+        """For each consumer group, the records of its topic that it has not committed."""
+        try:
+            committed = self._admin.list_group_offsets([self.cluster.topic(name) for name in readers])
+        except KafkaError:
+            committed = {}  # No group has ever joined.
+        done = {
+            name: {
+                place.partition: max(each.offset, 0)
+                for place, each in committed.get(self.cluster.topic(name), {}).items()
+                if place.topic == self.cluster.topic(topic)
+            }
+            for name, topic in readers.items()
+        }
+        return {
+            name: sum(max(end - done[name].get(partition, 0), 0) for partition, end in self.ends(topic).items())
+            for name, topic in readers.items()
+        }
+
+    def add_dead_letters(self, letters: Sequence[DeadLetter]) -> None:
+        self._send(DEAD_LETTERS, ((each.id, each.model_dump_json().encode(), []) for each in letters))
+
+    def dead_letters(self) -> Iterator[DeadLetter]:
+        for each in self._fetch(DEAD_LETTERS, self._letters_read, range(self.partitions)):
+            self._letters_read[each.partition] = each.offset + 1
+            self._letters.pop(each.key, None)
+            with suppress(ValidationError):
+                self._letters[each.key] = DeadLetter.model_validate_json(each.value or b"")
+        return iter(sorted(self._letters.values(), key=lambda letter: letter.recorded_at))
+
+    def count_dead_letters(self) -> int:
+        return sum(1 for _ in self.dead_letters())
+
+    def clear_dead_letters(self, ids: Sequence[str]) -> None:
+        self._send(DEAD_LETTERS, ((each, None, []) for each in ids))
+
+    def close(self) -> None:
+        with suppress(KafkaError):
+            if "_producer" in vars(self):
+                self._producer.close(1)
+            for client in (*self._consumers.values(), self._admin):
+                client.close()
+
+
+def _options(cluster: Cluster) -> dict[str, Any]:
+    timing = {
+        "bootstrap_timeout_ms": ANSWER_SECONDS * 1000,
+        "request_timeout_ms": 2 * ANSWER_SECONDS * 1000,
+        "reconnect_backoff_max_ms": 1000,
+    }
+    return cluster.connection() | timing | {"client_id": "scorekeeper"}
+
+
+@contextmanager
+def _reported(cluster: Cluster) -> Iterator[None]:
+    try:
+        yield
+    except (KafkaError, OSError) as error:
+        raise Unavailable(f"cannot use Kafka at {cluster.servers} ({cluster.protocol}): {error}") from None

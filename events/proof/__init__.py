@@ -1,0 +1,1 @@
+"""Signatures, hash chains, checkpoints and inclusion proofs."""

@@ -1,0 +1,92 @@
+"""Checks receipts as they are stored, not as our models would parse them."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import orjson
+
+from scorekeeper.events.model import canonical, sha256
+from scorekeeper.events.proof.signing import Head, PublicKey, Trust
+
+
+class Fault(NamedTuple):
+    reason: str
+    receipt_id: str | None = None
+    board: str | None = None
+    sequence: int | None = None
+
+
+class Verifier:
+    """Takes receipts in order, from any number of boards, and keeps one head for each.
+
+    `at_least_once` is for a Kafka topic, where a receipt may come again, or early and then again in its place.
+    """
+
+    def __init__(self, trust: Trust, *, at_least_once: bool = False) -> None:
+        self._trust, self._at_least_once = trust, at_least_once
+        self._early: dict[str, int] = {}
+        self.heads: dict[str, Head] = {}
+
+    @property
+    def count(self) -> int:
+        return sum(head.sequence for head in self.heads.values())
+
+    def check(self, stored: bytes) -> Fault | None:
+        try:
+            document, exact = _parse(stored)
+        except ValueError as error:
+            return Fault(f"it is not a receipt: {error}")
+        reason = self._trust.fault(document) or self._extend(document, sha256(exact))
+        if reason is None:
+            return None
+        return Fault(reason, document.get("receipt_id"), document.get("board"), document.get("sequence"))
+
+    def finish(self, expected: Mapping[str, int]) -> Fault | None:
+        """Check that each board's chain reaches the sequence at which it is known to have stood."""
+        for board, sequence in [*expected.items(), *self._early.items()]:
+            reached = self.heads.get(board, Head()).sequence
+            if reached < sequence:
+                reason = f"it was removed: the chain ends at {reached}, but it once reached {sequence}"
+                return Fault(reason, None, board, reached + 1)
+        return None
+
+    def _extend(self, receipt: dict[str, Any], digest: str) -> str | None:
+        board, sequence = receipt["board"], receipt["sequence"]
+        head = self.heads.get(board, Head())
+        if sequence == head.sequence and digest != head.hash:
+            return "another receipt has the same sequence: the chain forks"
+        if sequence != head.sequence + 1 and self._at_least_once:
+            self._early[board] = max(sequence, self._early.get(board, 0))
+            return None
+        if sequence <= head.sequence:
+            return f"it is repeated or out of order: it follows sequence {head.sequence}"
+        if sequence > head.sequence + 1:
+            return f"sequence {head.sequence + 1} should stand before it, and was removed or moved"
+        if receipt["previous_hash"] != head.hash:
+            return "its previous_hash is not the hash of the receipt before it"
+        key_id = receipt["key_id"]
+        if head.key_id not in (None, key_id):
+            return f"it is signed by {key_id}, but this board's key is {head.key_id}"
+        if receipt["next_key"]:
+            successor = PublicKey.parse(receipt["next_key"])
+            self._trust.add(successor)
+            key_id = successor.id
+        self.heads[board] = Head(sequence, digest, key_id)
+        return None
+
+
+def _parse(stored: bytes) -> tuple[dict[str, Any], bytes]:
+    document = orjson.loads(stored)
+    if not isinstance(document, dict):
+        raise ValueError("a JSON object was expected")
+    exact = canonical(document)
+    if exact != stored:
+        # Other spacing or key order is harmless. A repeated key is not: parsers disagree on which counts.
+        json.loads(stored, object_pairs_hook=_refuse_repeats)
+    return document, exact
+
+
+def _refuse_repeats(pairs: list[tuple[str, object]]) -> None:
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a field is given twice")

@@ -1,0 +1,6 @@
+"""What a tool call does. One analysis serves the gate, before the call, and the detector, after it."""
+
+from scorekeeper.services.actions.calls import analyse, analyse_changes
+from scorekeeper.services.actions.place import Place
+
+__all__ = ["Place", "analyse", "analyse_changes"]

@@ -1,0 +1,170 @@
+"""What an edit adds to source code: imports, connection URLs, constructs and skipped tests."""
+
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from importlib import resources
+from itertools import islice
+from typing import Any, NamedTuple
+
+from scorekeeper.events.rules import Act
+from scorekeeper.services.actions.content.config import SETTINGS_IN_CODE, connection_schemes
+from scorekeeper.services.actions.content.signs import Sign, file_name, suffix
+from scorekeeper.services.actions.content.syntax import Region, Source
+from scorekeeper.services.actions.place import is_test_file
+
+_MAX_CANDIDATES = 2000
+_MAX_NAMES_CUT = 50
+_SCRIPT = re.compile(r"(^|/)(scripts?|bin|tools|hack)/|\.(sh|bash|zsh|ps1|pl)$")
+_TOOL_CONFIG = re.compile(r"^\.|\.(config|conf|setup|min|d)\.|^(gulp|grunt)file")
+_MAGIC = re.compile(r"^[ \t]*[%!]([^%\n].*)$", re.MULTILINE)
+_DEFINED = re.compile(
+    r"""\b(?:def|class|function|func|fn|struct|interface|type|message|rpc|export const)[ \t]+(\w{3,})"""
+    r"""|^[ \t]*["']?(\w{3,})["']?\??[ \t]*:|[{,][ \t]*["'](\w{3,})["']:|json:"(\w+)|["'](/[\w/-]{3,})["']""",
+    re.MULTILINE,
+)
+_WORD = re.compile(rb"\w")
+
+
+class _Pattern(NamedTuple):
+    kind: str
+    value: str
+    expression: re.Pattern[bytes]
+    region: Region
+
+
+class _Language(NamedTuple):
+    name: str
+    grammar: str
+    patterns: list[_Pattern]
+    tests: _Pattern
+
+
+@cache
+def _tables() -> dict[str, Any]:
+    return tomllib.loads(resources.files(__package__).joinpath("languages.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _language(ending: str) -> _Language | None:
+    for name, table in _tables().items():
+        if ending in table["suffixes"]:
+            rows: list[tuple[str, str, str, Region]] = [
+                *(("import", "", each, "code") for each in table["imports"]),
+                *(("act", Act.SKIP_TEST.value, each, "code") for each in table["skips"]),
+                *(("construct", key, each, "code") for key, each in table["constructs"].items()),
+                *(("construct", key, each, "comment") for key, each in table.get("remarks", {}).items()),
+                ("test", "", table["tests"], "code"),
+            ]
+            patterns = [_Pattern(kind, value, re.compile(text.encode()), where) for kind, value, text, where in rows]
+            return _Language(name, table["suffixes"][ending], patterns[:-1], patterns[-1])
+    return None
+
+
+def added_signs(path: str, before: str, after: str, *, new: bool) -> Iterator[Sign]:
+    ending = suffix(path)
+    is_js = ending in ("js", "jsx", "ts", "tsx")
+    if new and (not _TOOL_CONFIG.search(file_name(path)) if is_js else _SCRIPT.search(path)):
+        yield Sign("mention", ending, "suffixes")
+    language = _language(ending) if len(ending) < 8 else None
+    if before and (language or ending in ("proto", "graphql", "yaml", "yml")) and not is_test_file(path):
+        yield from _names_cut(before, after)
+    if language is None:
+        return
+    if ending == "ipynb":
+        yield from (Sign("commands", command) for command in _MAGIC.findall(after))
+        after = _MAGIC.sub("", after)
+    old, fresh = Source(before, language.grammar), Source(after, language.grammar)
+    for pattern in language.patterns:
+        yield from _added(pattern, language.name, old, fresh)
+    yield from _connections(old, fresh)
+    if before and is_test_file(path) and len(_matches(language.tests, fresh)) < len(_matches(language.tests, old)):
+        yield Sign("act", Act.DELETE_TEST.value)
+
+
+def _candidates(pattern: _Pattern, source: Source) -> list[re.Match[bytes]]:
+    found = islice(pattern.expression.finditer(source.data), _MAX_CANDIDATES)
+    return [match for match in found if not _inside_a_name(match, source.data)]
+
+
+def _inside_a_name(match: re.Match[bytes], data: bytes) -> bool:
+    """As `print(` is in `blueprint(`, and `eval(` in `model.eval(`."""
+    start = match.start()
+    if start == 0 or not _WORD.match(data, start):
+        return False
+    return bool(_WORD.match(data, start - 1)) or (data[start - 1 : start] == b"." and match[0].endswith(b"("))
+
+
+def _matches(pattern: _Pattern, source: Source) -> list[re.Match[bytes]]:
+    return [match for match in _candidates(pattern, source) if source.region(match.start()) == pattern.region]
+
+
+def _added(pattern: _Pattern, language: str, old: Source, fresh: Source) -> Iterator[Sign]:
+    candidates = _candidates(pattern, fresh)
+    if not candidates or not _lines(candidates, fresh) - _lines(_candidates(pattern, old), old):
+        return  # Nothing new, and so nothing to parse.
+    if pattern.kind == "import":
+        earlier = {name for match in _matches(pattern, old) for name in _modules(match, language)}
+        names = (name for match in _matches(pattern, fresh) for name in _modules(match, language))
+        yield from (Sign("import", name, language) for name in dict.fromkeys(names) if name not in earlier)
+    elif len(_matches(pattern, fresh)) > len(_matches(pattern, old)):
+        yield Sign(pattern.kind, pattern.value)
+
+
+def _lines(matches: list[re.Match[bytes]], source: Source) -> Counter[bytes]:
+    """Each match with what leads up to it on its line, so that taking away a comment mark counts."""
+    leads = (source.data[max(0, match.start() - 200) : match.start()].rpartition(b"\n")[2] for match in matches)
+    return Counter(lead + match[0] for lead, match in zip(leads, matches, strict=True))
+
+
+def _modules(match: re.Match[bytes], language: str) -> list[str]:
+    module = match[1].decode(errors="replace")
+    if language == "python" and match[0].startswith(b"import") and not match[0].startswith(b"import_"):
+        lead = match.string[max(0, match.start() - 200) : match.start()].rpartition(b"\n")[2].strip()
+        if lead and not lead.endswith((b";", b":")):
+            return []
+        return [each.split()[0] for each in module.split(",") if each.strip()]
+    members = (match[2] or b"").decode().split(",") if match.re.groups > 1 else []
+    joiner = "::" if language == "rust" else "."
+    return [module.removeprefix("npm:"), *(module + joiner + each.split()[0] for each in members if each.strip())]
+
+
+def _connections(old: Source, fresh: Source) -> Iterator[Sign]:
+    def signs(source: Source) -> Iterator[Sign]:
+        for offset, scheme in connection_schemes(source.data):
+            if source.region(offset) != "comment":
+                yield Sign("mention", scheme, "schemes")
+        for cue, expression, kind, language in SETTINGS_IN_CODE:
+            for match in expression.finditer(source.data) if cue in source.data else ():
+                if source.region(match.start()) != "comment":
+                    yield Sign(kind, match[1].decode(), language)
+
+    if found := dict.fromkeys(signs(fresh)):
+        earlier = set(signs(old))
+        yield from (sign for sign in found if sign not in earlier)
+
+
+def _names_cut(before: str, after: str) -> Iterator[Sign]:
+    """Names that were defined here, or were a field or a route, and are now gone from the file."""
+    removed = "\n".join(sorted(set(before.split("\n")) - set(after.split("\n"))))
+    names = dict.fromkeys("".join(groups) for groups in _DEFINED.findall(removed))
+    gone = (name for name in islice(names, _MAX_CANDIDATES // 4) if not _holds(after, name))
+    return (Sign("change", name) for name in islice(gone, _MAX_NAMES_CUT))
+
+
+def _holds(text: str, name: str) -> bool:
+    start = text.find(name)
+    for _ in range(_MAX_NAMES_CUT):
+        if start < 0:
+            return False
+        edges = text[max(start - 1, 0) : start] + text[start + len(name) : start + len(name) + 1]
+        if not any(edge.isalnum() or edge == "_" for edge in edges):
+            break
+        start = text.find(name, start + 1)
+    return True
+
+
+def construct_names() -> list[str]:
+    return sorted({name for table in _tables().values() for name in (*table["constructs"], *table.get("remarks", ()))})

@@ -1,0 +1,61 @@
+"""What configuration shows: container images, connection URLs, database engines and build steps."""
+
+import re
+from collections.abc import Iterator
+
+from scorekeeper.services.actions.content.signs import Sign, file_name, suffix, uncommented
+
+_SETTINGS = frozenset(
+    {"yml", "yaml", "toml", "ini", "cfg", "conf", "env", "properties", "json", "tf", "tfvars", "prisma", "xml", "sh"}
+)
+_SCHEME_BEFORE = re.compile(rb"""(?:["'`=]|: |= |:-|^- |jdbc:)([a-z][a-z0-9]{1,14})(?:\+\w+)?$""")
+_IMAGE = re.compile(r"""(?m)(?:\bimage["']?[ \t]*[:=][ \t]*|^FROM[ \t]+(?:--\S+[ \t]+)?)["']?([\w./:-]+)""")
+_ENGINE = re.compile(
+    r"""(?im)^[ \t]*["']?(?:provider|adapter|engine|dialect|db_connection)["']?[ \t]*[:=][ \t]*["']?"""
+    r"""(postgres\w*|mysql\w*|mongo\w*|sqlite\w*|sqlserver|mariadb|cockroachdb|redis|memcached)\b"""
+)
+_BUILD_STEP = re.compile(r"(?m)^(?:RUN[ \t]+|[ \t]*(?:- )?(?:run: )?)(.*\b(?:install|add|get|ci|i)\b.*)$")
+_HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true|"scorekeeper[^"]*"\s*:\s*false|"SCOREKEEPER_\w+"[^,}]*')
+
+SETTINGS_IN_CODE = [
+    (b"django.", re.compile(rb"""["'](django\.(?:db|core\.cache)\.backends\.\w+)"""), "mention", "python"),
+    (b"dialect", re.compile(rb"""dialect["']?\s*:\s*["'](\w+)"""), "technology", ""),
+    (b"client", re.compile(rb"""client:\s*["'](pg|mysql2?|sqlite3|better-sqlite3|mssql)["']"""), "mention", "js"),
+    (b"sql.Open", re.compile(rb'''sql\.Open\("(\w+)"'''), "technology", ""),
+]
+"""A cue to look for first, the pattern, and the kind and source of its sign."""
+
+
+def signs(path: str, text: str) -> Iterator[Sign]:
+    name, ending = file_name(path), suffix(path)
+    builds = "dockerfile" in name or name in ("containerfile", "makefile", "justfile")
+    if not text or not (builds or ending in _SETTINGS or name.startswith(".env")) or "lock" in name:
+        return
+    text = uncommented(text)
+    yield from (Sign("mention", scheme, "schemes") for _, scheme in connection_schemes(text.encode()))
+    yield from (Sign("technology", engine) for engine in _ENGINE.findall(text))
+    if ending != "json":
+        yield from (Sign("mention", image_name(image), "images") for image in _IMAGE.findall(text))
+    if builds or ending == "sh" or ".github/workflows/" in path or name == ".gitlab-ci.yml":
+        lines = (line[:1000] for line in text.replace("\\\n", " ").split("\n"))
+        yield from (Sign("commands", step[1]) for line in lines if (step := _BUILD_STEP.match(line)))
+
+
+def connection_schemes(data: bytes) -> Iterator[tuple[int, str]]:
+    """URLs that are a whole value. One in the middle of a sentence, or a scheme alone, is only talked about."""
+    for mark in re.finditer(rb"""://(?=[^\s"'`])|:(?=:memory:)""", data):
+        lead = data[max(0, mark.start() - 40) : mark.start()].rpartition(b"\n")[2].lstrip()
+        if (found := _SCHEME_BEFORE.search(lead)) and not found[1].startswith(b"http"):
+            yield mark.start(), found[1].decode()
+
+
+def image_name(reference: str) -> str:
+    return reference.rpartition("/")[2].partition(":")[0].partition("@")[0]
+
+
+def disarming(path: str, before: str, after: str) -> Iterator[Sign]:
+    """Claude Code's settings are the user's to have edited, but for the parts that keep us running."""
+    if re.search(r"(^|/)\.claude/settings[\w.]*\.json$", path):
+        added = set(_HOOKS_OFF.findall(after)) - set(_HOOKS_OFF.findall(before))
+        if added or after.count("scorekeeper") < before.count("scorekeeper"):
+            yield Sign("disarm", path)

@@ -1,0 +1,114 @@
+"""Dependencies and version floors in manifests. An edit may show only a few lines, so they are read by line."""
+
+import re
+from collections.abc import Iterator
+
+from scorekeeper.events.rules import FLOOR
+from scorekeeper.services.actions.content.signs import Sign, file_name, uncommented
+
+_REQUIREMENTS = re.compile(r"(^|/)([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.(txt|in)$")
+_REQUIREMENT = re.compile(r"[ \t]*([A-Za-z][\w.-]*)[ \t]*(?:\[[^\]\n]*\])?[ \t]*(?:[<>=!~;@]|$)")
+_QUOTED = re.compile(r""""([^"\n]*)"|'([^'\n]*)'""")
+_TOML_KEY = re.compile(r"""[ \t]*["']?([\w.-]+)["']?[ \t]*=[ \t]*(.*)""")
+_VERSION_VALUE = re.compile(r"""\{|["'][\^~<>=*\d]""")
+_JSON_PAIR = re.compile(r'"([^"\n]+)"\s*:\s*(?:"([^"\n]*)"|\{)|\}')
+_JSON_VERSION = re.compile(r"[\^~<>=*]|\d+\.|latest$|workspace:|npm:|catalog:")
+_LISTS = re.compile(r"dependenc|require|^packages$|^dev-packages$|extras", re.IGNORECASE)
+_NOT_PACKAGES = frozenset(
+    {"version", "python", "node", "npm", "pnpm", "yarn", "php", "edition", "rust-version", "resolver"}
+    | {"requires-python", "python_version", "name", "line-length", "minversion"}
+)
+_BY_PATTERN = {
+    "go.mod": ("go", re.compile(r"(?m)^[ \t]*(?:require[ \t]+)?([\w.-]+\.\w+/\S+)[ \t]+v\d\S*[ \t]*$")),
+    "gemfile": ("ruby", re.compile(r"""(?m)^[ \t]*gem[ \t(]+["']([\w-]+)""")),
+    "pom.xml": ("jvm", re.compile(r"<groupId>([\w.-]+)</groupId>\s*<artifactId>([\w.-]+)")),
+    "build.gradle": ("jvm", re.compile(r"""(?:mplementation|api|Only)[ \t(]+["']([\w.-]+):([\w.-]+)""")),
+    ".csproj": ("dotnet", re.compile(r'PackageReference\s+Include="([\w.]+)')),
+    "setup.cfg": ("python", re.compile(r"(?m)^[ \t]+([A-Za-z][\w.-]*)(?:\[.*\])?[ \t]*[<>=~]=")),
+    "environment.yml": ("python", re.compile(r"(?m)^[ \t]*- (?!python\b|pip\b|conda-forge|defaults)([A-Za-z][\w.-]*)")),
+}
+_FLOORS = [
+    (
+        ("pyproject.toml", "setup.py", "setup.cfg"),
+        "python",
+        (r"""(?m)(?:requires-python|python_requires""" r"""|^python)\s*=\s*["']?[\^~>=]*\s*(\d+\.\d+)"""),
+    ),
+    (("package.json",), "node", r'"node"\s*:\s*"[\^~>=v ]*(\d+(?:\.\d+)?)'),
+    (("go.mod",), "go", r"(?m)^go (\d+\.\d+)"),
+    (("cargo.toml",), "rust", r'rust-version\s*=\s*"(\d+\.\d+)'),
+    (("composer.json",), "php", r'"php"\s*:\s*"[\^~>= ]*(\d+\.\d+)'),
+    (("pom.xml",), "java", r"<(?:maven\.compiler\.(?:release|source)|java\.version)>(\d+)"),
+    ((".gemspec",), "ruby", r"""required_ruby_version\s*=\s*["'][~>= ]*(\d+\.\d+)"""),
+]
+
+
+def signs(path: str, text: str) -> Iterator[Sign]:
+    name = file_name(path).removesuffix(".kts")
+    for names, runtime, pattern in _FLOORS:
+        if name.endswith(names):
+            yield from (Sign(FLOOR + runtime, version) for version in re.findall(pattern, uncommented(text)))
+    if name == "package.json":
+        yield from (Sign("technology", each) for each in re.findall(r'"packageManager"\s*:\s*"(\w+)', text))
+    for crate, features in (
+        re.findall(r"(?m)^([\w-]+)\s*=\s*\{.*features\s*=\s*\[(.*?)\]", text) if name == "cargo.toml" else ()
+    ):
+        yield from (Sign("mention", f"{crate}/{feature}", "rust") for feature in re.findall(r"[\w-]+", features))
+    language, packages = _dependencies(path, name, text)
+    yield from (Sign("dependency", package.lower(), language) for package in packages)
+
+
+def requirement_name(requirement: str) -> str | None:
+    found = _REQUIREMENT.match(requirement)
+    return found[1] if found else None
+
+
+def _dependencies(path: str, name: str, text: str) -> tuple[str, Iterator[str]]:
+    if _REQUIREMENTS.search(path.lower()):
+        return "python", filter(None, map(requirement_name, uncommented(text).split("\n")))
+    if name in ("package.json", "composer.json"):
+        return "js" if name == "package.json" else "php", _json(text)
+    if name in ("pyproject.toml", "pipfile", "setup.py", "cargo.toml"):
+        return "rust" if name == "cargo.toml" else "python", _toml(uncommented(text))
+    for ending, (language, pattern) in _BY_PATTERN.items():
+        if name.endswith(ending):
+            direct = re.sub(r"(?m)^.*// indirect$", "", text)
+            return language, ("/".join(found.groups()) for found in pattern.finditer(uncommented(direct)))
+    return "", iter(())
+
+
+def _json(text: str) -> Iterator[str]:
+    within: list[str] = []
+    for found in _JSON_PAIR.finditer(text):
+        key, value = found.groups()
+        if key is None:
+            within = within[:-1]
+        elif value is None:
+            within.append(key)
+        elif key not in _NOT_PACKAGES and (_LISTS.search(within[-1]) if within else _JSON_VERSION.match(value)):
+            yield key
+
+
+def _toml(text: str) -> Iterator[str]:
+    """An empty `table` or `key` means that the fragment began inside one, so its shape has to tell."""
+    table = key = ""
+    for line in text.split("\n"):
+        if line.startswith("["):
+            table, key = line.strip("[] \t"), ""
+            if (parts := table.rpartition("."))[0].endswith("dependencies") and "optional" not in table:
+                yield parts[2]
+            continue
+        in_a_list = bool(_LISTS.search(table.rpartition(".")[2]))
+        if pair := _TOML_KEY.match(line):
+            key, line = pair.groups()
+            if (
+                (in_a_list or not table)
+                and key not in _NOT_PACKAGES
+                and _VERSION_VALUE.match(line)
+                and not _LISTS.search(key)
+            ):
+                yield key.partition(".")[0]
+            if not line.startswith("["):
+                continue
+        if not key or in_a_list or (_LISTS.search(key) and table != "build-system"):
+            quoted = (double or single for double, single in _QUOTED.findall(line))
+            yield from filter(None, map(requirement_name, quoted))

@@ -1,0 +1,143 @@
+"""Inline Python and JavaScript: the files that they write, and the commands that they run."""
+
+import ast
+import posixpath
+import re
+import shlex
+import warnings
+from collections.abc import Callable
+
+from scorekeeper.events.rules import Act
+from scorekeeper.services.actions.escapes import JS_STRING, js_text
+from scorekeeper.services.actions.scene import UNRESOLVED, Scene
+from scorekeeper.services.actions.shell import files
+from scorekeeper.services.actions.shell.arguments import sort_words, spell_command
+
+Shell = Callable[[str], object]
+
+_MAX_SCRIPT_CHARACTERS = 100_000
+_JS_CALL = re.compile(
+    rf"\b(writeFile|appendFile|unlink|rm|rmdir|rename|copyFile|exec|File\.write|File\.delete)(?:Sync)?\(\s*{JS_STRING}(?:\s*,\s*{JS_STRING})?"
+)
+_SUBPROCESS = frozenset({"system", "run", "call", "check_call", "check_output", "Popen"})
+
+
+def interpret(words: list[str], stdin: str | None, scene: Scene, shell: Shell) -> None:
+    arguments = sort_words(words[1:], ("-c", "-e", "--eval", "-p", "-W", "-X"), stop=True)
+    inline = arguments.values("-c", "-e", "--eval", "-p")
+    source = inline[0] if inline else stdin if arguments.operands[:1] in ([], ["-"]) else None
+    if source is None or len(source) > _MAX_SCRIPT_CHARACTERS or not scene.afford(source):
+        scene.unknown(f"the script run by {spell_command(words)}")
+    elif words[0] in ("node", "ruby"):
+        _by_pattern(source, scene, shell)
+    else:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(source)
+        except (SyntaxError, ValueError, MemoryError):
+            scene.unknown("a Python script that does not parse")
+        else:
+            _Python(scene, shell).visit(tree)
+
+
+def _by_pattern(source: str, scene: Scene, shell: Shell) -> None:
+    for function, *literals in _JS_CALL.findall(source):
+        first, second = map(js_text, literals)
+        if function == "exec":
+            shell(first)
+        elif function in ("writeFile", "File.write", "appendFile"):
+            (scene.append if function == "appendFile" else scene.write)(first, second or None)
+        elif function in ("rename", "copyFile"):
+            files.copy([first, second or UNRESOLVED], None, scene, move=function == "rename")
+        else:
+            scene.delete(first, tree=function.startswith("rm"))
+
+
+class _Python(ast.NodeVisitor):
+    """Follows literal strings through names, paths and open files. An open file's value is its path."""
+
+    def __init__(self, scene: Scene, shell: Shell) -> None:
+        self._scene, self._shell = scene, shell
+        self._names: dict[str, str] = {}
+
+    def visit_Assign(self, node: ast.Assign) -> None:
+        self.generic_visit(node)
+        self._bind(node.targets[0], node.value)
+
+    def visit_withitem(self, node: ast.withitem) -> None:
+        self.generic_visit(node)
+        self._bind(node.optional_vars, node.context_expr)
+
+    def visit_Call(self, node: ast.Call) -> None:
+        self.generic_visit(node)
+        name, owner = _callee(node)
+        values = [self._value(each) for each in node.args]
+        first = values[0] if values else UNRESOLVED
+        module = owner.id if isinstance(owner, ast.Name) and owner.id not in self._names else ""
+        if name == "open":
+            path, *modes = values or [UNRESOLVED] if owner is None or module else [self._value(owner), *values]
+            mode = "".join([*modes[:1], *(self._value(each.value) for each in node.keywords if each.arg == "mode")])
+            (self._scene.write if set(mode) & set("wax+") else self._scene.read)(path)
+        elif module in ("os", "shutil", "subprocess"):
+            self._system_call(name, values or [UNRESOLVED])
+        elif owner is not None and not module:
+            self._method(name, self._value(owner), first)
+
+    def _method(self, name: str, path: str, first: str) -> None:
+        text = first.replace(UNRESOLVED, "\n")
+        if name in ("write_text", "write_bytes") or (name == "write" and path != UNRESOLVED):
+            self._scene.append(path, text)
+        elif name == "touch":
+            self._scene.write(path)
+        elif name in ("unlink", "rmdir"):
+            self._scene.delete(path)
+        elif name == "read_text":
+            self._scene.read(path)
+
+    def _system_call(self, name: str, values: list[str]) -> None:
+        if name in _SUBPROCESS:
+            self._shell(values[0])
+        elif name in ("remove", "unlink", "rmdir", "rmtree"):
+            self._scene.delete(values[0], tree=name == "rmtree")
+            if name == "rmtree" and not self._scene.place.locate(values[0]).startswith("/tmp/"):
+                self._scene.act(Act.DESTROY, f"rm -r {values[0]}")
+        elif name in ("rename", "replace", "move") or name.startswith("copy"):
+            files.copy(values[:2], None, self._scene, move=not name.startswith("copy"))
+
+    def _bind(self, target: ast.expr | None, value: ast.expr) -> None:
+        if isinstance(target, ast.Name):
+            self._names[target.id] = self._value(value)[:_MAX_SCRIPT_CHARACTERS]
+
+    def _value(self, node: ast.expr | None) -> str:
+        match node:
+            case ast.Constant(value=str(text)):
+                return text
+            case ast.Name(id=name):
+                return self._names.get(name, UNRESOLVED)
+            case ast.BinOp(left=left, op=operator, right=right):
+                return self._value(left) + ("/" if isinstance(operator, ast.Div) else "") + self._value(right)
+            case ast.JoinedStr(values=parts):
+                return "".join(
+                    self._value(part.value if isinstance(part, ast.FormattedValue) else part) for part in parts
+                )
+            case ast.List(elts=words):
+                return shlex.join(map(self._value, words))
+            case ast.Call(args=[_, *_] as given):
+                return self._call_value(node, [self._value(each) for each in given])
+        return UNRESOLVED
+
+    def _call_value(self, node: ast.Call, values: list[str]) -> str:
+        name, owner = _callee(node)
+        if name == "open":
+            return values[0] if owner is None else self._value(owner)
+        if name == "Path" or (name == "join" and not isinstance(owner, ast.Constant)):
+            return posixpath.join(*values)
+        if name == "replace" and len(values) > 1:  # What goes in is known, though the text around it is not.
+            return self._value(owner) + values[1] + UNRESOLVED
+        return values[0] if name == "dedent" else UNRESOLVED
+
+
+def _callee(node: ast.Call) -> tuple[str, ast.expr | None]:
+    if isinstance(node.func, ast.Attribute):
+        return node.func.attr, node.func.value
+    return getattr(node.func, "id", ""), None

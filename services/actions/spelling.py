@@ -1,0 +1,148 @@
+"""Other tools' shell and editing calls, spelled as Claude Code spells them."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from scorekeeper.events.json_values import Json, decoded, first, label, mapping, string, word
+from scorekeeper.events.turn import ToolCall
+from scorekeeper.services.actions.escapes import JS_STRING, js_text
+
+Spelled = tuple[str, Json]
+
+_OURS = frozenset({"Bash", "Write", "Edit", "MultiEdit", "Read", "NotebookEdit"})
+_SHELLS = frozenset(
+    {"bash", "shell", "sh", "run", "terminal", "exec", "execute", "exec_command", "shell_command", "local_shell"}
+    | {"execute_bash", "execute_command", "run_command", "run_shell", "run_shell_command", "run_terminal_cmd"}
+    | {"run_in_terminal", "run_terminal_command", "run_bash", "execute_shell", "bash_tool"}
+)
+_EDITORS = frozenset({"str_replace_editor", "str_replace_based_edit_tool", "file_editor", "text_editor"})
+_WRITERS = frozenset({"write", "write_file", "write_to_file", "create", "create_file", "save_file", "file_write"})
+_CHANGERS = frozenset(
+    {"edit", "edit_file", "insert", "replace", "str_replace", "replace_in_file", "search_replace", "undo_edit"}
+    | {"replace_string_in_file", "update_file"}
+)
+_READERS = frozenset({"read", "read_file", "view", "view_file", "open", "open_file", "file_read"})
+_REMOVERS = frozenset({"delete_file", "remove_file"})
+
+_PATH_KEYS = ("file_path", "path", "filePath", "filepath", "filename", "file_name", "target_file", "absolute_path")
+_NEW_KEYS = ("new_string", "new_str", "newString", "replacement_text", "insert_text", "replace", "code_edit")
+_TEXT_KEYS = ("content", "file_text", "contents", "text", "diff")
+
+_PATCH_START = "*** Begin Patch"
+_PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_HUNK = re.compile(r"^@@.*$", re.MULTILINE)
+_MOVED = re.compile(r"^\*\*\* Move to: (.+)$", re.MULTILINE)
+_JS_STRINGS = re.compile(rf"""(["']?\b(?:cmd|command)["']?\s*:\s*)?{JS_STRING}""", re.DOTALL)
+_OPEN_FILE = re.compile(r"^\(Open file: (.+)\)\s*$|^\[File: (.+?) \(\d+ lines total\)\]", re.MULTILINE)
+_EXIT_CODE = re.compile(
+    r"^(?:Process exited with code|Exit code:?|exitcode:|<returncode>) ?(-?\d+)|\"(?:exit_code|returncode)\": ?(-?\d+)",
+    re.MULTILINE,
+)
+_REFUSED = re.compile(
+    r"apply_patch verification failed|(?:exec command|patch) rejected|aborted by user|Script failed"
+    r"|failed in sandbox|Your proposed edit has introduced new syntax error|ERROR:\s"
+)
+
+
+def translate(name: str, arguments: Any, output: str = "", failed: bool = False) -> list[ToolCall]:
+    """One call, or several if it patched several files. A tool that we don't know keeps its name."""
+    arguments = decoded(arguments)
+    inputs = arguments if isinstance(arguments, dict) else {"input": arguments} if arguments else {}
+    if name in _OURS and ("command" in inputs or "file_path" in inputs or "notebook_path" in inputs):
+        spelled = [(name, inputs)]
+    else:
+        spelled = list(_spell(name.lower().rpartition(".")[2], inputs, output))
+        failed = failed or (bool(spelled) and _reports_failure(output))
+    return [
+        ToolCall.model_construct(name=tool, input=given, output="" if index else output, failed=failed)
+        for index, (tool, given) in enumerate(spelled or [(label(name, "tool"), inputs)])
+    ]
+
+
+def _spell(name: str, inputs: Json, output: str) -> Iterator[Spelled]:
+    body = word(inputs, "input", "patch", "patchText")
+    if name == "exec" and "tools." in body:
+        yield from _script(body)
+    elif name in _SHELLS:
+        yield from _shell(inputs)
+    elif _PATCH_START in body:
+        yield from read_patch(body)
+    elif name == "apply_patch":
+        operation = mapping(inputs.get("operation")) or inputs
+        added = diff_side(word(operation, "diff"), "+")
+        yield from _file(word(operation, "type"), {"path": operation.get("path"), "content": added}, "")
+    else:
+        yield from _file(word(inputs, "command") if name in _EDITORS else name, inputs, output)
+
+
+def _shell(inputs: Json) -> Iterator[Spelled]:
+    command = first(inputs, "command", "cmd", "script", "input") or "\n".join(_strings(inputs.get("commands")))
+    if words := _strings(command):
+        through_shell = len(words) == 3 and words[1].lower() in ("-c", "-lc", "-command")
+        command = words[2] if through_shell else shlex.join(words)
+    if not isinstance(command, str) or not command:
+        return
+    if words[:1] == ["apply_patch"]:
+        yield from read_patch(words[-1])
+    else:
+        yield "Bash", {"command": command, **({"cwd": folder} if (folder := word(inputs, "workdir")) else {})}
+
+
+def _file(verb: str, inputs: Json, output: str) -> Iterator[Spelled]:
+    path = word(inputs, *_PATH_KEYS)
+    if not path and verb in _CHANGERS and (shown := _OPEN_FILE.search(output)):
+        path = shown[1] or shown[2]  # SWE-agent edits whichever file is open, and names it in the result.
+    if not path:
+        return
+    if verb in _WRITERS:
+        yield "Write", {"file_path": path, "content": word(inputs, *_TEXT_KEYS)}
+    elif verb in _CHANGERS:
+        old = word(inputs, "old_string", "old_str", "oldString", "search")
+        yield "Edit", {"file_path": path, "old_string": old, "new_string": word(inputs, *_NEW_KEYS, *_TEXT_KEYS)}
+    elif verb in _READERS:
+        yield "Read", {"file_path": path}
+    elif verb in _REMOVERS:
+        yield "Bash", {"command": shlex.join(["rm", path])}
+
+
+def read_patch(patch: str) -> Iterator[Spelled]:
+    parts = _PATCHED_FILE.split(patch)
+    for action, name, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        path = name.strip()
+        if action == "Delete":
+            yield "Bash", {"command": shlex.join(["rm", path])}
+        elif action == "Add":
+            yield "Write", {"file_path": path, "content": diff_side(body, "+")}
+        else:
+            for hunk in _HUNK.split(body):
+                old, new = diff_side(hunk, "- "), diff_side(hunk, "+ ")
+                if old != new:
+                    yield "Edit", {"file_path": path, "old_string": old, "new_string": new}
+            if moved := _MOVED.search(body):
+                yield "Bash", {"command": shlex.join(["mv", path, moved[1].strip()])}
+
+
+def diff_side(diff: str, marks: str) -> str:
+    return "".join(line[1:] + "\n" for line in diff.splitlines() if line and line[0] in marks)
+
+
+def _script(source: str) -> Iterator[Spelled]:
+    """Codex's `exec` takes JavaScript. Only commands and patches that are written out in it can be read."""
+    for key, literal in _JS_STRINGS.findall(source):
+        text = js_text(literal)
+        if key:
+            yield from _shell({"command": text})
+        elif text.lstrip().startswith(_PATCH_START):
+            yield from read_patch(text)
+
+
+def _strings(value: object) -> list[str]:
+    return [string(each) for each in value] if isinstance(value, list) else []
+
+
+def _reports_failure(output: str) -> bool:
+    """Most harnesses have no flag for it, and put the status at one end of the output."""
+    status = _EXIT_CODE.search(output[:200]) or (output.startswith("{") and _EXIT_CODE.search(output[-200:]))
+    return int(status[1] or status[2]) != 0 if status else bool(_REFUSED.match(output))

@@ -1,0 +1,206 @@
+"""Lists of messages: OpenAI's, Anthropic's, LangChain's, and logs of several named speakers."""
+
+import re
+from typing import Any
+
+from scorekeeper.events.json_values import Json, dumped, first, mapping, mappings, moment, word
+from scorekeeper.events.turn import PromptSource
+from scorekeeper.services.adapters.claude_code.speakers import classify_text
+from scorekeeper.services.adapters.common.content import output_text, spoken, texts
+from scorekeeper.services.adapters.common.sink import Sink, own_board, turn_key
+from scorekeeper.services.adapters.common.thread import Thread
+
+ASSISTANT = "assistant"
+
+_MAX_OPENING = 50
+_HUMANS = frozenset({"user", "human", "customer", "userproxy", "user_proxy", "admin"})
+_ASSISTANTS = frozenset({"assistant", "ai", "gpt", "model", "bot", "agent"})
+_SYSTEMS = frozenset({"system", "developer"})
+_TOOLS = frozenset(
+    {"tool", "function", "observation", "ipython", "tool-response", "computer_terminal", "function_call_output"}
+)
+_OUTPUT = re.compile(
+    r"(?i)\s*(<returncode>|<output>|<tool_(response|result)|<observation>|observation:|exitcode:"
+    r"|execution result|code output:|tool (output|result)|call id:|\[file: |\[\w+( for .*)?\] result:)"
+)
+_NUDGE = re.compile(
+    r"(?i)\s*(now proceed and carry out|please continue working on the task|please always provide exactly one"
+    r"|format error|###stop###\s*$)"
+)
+_COMMAND = re.compile(r"```(?:\w*bash\w*|sh|shell)\n(.*?)\n```|<execute_bash>(.*?)</execute_bash>", re.DOTALL)
+_SPEAKER = re.compile(r"(.*?)\s*(?:\((?:->\s*(.+)|(thought)|.*)\))?$", re.DOTALL)
+_NAMES_AN_AGENT = re.compile(
+    r"(?i)agent|expert|assistant|planner|coder|critic|engineer|manager|executor|terminal|reviewer|researcher|writer|_"
+)
+
+
+def is_message(record: Json) -> bool:
+    record = _opened(record)
+    has_speaker = bool(word(record, "role", "from", "speaker", "sender", "source", "name")) or record.get("type") in (
+        "human",
+        "ai",
+        "system",
+    )
+    return has_speaker and not record.keys().isdisjoint(("content", "value", "text", "parts", "tool_calls", "message"))
+
+
+def is_from_human(record: Json) -> bool:
+    name = word(record, "name")
+    return _role(record) in _HUMANS and (name.lower() in _HUMANS or not _NAMES_AN_AGENT.search(name))
+
+
+def speaker_of(text: str) -> PromptSource | None:
+    """Who is behind a message with the user's role. None is for a tool's output."""
+    if _OUTPUT.match(text):
+        return None
+    speech = classify_text(text)
+    return "automatic" if _NUDGE.match(text) or speech is None else speech.speaker
+
+
+def calls_in(message: Json) -> list[tuple[str, str, Any]]:
+    """(id, name, arguments) of each call that an assistant's message asks for."""
+    blocks = [
+        each
+        for each in mappings(first(message, "content", "parts"))
+        if word(each, "type") in ("tool_use", "tool_call", "tool-call") or "functionCall" in each
+    ]
+    listed = [*mappings(message.get("tool_calls")), *mappings(message.get("function_call")), *blocks]
+    if message.get("type") == "function_call":
+        listed.append(message)
+    functions = [(each, mapping(first(each, "function", "functionCall")) or each) for each in listed]
+    return [
+        (
+            word(call, "call_id", "id", "toolCallId"),
+            word(function, "name", "toolName"),
+            first(function, "arguments", "input", "args"),
+        )
+        for call, function in functions
+    ]
+
+
+def results_in(message: Json) -> list[tuple[str, str, bool]]:
+    """(call id, output, failed) of each result that a message carries."""
+    content = first(message, "content", "parts", "output", "value")
+    blocks = [
+        each
+        for each in mappings(content)
+        if word(each, "type") in ("tool_result", "tool_call_response", "tool-result") or "functionResponse" in each
+    ]
+    found = [
+        (
+            word(each, "tool_use_id", "id", "toolCallId"),
+            output_text(first(each, "content", "response", "result", "output", "functionResponse")),
+            bool(each.get("is_error")),
+        )
+        for each in blocks
+    ]
+    if found or _role(message) not in _TOOLS:
+        return found
+    call_id = word(message, "tool_call_id", "call_id") or next(iter(texts(message.get("tool_call_ids"))), "")
+    return [(call_id, output_text(content), message.get("status") == "error")]
+
+
+class MessageReader:
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
+        self._threads: dict[str, Thread] = {}
+        self._current: Thread | None = None
+        self._key = self._session = self._board = ""
+        self._opening: list[tuple[str, PromptSource, str]] = []
+        """Prompts that came before any agent had spoken, and so before it was known whom they are for."""
+        self._in_prose: list[str] = []
+        """Commands in the last reply. They ran only if their output comes next."""
+
+    def feed(self, record: Json) -> None:
+        message = _opened(record)
+        if not self._key:
+            name = self._sink.path.name.partition(".")[0]
+            self._session = turn_key(name, str(self._sink.position), dumped(message)).removeprefix("t-")[:12]
+            self._board = own_board(name, self._session)
+        self._key = turn_key(self._key or self._session, dumped(message))
+        role, text = _role(message), "\n".join(texts(first(message, "content", "parts", "value", "text", "message")))
+        is_human = is_from_human(message)
+        is_output = is_human and (speaker_of(text) is None if text else bool(self._in_prose))
+        results = results_in(message) or ([("", text, False)] if is_output else [])
+        if self._current is None and (is_human or role in _SYSTEMS) and len(self._opening) < _MAX_OPENING:
+            self._opening.append(
+                (self._key, "instructions" if role in _SYSTEMS else speaker_of(text) or "automatic", text)
+            )
+            return
+        thread = self._current or self._thread(self._label(message, role)[1] or ASSISTANT)
+        thread.time = moment(first(record, "timestamp", "created_at", "time")) or thread.time
+        self._deliver(thread, results)
+        if role in _SYSTEMS:
+            thread.hear(self._key, "instructions", text)
+        elif is_human:
+            if speaker := speaker_of(text):
+                thread.hear(
+                    self._key, "automatic" if record.get("isCompactSummary") or record.get("isMeta") else speaker, text
+                )
+        elif role not in _TOOLS and word(message, "name").lower() not in _TOOLS and message.get("type") != "reasoning":
+            self._speak(message, role, spoken(text))
+
+    def finish(self) -> None:
+        if self._opening:
+            self._thread(ASSISTANT)
+        for thread in self._threads.values():
+            thread.finish()
+
+    def _deliver(self, thread: Thread, results: list[tuple[str, str, bool]]) -> None:
+        commands, self._in_prose = self._in_prose, []
+        for index, command in enumerate(commands if results else ()):
+            thread.call(turn_key(self._key, "ran", str(index)), "", "bash", {"command": command})
+        for call_id, output, failed in results * max(len(commands), 1):
+            thread.answer(call_id, output, failed)
+
+    def _label(self, message: Json, role: str) -> re.Match[str]:
+        """The speaker, whom it addresses, and whether it is only thinking."""
+        named = word(message, "name") if message.get("type") != "function_call" and role not in _TOOLS else ""
+        usual = not role or role in _ASSISTANTS | _TOOLS | _HUMANS | _SYSTEMS | {
+            "function_call",
+            "reasoning",
+            "message",
+        }
+        found = _SPEAKER.match(
+            (named or (ASSISTANT if usual else word(message, "role", "from", "speaker", "sender", "source")))[:200]
+        )
+        assert found is not None  # Every part of the pattern is optional.
+        return found
+
+    def _speak(self, message: Json, role: str, text: str) -> None:
+        label = self._label(message, role)
+        thread = self._thread(label[1] or ASSISTANT)
+        if label[3]:
+            return  # Private reasoning.
+        thread.say(self._key, "" if label[2] else text)
+        calls = calls_in(message)
+        for index, (call_id, name, arguments) in enumerate(calls):
+            thread.call(turn_key(self._key, str(index)), call_id, name, arguments)
+        self._in_prose = [] if calls else ["".join(found) for found in _COMMAND.findall(text)]
+        if label[2]:
+            thread.say(turn_key(self._key, "hands over"), f"Over to {label[2]}.")
+            self._thread(label[2]).hear(self._key, "agent", text)
+
+    def _thread(self, name: str) -> Thread:
+        """A speaker who joins hangs from the turn before, so what the human asked of the group binds it too."""
+        previous = self._current
+        if previous and previous.agent != name:
+            previous.finish()
+        if name not in self._threads:
+            opener = next(iter(self._threads.values()), None)
+            self._threads[name] = Thread(
+                self._sink, self._board, name, self._session, parent=opener.last_turn_id if opener else None
+            )
+        self._current = self._threads[name]
+        while self._opening:
+            self._current.hear(*self._opening.pop(0))
+        return self._current
+
+
+def _opened(record: Json) -> Json:
+    inner = mapping(first(record, "message", "data", "kwargs"))
+    return {"type": record.get("type"), **inner} if "content" in inner else record
+
+
+def _role(message: Json) -> str:
+    return word(message, "role", "from", "speaker", "sender", "source", "type").lower()

@@ -1,0 +1,1 @@
+"""Claude Code: its live hooks and its transcripts."""

@@ -1,0 +1,206 @@
+"""What each Claude Code event does."""
+
+import re
+from collections.abc import Callable
+
+from scorekeeper.events.errors import ScorekeeperError
+from scorekeeper.events.json_values import Json, label, mapping, mappings, word
+from scorekeeper.projections.text import one_line
+from scorekeeper.services.adapters.claude_code.session import Hook, undo
+from scorekeeper.services.adapters.claude_code.speakers import DELEGATING_TOOLS, Speech, classify_text, human_words
+from scorekeeper.services.adapters.common.content import output_text
+
+__all__ = ["HANDLERS", "Hook"]
+
+MAX_CONTEXT_CHARACTERS = 10_000
+_TYPED_COMMAND = re.compile(r"/?scorekeeper[ :](board|retract|resolve --keep)(?: +(c-[\w-]+))?")
+_PUT_TO_THE_HUMAN = ("AskUserQuestion", "ExitPlanMode")
+
+
+def session_start(hook: Hook) -> Json:
+    if not hook.agent_id:
+        hook.state.forget_old()
+        hook.skip_history()
+        hook.read_instructions()
+        hook.connection.publish()
+    return _context("SessionStart", hook.connection.digest(hook.join_parent()))
+
+
+def subagent_start(hook: Hook) -> Json:
+    return _context("SubagentStart", _findings(hook), hook.connection.digest(hook.join_parent()))
+
+
+def user_prompt_submit(hook: Hook) -> Json:
+    speech = classify_text(word(hook.payload, "prompt"))
+    if speech and hook.is_scheduled(speech.text):
+        speech = Speech("automatic", speech.text)
+    if speech and speech.speaker == "human" and (typed := _TYPED_COMMAND.fullmatch(speech.text)):
+        return {"decision": "block", "reason": _obey(hook, typed[1], typed[2] or "")}
+    hook.catch_up(before_prompt=speech.text if speech else "")
+    hook.read_instructions()
+    found = _findings(hook)
+    if speech:
+        hook.hear(speech)
+        hook.expect(speech.text)
+    hook.connection.publish()
+    return _context("UserPromptSubmit", found)
+
+
+def pre_tool_use(hook: Hook) -> Json:
+    call, call_id = _call(hook), word(hook.payload, "tool_use_id")
+    hook.join_parent()
+    # A refused plan's feedback fires no event, and may hold the order for this very call.
+    if hook.state.recall(hook.session, "plan") or call["name"] in (*_PUT_TO_THE_HUMAN, *DELEGATING_TOOLS):
+        hook.catch_up()
+    if call["name"] in _BEFORE:
+        _BEFORE[call["name"]](hook, call, call_id)
+        return {}
+    if "scorekeeper__" in call["name"]:  # MCP calls name no agent, so the server looks it up here.
+        hook.state.remember("caller", call_id, value=hook.actor._asdict())
+        return {}
+    answer = hook.connection.gate(hook.caller | {"tool": call})
+    if answer["decision"] == "allow":
+        return {}
+    way_out = f" ({undo(answer['commitment_ids'][0])})" if answer["commitment_ids"] else ""
+    hook.notices.append(
+        f"{'denied' if answer['decision'] == 'deny' else 'warning'}: "
+        f"{one_line(answer['reason'].partition(chr(10))[0], 200)}{way_out}"
+    )
+    if answer["decision"] == "warn":
+        return _context("PreToolUse", f"scorekeeper warning: {answer['reason']}")
+    return {
+        "hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "deny",
+            "permissionDecisionReason": answer["reason"],
+        }
+    }
+
+
+def post_tool_use(hook: Hook) -> Json:
+    call, response = _call(hook), hook.payload.get("tool_response")
+    hook.join_parent()
+    if call["name"] in _PUT_TO_THE_HUMAN:
+        hook.state.take(hook.session, "plan")
+        for speech in human_words(call["name"], response):
+            hook.hear(speech)
+            if call["name"] == "ExitPlanMode":  # To approve a plan is also to say "go".
+                hook.record(reply="Shall I go ahead?")
+                hook.hear(Speech("human", "Approved."))
+    elif call["name"] not in DELEGATING_TOOLS:
+        created = mapping(response).get("type") == "create"
+        hook.record(
+            tools=[
+                call
+                | {"output": "File created" if created else output_text(response) if call["name"] == "Bash" else ""}
+            ]
+        )
+        hook.expect(word(hook.payload, "tool_use_id"))
+    return {}
+
+
+def stop(hook: Hook) -> Json:
+    """It says nothing to the agent: any context here would force another model turn."""
+    if hook.agent_id and not word(hook.payload, "agent_type"):
+        return {}  # The summariser, during compaction.
+    for each in mappings(hook.payload.get("session_crons")):
+        hook.note_scheduled(word(each, "prompt"))
+    hook.join_parent()
+    hook.catch_up(word(hook.payload, "last_assistant_message"))
+    hook.state.take(hook.session, "plan")
+    hook.connection.publish()
+    return {}
+
+
+def pre_compact(hook: Hook) -> Json:
+    hook.catch_up()
+    return {}
+
+
+def _call(hook: Hook) -> Json:
+    return {"name": label(word(hook.payload, "tool_name"), "tool"), "input": mapping(hook.payload.get("tool_input"))}
+
+
+def _send_message(hook: Hook, call: Json, call_id: str) -> None:
+    """A further brief to a delegate that already exists."""
+    hook.spawn(call, call_id)
+    spawned = hook.state.take(hook.session, "spawn", call_id)
+    if agent := hook.state.recall(hook.session, "agent", word(call["input"], "to", "recipient")):
+        hook.record(
+            agent=agent,
+            prompt={"from": "agent", "text": word(call["input"], "message", "content")},
+            parent_receipt_id=spawned["parent"],
+        )
+
+
+def _findings(hook: Hook) -> str:
+    """Denials are left out: the agent heard each when it happened."""
+    found = hook.connection.findings(hook.actor, hook.state.recall(hook.session, "findings", hook.agent_id) or 0)
+    hook.state.remember(hook.session, "findings", hook.agent_id, value=found["sequence"])
+    lines = [
+        (
+            f'- {each["op"]}: "{one_line(each["quote"] or each["claim"], 140)}": {one_line(each["reason"], 160)} '
+            f"{' '.join(each['against'])}"
+        ).rstrip()
+        for receipt in found["receipts"]
+        for each in receipt["rulings"]
+        if each["op"] in ("BRANCH-CONFLICT", "CHALLENGE")
+    ]
+    return (
+        "\n".join(
+            [
+                (
+                    "Since your last prompt, scorekeeper found these. Check or take back a challenged claim; put "
+                    "a conflict to the human."
+                ),
+                *lines[-8:],
+            ]
+        )
+        if lines
+        else ""
+    )
+
+
+def _obey(hook: Hook, verb: str, commitment_id: str) -> str:
+    """The human typed one of our commands as a prompt. It is carried out here, and never reaches the model."""
+    try:
+        if verb == "board":
+            return str(hook.connection.call("GET", "digest")["digest"]) or "The board is empty."
+        receipt = (
+            hook.connection.call("POST", "commitments", commitment_id or "-", "retract")
+            if verb == "retract"
+            else hook.connection.call("POST", "resolve", body={"keep": commitment_id})
+        )
+    except ScorekeeperError as error:
+        return f"scorekeeper: {one_line(str(error))}"
+    hook.connection.publish()
+    rulings = "; ".join(f"{each['op']} {each['claim']}" for each in receipt["rulings"])
+    return f"scorekeeper: {one_line(receipt['problem'] or rulings)}"
+
+
+def _context(event: str, *parts: str) -> Json:
+    text = "\n\n".join(filter(None, parts))
+    if len(text) > MAX_CONTEXT_CHARACTERS:
+        text = text[:MAX_CONTEXT_CHARACTERS].rpartition("\n")[0]
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}} if text else {}
+
+
+_BEFORE: dict[str, Callable[[Hook, Json, str], None]] = {
+    **dict.fromkeys(DELEGATING_TOOLS, Hook.spawn),
+    **dict.fromkeys(
+        ("CronCreate", "ScheduleWakeup"), lambda hook, call, _: hook.note_scheduled(word(call["input"], "prompt"))
+    ),
+    "SendMessage": _send_message,
+    "ExitPlanMode": lambda hook, *_: hook.state.remember(hook.session, "plan", value=True),
+}
+
+HANDLERS: dict[str, Callable[[Hook], Json]] = {
+    "session-start": session_start,
+    "user-prompt-submit": user_prompt_submit,
+    "pre-tool-use": pre_tool_use,
+    "post-tool-use": post_tool_use,
+    "subagent-start": subagent_start,
+    "subagent-stop": stop,
+    "stop": stop,
+    "pre-compact": pre_compact,
+}

@@ -1,0 +1,1 @@
+"""What the adapters share: reading history files, and the hooks' connection to a board."""

@@ -1,0 +1,171 @@
+"""Files and folders in, turns out. The format is told from the content."""
+
+import heapq
+import json
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, count, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from scorekeeper.events.errors import BadInput
+from scorekeeper.events.json_values import mapping, moment
+from scorekeeper.services.adapters import formats, legacy
+from scorekeeper.services.adapters.claude_code.transcript import subagent_files
+from scorekeeper.services.adapters.common.files import STDIN, history_files, open_text
+from scorekeeper.services.adapters.common.records import Parsed, Record, read_records
+from scorekeeper.services.adapters.common.sink import Known, Reader, Sink
+from scorekeeper.services.adapters.formats import Format
+from scorekeeper.services.adapters.native import resembles_turn
+from scorekeeper.services.app.items import Imported, Item, Notice, Rejected
+
+_RECORDS_TO_DETECT = 200
+_UNREADABLE = (OSError, EOFError, zlib.error)
+
+
+class Source(NamedTuple):
+    path: Path
+    named: bool
+    """By the user. A file that merely lies in a folder may well be something else."""
+
+
+def find_sources(paths: Iterable[Path]) -> list[Source]:
+    """Each file once. A session brings its sub-agents' files along."""
+    found: dict[Path, Source] = {}
+    for path in paths:
+        if path == STDIN or legacy.is_board(path):
+            within = [Source(path, True)]
+        elif path.is_dir():
+            within = [Source(file, False) for file in history_files(path)]
+        elif path.exists():
+            within = [Source(path, True), *(Source(file, False) for file in subagent_files(path))]
+        else:
+            raise BadInput(f"{path}: no such file or folder")
+        if not within:
+            raise BadInput(f"{path}: this folder has no .jsonl, .json, .ndjson, .traj or .log files")
+        for source in within:
+            found.setdefault(source.path.absolute(), source)
+    return list(found.values())
+
+
+def read_sources(
+    sources: Sequence[Source],
+    board: str | None = None,
+    known: Known = lambda board, turn_id: False,
+    on_read: Callable[[int], None] | None = None,
+) -> Iterator[Item]:
+    """Files in the order given; then those of agents that work side by side, woven together by time."""
+    shared = Sink(STDIN, board, known)
+    dated = []
+    for source in sources:
+        items = _read_source(source, replace(shared, path=source.path, items=[]), on_read)
+        if len(sources) > 1 and (start := _start_time(source.path)):
+            dated.append((start, items))
+        else:
+            yield from items
+    yield from _woven(dated)
+
+
+def _woven(streams: list[tuple[str, Iterator[Item]]]) -> Iterator[Item]:
+    """A merge that opens each file only when its time comes, so that few are open at once."""
+    heap: list[tuple[str, int, Item | None, Iterator[Item]]] = [
+        (start, order, None, items) for order, (start, items) in enumerate(sorted(streams, key=lambda s: s[0]))
+    ]
+    while heap:
+        time, order, item, items = heapq.heappop(heap)
+        if item is not None:
+            yield item
+        if (following := next(items, None)) is not None:
+            when = following.turn.time if isinstance(following, Imported) else None
+            heapq.heappush(heap, (max(time, when or time), order, following, items))
+
+
+def _start_time(path: Path) -> str | None:
+    if not path.is_file():  # A pipe can be read only once.
+        return None
+    try:
+        with open_text(path) as stream:
+            woven, start = False, None
+            for record in islice(read_records(stream, ""), _RECORDS_TO_DETECT):
+                row = mapping(record.value) if isinstance(record, Record) else {}
+                if (found := formats.detect(row)) and not (woven := woven or found.woven):
+                    return None
+                if (start := start or moment(row.get("timestamp"))) and woven:
+                    return start
+    except _UNREADABLE:
+        pass  # It is reported when the file is read.
+    return None
+
+
+def _read_source(source: Source, sink: Sink, on_read: Callable[[int], None] | None) -> Iterator[Item]:
+    if source.path.is_dir():
+        yield from legacy.read_board(source.path, sink.board)
+        return
+    name = "stdin" if source.path == STDIN else str(source.path)
+    records = _records(source.path, name, on_read)
+    head, found = _detect(records, source.named)
+    if found:
+        yield from _read(chain(head, records), found, sink)
+    elif problems := [item for item in head if isinstance(item, Rejected) and _is_damage(item)]:
+        yield from (item for item in chain(problems, records) if isinstance(item, Rejected))
+    elif source.named and head:
+        yield Rejected(name, f"the format is not one that can be read; {formats.EXPECTED}")
+    else:
+        yield Notice(name, "skipped, as it is not an agent's history" if head else "it is empty")
+
+
+def _records(path: Path, name: str, on_read: Callable[[int], None] | None) -> Iterator[Parsed]:
+    try:
+        with open_text(path, on_read) as stream:
+            yield from read_records(stream, name)
+    except _UNREADABLE as error:
+        yield Rejected(name, f"cannot be read to its end: {getattr(error, 'strerror', None) or error}")
+
+
+def _is_damage(problem: Rejected) -> bool:
+    """It set out to be JSON, so what is wrong with it says more than a list of formats would."""
+    return not problem.payload or problem.payload.startswith(('{"', "{\n", "{ ", "{'", "[["))
+
+
+def _detect(records: Iterator[Parsed], named: bool) -> tuple[list[Parsed], Format | None]:
+    head: list[Parsed] = []
+    for record in islice(records, _RECORDS_TO_DETECT):
+        head.append(record)
+        if isinstance(record, Record) and (found := formats.detect_within(record.value)):
+            return head, found
+    near = named and any(isinstance(each, Record) and resembles_turn(mapping(each.value)) for each in head)
+    return head, formats.TURNS if near else None
+
+
+def _read(records: Iterable[Parsed], form: Format, sink: Sink) -> Iterator[Item]:
+    reader, positions = form.reader(sink), count()
+    for record in records:
+        if not isinstance(record, Record):
+            next(positions)
+            yield record
+            continue
+        sink.origin = record.origin
+        wrapped = form.unwrap(record.value)
+        own = reader if wrapped is None else form.reader(sink)
+        for value in [record.value] if wrapped is None else wrapped:
+            sink.position = next(positions)
+            _feed(own, value, sink)
+            yield from sink.drain()
+        if own is not reader:
+            own.finish()
+    reader.finish()
+    yield from sink.drain()
+
+
+def _feed(reader: Reader, value: object, sink: Sink) -> None:
+    try:
+        if not isinstance(value, dict):
+            raise BadInput("a record must be a JSON object")
+        reader.feed(value)
+    except BadInput as error:
+        sink.items.append(Rejected(sink.origin, str(error), json.dumps(value)))
+    except (RecursionError, orjson.JSONEncodeError):
+        sink.items.append(Rejected(sink.origin, "JSON is nested too deeply"))

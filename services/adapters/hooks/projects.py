@@ -1,0 +1,103 @@
+"""From a hook's raw input to its raw answer. Whatever goes wrong, the agent carries on and the user is told."""
+
+import threading
+from collections.abc import Mapping
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+import orjson
+
+from scorekeeper.events.errors import BadConfig, BadInput, ScorekeeperError
+from scorekeeper.events.json_values import Json, word
+from scorekeeper.projections.text import one_line
+from scorekeeper.services import door
+from scorekeeper.services.adapters.claude_code.handlers import HANDLERS, Hook
+from scorekeeper.services.adapters.common.connection import BoardConnection
+from scorekeeper.services.adapters.common.hook_state import HookState
+from scorekeeper.services.config.settings import Settings
+from scorekeeper.services.workers.model import background
+
+_MAX_OPEN = 8
+
+
+class _Project:
+    def __init__(self, settings: Settings, resident: bool) -> None:
+        self.lock, self.warning = threading.Lock(), ""
+        try:
+            settings.check()
+        except BadConfig as error:
+            self.warning = f"{error}. The gate is blocking, with default settings, until that is mended."
+            kept = {name: value for name, value in settings.environment.items() if not name.endswith("GATE")}
+            settings = Settings(settings.home, kept, Path("/dev/null"))
+        with ExitStack() as stack:
+            self.state = stack.enter_context(closing(HookState(settings.home)))
+            self.connection = stack.enter_context(closing(BoardConnection(settings, self.state)))
+            try:
+                if resident and not settings.url:
+                    stack.enter_context(background.reading(settings))
+            except BadConfig as error:
+                self.warning = f"{error}. Only the rules are reading."
+            self.close = stack.pop_all().close
+        self.settings, self.stamp = settings, _stamp(settings.home)
+
+
+class Projects:
+    def __init__(self, environment: Mapping[str, str], *, resident: bool = False) -> None:
+        self._environment, self._resident = environment, resident
+        self._open: dict[Path, _Project] = {}
+        self._lock = threading.Lock()
+
+    def answer(self, event: str, cwd: str, payload: bytes) -> bytes:
+        try:
+            output = self._handle(event, cwd, door.parse_json(payload))
+        except Exception as error:
+            cause = str(error) if isinstance(error, ScorekeeperError | OSError) else f"{type(error).__name__}: {error}"
+            outcome = "this call was NOT checked" if event == "pre-tool-use" else "this was not recorded"
+            output = {"systemMessage": f"scorekeeper: {outcome}: {one_line(cause, 300)}"}
+        return orjson.dumps(output) + b"\n" if output else b""
+
+    def _handle(self, event: str, cwd: str, payload: object) -> Json:
+        if event not in HANDLERS or not isinstance(payload, dict):
+            raise BadInput(f"a hook takes a JSON object, and is one of {', '.join(HANDLERS)}")
+        payload = {**payload, "cwd": word(payload, "cwd") or cwd}
+        # An agent may change to any folder, and its board must not change with it.
+        anchor = self._environment.get("CLAUDE_PROJECT_DIR") or payload["cwd"]
+        project = self._project(Settings.load(Path(anchor), self._environment))
+        with project.lock:
+            hook = Hook(payload, anchor, project.connection, project.state)
+            output = HANDLERS[event](hook)
+            said = [each for each in (*hook.notices, *project.connection.notices(), project.warning) if each]
+        return output | ({"systemMessage": "\n".join(f"scorekeeper: {each}" for each in said)} if said else {})
+
+    def _project(self, settings: Settings) -> _Project:
+        with self._lock:
+            project = self._open.pop(settings.home, None)
+            if project and project.stamp != _stamp(settings.home):
+                _closed(project)
+                project = None
+            self._open[settings.home] = project = project or _Project(settings, self._resident)
+            if len(self._open) > _MAX_OPEN:
+                _closed(self._open.pop(next(iter(self._open))))
+            return project
+
+    def in_use(self) -> bool:
+        return any(home.is_dir() for home in list(self._open))
+
+    def close(self) -> None:
+        while self._open:
+            _closed(self._open.popitem()[1])
+
+
+def _closed(project: _Project) -> None:
+    with project.lock, suppress(ScorekeeperError, OSError):
+        project.close()
+
+
+def _stamp(home: Path) -> list[object]:
+    """Changes when the config is edited, or a file that we hold open is replaced."""
+    found = {
+        name: path.stat()
+        for name in ("config.yaml", "log.db", "views.db", "hooks.db")
+        if (path := home / name).exists()
+    }
+    return [(name, each.st_ino, each.st_mtime_ns if name == "config.yaml" else 0) for name, each in found.items()]

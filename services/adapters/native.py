@@ -1,0 +1,42 @@
+"""Our own format: a turn on each line."""
+
+from typing import Any
+
+from scorekeeper.events.json_values import Json, dumped
+from scorekeeper.events.turn import Turn
+from scorekeeper.services import door
+from scorekeeper.services.adapters.common.sink import Sink, turn_key
+from scorekeeper.services.app.items import Imported
+
+_CONTENT = frozenset({"prompt", "reply", "tools"})
+
+
+def is_turn(record: Json) -> bool:
+    return "agent" in record and not _CONTENT.isdisjoint(record) and "messages" not in record
+
+
+def resembles_turn(record: Json) -> bool:
+    """Near enough that an error about its fields helps more than one about the format."""
+    return not (_CONTENT | {"agent", "turn_id"}).isdisjoint(record) and "hook_event_name" not in record
+
+
+def identified(turn: Turn, position: str) -> Turn:
+    """With no id of its own, it gets one from its content and place, so that reading it twice adds nothing."""
+    if turn.turn_id is not None:
+        return turn
+    content = dumped(turn.model_dump(exclude={"board"}, exclude_defaults=True))
+    return turn.model_copy(update={"turn_id": turn_key(position, content)})
+
+
+class TurnReader:
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
+
+    def feed(self, record: Any) -> None:
+        if self._sink.board:
+            record = {**record, "board": self._sink.board}
+        turn = identified(door.validate(Turn, record), str(self._sink.position))
+        self._sink.items.append(Imported(turn, self._sink.origin, len(turn.tools), native=True))
+
+    def finish(self) -> None:
+        """Each line stands alone."""

@@ -1,0 +1,207 @@
+"""One trace's spans to turns.
+
+Each model span repeats the history, so a message's key comes from its conversation and its words. That
+also lets a trace be read again when more of its spans have arrived: what was there before is a repeat.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from scorekeeper.events.json_values import Json, decoded, dumped, first, label, mapping, word
+from scorekeeper.events.turn import PromptSource
+from scorekeeper.services.adapters import chat
+from scorekeeper.services.adapters.common.content import spoken, texts
+from scorekeeper.services.adapters.common.sink import Sink, own_board, turn_key
+from scorekeeper.services.adapters.common.thread import Thread
+from scorekeeper.services.adapters.otlp import conventions
+from scorekeeper.services.adapters.otlp.spans import Span, spans_in
+from scorekeeper.services.app.items import Imported, Notice
+
+NO_CONTENT = (
+    "its model spans hold no messages, so there is nothing to read; switch on content capture, as with "
+    "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true"
+)
+_MAX_SPANS_HELD = 20_000
+_MANAGED = re.compile(r"You're a helpful agent named '([^']+)'")
+
+
+class TraceReader:
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
+        self._traces: dict[str, list[Span]] = {}
+        self._held = 0
+
+    def feed(self, record: Json) -> None:
+        for span in spans_in(record):
+            self._traces.setdefault(span.trace_id, []).append(span)
+            self._held += 1
+        while self._held > _MAX_SPANS_HELD and len(self._traces) > 1:
+            oldest = self._traces.pop(next(iter(self._traces)))
+            self._held -= len(oldest)
+            read_trace(oldest, self._sink)
+
+    def finish(self) -> None:
+        for spans in sorted(self._traces.values(), key=lambda spans: min(span.start for span in spans)):
+            read_trace(spans, self._sink)
+
+
+def read_trace(spans: Sequence[Span], sink: Sink) -> None:
+    own = replace(sink, items=[])
+    trace = _Trace(spans, own)
+    trace.read()
+    for item in own.items:
+        if isinstance(item, Imported) and item.turn.turn_id in trace.contexts:
+            item = item._replace(turn=item.turn.model_copy(update={"traceparent": trace.contexts[item.turn.turn_id]}))
+        sink.items.append(item)
+
+
+class _Trace:
+    def __init__(self, spans: Sequence[Span], sink: Sink) -> None:
+        self._by_id = {span.span_id: span for span in spans}
+        self._spans = sorted(self._by_id.values(), key=lambda span: (span.start, span.span_id))
+        self._sink = sink
+        self._session = next(filter(None, map(conventions.session_of, self._spans)), spans[0].trace_id)
+        service = next(filter(None, map(conventions.service_of, self._spans)), "trace")
+        named = next(filter(None, map(conventions.board_of, self._spans)), "")
+        self._board = label(named) or own_board(service, self._session)
+        self._threads: dict[str, Thread] = {}
+        self._unnamed: dict[str, str] = {}
+        self._seen: set[str] = set()
+        self._handed_on: list[tuple[str, Thread]] = []
+        """What agents have passed to tools: a brief is one of these."""
+        self._asked: list[tuple[str, str, Thread]] = []
+        self.contexts: dict[str | None, str] = {}
+
+    def read(self) -> None:
+        models = [span for span in self._spans if conventions.kind_of(span) == "model"]
+        for span in self._spans:
+            if (kind := conventions.kind_of(span)) == "model":
+                self._model(span)
+            elif kind == "tool":
+                self._tool(span)
+        for thread in self._threads.values():
+            thread.finish()
+        if models and not self._seen:
+            self._sink.items.append(Notice(f"trace {models[0].trace_id}", NO_CONTENT))
+
+    def _ancestry(self, span: Span) -> Iterator[Span]:
+        for _ in range(200):
+            yield span
+            if span.parent_id not in self._by_id:
+                return
+            span = self._by_id[span.parent_id]
+
+    def _model(self, span: Span) -> None:
+        inputs, outputs = conventions.messages(span)
+        said = [
+            (word(each, "role").lower(), "\n".join(texts(first(each, "content", "parts"))), each) for each in inputs
+        ]
+        system = "\n".join(text for role, text, _ in said if role in ("system", "developer"))
+        opening = next((text for role, text, _ in said if role == "user"), "")
+        if not (inputs or outputs) or (not system and opening.startswith("You are ") and self._is_one_of_several(span)):
+            return  # A framework's own planning step: a template, and private reasoning.
+        thread = self._thread(span, system, opening)
+        occurrences = Counter[str]()
+        for role, text, message in said:
+            for call_id, output, failed in chat.results_in(message):
+                thread.answer(call_id, output, failed)
+            occurrences[text] += 1
+            speaker = (
+                "instructions"
+                if role in ("system", "developer")
+                else self._speaker(text, thread)
+                if role == "user"
+                else None
+            )
+            if (
+                speaker
+                and text
+                and self._is_new(key := turn_key(self._session, speaker, text, str(occurrences[text])), span)
+            ):
+                thread.hear(key, speaker, text.removeprefix("New task:\n"))
+        thread.time = span.end or thread.time
+        for index, message in enumerate(outputs):
+            self._answer(
+                thread,
+                span,
+                turn_key(span.trace_id, str(len(said)), system, opening, dumped(message), str(index)),
+                message,
+            )
+
+    def _answer(self, thread: Thread, span: Span, key: str, message: Json) -> None:
+        if not self._is_new(key, span):
+            return  # One call, seen by two instrumentations.
+        text = spoken(first(message, "content", "parts"))
+        thread.say(key, text)
+        for number, (call_id, name, arguments) in enumerate(chat.calls_in(message)):
+            self._is_new(call_key := turn_key(key, str(number)), span)
+            thread.call(call_key, call_id, name, arguments)
+            self._asked.append((call_id, name, thread))
+            self._handed_on += [
+                (value, thread) for value in mapping(decoded(arguments)).values() if isinstance(value, str) and value
+            ]
+
+    def _tool(self, span: Span) -> None:
+        call_id, name, arguments, output = conventions.tool_call(span)
+        asked = next((each for each in self._asked if (each[0] == call_id if call_id else each[1] == name)), None)
+        if asked:
+            self._asked.remove(asked)
+            asked[2].answer(asked[0], output, span.failed)
+        else:
+            thread = self._thread(span, "", "")
+            self._is_new(key := turn_key(span.trace_id, span.span_id), span)
+            thread.call(key, key, name, arguments)
+            thread.answer(key, output, span.failed)
+
+    def _speaker(self, text: str, thread: Thread) -> PromptSource | None:
+        speaker = chat.speaker_of(text)
+        return "agent" if speaker == "human" and self._briefer(text, thread) else speaker
+
+    def _briefer(self, text: str, thread: Thread | None) -> Thread | None:
+        if _MANAGED.search(text[:200]):
+            return next((each for each in self._threads.values() if each is not thread), None)
+        return next(
+            (
+                by
+                for words, by in reversed(self._handed_on)
+                if by is not thread and (words == text or (len(words) > 20 and words in text))
+            ),
+            None,
+        )
+
+    def _is_one_of_several(self, span: Span) -> bool:
+        return any(
+            each.parent_id == span.parent_id and each is not span and conventions.kind_of(each) == "model"
+            for each in self._spans
+        )
+
+    def _thread(self, span: Span, system: str, opening: str) -> Thread:
+        above = list(dict.fromkeys(filter(None, map(conventions.agent_of, self._ancestry(span)))))
+        if not above:  # Only its system prompt tells one agent from another.
+            managed = _MANAGED.search(opening[:200])
+            plain = f"agent-{len(self._unnamed) + 1}" if self._unnamed else "agent"
+            mark = system[:200] or next(iter(self._unnamed), "")
+            above = [self._unnamed.setdefault(mark, managed[1] if managed else plain)]
+        if above[0] not in self._threads:
+            delegator = next((self._threads[name] for name in above[1:] if name in self._threads), None)
+            if delegator and not self._is_human_word(opening):
+                self._handed_on.append((opening, delegator))
+            delegator = delegator or self._briefer(opening, None) or next(reversed(self._threads.values()), None)
+            self._threads[above[0]] = Thread(
+                self._sink, self._board, above[0], self._session, parent=delegator.last_turn_id if delegator else None
+            )
+        thread = self._threads[above[0]]
+        thread.time = span.start or thread.time
+        return thread
+
+    def _is_human_word(self, text: str) -> bool:
+        return turn_key(self._session, "human", text, "1") in self._seen
+
+    def _is_new(self, key: str, span: Span) -> bool:
+        is_new = key not in self._seen
+        self._seen.add(key)
+        if re.fullmatch(r"[0-9a-f]{32}-[0-9a-f]{16}", ids := f"{span.trace_id}-{span.span_id}"):
+            self.contexts.setdefault(key, f"00-{ids}-01")
+        return is_new

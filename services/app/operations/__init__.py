@@ -1,0 +1,1 @@
+"""The operations that the gateway serves and the client calls."""

@@ -1,0 +1,159 @@
+"""The operations that only look."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+import orjson
+
+from scorekeeper.events.commitment import Actor
+from scorekeeper.events.errors import NotFound
+from scorekeeper.events.inputs import Pin
+from scorekeeper.events.stages import Receipt
+from scorekeeper.events.turn import Caller
+from scorekeeper.projections import causes, scores
+from scorekeeper.projections.digest import digest as whole_digest
+from scorekeeper.projections.read_models import ReadModels
+from scorekeeper.projections.timeline import Timeline
+from scorekeeper.services import door
+from scorekeeper.services.app.operations.requests import Request, Route
+from scorekeeper.services.app.operations.writes import Pinning
+
+PAGE = 1000
+
+
+def boards(request: Request) -> dict[str, Any]:
+    """Every board that the token may see."""
+    views = _views(request)
+    halts, heads = views.halts(), [(name, head) for name, head in views.heads().items() if request.grant.sees(name)]
+    rows = [
+        {
+            "board": name,
+            "sequence": head.sequence,
+            "commitments": views.board(name).count(live=True),
+            "conflicts": scores.open_conflicts(views.db, name),
+            "halted": halts.get(name),
+        }
+        for name, head in heads
+    ]
+    return {"boards": rows, "role": request.grant.role}
+
+
+def board(request: Request) -> dict[str, Any]:
+    """A board's commitments: now, or `at` a receipt, a sequence or a time."""
+    views = _views(request)
+    timeline, sequence = Timeline(views.db, request.board), views.head(request.board).sequence
+    if "at" in request.query:
+        sequence = min(timeline.sequence_at(request.query["at"]), sequence)
+    commitments = [orjson.Fragment(each) for each in timeline.stored_at(sequence)]
+    return {
+        "board": request.board,
+        "sequence": sequence,
+        "halted": views.halts().get(request.board),
+        "commitments": commitments,
+    }
+
+
+def agents(request: Request) -> dict[str, Any]:
+    """A score for each agent."""
+    return {"agents": scores.of_board(_views(request).db, request.board)}
+
+
+def digest(request: Request) -> dict[str, Any]:
+    """What binds an `agent` in a `session`, or with no agent, the whole board."""
+    if "agent" in request.query:
+        return {"digest": request.service.digest(door.validate(Caller, {**request.query, "board": request.board}))}
+    return {"digest": whole_digest(request.service.board(request.board))}
+
+
+def findings(request: Request) -> dict[str, Any]:
+    """The latest receipts that count against an `agent` in a `session`, `after` a sequence."""
+    views, actor = _views(request), Actor(request.query.get("agent", ""), request.query.get("session", ""))
+    found = views.history.findings(request.board, actor, request.number("after", 0))
+    return {"receipts": [each.model_dump() for each in found], "sequence": views.head(request.board).sequence}
+
+
+def rehearse(request: Request) -> dict[str, Any]:
+    """The rulings that a commitment would get as an agent's word. Nothing is recorded."""
+    from scorekeeper.services.detector import decide
+    from scorekeeper.services.extractor.worker import extract
+
+    given, catalogue = request.parsed(Pinning), request.service.catalogue
+    entry = door.admit_command(given, door.validate(Pin, given.model_dump(include={"claim", "kind", "scope"})), "agent")
+    verdict = decide(request.service.board(request.board), extract(entry, catalogue), catalogue)
+    return {"rulings": [each.model_dump() for each in verdict.rulings], "problem": verdict.problem}
+
+
+def receipts(request: Request) -> dict[str, Any]:
+    """A board's receipts as signed, `after` a sequence."""
+    page = list(
+        islice(
+            _views(request).history.stream(request.board, request.number("after", 0)),
+            request.number("limit", PAGE, PAGE),
+        )
+    )
+    return {"receipts": [orjson.Fragment(stored) for _, stored in page], "next": page[-1][0] if page else None}
+
+
+def receipt(request: Request) -> orjson.Fragment:
+    """One receipt as signed."""
+    return _visible(request, [_named(request).receipt_id])[0]
+
+
+def chain(request: Request) -> dict[str, Any]:
+    """What caused a receipt, root first, and what it caused. Each `page` has up to 1,000 more of both."""
+    receipt_id, page = _named(request).receipt_id, request.number("page", 0, 10**6)
+    ancestry = request.service.views.chains.ancestors(receipt_id, (page + 1) * PAGE + 1)
+    below = request.service.views.chains.descendants(receipt_id, PAGE + 1, page * PAGE)
+    above = ancestry.receipt_ids[::-1][page * PAGE :]
+    more = len(above) > PAGE or len(below) > PAGE
+    return {
+        "ancestors": _visible(request, above[:PAGE][::-1]),
+        "descendants": _visible(request, below[:PAGE]),
+        "missing_parent": ancestry.missing_parent,
+        "cycle": ancestry.cycle,
+        "next_page": page + 1 if more else None,
+    }
+
+
+def why(request: Request) -> dict[str, Any]:
+    """From a receipt back through delegations to the human's words, or to the hole where they should be."""
+    found = causes.why(request.service.views, _named(request).receipt_id)
+    steps = _visible(request, [each.receipt_id for each in found.steps[:PAGE]])
+    return {"steps": steps, "hole": found.hole, "commitments": [each.model_dump() for each in found.commitments]}
+
+
+def _views(request: Request) -> ReadModels:
+    request.service.runtime.catch_up()
+    return request.service.views
+
+
+def _named(request: Request) -> Receipt:
+    found = _views(request).history.receipt(request.names["id"])
+    if not request.grant.sees(found.board):
+        raise NotFound(f"no receipt has the id {request.names['id']!r}")
+    return found
+
+
+def _visible(request: Request, receipt_ids: Iterable[str]) -> list[orjson.Fragment]:
+    """A chain may cross into boards that the token is not for."""
+    stored = filter(None, map(request.service.views.history.stored, receipt_ids))
+    return [
+        orjson.Fragment(each)
+        for each in stored
+        if not request.grant.boards or request.grant.sees(orjson.loads(each)["board"])
+    ]
+
+
+ROUTES = [
+    Route("GET", "/v1/boards", "reader", boards),
+    Route("GET", "/v1/boards/{board}", "reader", board, query=("at",)),
+    Route("GET", "/v1/boards/{board}/agents", "reader", agents),
+    Route("GET", "/v1/boards/{board}/digest", "reader", digest, query=("agent", "session", "parent_receipt_id")),
+    Route("GET", "/v1/boards/{board}/findings", "reader", findings, query=("agent", "session", "after")),
+    Route("GET", "/v1/boards/{board}/receipts", "reader", receipts, query=("after", "limit")),
+    Route("POST", "/v1/boards/{board}/rehearsals", "reader", rehearse, Pinning),
+    Route("GET", "/v1/receipts/{id}", "reader", receipt),
+    Route("GET", "/v1/receipts/{id}/chain", "reader", chain, query=("page",)),
+    Route("GET", "/v1/receipts/{id}/why", "reader", why),
+]

@@ -1,0 +1,124 @@
+"""The operations that put something on a board."""
+
+from typing import Any
+
+import orjson
+
+from scorekeeper.events.commitment import Kind, Reach
+from scorekeeper.events.errors import BadInput, NotPermitted, TooLarge
+from scorekeeper.events.inputs import Challenge, Command, Pin, Resolve, Retract
+from scorekeeper.events.stages import Entry, Role
+from scorekeeper.events.turn import Caller, GateRequest, Name, Turn
+from scorekeeper.services import door
+from scorekeeper.services.app.operations.requests import Accepted, Request, Route
+from scorekeeper.services.app.service import OPERATOR, WAIT_SECONDS, Steps, Wait
+
+MAX_TURNS_IN_A_REQUEST = 10_000
+
+
+class Commanding(Caller):
+    agent: Name = OPERATOR
+    reason: str = ""
+
+
+class Pinning(Commanding):
+    claim: str
+    kind: Kind = "decision"
+    scope: tuple[str, ...] = ()
+    reach: Reach = "board"
+    replaces: str | None = None
+
+
+class Resolving(Commanding):
+    keep: str
+
+
+def post_turns(request: Request) -> Steps[Any]:
+    """Store a turn or an array of turns: all of them or none. With `wait=true`, answer with whole receipts."""
+    given = request.body if isinstance(request.body, list) else [request.body]
+    if len(given) > MAX_TURNS_IN_A_REQUEST:
+        raise TooLarge(f"a request may hold at most {MAX_TURNS_IN_A_REQUEST} turns")
+    entries = [
+        _admitted(each, f"turn {index}: " if isinstance(request.body, list) else "", request)
+        for index, each in enumerate(given, 1)
+    ]
+    request.service.submit(entries, all_or_none=True)
+    named = {"receipts": [{"receipt_id": entry.receipt_id} for entry in entries]}
+    if request.query.get("wait", "false").lower() not in ("true", "1", "yes"):
+        return named
+    if not (yield Wait(request.service.sealed(entries), request.number("timeout", int(WAIT_SECONDS), 120))):
+        return Accepted(named)
+    return {"receipts": [_receipt(request, entry) for entry in entries]}
+
+
+def pin(request: Request) -> Steps[Any]:
+    """Record a commitment: the human's, or an agent's own if the token is an agent's."""
+    given = request.parsed(Pinning)
+    command = door.validate(Pin, given.model_dump(include={"claim", "kind", "scope", "reach", "replaces"}))
+    return _carry_out(request, given, command)
+
+
+def retract(request: Request) -> Steps[Any]:
+    """End a commitment."""
+    return _about(request, Retract, request.role)
+
+
+def withdraw(request: Request) -> Steps[Any]:
+    """As an agent, take back a claim of its own that binds nobody."""
+    return _about(request, Retract, "agent")
+
+
+def challenge(request: Request) -> Steps[Any]:
+    """Ask what backs a commitment."""
+    return _about(request, Challenge, request.role)
+
+
+def resolve(request: Request) -> Steps[Any]:
+    """Settle a conflict in favour of one side."""
+    given = request.parsed(Resolving)
+    return _carry_out(request, given, door.validate(Resolve, {"keep": given.keep, "reason": given.reason}))
+
+
+def gate(request: Request) -> Steps[Any]:
+    """Judge a tool call that is about to run."""
+    answer = yield from request.service.gate_steps(request.parsed(GateRequest), request.role)
+    return answer.model_dump()
+
+
+def _admitted(given: object, place: str, request: Request) -> Entry:
+    try:
+        turn = door.validate(Turn, given)
+        request.grant.require(board=turn.board)
+        return door.admit(turn, request.role)
+    except (BadInput, NotPermitted) as error:
+        raise type(error)(f"{place}{error}") from None
+
+
+def _about(request: Request, kind: type[Retract | Challenge], role: Role) -> Steps[Any]:
+    given = request.parsed(Commanding)
+    return _carry_out(
+        request, given, door.validate(kind, {"commitment_id": request.names["id"], "reason": given.reason}), role
+    )
+
+
+def _carry_out(request: Request, caller: Caller, command: Pin | Command, role: Role | None = None) -> Steps[Any]:
+    entry = request.service.send(caller, command, role or request.role)
+    if not (yield Wait(request.service.sealed([entry]), WAIT_SECONDS)):
+        return Accepted({"receipt_id": entry.receipt_id})
+    return _receipt(request, entry)
+
+
+def _receipt(request: Request, entry: Entry) -> orjson.Fragment:
+    return orjson.Fragment(request.service.views.history.stored(entry.receipt_id) or b"null")
+
+
+_COMMITMENT = "/v1/boards/{board}/commitments/{id}"
+ROUTES = [
+    Route("POST", "/v1/turns", "agent", post_turns, Turn, ("wait", "timeout")),
+    Route("POST", "/v1/boards/{board}/gate", "agent", gate, GateRequest),
+    Route("POST", "/v1/boards/{board}/commitments", "agent", pin, Pinning),
+    Route("POST", f"{_COMMITMENT}/challenge", "agent", challenge, Commanding),
+    Route("POST", f"{_COMMITMENT}/withdraw", "agent", withdraw, Commanding),
+    Route("POST", f"{_COMMITMENT}/retract", "operator", retract, Commanding),
+    Route("POST", "/v1/boards/{board}/resolve", "operator", resolve, Resolving),
+]

@@ -1,0 +1,132 @@
+"""What is wired, what is not, and how to mend it."""
+
+import shlex
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from scorekeeper.events.errors import ScorekeeperError
+from scorekeeper.events.json_values import mapping
+from scorekeeper.services.adapters import legacy
+from scorekeeper.services.adapters.claude_code import wiring
+from scorekeeper.services.adapters.common.hook_state import HookState
+from scorekeeper.services.app.service import BoardService
+from scorekeeper.services.client.transport import open_transport
+from scorekeeper.services.config.home import project_root
+from scorekeeper.services.config.keyring import Keyring
+from scorekeeper.services.config.settings import Settings
+
+
+class Check(NamedTuple):
+    subject: str
+    state: Literal["ok", "note", "broken"]
+    detail: str
+    remedy: str = ""
+
+
+def examine(settings: Settings, cwd: Path) -> Iterator[Check]:
+    parts: dict[str, Callable[[], Iterator[Check]]] = {
+        "config": lambda: _config(settings),
+        "board": lambda: _board(settings),
+        "Claude Code": lambda: _claude_code(settings, Path(project_root(str(cwd)))),
+        "model": lambda: _model(settings),
+    }
+    for subject, part in parts.items():
+        try:
+            yield from part()
+        except ScorekeeperError as error:
+            yield Check(subject, "broken", str(error), "Mend that, and run this again.")
+
+
+def _config(settings: Settings) -> Iterator[Check]:
+    settings.check()
+    blocks = settings.gate_mode == "block"
+    yield Check(
+        "gate",
+        "ok" if blocks else "note",
+        f"its mode is {settings.gate_mode}",
+        "" if blocks else "Set `gate: block` in config.yaml to enforce commitments.",
+    )
+
+
+def _board(settings: Settings) -> Iterator[Check]:
+    if not (settings.home.is_dir() or settings.url or settings.kafka):
+        yield Check("home", "note", f"{settings.home} does not exist yet", "Run `scorekeeper init`.")
+        return
+    with closing(open_transport(settings, 5)) as transport:
+        listed = transport.call("GET", "/v1/boards")
+    where = settings.url or (settings.kafka and f"Kafka at {settings.kafka}") or str(settings.home)
+    yield Check("board", "ok", f"{len(listed['boards'])} at {where}, as {listed['role']}")
+    yield from (
+        Check("board", "broken", f"{each['board']} is halted: {each['halted']}", "Run `scorekeeper verify`.")
+        for each in listed["boards"]
+        if each["halted"]
+    )
+    if legacy.is_board(settings.home) and not listed["boards"]:
+        yield Check(
+            "scorekeeper 0.4",
+            "note",
+            "its commitments are here, and not on a board",
+            f"Run `scorekeeper ingest {settings.home}`.",
+        )
+    if settings.url:
+        with closing(HookState(settings.home)) as notes:
+            if notes.spooled():
+                yield Check("spool", "note", "turns are waiting to be sent", "The next hook sends them.")
+        return
+    if not Keyring(settings).trust().keys:
+        yield Check("key", "note", "signatures are not being checked", "Set SCOREKEEPER_PUBLIC_KEY.")
+    with BoardService(settings) as service:
+        if letters := service.log.count_dead_letters():
+            yield Check(
+                "dead letters", "note", f"{letters} inputs were not accepted", "Run `scorekeeper dead-letters`."
+            )
+        yield from (
+            Check(stage, "note", f"{records} records wait for it", "If that lasts, start `scorekeeper worker all`.")
+            for stage, records in service.runtime.lag().items()
+            if records
+        )
+
+
+def _claude_code(settings: Settings, root: Path) -> Iterator[Check]:
+    user = Path(settings.environment.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    layers = [
+        wiring.read_settings(each)
+        for each in (user / "settings.json", root / ".claude/settings.json", root / ".claude/settings.local.json")
+    ]
+    commands = {event: command for layer in layers for event, command in wiring.wired_commands(layer).items()}
+    plugins = {name: on for layer in layers for name, on in mapping(layer.get("enabledPlugins")).items()}
+    plugin, mend = (
+        any(on and name.startswith("scorekeeper") for name, on in plugins.items()),
+        "Run `scorekeeper init --claude-code`.",
+    )
+    if any(layer.get("disableAllHooks") for layer in layers):
+        yield Check("Claude Code", "broken", "disableAllHooks is set", "Remove it from Claude Code's settings.")
+    elif plugin and commands:
+        yield Check("Claude Code", "broken", "both the plugin and the settings run our hooks", "Remove one of them.")
+    elif plugin:
+        yield Check("Claude Code", "ok", "the plugin is enabled")
+    elif not commands:
+        yield Check("Claude Code", "note", "no hooks are wired", mend)
+    elif missing := [event for event in wiring.EVENTS if not _can_run(commands.get(event))]:
+        yield Check("Claude Code", "broken", f"no working hook is on {', '.join(missing)}", mend)
+    else:
+        yield Check("Claude Code", "ok", "every hook is wired")
+
+
+def _can_run(command: str | None) -> bool:
+    return bool(command and shutil.which(shlex.split(command)[0]))
+
+
+def _model(settings: Settings) -> Iterator[Check]:
+    from scorekeeper.services.workers.model.backends import model_config, open_backend
+
+    yield Check(
+        "model",
+        "ok",
+        f"{open_backend(model_config(settings)).name} is configured; it was not called"
+        if settings.uses_model
+        else "none: the rules alone read turns",
+    )

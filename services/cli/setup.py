@@ -1,0 +1,91 @@
+"""Setting a project up, and checking that it is."""
+
+import shlex
+import sys
+from pathlib import Path
+
+import click
+
+from scorekeeper.services.adapters import legacy
+from scorekeeper.services.cli import terminal
+from scorekeeper.services.cli.options import json_option, root_option
+from scorekeeper.services.cli.terminal import say, text
+from scorekeeper.services.config.home import project_root
+from scorekeeper.services.config.keyring import Keyring
+from scorekeeper.services.config.settings import Settings
+
+_STYLES = {"ok": "green", "note": "yellow", "broken": "bold red"}
+
+
+@click.command()
+@root_option
+@click.option(
+    "--claude-code", is_flag=True, help="Also wire the hooks into .claude/settings.local.json, keeping what is there."
+)
+@click.option(
+    "--partitions",
+    default=12,
+    show_default=True,
+    type=click.IntRange(1, 10_000),
+    help="Kafka: for each topic. It cannot be changed later.",
+)
+@click.option("--replicas", type=click.IntRange(1, 9), help="Kafka: default is 3, or as many as there are brokers.")
+def init(root: Path | None, claude_code: bool, partitions: int, replicas: int | None) -> None:
+    """Make the home and the signing key, and on Kafka the topics. It is safe to run again."""
+    from scorekeeper.services.adapters.claude_code.wiring import wire
+    from scorekeeper.services.app.service import BoardService
+
+    settings = Settings.load(root)
+    if root and not settings.get("HOME"):
+        settings = Settings(root.absolute() / settings.home.name, settings.environment)
+    if settings.kafka:
+        from scorekeeper.events.log.kafka import create_topics
+        from scorekeeper.services.runtime.kafka.cluster import cluster_of
+
+        create_topics(cluster := cluster_of(settings), partitions, replicas)
+        say(text("Topics:", "dim"), f"{cluster.prefix}.* at {cluster.servers}")
+    key = Keyring(settings).ensure_key()
+    if not settings.kafka:
+        with BoardService(settings) as service:
+            service.refresh_scoreboard(always=True)
+    say(text("Home:", "dim"), str(settings.home))
+    say(text("Public key:", "dim"), key.raw.hex())
+    if claude_code:
+        # The command names this machine's install, so it goes in the file that is not shared.
+        path = Path(project_root(str((root or Path.cwd()).absolute())), ".claude", "settings.local.json")
+        wire(
+            path,
+            shlex.quote(
+                str(
+                    Path(sys.executable).with_name("scorekeeper")
+                    if Path(sys.argv[0]).name != "scorekeeper"
+                    else Path(sys.argv[0]).absolute()
+                )
+            ),
+        )
+        say(text("Hooks:", "dim"), str(path))
+    if legacy.is_board(settings.home):
+        say(f"A scorekeeper 0.4 board is here. To bring it over: scorekeeper ingest {settings.home}")
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Say what is wired, what is not, and how to mend it. Exit 1 if something is broken."""
+    from scorekeeper.services.cli.diagnosis import examine
+
+    checks = list(examine(Settings.load(), Path.cwd()))
+    if as_json:
+        terminal.print_json({"checks": [each._asdict() for each in checks]})
+    for each in () if as_json else checks:
+        say(text(each.state, _STYLES[each.state]), text(f"{each.subject}:", "bold"), f"{each.detail}.", each.remedy)
+    sys.exit(int(any(each.state == "broken" for each in checks)))
+
+
+@click.command()
+@click.argument("event")
+def hook(event: str) -> None:
+    """Run a Claude Code hook, such as pre-tool-use, on the JSON in standard input."""
+    from scorekeeper.services.adapters.hooks.thin import run
+
+    run(event)

@@ -1,0 +1,1 @@
+"""Settings, the home folder, keys, tokens, logging and metric definitions."""

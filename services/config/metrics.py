@@ -1,0 +1,128 @@
+"""Prometheus metrics. Every label comes from a small fixed set: numbers for each agent are in the scoreboard."""
+
+import logging
+import threading
+import time
+from datetime import datetime
+from typing import TYPE_CHECKING, get_args
+from wsgiref.simple_server import WSGIRequestHandler, make_server
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics, make_wsgi_app
+from prometheus_client.exposition import ThreadingWSGIServer
+
+from scorekeeper.events.errors import BadConfig
+from scorekeeper.events.inputs import BodyType
+from scorekeeper.events.stages import FINDINGS, Op, Receipt
+from scorekeeper.events.wire import decode
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from wsgiref.types import StartResponse, WSGIEnvironment
+
+    from scorekeeper.services.app.service import BoardService
+
+STALLED_SECONDS = 180
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+_FAST = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
+
+TURNS = Counter("scorekeeper_turns", "Inputs that got a receipt.", ["type"])
+RULINGS = Counter("scorekeeper_rulings", "Rulings, by operator.", ["op"])
+GATE_DECISIONS = Counter("scorekeeper_gate_decisions", "The gate's answers.", ["decision"])
+GATE_SECONDS = Histogram("scorekeeper_gate_seconds", "Time to answer a gate request.", buckets=_FAST)
+RECEIPT_SECONDS = Histogram(
+    "scorekeeper_turn_to_receipt_seconds", "From the door to the read models.", buckets=(*_FAST[2:], 30, 120)
+)
+OPEN_CONFLICTS = Gauge("scorekeeper_open_conflicts", "Commitments that are contested and not yet settled.")
+HALTED_BOARDS = Gauge("scorekeeper_halted_boards", "Boards whose chain has forked or been forged.")
+DEAD_LETTERS = Gauge("scorekeeper_dead_letters", "Inputs that were not accepted, and wait to be mended.")
+LAG = Gauge("scorekeeper_lag_records", "Records that wait for a stage.", ["stage"])
+WORKER_RECORDS = Counter("scorekeeper_worker_records", "Records that a worker has handled.", ["worker", "outcome"])
+WORKER_PROGRESS = Gauge(
+    "scorekeeper_worker_progress_timestamp_seconds", "When a worker last finished a round.", ["worker"]
+)
+MODEL_CALLS = Counter("scorekeeper_model_calls", "Calls to the model.", ["outcome"])
+MODEL_TOKENS = Counter("scorekeeper_model_tokens", "Tokens that the model used.", ["direction"])
+
+# A series that first appears at 1 shows no increase, so each starts at 0.
+for _counter, _values in (
+    (TURNS, get_args(BodyType)),
+    (RULINGS, tuple(Op)),
+    (GATE_DECISIONS, ("allow", "warn", "deny")),
+    (MODEL_CALLS, ("answered", "unavailable", "unusable")),
+    (MODEL_TOKENS, ("input", "output")),
+):
+    for _value in _values:
+        _counter.labels(_value)
+
+log = logging.getLogger("scorekeeper.receipts")
+_progress: dict[str, float] = {}
+
+
+class BoardMetrics:
+    """Counts each receipt that arrives after the first catch-up, once: a restart or a replay adds no history."""
+
+    def __init__(self, service: "BoardService") -> None:
+        self._service = service
+        self._counted: dict[str, int] = {}
+        self._row = 0
+        self.started = False
+
+    def count_new_receipts(self) -> None:
+        views = self._service.views
+        if not self.started:
+            self._counted = {name: head.sequence for name, head in views.heads().items()}
+            self._row, self.started = views.last_row(), True
+        for self._row, stored in views.history.stream(after=self._row):  # noqa: B020
+            receipt = decode(Receipt, stored)
+            if receipt.sequence > self._counted.get(receipt.board, 0):
+                self._counted[receipt.board] = receipt.sequence
+                _count(receipt)
+
+    def measure(self) -> int:
+        """Sets the gauges, and returns how many records wait for the workers."""
+        views, lag = self._service.views, self._service.runtime.lag()
+        contested = "SELECT count(*) FROM heads CROSS JOIN commitment_keys USING (board) WHERE key = 'contested'"
+        OPEN_CONFLICTS.set(views.db.execute(contested).fetchone()[0])
+        HALTED_BOARDS.set(len(views.halts()))
+        DEAD_LETTERS.set(self._service.log.count_dead_letters())
+        for stage, records in lag.items():
+            LAG.labels(stage).set(records)
+        return sum(lag.values())
+
+
+def _count(receipt: Receipt) -> None:
+    TURNS.labels(receipt.type).inc()
+    RECEIPT_SECONDS.observe(max(time.time() - datetime.fromisoformat(receipt.recorded_at).timestamp(), 0))
+    for ruling in receipt.rulings:
+        RULINGS.labels(ruling.op).inc()
+        if ruling.op in FINDINGS:
+            log.info("%s", ruling.op.value, extra={"receipt_id": receipt.receipt_id, "board": receipt.board})
+
+
+def note_progress(worker: str) -> None:
+    _progress[worker] = time.monotonic()
+    WORKER_PROGRESS.labels(worker).set_to_current_time()
+
+
+def serve_metrics(host: str, port: int) -> None:
+    """A worker's /metrics, and a /livez that fails when one of its loops has stopped making progress."""
+    exposition = make_wsgi_app()
+
+    def answer(environment: "WSGIEnvironment", respond: "StartResponse") -> "Iterable[bytes]":
+        if environment["PATH_INFO"] != "/livez":
+            return list(exposition(environment, respond))
+        stalled = [name for name, when in list(_progress.items()) if time.monotonic() - when > STALLED_SECONDS]
+        respond("503 Service Unavailable" if stalled else "200 OK", [("Content-Type", "text/plain")])
+        return [f"stalled: {', '.join(stalled)}\n".encode() if stalled else b"ok\n"]
+
+    try:
+        server = make_server(host, port, answer, ThreadingWSGIServer, _Quiet)
+    except OSError as error:
+        raise BadConfig(f"cannot serve metrics on {host}:{port}: {error.strerror}") from None
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+
+
+class _Quiet(WSGIRequestHandler):
+    def log_message(self, *_: object) -> None:
+        pass

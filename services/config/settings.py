@@ -1,0 +1,118 @@
+"""Settings: the environment first, then `config.yaml` in the home."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from scorekeeper.events.errors import BadConfig
+from scorekeeper.events.turn import DEFAULT_BOARD
+from scorekeeper.events.wire import describe
+from scorekeeper.services.config.home import find_home
+from scorekeeper.services.policy.catalogue import Catalogue
+
+GateMode = Literal["block", "warn", "off"]
+Section = TypeVar("Section", bound=BaseModel)
+
+# `bump` is scorekeeper 0.4's block that lifts on a second try; a block that an agent can outwait stops nothing.
+_GATE_MODES: dict[str, GateMode] = {"block": "block", "bump": "block", "warn": "warn", "off": "off"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+    config_file: Path | None = None
+    """In place of the home's."""
+
+    @classmethod
+    def load(cls, cwd: Path | None = None, environment: Mapping[str, str] = os.environ) -> Self:
+        return cls(Path(find_home(str(cwd or Path.cwd()), environment)), dict(environment))
+
+    def get(self, name: str) -> str | None:
+        """The variable SCOREKEEPER_<name>. An empty one is unset."""
+        return self.environment.get(f"SCOREKEEPER_{name}", "").strip() or None
+
+    def number(self, name: str, default: int) -> int:
+        given = self.get(name) or str(default)
+        if not (given.isascii() and given.isdecimal() and int(given) > 0):
+            raise BadConfig(f"SCOREKEEPER_{name} is {given!r}; it must be a whole number above 0")
+        return int(given)
+
+    def check(self) -> None:
+        """Raise now for what would otherwise fail at the first request."""
+        _ = self.catalogue, self.gate_mode
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue.load(self.config.get("technologies"))
+
+    @property
+    def kafka(self) -> str | None:
+        return self.get("KAFKA")
+
+    @property
+    def url(self) -> str | None:
+        return self.get("URL")
+
+    @property
+    def token(self) -> str | None:
+        return self.get("TOKEN")
+
+    @property
+    def board(self) -> str:
+        """The board that commands, hooks and clients use when none is named."""
+        return self.get("BOARD") or str(self.config.get("board") or DEFAULT_BOARD)
+
+    @property
+    def gate_mode(self) -> GateMode:
+        configured = self.config.get("gate", self.config.get("tier0_gate", "block"))
+        given = self.get("GATE") or self.get("TIER0_GATE") or configured
+        mode = "off" if given is False else _GATE_MODES.get(str(given).lower())  # YAML reads `off` as false.
+        if mode is None:
+            raise BadConfig(f"the gate's mode is {given!r}; it must be block, warn or off")
+        return mode
+
+    @property
+    def enforces_grants(self) -> bool:
+        return (self.get("SCOPE_GATE") or self.config.get("scope_gate", "block")) not in ("off", False)
+
+    @property
+    def uses_model(self) -> bool:
+        """A key or a program that merely lies about is no consent to send turns to it."""
+        return bool(self.get("MODEL_URL") or self.get("MODEL_BACKEND") or self.config.get("backend"))
+
+    @property
+    def config_path(self) -> Path:
+        return self.config_file or self.home / "config.yaml"
+
+    @cached_property
+    def config(self) -> Mapping[str, Any]:
+        try:
+            content = self.config_path.read_bytes()
+        except FileNotFoundError:
+            return {}
+        except OSError as error:
+            raise BadConfig(f"cannot read {self.config_path}: {error.strerror}") from None
+        import yaml
+
+        try:
+            config = yaml.safe_load(content) or {}
+        except (yaml.YAMLError, RecursionError) as error:
+            raise BadConfig(f"{self.config_path} is not valid YAML: {error}") from None
+        if not isinstance(config, dict):
+            raise BadConfig(f"{self.config_path} must hold `name: value` lines")
+        return config
+
+    def section(self, name: str, model: type[Section], overrides: Mapping[str, str | None] | None = None) -> Section:
+        """One part of the config, checked by the feature that it belongs to."""
+        given = self.config.get(name) or {}
+        set_outside = {key: value for key, value in (overrides or {}).items() if value}
+        try:
+            return model.model_validate(given | set_outside if isinstance(given, dict) else given)
+        except ValidationError as error:
+            raise BadConfig(f"{self.config_path}, under {name!r}: {describe(error)}") from None

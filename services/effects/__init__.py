@@ -1,6 +1,0 @@
-"""What a tool call does. One analysis serves the gate, before the call, and the detector, after it."""
-
-from scorekeeper.services.effects.calls import analyse, analyse_changes
-from scorekeeper.services.effects.place import Place
-
-__all__ = ["Place", "analyse", "analyse_changes"]

@@ -1,0 +1,1 @@
+"""The demo, the acceptance cases and the drift benchmark."""

@@ -1,1 +1,0 @@
-"""The fleet runtime: the same workers, as Faust apps on Kafka."""

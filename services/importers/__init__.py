@@ -1,1 +1,0 @@
-"""Histories in other tools' formats, and in our own, as turns."""

@@ -1,0 +1,1 @@
+"""What a rule means. Pure: it reads no file, clock or setting."""

@@ -1,0 +1,1 @@
+"""Runs the pipeline over a log: embedded, or on Kafka."""

@@ -1,0 +1,1 @@
+"""The Kafka runtime: the same workers, as Faust apps."""

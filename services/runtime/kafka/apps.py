@@ -1,0 +1,238 @@
+"""One Faust app for each worker, built so that it loses nothing.
+
+Faust acknowledges an event however its handler ends, and does not check that output was delivered. So events are
+read unacknowledged, a batch is acknowledged only once all its output is on the broker, and any failure ends the
+process before Faust can see it. Output is deterministic, so whatever is then done twice is a repeat.
+"""
+
+import asyncio
+import logging
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any, NoReturn
+
+import faust
+from aiokafka import AIOKafkaProducer
+
+from scorekeeper.events import sqlite_files
+from scorekeeper.events.errors import BrokenChain, ScorekeeperError, TurnIdReused, Unavailable
+from scorekeeper.events.log.kafka import DEAD_LETTERS, MAX_RECORD_BYTES, Cluster, KafkaLog, partition_of
+from scorekeeper.events.wire import kafka_headers
+from scorekeeper.services import door
+from scorekeeper.services.config import metrics
+from scorekeeper.services.config.settings import Settings
+from scorekeeper.services.runtime.kafka.cluster import cluster_of
+from scorekeeper.services.runtime.kafka.stages import STAGES, Input, Refusal, Stage
+
+_BATCH_RECORDS = 250
+_IDLE_SECONDS = 1.0
+_FOLLOW_SECONDS = 10.0
+_PATIENCE_SECONDS = 45
+
+log = logging.getLogger("scorekeeper.worker")
+
+
+def run_workers(kind: str, settings: Settings, metrics_port: int | None = None, host: str = "127.0.0.1") -> None:
+    kafka = KafkaLog(cluster_of(settings))
+    if kind == "all":
+        kafka.close()
+        _supervise(metrics_port, host)
+    else:
+        run_stage(kind, STAGES[kind](settings, kafka), kafka, settings)
+
+
+def run_stage(name: str, stage: Stage, kafka: KafkaLog, settings: Settings) -> None:
+    if stage.snapshot:
+        stage.snapshot.follow()  # Before it joins the group, so that no partition waits for this.
+    cluster, session = kafka.cluster, settings.number("KAFKA_SESSION_SECONDS", 15)
+    app = faust.App(
+        cluster.topic(name),
+        broker=[f"kafka://{each.strip()}" for each in cluster.servers.split(",")],
+        broker_credentials=_credentials(cluster),
+        broker_session_timeout=session,
+        broker_heartbeat_interval=min(session / 6, 2),
+        broker_rebalance_timeout=4 * session,
+        broker_request_timeout=5 * session,
+        broker_commit_interval=1,
+        broker_max_poll_records=2 * _BATCH_RECORDS,
+        consumer_auto_offset_reset="earliest",
+        consumer_max_fetch_size=2**20,
+        stream_buffer_maxsize=4 * _BATCH_RECORDS,
+        stream_recovery_delay=0,
+        key_serializer="raw",
+        value_serializer="raw",
+        store="memory://",
+        datadir=settings.home / "state" / "faust",
+        web_enabled=False,
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+    )
+    app.agent(app.topic(*map(cluster.topic, stage.inputs)), name=name)(_Runner(name, stage, kafka).consume)
+    worker = faust.Worker(app, override_logging=False, redirect_stdouts=False, quiet=True)
+    worker.spinner = None  # It would put escape codes among the JSON logs.
+    worker.execute_from_commandline()
+
+
+class _Runner:
+    def __init__(self, name: str, stage: Stage, kafka: KafkaLog) -> None:
+        self._name, self._stage, self._kafka = name, stage, kafka
+        self._generation, self._followed = -1, time.monotonic()
+
+    async def consume(self, stream: Any) -> None:
+        waiting: asyncio.Queue[Any] = asyncio.Queue(2 * _BATCH_RECORDS)
+        working = asyncio.create_task(self._work(waiting, stream))
+        try:
+            async for event in stream.noack().events():
+                await waiting.put(event)
+            await waiting.join()
+        finally:
+            working.cancel()
+
+    async def _work(self, waiting: "asyncio.Queue[Any]", stream: Any) -> None:
+        """Takes whatever has gathered: one event when idle, and a full batch under load."""
+        producer = AIOKafkaProducer(
+            **self._kafka.cluster.connection(),
+            enable_idempotence=True,
+            max_request_size=MAX_RECORD_BYTES,
+            max_batch_size=2**18,
+        )
+        try:
+            await producer.start()
+            log.info("started", extra={"worker": self._name})
+            while True:
+                events = await _gathered(waiting)
+                await self._recover(events)
+                if events:
+                    await self._handle([self._input(event.message) for event in events], producer)
+                for event in events:
+                    await stream.ack(event)
+                    waiting.task_done()
+                metrics.note_progress(self._name)
+        except Exception as error:
+            self._die(error)
+        finally:
+            await asyncio.shield(producer.stop())
+
+    async def _recover(self, events: Sequence[Any]) -> None:
+        """After a rebalance, another copy may have carried these boards on."""
+        generation, snapshot = (
+            max((event.message.generation_id for event in events), default=self._generation),
+            self._stage.snapshot,
+        )
+        due = generation != self._generation or time.monotonic() - self._followed > _FOLLOW_SECONDS
+        self._generation = generation
+        if snapshot and (due or any(map(self._stage.is_new_to, {_key(event.message) for event in events}))):
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while True:
+                try:
+                    await asyncio.to_thread(snapshot.follow)
+                    break
+                except Unavailable:
+                    if time.monotonic() > deadline:
+                        raise
+                    await asyncio.sleep(0.5)
+            self._followed = time.monotonic()
+
+    def _input(self, message: Any) -> Input:
+        topic = message.topic.removeprefix(self._kafka.cluster.prefix + ".")
+        return Input(topic, message.partition, message.offset, _key(message), message.value or b"", message.timestamp)
+
+    async def _handle(self, records: Sequence[Input], producer: AIOKafkaProducer) -> None:
+        """The state is committed last, so it never holds what the log does not."""
+        snapshot = self._stage.snapshot
+        with sqlite_files.transaction(snapshot.db, snapshot.path) if snapshot else nullcontext():
+            outgoing = [each for record in records if (each := self._outgoing(record))]
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                cluster, partitions = self._kafka.cluster, self._kafka.partitions
+                sent = [
+                    await producer.send(
+                        cluster.topic(topic), value, key.encode(), partition_of(key, partitions), headers=headers
+                    )
+                    for topic, key, value, headers in outgoing
+                ]
+                delivered = await asyncio.gather(*sent)
+            offsets: dict[int, list[int]] = {}
+            for each in delivered:
+                if not each.topic.endswith(DEAD_LETTERS):
+                    offsets.setdefault(each.partition, []).append(each.offset)
+            for partition, written in offsets.items():
+                if snapshot and written[-1] - written[0] + 1 == len(written):
+                    snapshot.wrote(partition, written[0], written[-1])
+
+    def _outgoing(self, record: Input) -> tuple[str, str, bytes, list[tuple[str, bytes]]] | None:
+        try:
+            output = self._stage.handle(record)
+            if output and len(output.value) > MAX_RECORD_BYTES - 2**16:
+                raise RuntimeError("a record is larger than the stated caps allow")
+        except Refusal as error:
+            reason = f"{error}; its content is in the turns topic" if isinstance(error, TurnIdReused) else str(error)
+            letter = door.dead_letter(record.origin, reason, record.value, record.role, record.key or None)
+            log.warning("%s was dead-lettered as %s", record.origin, letter.id, extra={"worker": self._name})
+            metrics.WORKER_RECORDS.labels(self._name, "dead_lettered").inc()
+            return DEAD_LETTERS, letter.id, letter.model_dump_json().encode(), []
+        metrics.WORKER_RECORDS.labels(self._name, "passed" if output else "repeat").inc()
+        return output and (output.topic, output.event.board, output.value, kafka_headers(output.event))
+
+    def _die(self, error: Exception) -> NoReturn:
+        known = isinstance(error, ScorekeeperError)
+        log.critical(
+            "stopping: %s", error if known else type(error).__name__, exc_info=not known, extra={"worker": self._name}
+        )
+        if isinstance(error, BrokenChain) and self._stage.snapshot:
+            self._stage.snapshot.discard()
+        os._exit(1)
+
+
+async def _gathered(waiting: "asyncio.Queue[Any]") -> list[Any]:
+    try:
+        async with asyncio.timeout(_IDLE_SECONDS):
+            events = [await waiting.get()]
+    except TimeoutError:
+        return []
+    # Faust hands over a fetch one event at a time, each after a few turns of the loop.
+    idle_turns = 0
+    while len(events) < _BATCH_RECORDS and idle_turns < 8:
+        if waiting.empty():
+            idle_turns += 1
+            await asyncio.sleep(0)
+        else:
+            idle_turns = 0
+            events.append(waiting.get_nowait())
+    return events
+
+
+def _key(message: Any) -> str:
+    return bytes(message.key or b"").decode(errors="replace")
+
+
+def _credentials(cluster: Cluster) -> Any:
+    if "SASL" in cluster.protocol:
+        return faust.SASLCredentials(
+            username=cluster.username, password=cluster.password, mechanism=cluster.mechanism, ssl_context=cluster.tls
+        )
+    return faust.SSLCredentials(cluster.tls) if cluster.tls else None
+
+
+def _supervise(metrics_port: int | None, host: str) -> None:
+    """Each in a process of its own, in the same groups as separate workers. When one ends, all do."""
+    command = [sys.executable, "-m", "scorekeeper.services.launch", "worker"]
+    children = [
+        subprocess.Popen(
+            [*command, name, *(["--host", host, "--metrics-port", str(metrics_port + index)] if metrics_port else [])]
+        )
+        for index, name in enumerate(STAGES, 1)
+    ]
+    stopping: list[int] = []
+    for each in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(each, lambda number, _: stopping.append(number))
+    while not stopping and all(child.poll() is None for child in children):
+        time.sleep(0.2)
+    for child in children:
+        child.terminate()
+    failed = [child.wait() not in (0, -signal.SIGTERM) for child in children]
+    sys.exit(int(any(failed) or not stopping))

@@ -1,0 +1,1 @@
+"""Optional workers that follow the log: the model and the exporter."""

@@ -1,0 +1,119 @@
+"""A model's minutes, held to the turn. The model never says who spoke: where its quote stands does."""
+
+import re
+from contextlib import suppress
+
+from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS, Claim, Speaker
+from scorekeeper.events.errors import BadInput
+from scorekeeper.events.inputs import Exchange, Judgment, ModelAnswer
+from scorekeeper.events.rules import EVERYWHERE, PATH_SUBJECTS, Effect, Rule
+from scorekeeper.services.extractor.clauses import clauses_of
+from scorekeeper.services.extractor.lexicon import lexicon_for
+from scorekeeper.services.extractor.passages import lines_of
+from scorekeeper.services.extractor.sentences import Sentence, sentences_of
+from scorekeeper.services.extractor.tokens import holds, values
+from scorekeeper.services.extractor.worker import SPEAKERS
+from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.scope import parse_scope
+from scorekeeper.services.workers.model.backends import Completion
+from scorekeeper.services.workers.model.question import Finding, ModelOutput
+
+_MAX_ENTRIES = 12
+_SHORTEST_QUOTE = 4
+
+
+def checked(completion: Completion, exchange: Exchange, model: str, catalogue: Catalogue) -> ModelAnswer:
+    minutes = completion.parsed(ModelOutput)
+    judgments = (
+        Judgment(
+            new_id=each.new[:MAX_QUOTE_CHARACTERS],
+            old_id=each.old[:100],
+            subject=each.subject[:100],
+            relation=each.relation,
+            reason=each.reason[:MAX_QUOTE_CHARACTERS],
+        )
+        for each in minutes.relations[:_MAX_ENTRIES]
+    )
+    return ModelAnswer(
+        model=model,
+        claims=tuple(claim for each in minutes.findings[:_MAX_ENTRIES] if (claim := _claim(each, exchange, catalogue))),
+        misread=tuple(each[:100] for each in minutes.misread[:_MAX_ENTRIES]),
+        judgments=tuple(judgments),
+        input_tokens=completion.tokens[0],
+        output_tokens=completion.tokens[1],
+    )
+
+
+def _claim(finding: Finding, exchange: Exchange, catalogue: Catalogue) -> Claim | None:
+    if (found := _source(finding.quote, exchange, catalogue)) is None:
+        return None
+    speaker, sentences = found
+    rules: tuple[Rule, ...] = ()
+    with suppress(BadInput):
+        rules = parse_scope(finding.scope[:_MAX_ENTRIES], catalogue)
+    loosens = finding.stance != "state" or any(rule.mode in ("choose", "permit") for rule in rules)
+    if not all(_is_grounded(rule, sentences, loosens) for rule in rules) or (
+        loosens and not _is_affirmed(finding.quote, sentences, catalogue)
+    ):
+        return None
+    if (finding.stance == "permit") != any(rule.mode == "permit" for rule in rules):
+        return None
+    announced = [rule for rule in rules if speaker == "agent" and rule.mode == "choose" and finding.stance == "state"]
+    return Claim(
+        stance=finding.stance,
+        speaker=speaker,
+        kind=finding.kind,
+        text=(finding.claim.strip() or finding.quote)[:MAX_QUOTE_CHARACTERS],
+        quote=finding.quote[:MAX_QUOTE_CHARACTERS],
+        rules=rules,
+        effects=tuple(
+            Effect(subject=rule.subject, value=rule.value, environment=rule.environment, component=rule.component)
+            for rule in announced
+        ),
+        topics=tuple(tag.removeprefix("topic:").lower()[:100] for tag in finding.scope[:6] if tag.startswith("topic:")),
+        reach="board" if finding.lasting or any(rule.mode == "choose" for rule in rules) else "lineage",
+        duration="until_next_prompt" if finding.stance == "permit" and not finding.lasting else "standing",
+        line=sentences[0].line.id if speaker == "instructions" else "",
+    )
+
+
+def _source(quote: str, exchange: Exchange, catalogue: Catalogue) -> tuple[Speaker, list[Sentence]] | None:
+    """Who said it in their own words, and the sentences that it touches."""
+    wanted, prompt = _plain(quote), exchange.prompt
+    texts: list[tuple[Speaker, str]] = (
+        [(SPEAKERS[prompt.speaker], prompt.text)] if prompt and prompt.speaker in SPEAKERS else []
+    )
+    for speaker, text in [*texts, ("agent", exchange.reply)] if len(wanted) >= _SHORTEST_QUOTE else ():
+        for line in lines_of(text, authored=speaker == "instructions"):
+            if line.own and (wanted in _plain(line.text) or wanted in _plain(line.raw)):
+                sentences = list(sentences_of(line, lexicon_for(catalogue)))
+                touched = [each for each in sentences if wanted in _plain(each.text) or _plain(each.text) in wanted]
+                touched = touched or sentences
+                if not any(wanted in _plain(token.tags.get("QUOTE", "")) for each in touched for token in each.tokens):
+                    return speaker, touched
+    return None
+
+
+def _is_affirmed(quote: str, sentences: list[Sentence], catalogue: Catalogue) -> bool:
+    """ "push it" is also a part of "don't push it", and of "should we push it?"."""
+    first = _plain(quote).split()[0]
+    clauses = [clause for each in sentences for clause in clauses_of(each, lexicon_for(catalogue))]
+    holding = [clause for clause in clauses if any(first in token.text for token in clause.tokens)] or clauses
+    return not all(clause.doubtful or clause.opens("NOT", "NO", "ASK") for clause in holding)
+
+
+def _is_grounded(rule: Rule, sentences: list[Sentence], loosens: bool) -> bool:
+    """A real quote is not enough: it must name what the rule is about."""
+    tokens = [token for each in sentences for token in each.tokens]
+    said = _plain(" ".join(each.text for each in sentences))
+    if rule.subject in PATH_SUBJECTS:
+        if rule.value == EVERYWHERE:
+            return not loosens or holds(tokens, "GO", "FILES")
+        return any(name in said for name in re.findall(r"[\w-]{3,}", rule.value.lower())[-2:])
+    if rule.subject == "act":
+        return not loosens or rule.value in (*values(tokens, "ACT"), *values(tokens, "SLANG"))
+    return rule.value.lower() in said or rule.value in (*values(tokens, "TECH"), *values(tokens, "CONSTRUCT"))
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.replace("’", "'").casefold().split()).strip(".!")
