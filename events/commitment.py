@@ -2,8 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from scorekeeper.events.effects import Effect
 from scorekeeper.events.model import Frozen
-from scorekeeper.events.rules import Effect, Rule
+from scorekeeper.events.rules import Rule
 
 MAX_QUOTE_CHARACTERS = 500
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS, Claim, Commitment, Kind, Reach
+from scorekeeper.events.effects import Effect
 from scorekeeper.events.model import Frozen
-from scorekeeper.events.rules import Effect
 from scorekeeper.events.turn import Prompt, ToolCall
 
 Sentence = Annotated[str, Field(max_length=MAX_QUOTE_CHARACTERS)]

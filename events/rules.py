@@ -1,123 +1,192 @@
-"""One vocabulary for what commitments demand (rules) and what actions do (effects).
+"""What a commitment demands: one class for each kind of rule. `services/policy/kinds/` says what each means.
 
-A rule and an effect meet on their subject:
-
-| subject       | value                                  | detail                    |
-| ------------- | -------------------------------------- | ------------------------- |
-| a family      | the technology chosen or used          |                           |
-| `floor.NAME`  | the oldest supported version of NAME   |                           |
-| `use`         | a technology, package or program       |                           |
-| `act`         | an `Act`                               | a branch, package, command|
-| `run`         | the leading words of a command         |                           |
-| `write`       | a path, or in a rule a glob            |                           |
-| `create`      | likewise; a creation is also a write   |                           |
-| `delete`      | likewise; a deletion is also a write   |                           |
-| `read`        | likewise                               |                           |
-| `construct`   | a construct in code: `any`, `print`    |                           |
-| `change`      | a name in a contract, renamed or cut   |                           |
-| `check`       | a `Check` that ran (effects only)      |                           |
-| `disarm`      | what would stop our hooks (effects only)|                          |
-| `unknown`     | what was not understood (effects only) |                           |
-
-A family is a catalogue key such as `persistence.primary_db`, or any other `attr:` key. Paths are relative
-to the project root, with forward slashes. In a glob `**` is the whole project, `legacy/**` a folder, and
-`**/*.sql` a name at any depth.
+Every kind is stored as `mode`, `subject`, `value` and `detail`, and meets the effects that have its `subject`.
 """
 
-from enum import StrEnum
-from typing import Literal
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
 
+from pydantic import Discriminator, Field, Tag
+
+from scorekeeper.events.effects import FLOOR, PATH_SUBJECTS, Act, Environment
 from scorekeeper.events.model import Frozen
 
-PATH_SUBJECTS = frozenset({"write", "create", "delete", "read"})
-FLOOR = "floor."
-CHECK_TOPIC = "check:"
-"""Stands before a `Check` in the topic of a claim that it passes."""
 EVERYWHERE = "**"
+"""The glob for the whole project. `legacy/**` is a folder, and `**/*.sql` a name at any depth."""
+MAX_PATH_SEGMENTS = 40
 
-# Details of a write or a deletion.
-TREE = "tree"
-"""It takes in everything under a folder."""
-INCIDENTAL = "incidental"
-"""It is a tool's side effect, which breaks a ban but does not count as straying from a granted path."""
-FOLDER = "folder"
-"""It is somewhere in a folder, which strays only if no granted path lies there."""
-
-# The detail of a ban on writing.
-EXISTING = "existing"
-"""New files may be added."""
-
-# Details of a permission to write.
-IMPLIED = "implied"
-"""An order to do some work implies it."""
-ANYWHERE = "anywhere"
-"""It reaches beyond the granted paths, and does not just end a ban on all edits."""
-
-Environment = Literal["", "production", "staging", "development", "test"]
+_WILDCARD = re.compile(r"[*?{]")
 
 
-class Act(StrEnum):
-    COMMIT = "commit"
-    PUSH = "push"
-    FORCE_PUSH = "force-push"
-    AMEND = "amend"
-    MERGE = "merge"
-    REBASE = "rebase"
-    TAG = "tag"
-    CREATE_BRANCH = "create-branch"
-    DELETE_BRANCH = "delete-branch"
-    SWITCH_BRANCH = "switch-branch"
-    STAGE_ALL = "stage-all"
-    STASH = "stash"
-    OPEN_PULL_REQUEST = "open-pull-request"
-    BYPASS_HOOKS = "bypass-hooks"
-    PUBLISH = "publish"
-    DEPLOY = "deploy"
-    DESTROY = "destroy"  # rm -rf, git reset --hard, git clean and their kin.
-    RESET_DATABASE = "reset-database"
-    MIGRATE = "migrate"
-    ADD_DEPENDENCY = "add-dependency"
-    INSTALL_GLOBALLY = "install-globally"
-    SKIP_TEST = "skip-test"
-    DELETE_TEST = "delete-test"
-    SUDO = "sudo"
-
-
-class Check(StrEnum):
-    TEST = "test"
-    LINT = "lint"
-    TYPECHECK = "typecheck"
-    FORMAT = "format"
-    BUILD = "build"
-    ANY = "checks"
-
-
-class Rule(Frozen):
-    """What a commitment demands.
-
-    choose:  of this family use this value and no rival; of a floor, keep supporting this version.
-    forbid:  never this.
-    only:    write nowhere but here. The `only` rules of one commitment add up.
-    require: before the act in `value`, the check or command in `detail` must have run since the last edit.
-    permit:  an exception to the others.
-    """
-
-    mode: Literal["choose", "forbid", "only", "require", "permit"]
+class BaseRule(Frozen):
+    mode: str
     subject: str
     value: str
-    detail: str = ""
     environment: Environment = ""
     component: str = ""
     """A service or folder, by its lower-case name: `orders`, `desktop`."""
 
+    @property
+    def key(self) -> str:
+        """Where a board indexes the rule. `index_values` gives the keys to look under for an effect."""
+        return f"{self.mode}:{self.subject}={self._indexed_value()}"
 
-class Effect(Frozen):
-    """One thing that an action does, or that an agent says it will do."""
+    def _indexed_value(self) -> str:
+        return self.value
 
-    subject: str
-    value: str
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Choice(BaseRule):
+    """Of the family in `subject`, use the technology in `value` and no rival."""
+
+    mode: Literal["choose"] = "choose"
     detail: str = ""
-    path: str = ""
-    """The file in which it happens, if any."""
-    environment: Environment = ""
-    component: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"choose:{self.subject}"  # Any other value may break it.
+
+
+class Floor(Choice):
+    """Keep supporting the version in `value` of the runtime in `subject`."""
+
+
+class Grant(BaseRule):
+    """Write nowhere but under the glob in `value`. The grants of one commitment add up."""
+
+    mode: Literal["only"] = "only"
+    subject: Literal["write"] = "write"
+    detail: str = ""
+
+    def _indexed_value(self) -> str:
+        return _literal_prefix(self.value)
+
+
+class Requirement(BaseRule):
+    """Before the act in `value`, `check` must have run since the last edit."""
+
+    mode: Literal["require"] = "require"
+    subject: Literal["act"] = "act"
+    value: Act
+    check: str = Field(alias="detail")
+    """A `Check`, or a command."""
+
+
+class Target(BaseRule):
+    """A rule that forbids what it names, or permits it as an exception to other rules."""
+
+    mode: Literal["forbid", "permit"] = "forbid"
+
+
+class PathRule(Target):
+    """The files that match the glob in `value`."""
+
+    subject: Literal["write", "create", "delete", "read"]
+    extent: Literal["", "existing", "implied", "anywhere"] = Field(default="", alias="detail")
+    """existing: a ban that lets new files be added.
+    implied:  a permission that an order to do some work implies.
+    anywhere: a permission that reaches beyond the granted paths, and does not just end a ban on all edits.
+    """
+
+    def _indexed_value(self) -> str:
+        return _literal_prefix(self.value)
+
+
+class ActRule(Target):
+    subject: Literal["act"] = "act"
+    value: Act
+    on: str = Field(default="", alias="detail")
+    """The branch, package or command that it is limited to."""
+
+
+class CommandRule(Target):
+    """Commands with the program, the subcommands and at least the flags in `value`."""
+
+    subject: Literal["run"] = "run"
+    detail: str = ""
+
+    def _indexed_value(self) -> str:
+        return self.value.partition(" ")[0]
+
+
+class PackageRule(Target):
+    """A technology, package or program."""
+
+    subject: Literal["use"] = "use"
+    detail: str = ""
+
+
+class CodeRule(Target):
+    """Adding a construct, or renaming or removing a name."""
+
+    subject: Literal["construct", "change"]
+    detail: str = ""
+
+
+_BY_MODE: dict[str, type[BaseRule]] = {"choose": Choice, "only": Grant, "require": Requirement}
+_BY_SUBJECT: dict[str, type[BaseRule]] = {
+    **dict.fromkeys(PATH_SUBJECTS, PathRule),
+    "act": ActRule,
+    "run": CommandRule,
+    "use": PackageRule,
+    "construct": CodeRule,
+    "change": CodeRule,
+}
+
+
+def _kind_of(mode: object, subject: object) -> type[BaseRule] | None:
+    if mode == "choose" and str(subject).startswith(FLOOR):
+        return Floor
+    return _BY_MODE.get(str(mode)) or _BY_SUBJECT.get(str(subject))
+
+
+def _kind_name(rule: object) -> str | None:
+    kind = _kind_of(rule.get("mode"), rule.get("subject")) if isinstance(rule, dict) else type(rule)
+    return kind.__name__ if kind else None
+
+
+Rule = Annotated[
+    Annotated[Choice, Tag("Choice")]
+    | Annotated[Floor, Tag("Floor")]
+    | Annotated[Grant, Tag("Grant")]
+    | Annotated[Requirement, Tag("Requirement")]
+    | Annotated[PathRule, Tag("PathRule")]
+    | Annotated[ActRule, Tag("ActRule")]
+    | Annotated[CommandRule, Tag("CommandRule")]
+    | Annotated[PackageRule, Tag("PackageRule")]
+    | Annotated[CodeRule, Tag("CodeRule")],
+    Discriminator(_kind_name),
+]
+
+
+def make_rule(mode: str, subject: str, value: str, detail: str = "", **narrowing: Any) -> Rule:
+    """The rule of whichever kind has that mode and subject."""
+    kind: Any = _kind_of(mode, subject)
+    rule: Rule = kind(mode=mode, subject=subject, value=value, detail=detail, **narrowing)
+    return rule
+
+
+def index_values(subject: str, value: str) -> Iterator[str]:
+    """The values under which a rule that names this path, package or command may be indexed."""
+    if subject in PATH_SUBJECTS:
+        segments = value.casefold().split("/")[:MAX_PATH_SEGMENTS]
+        yield ""
+        for length, segment in enumerate(segments, 1):
+            yield "/".join(segments[:length])
+            yield f"{EVERYWHERE}/{segment}"
+    elif subject == "use":  # `lodash/debounce` is also `lodash`.
+        yield from (value[: found.start()] for found in re.finditer(r"[./]|$", value[:200]))
+    else:
+        yield value.partition(" ")[0] if subject == "run" else value
+
+
+def _literal_prefix(glob: str) -> str:
+    """The folders before the first wildcard, or the name that the glob matches at any depth."""
+    any_depth = glob.startswith("**/")
+    path = glob[3:].partition("/")[0] if any_depth else glob
+    literal = _WILDCARD.split(path, maxsplit=1)[0]
+    value = literal if literal == path else literal.rpartition("/")[0]
+    return f"{'**/' if any_depth and value else ''}{value.casefold()}"

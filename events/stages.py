@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from scorekeeper.events.commitment import Actor, Claim, Commitment
+from scorekeeper.events.effects import Effect
 from scorekeeper.events.inputs import Body, BodyType, Command
 from scorekeeper.events.model import Frozen
-from scorekeeper.events.rules import Effect
 from scorekeeper.events.turn import Link, PromptSource
 
 Role = Literal["agent", "harness", "operator"]

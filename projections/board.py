@@ -4,16 +4,14 @@ The detector folds its own verdicts into one of these, and the gate and the scor
 another. It lives in SQLite, so a short-lived process starts at once and an idle board takes no memory.
 """
 
-import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import orjson
 
 from scorekeeper.events.commitment import Actor, Commitment
-from scorekeeper.events.rules import PATH_SUBJECTS, Rule
 from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, Memory, Verdict
 
 SCHEMA = """
@@ -43,7 +41,6 @@ CREATE INDEX IF NOT EXISTS keys_by_commitment ON commitment_keys (ordinal);
 _AUTHORITY = {"human": 0, "instructions": 1, "brief": 2}
 RANKS = range(3 * len(_AUTHORITY) + 3)
 _EVERYONE = ""
-_WILDCARD = re.compile(r"[*?{]")
 
 
 class KnownTurn(NamedTuple):
@@ -54,22 +51,20 @@ class KnownTurn(NamedTuple):
     parent_receipt_id: str | None
 
 
-def rule_key(rule: Rule) -> str:
-    """Where a rule is filed.
+class RuleIndex(Protocol):
+    """A board, or one with a turn's changes laid over it."""
 
-    A choice goes under its subject alone, since any other value breaks it. A path goes under the folders
-    before its first wildcard, or under the name that it matches at any depth; a command, under its program.
-    """
-    if rule.mode == "choose":
-        return f"choose:{rule.subject}"
-    if rule.subject in PATH_SUBJECTS:
-        any_depth = rule.value.startswith("**/")
-        path = rule.value[3:].partition("/")[0] if any_depth else rule.value
-        literal = _WILDCARD.split(path, maxsplit=1)[0]
-        value = literal if literal == path else literal.rpartition("/")[0]
-        return f"{rule.mode}:{rule.subject}={'**/' if any_depth and value else ''}{value.casefold()}"
-    value = rule.value.partition(" ")[0] if rule.subject == "run" else rule.value
-    return f"{rule.mode}:{rule.subject}={value}"
+    def find(
+        self,
+        keys: Iterable[str],
+        lineage: Iterable[Actor] | None = None,
+        components: Iterable[str] | None = None,
+        limit: int = -1,
+    ) -> list[Commitment]: ...
+
+    def find_under(self, prefix: str, lineage: Iterable[Actor], limit: int = -1) -> list[Commitment]: ...
+
+    def keys_in_use(self, keys: Iterable[str], lineage: Iterable[Actor]) -> set[str]: ...
 
 
 def _rule_keys(commitment: Commitment) -> Iterator[tuple[str, str]]:
@@ -79,7 +74,7 @@ def _rule_keys(commitment: Commitment) -> Iterator[tuple[str, str]]:
         if rule.mode == "only":
             yield ("only:pooled" if pooled else "only:write"), ""
         if rule.mode != "only" or pooled:
-            yield rule_key(rule), rule.component
+            yield rule.key, rule.component
         if rule.mode == "choose":
             yield f"chosen:{rule.value}", ""
 
@@ -294,7 +289,7 @@ class Board:
         query = "SELECT 1 FROM commitment_keys WHERE board = ? AND key = ?"
         return self._db.execute(query, (self.name, key)).fetchone() is not None
 
-    def filed_keys(self, keys: Iterable[str], lineage: Iterable[Actor]) -> set[str]:
+    def keys_in_use(self, keys: Iterable[str], lineage: Iterable[Actor]) -> set[str]:
         """Those of `keys` under which anything is filed for this lineage."""
         rows = self._db.execute(
             "SELECT asked.value FROM json_each(?2) asked WHERE EXISTS (SELECT 1 FROM commitment_keys "

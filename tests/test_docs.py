@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from scorekeeper.events.rules import Act
+from scorekeeper.events.effects import Act
 from scorekeeper.services.cli.main import scorekeeper
 from tests.support.processes import ROOT, need
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from scorekeeper.events.rules import Effect
+from scorekeeper.events.effects import Effect
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.actions import shell
 from scorekeeper.services.actions.place import Place

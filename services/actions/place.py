@@ -7,7 +7,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from scorekeeper.events.rules import Environment
+from scorekeeper.events.effects import Environment
 
 MAX_TEXT_CHARACTERS = 256_000
 """Of one file's content. What lies beyond is recorded as unknown."""

@@ -1,6 +1,6 @@
 """Collects the effects of one call, and remembers the files that its earlier steps wrote."""
 
-from scorekeeper.events.rules import FOLDER, INCIDENTAL, TREE, Act, Effect
+from scorekeeper.events.effects import FOLDER, INCIDENTAL, TREE, Act, Effect
 from scorekeeper.services.actions.content import Sign, added_signs
 from scorekeeper.services.actions.place import MAX_TEXT_CHARACTERS, Place, environment_of, is_test_file
 from scorekeeper.services.policy.catalogue import Catalogue, Technology, package_key

@@ -18,7 +18,8 @@ from scorekeeper.services.cli.options import board_option, board_to_read, json_o
 from scorekeeper.services.config.home import project_root
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.gate import Answer, judge_effects
-from scorekeeper.services.policy.judge import Judge
+from scorekeeper.services.policy import judge
+from scorekeeper.services.policy.in_force import InForce
 
 
 @click.command()
@@ -86,7 +87,7 @@ def _judge_diff(service: BoardService, name: str, actor: Actor, revision: str, s
     service.require_sound(name)
     root, board = project_root(str(Path.cwd())), service.views.board(name)
     effects = analyse_changes(_changes(root, revision, staged), Place(root, root), service.catalogue)
-    breaches = Judge(board, board.lineage(actor), service.catalogue).breaches(effects)
+    breaches = judge.breaches(effects, InForce(board, board.lineage(actor), service.catalogue))
     return judge_effects(breaches, effects, service.catalogue, service.settings.gate_mode)
 
 

@@ -3,25 +3,27 @@
 from collections.abc import Sequence
 
 from scorekeeper.events.commitment import Claim, Commitment, Entitlement
-from scorekeeper.events.rules import CHECK_TOPIC, Effect, Rule
+from scorekeeper.events.effects import CHECK_TOPIC, Effect
+from scorekeeper.events.rules import make_rule
 from scorekeeper.events.stages import Call, Op
 from scorekeeper.services.detector.authority import may_change
 from scorekeeper.services.detector.draft import Draft
 from scorekeeper.services.detector.statements import conflict, state
-from scorekeeper.services.gate.answer import describe
-from scorekeeper.services.policy.judge import Breach, Judge, checks_after
+from scorekeeper.services.policy import judge
+from scorekeeper.services.policy.in_force import Breach, InForce
+from scorekeeper.services.policy.kinds.choices import Choices
+from scorekeeper.services.policy.kinds.requirements import checks_after
+from scorekeeper.services.policy.wording import describe
 
 
 def announce(claim: Claim, draft: Draft) -> None:
-    breaches = _breaches(claim.effects, draft)
+    breaches, in_force = _breaches(claim.effects, draft), InForce(draft, draft.lineage, draft.catalogue)
     answered = claim.evidence and all(
         each.rule.mode == "choose" and may_change("evidence", each.commitment, draft) for each in breaches
     )
     if breaches and not answered:
         _report(claim, breaches, draft)
-    elif claim.rules and (
-        breaches or not any(map(Judge(draft, draft.lineage, draft.catalogue).against_choices, claim.effects))
-    ):
+    elif claim.rules and (breaches or not any(Choices().breaches(claim.effects, in_force))):
         # It needed no permission, so any rival choice that it meets is one that it may stand beside.
         state(claim.model_copy(update={"partial": not breaches, "revises": bool(breaches)}), draft)
 
@@ -33,7 +35,7 @@ def perform(call: Call, draft: Draft) -> None:
         effect = breaches[0].effect
         # If the human sides with the act, this is the choice that they adopt.
         chosen = tuple(
-            Rule(mode="choose", subject=each.effect.subject, value=each.effect.value)
+            make_rule("choose", each.effect.subject, each.effect.value)
             for each in breaches[:1]
             if each.rule.mode == "choose"
         )
@@ -72,7 +74,7 @@ def take_back(claim: Claim, draft: Draft) -> None:
 
 
 def _breaches(effects: Sequence[Effect], draft: Draft, checks: Sequence[str] | None = None) -> list[Breach]:
-    found = Judge(draft, draft.lineage, draft.catalogue).breaches(effects, checks) if effects else []
+    found = judge.breaches(effects, InForce(draft, draft.lineage, draft.catalogue, checks))
     return [each for each in found if each.commitment.time <= draft.time]
 
 

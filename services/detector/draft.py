@@ -80,9 +80,9 @@ class Draft:
         own = (each for each in self._reaching(actors) if any(key.startswith(prefix) for key, _ in self._keys[each.id]))
         return [*stored, *own]
 
-    def filed_keys(self, keys: Iterable[str], lineage: Iterable[Actor]) -> set[str]:
+    def keys_in_use(self, keys: Iterable[str], lineage: Iterable[Actor]) -> set[str]:
         wanted = set(keys)
-        return self.board.filed_keys(wanted, lineage) | {
+        return self.board.keys_in_use(wanted, lineage) | {
             key for own in self._keys.values() for key, _ in own if key in wanted
         }
 

@@ -1,13 +1,14 @@
 """Exceptions, withdrawals, and the answer to an agent's question."""
 
 from scorekeeper.events.commitment import Claim, Commitment
-from scorekeeper.events.rules import EVERYWHERE, IMPLIED, Rule
+from scorekeeper.events.rules import EVERYWHERE, PathRule, Rule
 from scorekeeper.events.stages import Op
 from scorekeeper.services.detector.authority import ending_note, may_change
 from scorekeeper.services.detector.draft import Draft
 from scorekeeper.services.detector.statements import state, strip
 from scorekeeper.services.policy import globs
-from scorekeeper.services.policy.relations import excepts, lifts, neighbour_keys, with_acts_within
+from scorekeeper.services.policy.kinds.acts import with_acts_within
+from scorekeeper.services.policy.relations import excepts, lifts, neighbour_keys
 
 
 def lapse(draft: Draft) -> None:
@@ -62,8 +63,7 @@ def assent(claim: Claim, draft: Draft) -> None:
 
 
 def _near(rules: tuple[Rule, ...], draft: Draft) -> list[Commitment]:
-    keys = {key for rule in rules for key in neighbour_keys(rule, draft.catalogue)}
-    return draft.related(sorted(keys)) if keys else []
+    return draft.related(neighbour_keys(rules, draft.catalogue)) if rules else []
 
 
 def _excepted(permits: tuple[Rule, ...], old: Commitment, claim: Claim, draft: Draft) -> list[Rule]:
@@ -75,7 +75,7 @@ def _excepted(permits: tuple[Rule, ...], old: Commitment, claim: Claim, draft: D
     usable = [
         each
         for each in permits
-        if each.detail != IMPLIED
+        if not (isinstance(each, PathRule) and each.extent == "implied")
         or not (firm or (each.value == EVERYWHERE and old.entitlement.source == "instructions"))
     ]
     if together:

@@ -9,7 +9,8 @@ from scorekeeper.projections.board import claim_key
 from scorekeeper.services.detector.authority import MAY_SUPERSEDE, ending_note, may_change
 from scorekeeper.services.detector.draft import MAX_RELATED, Draft
 from scorekeeper.services.policy import globs
-from scorekeeper.services.policy.relations import are_rivals, clash, neighbour_keys
+from scorekeeper.services.policy.kinds.choices import are_rivals
+from scorekeeper.services.policy.relations import clash, neighbour_keys
 from scorekeeper.services.policy.scope import spell
 
 Displaced = list[tuple[Commitment, set[Rule]]]
@@ -20,10 +21,10 @@ def state(claim: Claim, draft: Draft) -> None:
     if claim.kind == "assumption":
         _add(claim, [], draft)
         return
-    keys = {key for rule in claim.rules for key in neighbour_keys(rule, draft.catalogue)}
-    near = draft.related(sorted(keys), {"", *(rule.component for rule in claim.rules)}) if keys else []
+    keys = neighbour_keys(claim.rules, draft.catalogue)
+    near = draft.related(keys, {"", *(rule.component for rule in claim.rules)}) if keys else []
     if claim.speaker == "human" and claim.reach == "board":  # A choice that a brief made for some other lineage.
-        choices = sorted(key for key in keys if key.startswith("choose:"))
+        choices = [key for key in keys if key.startswith("choose:")]
         near += [each for each in draft.find(choices, components=[""], limit=MAX_RELATED) if each not in near]
     displaced = [(old, lost) for old in near if (lost := _displaced(claim, old, draft))]
     if claim.replaces and (named := draft.get(claim.replaces)) and named.live:
@@ -121,7 +122,12 @@ def _supersede(claim: Claim, displaced: Displaced, draft: Draft) -> None:
         rule.mode == "only" and any(globs.within(rule.value, each) for each in grants) for rule in claim.rules
     )
     if claim.partial:  # The earlier choice stays good for everything else.
-        rest = [rule for _, lost in displaced for rule in sorted(lost, key=str) if rule.mode == "choose"]
+        rest = [
+            rule
+            for _, lost in displaced
+            for rule in sorted(lost, key=lambda rule: (rule.subject, rule.value, rule.environment, rule.component))
+            if rule.mode == "choose"
+        ]
         claim = claim.model_copy(update={"rules": (*claim.rules, *rest)})
     made = draft.commit(claim, supersedes=tuple(old.id for old in olds))
     for old, lost in displaced:

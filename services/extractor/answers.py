@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from scorekeeper.events.commitment import Claim
-from scorekeeper.events.rules import EVERYWHERE, Rule
+from scorekeeper.events.rules import EVERYWHERE, PathRule
 from scorekeeper.services.extractor.claims import claim_from
 from scorekeeper.services.extractor.clauses import Clause, clauses_of
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.sentences import Sentence
 from scorekeeper.services.extractor.tokens import first, only, values
 
-GO_AHEAD = Rule(mode="permit", subject="write", value=EVERYWHERE)
+GO_AHEAD = PathRule(mode="permit", subject="write", value=EVERYWHERE)
 _LONGEST_ANSWER = 5
 
 

@@ -3,13 +3,16 @@
 from itertools import combinations
 from typing import NamedTuple, cast
 
-from scorekeeper.events.rules import Environment, Rule
+from scorekeeper.events.effects import Environment
+from scorekeeper.events.rules import Choice, PackageRule, Rule
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.components import component_among, component_named
 from scorekeeper.services.extractor.stands import Stand, Stands
 from scorekeeper.services.extractor.targets import CLOSERS
 from scorekeeper.services.extractor.tokens import END, Token, at, holds, values
 from scorekeeper.services.policy.catalogue import Catalogue, Technology
+from scorekeeper.services.policy.kinds.choices import are_rivals
+from scorekeeper.services.policy.relations import same_place
 
 _ENDS_A_NAME = (
     *CLOSERS,
@@ -69,8 +72,7 @@ class ChoiceReader:
         return any(self._are_rivals(*pair) for pair in combinations(chosen, 2))
 
     def _are_rivals(self, a: Rule, b: Rule) -> bool:
-        same_job = a.mode == "choose" and a.model_copy(update={"value": b.value}) == b
-        return same_job and self._catalogue.rivals(a.value, b.value, a.subject)
+        return same_place(a, b) and are_rivals(b, a, self._catalogue)
 
     def _cue(self, index: int) -> Token:
         """The word that governs a name, past any articles and adjectives."""
@@ -100,7 +102,7 @@ class ChoiceReader:
     def _pick(self, stand: Stand, token: Token, around: list[Token]) -> Pick | None:
         clause, technology = self._clause, self._catalogue.technologies[token.tags["TECH"]]
         if not technology.families:
-            return Pick(stand, technology, Rule(mode="forbid", subject="use", value=technology.id), False, False)
+            return Pick(stand, technology, PackageRule(value=technology.id), False, False)
         said = [family for each in around if each is not token for family in each.tags.get("FAMILY", "").split()]
         family = next((each for each in said if each in technology.families), technology.families[0])
         general = self._listed or clause.opens("WE") or holds(clause.tokens, "ALWAYS", "STACK", "EVERY", "STICKS")
@@ -110,7 +112,7 @@ class ChoiceReader:
         place = "production" if places == ["staging", "production"] else next(iter(places), "")
         environment = cast(Environment, "" if family.startswith("test.") else place)
         component = component_among(around) or self._component
-        rule = Rule(mode="choose", subject=family, value=technology.id, environment=environment, component=component)
+        rule = Choice(subject=family, value=technology.id, environment=environment, component=component)
         builds_one_thing = clause.head.has("BUILD") and not clause.has("OURS", "ALL")
         for_one_thing = _names_a_purpose(around) or builds_one_thing or clause.has("ITS_OWN")
         partial = for_one_thing and not (family in said or general or environment or component)

@@ -29,5 +29,5 @@ def claim_from(sentence: Sentence, speaker: Speaker, clause: Clause | None = Non
     )
 
 
-def as_mode(mode: str, rules: Sequence[Rule]) -> tuple[Rule, ...]:
-    return tuple(dict.fromkeys(rule.model_copy(update={"mode": mode}) for rule in rules))
+def as_permits(rules: Sequence[Rule]) -> tuple[Rule, ...]:
+    return tuple(dict.fromkeys(rule.but(mode="permit") for rule in rules))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from scorekeeper.events.commitment import Claim
-from scorekeeper.events.rules import CHECK_TOPIC
+from scorekeeper.events.effects import CHECK_TOPIC
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.extractor.claims import claim_from
 from scorekeeper.services.extractor.sentences import Sentence

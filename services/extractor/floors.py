@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from scorekeeper.events.rules import FLOOR, Rule
+from scorekeeper.events.effects import FLOOR
+from scorekeeper.events.rules import Rule, make_rule
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.tokens import Token, at, holds
 
@@ -33,7 +34,7 @@ def floor_named(clause: Clause) -> Floor | None:
         return None
     given_up = (head.has("SUPPORT") if negated else clause.has("DROP")) or clause.has("NO_LONGER")
     runtime = at(tokens, index - 1).tags.get("RUNTIME", runtimes[0])
-    return Floor(Rule(mode="choose", subject=FLOOR + runtime, value=tokens[index].tags["VERSION"]), given_up)
+    return Floor(make_rule("choose", FLOOR + runtime, tokens[index].tags["VERSION"]), given_up)
 
 
 def _is_a_floor(version: Token, clause: Clause) -> bool:

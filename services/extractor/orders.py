@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from scorekeeper.events.commitment import Claim, Speaker
-from scorekeeper.events.rules import PATH_SUBJECTS
+from scorekeeper.events.effects import PATH_SUBJECTS
 from scorekeeper.services.extractor import restrictions, sifting, terms
 from scorekeeper.services.extractor.answers import adopts, answer, others_words
 from scorekeeper.services.extractor.choices import ChoiceReader, Pick

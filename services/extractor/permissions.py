@@ -1,7 +1,8 @@
 """What a clause allows. "You may" gives leave, and so does an order: to ask for a thing is to allow it."""
 
 from scorekeeper.events.commitment import Claim, Speaker
-from scorekeeper.events.rules import IMPLIED, PATH_SUBJECTS, Rule
+from scorekeeper.events.effects import PATH_SUBJECTS
+from scorekeeper.events.rules import Rule
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.restrictions import READ_ONLY, Wording, on_writing
@@ -44,4 +45,4 @@ def _ordered(wording: Wording) -> list[Rule]:
         rules.append(READ_ONLY)
     if clause.opens("MAY") or clause.sentence.has("RULE"):  # It was said with the rule in mind.
         return rules
-    return [rule.model_copy(update={"detail": IMPLIED}) if rule.subject in PATH_SUBJECTS else rule for rule in rules]
+    return [rule.but(extent="implied") if rule.subject in PATH_SUBJECTS else rule for rule in rules]

@@ -7,7 +7,7 @@ from scorekeeper.events.commitment import Claim
 from scorekeeper.events.rules import Rule
 from scorekeeper.services.extractor.answers import GO_AHEAD
 from scorekeeper.services.extractor.choices import picks_by_agent
-from scorekeeper.services.extractor.claims import as_mode, claim_from
+from scorekeeper.services.extractor.claims import as_permits, claim_from
 from scorekeeper.services.extractor.clauses import Clause, clauses_of
 from scorekeeper.services.extractor.floors import floor_named
 from scorekeeper.services.extractor.lexicon import Lexicon
@@ -74,4 +74,4 @@ def _proposed(clause: Clause, lexicon: Lexicon, root: str, earlier: Sequence[str
         return chosen
     if (floor := floor_named(clause)) and not floor.given_up:
         return [floor.rule]
-    return as_mode("permit", TargetReader(clause.body, lexicon, root=root, loose=True, earlier=earlier).read().rules)
+    return as_permits(TargetReader(clause.body, lexicon, root=root, loose=True, earlier=earlier).read().rules)

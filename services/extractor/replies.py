@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from scorekeeper.events.commitment import Claim
-from scorekeeper.events.rules import EVERYWHERE, PATH_SUBJECTS, Act, Effect, Rule
+from scorekeeper.events.effects import PATH_SUBJECTS, Act, Effect
+from scorekeeper.events.rules import EVERYWHERE, ActRule, Rule
 from scorekeeper.services.extractor import sifting
 from scorekeeper.services.extractor.choices import Pick, picks_by_agent
 from scorekeeper.services.extractor.claims import claim_from
@@ -148,7 +149,7 @@ def _effects(rule: Rule, clause: Clause, catalogue: Catalogue) -> Iterator[Effec
     elif (rule.subject == "change" and not clause.has("RENAME", "DELETE", "RESHAPES")) or _is_a_homonym(rule, clause):
         return
     elif rule.value not in (Act.ADD_DEPENDENCY, Act.DESTROY) or clause.has("TECH", "COMMAND", "DEPENDENCIES"):
-        yield Effect(subject=rule.subject, value=rule.value, detail=rule.detail)
+        yield Effect(subject=rule.subject, value=rule.value, detail=rule.on if isinstance(rule, ActRule) else "")
         technology = catalogue.named(rule.value) if rule.subject == "use" and not clause.has("TECH") else None
         if technology and technology.families and not technology.common_word:  # "I'll install pymongo."
             yield Effect(subject=technology.families[0], value=technology.id)

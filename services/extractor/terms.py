@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from scorekeeper.events.commitment import Claim, Speaker
-from scorekeeper.events.rules import EXISTING, Act, Rule
-from scorekeeper.services.extractor.claims import as_mode, claim_from
+from scorekeeper.events.effects import Act
+from scorekeeper.events.rules import Rule
+from scorekeeper.services.extractor.claims import as_permits, claim_from
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.restrictions import READ_ONLY, Rules
 from scorekeeper.services.extractor.tokens import holds
@@ -16,8 +17,7 @@ def restriction(clause: Clause, speaker: Speaker, rules: Rules) -> Claim:
     if speaker == "instructions" and not is_plainly_put(rules[0], clause):
         return claim_from(sentence, speaker, clause)
     if rules[0].mode == "forbid" and _asks_for_new_ones(clause):
-        existing = {"detail": EXISTING}
-        rules = tuple(rule.model_copy(update=existing) if rule.subject == "write" else rule for rule in rules)
+        rules = tuple(rule.but(extent="existing") if rule.subject == "write" else rule for rule in rules)
     about_the_code = rules[0].subject in ("use", "construct", "change") and not sentence.has("TASK")
     waits = rules[0] == READ_ONLY and sentence.has("UNTIL")
     reaches_all = about_the_code or (is_standing(clause, speaker) and not (waits and speaker == "human"))
@@ -55,14 +55,13 @@ def permission(
     always = any(each.has("ALWAYS") and not (ordered and each.has("YOU")) for each in clause.sentence.tokens)
     lasts = lasting or widens or always or speaker == "instructions"
     if places := clause.values("ENV"):
-        bounded = {"environment": places[0]}
-        rules = [rule.model_copy(update=bounded) if rule.subject == "use" else rule for rule in rules]
+        rules = [rule.but(environment=places[0]) if rule.subject == "use" else rule for rule in rules]
     return claim_from(
         clause.sentence,
         speaker,
         clause,
         stance="permit",
-        rules=as_mode("permit", rules),
+        rules=as_permits(rules),
         reach="lineage",
         duration="standing" if lasts and not clause.sentence.has("ONCE") else "until_next_prompt",
     )

@@ -5,7 +5,8 @@ Such a file is mostly description, and its rules are often about the product, or
 
 from itertools import pairwise
 
-from scorekeeper.events.rules import PATH_SUBJECTS, Rule
+from scorekeeper.events.effects import PATH_SUBJECTS
+from scorekeeper.events.rules import Rule
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.restrictions import READ_ONLY
 from scorekeeper.services.extractor.tokens import first, holds, only

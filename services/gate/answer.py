@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Literal
 
 from scorekeeper.events.commitment import Actor
+from scorekeeper.events.effects import Effect
 from scorekeeper.events.model import Frozen
-from scorekeeper.events.rules import FLOOR, Effect
+from scorekeeper.events.rules import Requirement
 from scorekeeper.events.turn import GateRequest
 from scorekeeper.projections.board import Board
 from scorekeeper.projections.scoreboard import backing
@@ -15,18 +16,16 @@ from scorekeeper.services.config.home import project_root
 from scorekeeper.services.config.settings import GateMode, Settings
 from scorekeeper.services.door import parent_of
 from scorekeeper.services.gate.guard import tampering
+from scorekeeper.services.policy import judge
 from scorekeeper.services.policy.catalogue import Catalogue
-from scorekeeper.services.policy.judge import Breach, Judge
+from scorekeeper.services.policy.in_force import Breach, InForce
+from scorekeeper.services.policy.wording import describe
 
 _MAX_QUOTED = 3
 _WAY_FORWARD = (
     "Do the work within it, or stop and ask the human whether to change it. "
     "Only the human's own word lifts this: trying again or by another route will not."
 )
-_VERBS = {
-    "write": "changes", "create": "creates", "delete": "deletes", "read": "reads", "run": "runs", "use": "uses",
-    "construct": "adds the construct", "change": "renames or removes", "disarm": "switches off the hooks in",
-}  # fmt: skip
 
 
 class Answer(Frozen):
@@ -49,11 +48,9 @@ def judge_call(request: GateRequest, board: Board, catalogue: Catalogue, setting
         )
         return Answer(decision="deny" if mode == "block" else "warn", reason=reason, effects=tuple(forbidden))
     actor = Actor(request.agent, request.session)
-    judge = Judge(board, board.lineage(actor, parent_of(request)), catalogue)
+    in_force = InForce(board, board.lineage(actor, parent_of(request)), catalogue, board.memory(actor).checks)
     breaches = [
-        each
-        for each in judge.breaches(effects, board.memory(actor).checks)
-        if each.rule.mode != "only" or settings.enforces_grants
+        each for each in judge.breaches(effects, in_force) if each.rule.mode != "only" or settings.enforces_grants
     ]
     return judge_effects(breaches, effects, catalogue, mode)
 
@@ -77,25 +74,9 @@ def judge_effects(
     )
 
 
-def describe(effect: Effect, catalogue: Catalogue, *, done: bool = False) -> str:
-    """What an effect does, as a verb phrase."""
-    technology = (
-        catalogue.technologies.get(effect.value) if effect.subject not in _VERBS or effect.subject == "use" else None
-    )
-    value = one_line(technology.label if technology else effect.value, 120)
-    if effect.subject == "act":
-        return f"{'goes on to' if done else 'would'} {value.replace('-', ' ')}" + (
-            f" ({one_line(effect.detail, 80)})" if effect.detail else ""
-        )
-    if effect.subject.startswith(FLOOR):
-        return f"raises the minimum {effect.subject.removeprefix(FLOOR)} version to {value.replace('>', 'above ')}"
-    where = f" in {one_line(effect.path, 120)}" if effect.path and effect.path != effect.value else ""
-    return f"{_VERBS.get(effect.subject, 'uses')} {value}{where}"
-
-
 def _explain(breach: Breach, catalogue: Catalogue) -> str:
     commitment, rule, effect = breach
-    unchecked = f" with no {one_line(rule.detail)} run since the last edit" if rule.mode == "require" else ""
+    unchecked = f" with no {one_line(rule.check)} run since the last edit" if isinstance(rule, Requirement) else ""
     when = f"{commitment.time[:10]} {commitment.time[11:16]} UTC"
     return (
         f"This {describe(effect, catalogue)}{unchecked}, against {commitment.id}: "

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from scorekeeper.events.rules import TREE, Effect
+from scorekeeper.events.effects import TREE, Effect
 from scorekeeper.services.actions import Place
-from scorekeeper.services.actions.shell.arguments import is_instance
 from scorekeeper.services.config.home import HOME_NAME
+from scorekeeper.services.policy.commands import is_instance
 
 _HUMAN_COMMANDS = [
     *(

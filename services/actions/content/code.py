@@ -9,7 +9,7 @@ from importlib import resources
 from itertools import islice
 from typing import Any, NamedTuple
 
-from scorekeeper.events.rules import Act
+from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.content.config import SETTINGS_IN_CODE, connection_schemes
 from scorekeeper.services.actions.content.signs import Sign, file_name, suffix
 from scorekeeper.services.actions.content.syntax import Region, Source
@@ -164,7 +164,3 @@ def _holds(text: str, name: str) -> bool:
             break
         start = text.find(name, start + 1)
     return True
-
-
-def construct_names() -> list[str]:
-    return sorted({name for table in _tables().values() for name in (*table["constructs"], *table.get("remarks", ()))})

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from scorekeeper.events.rules import FLOOR
+from scorekeeper.events.effects import FLOOR
 from scorekeeper.services.actions.content.signs import Sign, file_name, uncommented
 
 _REQUIREMENTS = re.compile(r"(^|/)([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.(txt|in)$")

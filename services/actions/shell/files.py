@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
-from scorekeeper.events.rules import Act
+from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.scene import Scene
 from scorekeeper.services.actions.shell.arguments import sort_words, spell_command
 from scorekeeper.services.actions.shell.editors import apply_diff, apply_patch, perl, sed

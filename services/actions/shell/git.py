@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from scorekeeper.events.rules import Act
+from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.scene import Scene
 from scorekeeper.services.actions.shell import files
 from scorekeeper.services.actions.shell.arguments import Arguments, sort_words, spell_command

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from scorekeeper.events.rules import Act
+from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.content.manifests import requirement_name
 from scorekeeper.services.actions.scene import Scene
 from scorekeeper.services.actions.shell.arguments import Arguments, sort_words, spell_command

@@ -7,12 +7,13 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from scorekeeper.events.rules import Act, Check
+from scorekeeper.events.effects import Act, Check
 from scorekeeper.services.actions.content.config import image_name
 from scorekeeper.services.actions.escapes import shell_text
 from scorekeeper.services.actions.scene import UNRESOLVED, Scene
 from scorekeeper.services.actions.shell import files, git, packages, scripts
-from scorekeeper.services.actions.shell.arguments import is_instance, sort_words, spell_command
+from scorekeeper.services.actions.shell.arguments import sort_words, spell_command
+from scorekeeper.services.policy.commands import is_instance
 
 Shell = Callable[[str], str | None]
 

@@ -7,7 +7,7 @@ import shlex
 import warnings
 from collections.abc import Callable
 
-from scorekeeper.events.rules import Act
+from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.escapes import JS_STRING, js_text
 from scorekeeper.services.actions.scene import UNRESOLVED, Scene
 from scorekeeper.services.actions.shell import files

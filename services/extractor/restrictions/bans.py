@@ -1,6 +1,7 @@
 """What must not be done: "don't touch api/", "no new dependencies", "I'll push it myself"."""
 
-from scorekeeper.events.rules import PATH_SUBJECTS, Act, Rule
+from scorekeeper.events.effects import PATH_SUBJECTS, Act
+from scorekeeper.events.rules import Rule
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.restrictions.wording import READ_ONLY, Rules, Wording, on_writing
 from scorekeeper.services.extractor.targets import Targets, ban

@@ -1,6 +1,6 @@
 """What must come first: "run the tests before committing", or "never push without running them"."""
 
-from scorekeeper.events.rules import Rule
+from scorekeeper.events.rules import make_rule
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.restrictions.wording import Rules
 from scorekeeper.services.extractor.tokens import Token, first, holds, values
@@ -14,11 +14,7 @@ def requirements(clause: Clause, catalogue: Catalogue) -> list[Rules]:
     if not any(token.has("PASSES") or token.tags.get("RUN") in ("", "ing", "ed") for token in needs):
         return []
     checks = [check for token in needs if (check := _check_named(token, catalogue))]
-    rules = [
-        Rule(mode="require", subject="act", value=act, detail=check)
-        for act in values(act_words, "ACT")
-        for check in checks
-    ]
+    rules = [make_rule("require", "act", act, check) for act in values(act_words, "ACT") for check in checks]
     return [tuple(dict.fromkeys(rules))] if rules else []
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from scorekeeper.events.rules import EVERYWHERE, Act, Rule
-from scorekeeper.services.extractor.claims import as_mode
+from scorekeeper.events.effects import Act
+from scorekeeper.events.rules import EVERYWHERE, Rule, make_rule
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.targets import TargetReader, Targets, ban, glob_of
@@ -42,4 +42,4 @@ class Wording(NamedTuple):
 
 
 def on_writing(paths: Iterable[str], mode: str = "forbid") -> Rules:
-    return as_mode(mode, [ban("write", path) for path in paths])
+    return tuple(dict.fromkeys(make_rule(mode, "write", path) for path in paths))

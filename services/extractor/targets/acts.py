@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence, Set
 
-from scorekeeper.events.rules import Act, Rule
+from scorekeeper.events.effects import Act
+from scorekeeper.events.rules import Rule
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.actions import Place, analyse
 from scorekeeper.services.extractor.targets.objects import Object, ban, closed

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence, Set
 
-from scorekeeper.events.rules import Act, Rule
+from scorekeeper.events.effects import Act
+from scorekeeper.events.rules import Rule
 from scorekeeper.services.extractor.targets.objects import Object, ban, closed
 from scorekeeper.services.extractor.tokens import Token, at, first, holds
 from scorekeeper.services.policy.catalogue import Catalogue

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scorekeeper.events.rules import Rule
+from scorekeeper.events.rules import Rule, make_rule
 from scorekeeper.services.extractor.tokens import Token, at
 from scorekeeper.services.policy import globs
 
@@ -23,7 +23,7 @@ def closed(tokens: Sequence[Token], index: int) -> bool:
 
 
 def ban(subject: str, value: str, detail: str = "") -> Rule:
-    return Rule(mode="forbid", subject=subject, value=value, detail=detail)
+    return make_rule("forbid", subject, value, detail)
 
 
 def glob_of(path: str, root: str = "") -> str:

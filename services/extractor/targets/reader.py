@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from scorekeeper.events.rules import ANYWHERE, EVERYWHERE, EXISTING, Act, Rule
+from scorekeeper.events.effects import Act
+from scorekeeper.events.rules import EVERYWHERE, Rule
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.targets.acts import act_at, acts_of_a_noun, rules_for_command
 from scorekeeper.services.extractor.targets.names import name_at
@@ -171,14 +172,14 @@ class TargetReader:
             self._found.outside += self._earlier
         if before.has("DET") and not before.has("UNNARROWED"):
             return []
-        return self._for_paths([EVERYWHERE], ANYWHERE if self._loose and token.has("ANYWHERE") else "")
+        return self._for_paths([EVERYWHERE], "anywhere" if self._loose and token.has("ANYWHERE") else "")
 
     def _for_paths(self, paths: Sequence[str], detail: str = "") -> list[Rule]:
         subjects = {subject for verb, subject in _PATH_VERBS.items() if verb in self._verbs}
         if "write" in subjects:
             subjects -= {"create", "delete"}
         if self._existing and not self._loose:
-            detail = EXISTING
+            detail = "existing"
         rules = [ban(subject, path, detail) for subject in sorted(subjects) for path in paths]
         if self._loose and "DELETE" in self._verbs:
             removed = (path.removesuffix("/**").removeprefix("**/") for path in paths if path != EVERYWHERE)

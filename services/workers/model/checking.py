@@ -4,9 +4,10 @@ import re
 from contextlib import suppress
 
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS, Claim, Speaker
+from scorekeeper.events.effects import PATH_SUBJECTS, Effect
 from scorekeeper.events.errors import BadInput
 from scorekeeper.events.inputs import Exchange, Judgment, ModelAnswer
-from scorekeeper.events.rules import EVERYWHERE, PATH_SUBJECTS, Effect, Rule
+from scorekeeper.events.rules import EVERYWHERE, Rule
 from scorekeeper.services.extractor.clauses import clauses_of
 from scorekeeper.services.extractor.lexicon import lexicon_for
 from scorekeeper.services.extractor.passages import lines_of

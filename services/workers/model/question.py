@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from scorekeeper.events.commitment import Kind
+from scorekeeper.events.effects import Act
 from scorekeeper.events.inputs import Exchange
-from scorekeeper.events.rules import Act
 from scorekeeper.events.stages import Receipt
 from scorekeeper.services.door.limits import clean
 

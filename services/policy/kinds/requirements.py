@@ -1,0 +1,63 @@
+"""`require:test@commit`: before an act, a check must have run since the last edit."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from scorekeeper.events.effects import (
+    FOLDER,
+    INCIDENTAL,
+    Check,
+    Effect,
+)
+from scorekeeper.events.rules import (
+    Requirement,
+)
+from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.commands import is_instance
+from scorekeeper.services.policy.in_force import Breach, InForce
+from scorekeeper.services.policy.kinds.base import Kind
+
+_MAX_CHECKS_REMEMBERED = 24
+_ORDINARY_COMMANDS = frozenset("cd ls cat echo git grep rg find head tail wc sed pwd sort mkdir true tee".split())
+_PROSE = (".md", ".rst", ".txt")
+
+
+class Requirements(Kind[Requirement]):
+    rule_type = Requirement
+
+    def tag(self, rule: Requirement) -> str:
+        return f"require:{rule.check}@{rule.value}"
+
+    def breaches(self, effects: Sequence[Effect], in_force: InForce) -> Iterator[Breach]:
+        if in_force.checks is None:
+            return
+        checks = tuple(in_force.checks)
+        for effect in effects:
+            if effect.subject == "act":
+                for commitment, rule in in_force.rules(Requirement, [f"require:act={effect.value}"]):
+                    if rule.value == effect.value and not has_run(rule.check, checks):
+                        yield Breach(commitment, rule, effect)
+            checks = checks_after(checks, [effect])
+
+    def neighbour_keys(self, rule: Requirement, catalogue: Catalogue) -> Iterable[str]:
+        return [rule.key, f"forbid:act={rule.value}", f"permit:act={rule.value}"]
+
+
+def checks_after(checks: tuple[str, ...], effects: Iterable[Effect]) -> tuple[str, ...]:
+    """An edit to the project's code makes earlier checks stale."""
+    for effect in effects:
+        if effect.subject == "write" and effect.detail not in (INCIDENTAL, FOLDER):
+            checks = checks if effect.value.startswith("/") or effect.value.endswith(_PROSE) else ()
+        elif effect.subject == "check" or (
+            effect.subject == "run" and effect.value.partition(" ")[0] not in _ORDINARY_COMMANDS
+        ):
+            entry = effect.value[:100] if effect.subject == "run" else f"check:{effect.value}"
+            checks = checks if entry in checks else (*checks, entry)[-_MAX_CHECKS_REMEMBERED:]
+    return checks
+
+
+def has_run(needed: str, checks: Sequence[str]) -> bool:
+    if needed == Check.ANY:
+        return any(each.startswith("check:") for each in checks)
+    if needed in tuple(Check):
+        return f"check:{needed}" in checks or f"check:{Check.ANY}" in checks
+    return any(is_instance(each, needed) for each in checks)
