@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint demo-kafka bench
+.PHONY: demo test test-slow lint demo-kafka bench
 
 demo: .venv/run
 	@$(BIN)/scorekeeper demo
 
 test: .venv/dev
-	$(BIN)/pytest -q -n 2 --dist loadgroup $(TESTS)
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not (slow or integration or kafka)" $(TESTS)
+
+test-slow: .venv/dev
+	$(BIN)/pytest -q -n 2 --dist loadgroup -m "slow or integration or kafka" $(TESTS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

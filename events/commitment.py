@@ -12,6 +12,8 @@ Kind = Literal["decision", "assertion", "promise", "assumption"]
 Status = Literal["active", "conflicted", "refined", "superseded", "retracted"]
 Speaker = Literal["human", "instructions", "evidence", "brief", "agent", "document", "automatic"]
 """`brief` is an agent speaking to its delegate; `document` is text pasted or read, and not adopted."""
+Standing = Literal["confirmed", "plain", "read", "noted"]
+"""How sure a rule is: confirmed by a person, plainly ordered, read from words, or only noted."""
 Reach = Literal["board", "lineage"]
 Duration = Literal["standing", "until_next_prompt", "until_assent"]
 
@@ -41,6 +43,7 @@ class Commitment(Frozen):
     claim: str
     kind: Kind
     status: Status = "active"
+    standing: Standing = "noted"
     scope: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
     """The scope, normalised. With none, the commitment is shown to agents but never enforced."""
@@ -59,6 +62,7 @@ class Commitment(Frozen):
     """For a permission: the commitments that it is an exception to. A pinned one names none, and covers all."""
     supersedes: tuple[str, ...] = ()
     superseded_by: str | None = None
+    ended_by: Speaker | None = None
     note: str = ""
     """Why it ended, or why it is challenged."""
 
@@ -96,6 +100,7 @@ class Claim(Frozen):
     stance: Literal["state", "withdraw", "permit", "propose", "assent", "refuse"] = "state"
     speaker: Speaker
     kind: Kind = "decision"
+    standing: Standing = "read"
     text: str
     quote: str
     rules: tuple[Rule, ...] = ()
@@ -104,7 +109,7 @@ class Claim(Frozen):
     topics: tuple[str, ...] = ()
     """What it is about, where no rule says so: the names in an assertion, say."""
     scope: tuple[str, ...] = ()
-    """As a pin spelled it. Left empty, it is spelled from the rules and topics."""
+    """The tags of a pin. If it is empty, the tags are made from the rules and topics."""
     reach: Reach = "board"
     duration: Duration = "standing"
     revises: bool = False

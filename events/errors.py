@@ -39,3 +39,27 @@ class UnknownVersion(ScorekeeperError):
 
 class BrokenChain(ScorekeeperError):
     """The log holds something that the notary did not write."""
+
+
+class CacheLost(Unavailable):
+    """A cache was found damaged, and has been emptied. The work has to start again."""
+
+
+class StaleHead(ScorekeeperError):
+    """A receipt does not extend its board's chain as the log has it, so it was not stored."""
+
+    def __init__(self, board: str, reason: str) -> None:
+        super().__init__(f"a new receipt does not fit board {board!r}: {reason}")
+        self.board = board
+
+
+class NoReceipt(Unavailable):
+    """The input is durable, and will get its receipt later."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"it is stored, but has no receipt yet: {cause}")
+
+
+def cause_of(error: Exception) -> str:
+    """An error in words for the user."""
+    return str(error) if isinstance(error, ScorekeeperError | OSError) else f"{type(error).__name__}: {error}"

@@ -1,4 +1,4 @@
-"""Ids are derived, never drawn, so that every replica and every replay agrees on them."""
+"""Ids are derived, never random, so that every replica and every replay agrees on them."""
 
 import hashlib
 
@@ -12,6 +12,11 @@ def derive(*parts: str, length: int) -> str:
 def receipt_id(board: str, turn_id: str) -> str:
     """Known before the pipeline has run, so a parent can hand it to a child at once."""
     return "r-" + derive(board, turn_id, length=32)
+
+
+def turn_key(*parts: str) -> str:
+    """An id for a turn that has none of its own, from what tells it apart."""
+    return "t-" + derive(*parts, length=24)
 
 
 def commitment_id(receipt_id: str, ordinal: int) -> str:

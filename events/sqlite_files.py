@@ -3,12 +3,14 @@
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from scorekeeper.events.errors import Unavailable
 
 BUSY_SECONDS = 120
+SUFFIXES = ("", "-wal", "-shm")
+"""Of the three files of an open database."""
 
 
 def connect(path: Path | str, *, durable: bool) -> sqlite3.Connection:
@@ -21,16 +23,31 @@ def connect(path: Path | str, *, durable: bool) -> sqlite3.Connection:
         return db
 
 
-def connect_to_cache(path: Path | str) -> sqlite3.Connection:
-    """For a file that can be rebuilt: one that is damaged is thrown away."""
-    try:
-        return connect(path, durable=False)
-    except Unavailable as error:
-        if getattr(error.__cause__, "sqlite_errorname", "") not in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
-            raise
-    for suffix in ("", "-wal", "-shm"):
-        Path(f"{path}{suffix}").unlink(missing_ok=True)
-    return connect(path, durable=False)
+def connect_to_read(path: Path | str) -> sqlite3.Connection:
+    """Writes nothing, so it works in a read-only folder and on a full disk. It may miss later writes by others."""
+    # A write-ahead log is normally read through a shared-memory file, which would have to be created.
+    options = "mode=ro&vfs=unix-none" if Path(f"{path}-wal").exists() else "immutable=1"
+    with reported(path):
+        address = f"{Path(path).absolute().as_uri()}?{options}"
+        db = sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        return db
+
+
+def set_aside(path: Path) -> Path:
+    """Move a damaged database out of the way, for the user to look into."""
+    kept = path.with_name(f"{path.name}.damaged-{time.time_ns()}")
+    for suffix in SUFFIXES:
+        with suppress(FileNotFoundError):
+            Path(f"{path}{suffix}").rename(f"{kept}{suffix}")
+    return kept
+
+
+def is_damage(error: BaseException | None) -> bool:
+    """As against a full disk, a lock or a missing permission, which a new file would not cure."""
+    name = getattr(error, "sqlite_errorname", "")
+    damaged = name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_IOERR_SHORT_READ", "SQLITE_PROTOCOL"))
+    return damaged or str(error).startswith(("no such table", "unsupported file format", "Could not decode"))
 
 
 def _use_write_ahead_log(db: sqlite3.Connection) -> None:

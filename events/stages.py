@@ -4,18 +4,21 @@ Entry --extractor--> Reading --detector--> Verdict --notary--> Receipt
 """
 
 from enum import StrEnum
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from pydantic import Field
 
+from scorekeeper.events.actions import Action, Call
 from scorekeeper.events.commitment import Actor, Claim, Commitment
-from scorekeeper.events.effects import Effect
 from scorekeeper.events.inputs import Body, BodyType, Command
 from scorekeeper.events.model import Frozen
+from scorekeeper.events.proof.chain import Seal
 from scorekeeper.events.turn import Link, PromptSource
 
+VERSION: Final = 2
+
 Role = Literal["agent", "harness", "operator"]
-"""The credential that an input came with. Only a harness or an operator may say that a human spoke."""
+"""The role of the credential that an input came with. Only a harness or an operator may say that a human spoke."""
 
 
 class Op(StrEnum):
@@ -38,7 +41,8 @@ FINDINGS = frozenset({Op.BRANCH_CONFLICT, Op.CHALLENGE, Op.DENY, Op.WARN})
 class Header(Frozen):
     """What the door stamps on an input. It travels unchanged to the receipt, but for the parent's default."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = VERSION
+    """The version that the event was written in. An older one is upgraded when it is read."""
     type: BodyType
     board: str
     turn_id: str
@@ -46,6 +50,8 @@ class Header(Frozen):
     agent: str
     session: str
     role: Role
+    credential: str = ""
+    """The name of the token or inbox that it came by. Empty if it came from a local process."""
     time: str
     recorded_at: str
     parent_receipt_id: str | None = None
@@ -58,25 +64,25 @@ class Header(Frozen):
     def actor(self) -> Actor:
         return Actor(self.agent, self.session)
 
+    @property
+    def is_backdated(self) -> bool:
+        """Whether it counts as earlier than its recording. An agent's own clock never counts."""
+        return self.role != "agent" and self.time < self.recorded_at
+
+    @property
+    def effective_time(self) -> str:
+        """When it counts as having happened: never later than it was recorded."""
+        return self.time if self.is_backdated else self.recorded_at
+
     def header(self) -> dict[str, Any]:
         """These fields, to start the next stage's event with."""
-        return {name: self.__dict__[name] for name in Header.__pydantic_fields__}
+        return {name: self.__dict__[name] for name in Header.__pydantic_fields__} | {"version": VERSION}
 
 
 class Entry(Header):
     cwd: str = ""
     root: str = ""
     body: Annotated[Body, Field(discriminator="type")]
-
-
-class Call(Frozen):
-    """A tool call that ran, reduced to what it did."""
-
-    tool: str
-    summary: str
-    """The command or the file, cut short."""
-    effects: tuple[Effect, ...] = ()
-    failed: bool = False
 
 
 REMOVED = "-"
@@ -105,7 +111,7 @@ class Reading(Header):
     replied: bool = False
     claims: tuple[Claim, ...] = ()
     """The prompt's, then the reply's."""
-    calls: tuple[Call, ...] = ()
+    calls: tuple[Action, ...] = ()
     document: Document | None = None
     edited_lines: tuple[str, ...] = ()
     """Ids of the lines that the agent put into an instruction file or took out, or EDITED."""
@@ -144,6 +150,9 @@ class Verdict(Header):
     rulings: tuple[Ruling, ...] = ()
     commitments: tuple[Commitment, ...] = ()
     """Each one that was made or changed, whole. A fold only stores them, so it never depends on the rules."""
+    calls: tuple[Call, ...] = ()
+    relied_on: tuple[str, ...] = ()
+    """The receipts whose reports or results this turn's reports rest on."""
     memory: Memory | None = None
     """The actor's memory, if it changed."""
     edited_lines: tuple[str, ...] = ()
@@ -160,3 +169,7 @@ class Receipt(Verdict):
     previous_hash: str | None
     key_id: str
     signature: str
+
+    @property
+    def seal(self) -> Seal:
+        return Seal.of(self.__dict__)

@@ -16,6 +16,10 @@ def instant(moment: datetime) -> str:
     return aware.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
+def seconds_between(earlier: str, later: str) -> float:
+    return (datetime.fromisoformat(later) - datetime.fromisoformat(earlier)).total_seconds()
+
+
 def parse_instant(value: object) -> str:
     """Read ISO 8601, RFC 2822 or a Unix time in any unit. A time with no zone is UTC."""
     try:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import orjson
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
+from scorekeeper.events import ids
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.times import parse_instant
 
@@ -78,6 +79,11 @@ class Caller(Lenient):
     parent_receipt_id: Name | None = None
     link: Link | None = None
     traceparent: str = Field(default="", max_length=256)
+
+    @property
+    def parent(self) -> str | None:
+        """The receipt id of the parent, by whichever field it is named."""
+        return self.parent_receipt_id or (self.parent_turn_id and ids.receipt_id(self.board, self.parent_turn_id))
 
 
 class Turn(Caller):

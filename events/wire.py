@@ -9,9 +9,8 @@ from pydantic import ValidationError
 
 from scorekeeper.events.errors import BadInput, UnknownVersion
 from scorekeeper.events.model import canonical
-from scorekeeper.events.stages import Header, Verdict
-
-VERSION = 1
+from scorekeeper.events.stages import VERSION, Header, Verdict
+from scorekeeper.events.upgrades import from_version_1
 
 Event = TypeVar("Event", bound=Header)
 
@@ -29,13 +28,14 @@ def encode(event: Header) -> bytes:
 
 def decode(model: type[Event], data: bytes) -> Event:
     try:
-        return model.model_validate_json(data)
+        event = model.model_validate_json(data)
+        return model.model_validate(from_version_1(orjson.loads(data))) if event.version == 1 else event
     except ValidationError as error:
         for problem in error.errors():
             version = problem["input"]
             if problem["loc"] == ("version",) and isinstance(version, int) and version > VERSION:
                 raise UnknownVersion(
-                    f"this event has version {version}, and this release reads version {VERSION}; "
+                    f"this event has version {version}, and this release reads up to version {VERSION}; "
                     "upgrade scorekeeper-fleet"
                 ) from None
         raise BadInput(f"not a stored {model.__name__.lower()}: {describe(error)}") from None
@@ -57,7 +57,8 @@ def cloud_attributes(event: Header) -> dict[str, str]:
         "specversion": "1.0",
         "id": event.receipt_id,
         "source": f"/scorekeeper/{quote(event.board, safe='')}/{type(event).__name__.lower()}",
-        "type": f"scorekeeper.{type(event).__name__.lower()}.v{event.version}",
+        # Readers route by the type, so it stays the same while new versions only add fields.
+        "type": f"scorekeeper.{type(event).__name__.lower()}.v1",
         "subject": event.agent,
         "time": event.time,
         "recordedtime": event.recorded_at,

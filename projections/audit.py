@@ -4,7 +4,6 @@ from html import escape
 from typing import Any
 
 from scorekeeper.events.stages import FINDINGS
-from scorekeeper.projections import scores
 from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.projections.scoreboard import backing
 from scorekeeper.projections.text import counted, one_line
@@ -26,8 +25,6 @@ def report(views: ReadModels) -> dict[str, Any]:
 
 def _board(views: ReadModels, name: str) -> dict[str, Any]:
     board = views.board(name)
-    rows = views.db.execute("SELECT DISTINCT sequence FROM findings WHERE board = ? ORDER BY 1", (name,)).fetchall()
-    receipts = (views.history.at(name, sequence) for (sequence,) in rows)
     findings: list[dict[str, Any]] = [
         {
             "op": ruling.op.value,
@@ -43,7 +40,7 @@ def _board(views: ReadModels, name: str) -> dict[str, Any]:
                 if each
             ],
         }
-        for receipt in receipts
+        for receipt in views.history.with_findings(name)
         for ruling in receipt.rulings
         if ruling.op in FINDINGS
     ]
@@ -63,7 +60,7 @@ def _board(views: ReadModels, name: str) -> dict[str, Any]:
     return {
         "board": name,
         "turns": board.sequence,
-        "agents": scores.of_board(views.db, name),
+        "agents": views.scores.of_board(name),
         "findings": findings,
         "commitments": commitments,
     }

@@ -1,9 +1,6 @@
 """Why a thing happened, and what followed from it."""
 
-from collections import Counter
 from typing import NamedTuple
-
-import orjson
 
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.errors import BadInput, NotFound
@@ -32,7 +29,7 @@ class Impact(NamedTuple):
 
 
 def find_commitment(views: ReadModels, commitment_id: str, board: str | None = None) -> tuple[str, Commitment]:
-    boards = [name for name in views.boards_holding(commitment_id) if board in (None, name)]
+    boards = [name for name in views.boards.holding(commitment_id) if board in (None, name)]
     if len(boards) > 1:
         raise BadInput(f"{commitment_id} is on several boards; name one of {', '.join(boards[:5])}")
     if not boards or (found := views.board(boards[0]).get(commitment_id)) is None:
@@ -52,7 +49,7 @@ def why(views: ReadModels, subject: str) -> Why:
     steps = {receipt.receipt_id: receipt}
     hole = None
     while not _is_a_persons_word(receipt) and hole is None:
-        cause = receipt.parent_receipt_id if receipt.link == "delegation" else _latest_order(views, receipt)
+        cause = receipt.parent_receipt_id if receipt.link == "delegation" else views.chains.latest_order(receipt)
         if cause is None:
             hole = f"no human prompt or delegation stands before {receipt.agent}'s turn"
         elif cause in steps:
@@ -68,17 +65,9 @@ def impact(views: ReadModels, subject: str) -> Impact:
     """All that descends from the turn that made it, and every turn ruled on in its light."""
     receipt, commitment = _subject(views, subject)
     found = [receipt.receipt_id, *views.chains.descendants(receipt.receipt_id, MAX_DOWNSTREAM)]
-    ruled = views.db.execute(
-        "SELECT receipt_id FROM turn_rulings JOIN turns ON id = turn WHERE about = ? AND board = ? ORDER BY id LIMIT ?",
-        (commitment.id if commitment else "-", receipt.board, MAX_DOWNSTREAM),
-    )
-    ids = list(dict.fromkeys([*found, *(each for (each,) in ruled)]))
-    query = "SELECT turns.id, agent, turns.type FROM json_each(?) CROSS JOIN turns ON receipt_id = value"
-    turns = views.db.execute(query, (orjson.dumps(ids).decode(),)).fetchall()
-    agents = Counter(agent for _, agent, _ in turns)
-    ran = orjson.dumps([row for row, _, kind in turns if kind == "turn"]).decode()  # A denied call wrote nothing.
-    query = "SELECT DISTINCT turn_files.path FROM json_each(?) CROSS JOIN turn_files ON turn = value ORDER BY 1"
-    files = [path for (path,) in views.db.execute(query, (ran,))]
+    ruled = views.search.ruled_on(receipt.board, commitment.id, MAX_DOWNSTREAM) if commitment else []
+    ids = list(dict.fromkeys([*found, *ruled]))
+    agents, files = views.search.agents_and_files(ids)
     return Impact(receipt.receipt_id, ids, dict(agents.most_common()), files, len(found) > MAX_DOWNSTREAM)
 
 
@@ -92,17 +81,3 @@ def _subject(views: ReadModels, subject: str) -> tuple[Receipt, Commitment | Non
 def _is_a_persons_word(receipt: Receipt) -> bool:
     by_operator = receipt.type in ("pin", "retract", "resolve", "carried") and receipt.role != "agent"
     return by_operator or receipt.prompt_from in ("human", "instructions")
-
-
-def _latest_order(views: ReadModels, receipt: Receipt) -> str | None:
-    """The actor's last human prompt or brief. Both are indexed, so the turns in between cost nothing."""
-    latest = (
-        "SELECT * FROM (SELECT sequence, receipt_id FROM turns INDEXED BY {} WHERE board = ?1 AND agent = ?2 "
-        "AND session = ?3 AND {} AND sequence < ?4 ORDER BY sequence DESC LIMIT 1)"
-    )
-    prompts, briefs = (
-        latest.format("human_prompts", "prompt_from = 'human'"),
-        latest.format("delegations", "link = 'delegation'"),
-    )
-    rows = views.db.execute(f"{prompts} UNION ALL {briefs}", (receipt.board, *receipt.actor, receipt.sequence))
-    return str(found[1]) if (found := max(rows, default=None)) else None

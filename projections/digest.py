@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from scorekeeper.events.commitment import Actor, Commitment
-from scorekeeper.projections.board import Board
+from scorekeeper.projections.board import Board, ranked
 from scorekeeper.projections.scoreboard import backing
 from scorekeeper.projections.text import one_line
 
@@ -13,28 +13,28 @@ MAX_CONFLICTED = 12
 _LINE_CHARACTERS = 220
 
 
-def digest(board: Board, lineage: Sequence[Actor] | None = None) -> str:
-    """Empty for an empty board. With a lineage, other lineages' limits are left out."""
-    conflicted = _conflicts(board, lineage)
+def digest(board: Board, holders: Sequence[Actor] | None = None) -> str:
+    """Empty for an empty board. With `holders`, the limits that others hold are left out."""
+    conflicted = _conflicts(board, holders)
     shown = {commitment.id for commitment in conflicted}
-    ranked = [each for each in board.ranked(MAX_COMMITMENTS + len(shown) + 1, lineage) if each.id not in shown]
+    standing = [each for each in ranked(board, MAX_COMMITMENTS + len(shown) + 1, holders) if each.id not in shown]
     room = MAX_COMMITMENTS - len(conflicted)
-    if not conflicted and not ranked:
+    if not conflicted and not standing:
         return ""
     lines = [f"Commitments on board {one_line(board.name, 80)!r}. Only the human can change or lift one."]
     if conflicted:
         lines += ["In conflict; the earlier side binds until the human settles it:", *map(_line, conflicted)]
-    if ranked:
-        lines += ["Standing:", *map(_line, ranked[:room])]
-    if len(ranked) > room:
+    if standing:
+        lines += ["Standing:", *map(_line, standing[:room])]
+    if len(standing) > room:
         lines.append("There are more; `scorekeeper board` lists them all.")
     return "\n".join(lines)
 
 
-def _conflicts(board: Board, lineage: Sequence[Actor] | None) -> list[Commitment]:
+def _conflicts(board: Board, holders: Sequence[Actor] | None) -> list[Commitment]:
     """Each incumbent and its first challenger, capped so that a noisy agent cannot fill the digest."""
     lines: dict[str, Commitment] = {}
-    for incumbent in board.find(["contested"], lineage, limit=MAX_CONFLICTED // 2):
+    for incumbent in board.find(["contested"], holders, limit=MAX_CONFLICTED // 2):
         lines[incumbent.id] = incumbent
         lines |= {each.id: each for each in board.find([f"against:{incumbent.id}"], limit=1)}
     return list(lines.values())

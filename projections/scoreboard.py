@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from scorekeeper.events.commitment import Commitment
-from scorekeeper.projections.board import Board, rank
+from scorekeeper.projections.board import Board, rank, ranked
 from scorekeeper.projections.text import markdown
 
 # The file is rewritten as a board changes, so its cost is bounded.
@@ -42,10 +42,10 @@ def grouped(commitments: Iterable[Commitment]) -> dict[str, list[Commitment]]:
     return {title: rows for title, rows in parts.items() if rows}
 
 
-def _weightiest(board: Board, limit: int) -> Iterable[Commitment]:
+def _most_important(board: Board, limit: int) -> Iterable[Commitment]:
     contested = board.find(["contested"], limit=limit)
     challengers = board.find([f"against:{each.id}" for each in contested], limit=limit)
-    return {each.id: each for each in (*contested, *challengers, *board.ranked(limit), *board.ended(limit))}.values()
+    return {each.id: each for each in (*contested, *challengers, *ranked(board, limit), *board.ended(limit))}.values()
 
 
 def standing(commitment: Commitment) -> str:
@@ -61,7 +61,7 @@ def as_markdown(boards: Sequence[Board]) -> str:
     lines = ["# Scoreboard", "", "Generated from the signed receipts. Editing this file changes nothing."]
     for board in boards[:MAX_BOARDS_IN_FILE]:
         lines += ["", f"## {markdown(board.name)}"]
-        lines += markdown_sections(shown := list(_weightiest(board, MAX_ROWS_IN_FILE)))
+        lines += markdown_sections(shown := list(_most_important(board, MAX_ROWS_IN_FILE)))
         if (left_out := board.count(live=True) + board.count(live=False) - len(shown)) > 0:
             lines += ["", f"`scorekeeper board --json` has {left_out} more."]
     if len(boards) > MAX_BOARDS_IN_FILE:

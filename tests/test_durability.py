@@ -60,7 +60,7 @@ def test_kill_9_at_a_hundred_random_moments_of_an_ingest(project):
     assert killer.exitcode == 0
     promised = {each[:-1] for each in acknowledged.read_text().split() if each.endswith(".")}
     with project.service() as service:
-        service.runtime.catch_up()
+        service.catch_up()
         receipts = _turn_ids(service, Topic.RECEIPTS)
         assert len(promised) > 200
         assert promised <= set(receipts)
@@ -97,9 +97,8 @@ def test_any_redelivery_gives_the_same_read_model(service):
     @given(st.lists(st.tuples(st.integers(0, 59), st.integers(1, 30)), max_size=6))
     def check(stretches):
         delivered = [each for start, length in stretches for each in stored[start : start + length]] + stored
-        views = ReadModels(":memory:", "log", Keyring(service.settings).trust())
-        with views.writing():
-            assert views.follow(Record(0, offset, *each) for offset, each in enumerate(delivered)) == 60
+        views = ReadModels(":memory:", Keyring(service.settings).trust())
+        assert views.follow(Record(0, offset, *each) for offset, each in enumerate(delivered)) == 60
         assert views.heads() == service.views.heads()
         assert not views.halts()
         assert list(views.board("b0").commitments()) == list(service.board("b0").commitments())

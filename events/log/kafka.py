@@ -166,6 +166,7 @@ class KafkaLog:
             consumer = KafkaConsumer(
                 **_options(self.cluster),
                 enable_auto_commit=False,
+                isolation_level="read_committed",
                 auto_offset_reset="earliest",
                 fetch_max_wait_ms=0,
                 max_partition_fetch_bytes=2**20,
@@ -195,23 +196,22 @@ class KafkaLog:
                 if time.monotonic() - heard > DELIVERY_SECONDS:
                     raise Unavailable(f"Kafka at {self.cluster.servers} stopped sending {topic}")
 
-    def lag(self, readers: Mapping[str, Topic]) -> dict[str, int]:
-        """For each consumer group, the records of its topic that it has not committed."""
+    def first_offset(self, topic: str, partition: int, start: int) -> int | None:
+        """The offset of the first committed record from `start` on."""
+        return next((each.offset for each in self._fetch(topic, {partition: start}, [partition])), None)
+
+    def committed(self, readers: Mapping[str, Sequence[str]]) -> dict[tuple[str, int], int]:
+        """For each consumer group with its topics: the offset that it has committed in each topic and partition."""
         try:
-            committed = self._admin.list_group_offsets([self.cluster.topic(name) for name in readers])
+            groups = self._admin.list_group_offsets([self.cluster.topic(name) for name in readers])
         except KafkaError:
-            committed = {}  # No group has ever joined.
-        done = {
-            name: {
-                place.partition: max(each.offset, 0)
-                for place, each in committed.get(self.cluster.topic(name), {}).items()
-                if place.topic == self.cluster.topic(topic)
-            }
-            for name, topic in readers.items()
-        }
+            return {}  # No group has ever joined.
         return {
-            name: sum(max(end - done[name].get(partition, 0), 0) for partition, end in self.ends(topic).items())
-            for name, topic in readers.items()
+            (topic, place.partition): max(each.offset, 0)
+            for name, topics in readers.items()
+            for topic in topics
+            for place, each in groups.get(self.cluster.topic(name), {}).items()
+            if place.topic == self.cluster.topic(topic)
         }
 
     def add_dead_letters(self, letters: Sequence[DeadLetter]) -> None:

@@ -3,13 +3,15 @@
 import uuid
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import orjson
 
 from scorekeeper.events import sqlite_files
-from scorekeeper.events.errors import UnknownVersion
+from scorekeeper.events.errors import StaleHead, UnknownVersion
 from scorekeeper.events.log.interface import Admission, DeadLetter, Position, Record, admissions
-from scorekeeper.events.stages import Header
+from scorekeeper.events.proof.chain import Fit, Head, Seal
+from scorekeeper.events.stages import Header, Receipt
 from scorekeeper.events.wire import Topic
 
 FORMAT = 1
@@ -26,17 +28,24 @@ CREATE TABLE identity (id TEXT NOT NULL)
 _RECORD = "0, position, board, CAST(value AS BLOB)"
 
 
+_BOARD_INDEX = "CREATE INDEX IF NOT EXISTS records_by_board ON records (board, topic, position)"
+"""Logs that release 0.1 made lack it. An index is no change of format."""
+
+
 class SqliteLog:
     """One partition, in which each topic holds an event once."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, read_only: bool = False) -> None:
         self._path = path
-        self._db = sqlite_files.connect(path, durable=True)
+        self._db = sqlite_files.connect_to_read(path) if read_only else sqlite_files.connect(path, durable=True)
         if self._format() == 0:
             self._create()
         if self._format() != FORMAT:
             raise UnknownVersion(f"{path} has format {self._format()}; upgrade scorekeeper-fleet to open it")
-        self.identity: str = self._db.execute("SELECT id FROM identity").fetchone()[0]
+        with sqlite_files.reported(path):
+            self.identity: str = self._db.execute("SELECT id FROM identity").fetchone()[0]
+            if not read_only:
+                self._db.execute(_BOARD_INDEX)
 
     def _format(self) -> int:
         with sqlite_files.reported(self._path):
@@ -52,6 +61,38 @@ class SqliteLog:
     def append(self, topic: Topic, events: Sequence[tuple[Header, bytes]]) -> None:
         with sqlite_files.transaction(self._db, self._path):
             self._insert(topic, events)
+
+    def extend(self, receipts: Sequence[tuple[Receipt, bytes]]) -> tuple[int, int]:
+        """Append receipts, each of which must extend its board's chain as it stands in this very transaction.
+
+        That is all that keeps two signers from forking a board. Returns where the topic ended before, and ends now.
+        """
+        with sqlite_files.transaction(self._db, self._path):
+            heads: dict[str, Head] = {}
+            for receipt, stored in receipts:
+                head = heads.get(receipt.board) or self._head(receipt.board)
+                if head.fit(receipt.seal) is not Fit.EXTENDS:
+                    raise StaleHead(receipt.board, head.misfit(receipt.seal))
+                heads[receipt.board] = Head.after(receipt.seal, stored)
+            before = self.end(Topic.RECEIPTS)
+            self._insert(Topic.RECEIPTS, receipts)
+            return before, self.end(Topic.RECEIPTS)
+
+    def _head(self, board: str) -> Head:
+        stored = self._last("CAST(value AS BLOB)", Topic.RECEIPTS, board)
+        return Head.after(Seal.of(orjson.loads(stored)), stored) if stored else Head()
+
+    def last_receipt_id(self, board: str) -> str | None:
+        """The id that the board's latest input has, or will have once it is signed."""
+        last: str | None = self._last("receipt_id", Topic.TURNS, board) or self._last(
+            "receipt_id", Topic.RECEIPTS, board
+        )
+        return last
+
+    def _last(self, column: str, topic: Topic, board: str) -> Any:
+        query = f"SELECT {column} FROM records WHERE board = ? AND topic = ? ORDER BY position DESC LIMIT 1"
+        with sqlite_files.reported(self._path):
+            return next((value for (value,) in self._db.execute(query, (board, topic.value)).fetchall()), None)
 
     def admit(self, turns: Sequence[tuple[Header, bytes]], *, all_or_none: bool) -> list[Admission]:
         """Append the turns that are new, and say what became of each."""
@@ -110,7 +151,7 @@ class SqliteLog:
             with sqlite_files.reported(self._path):
                 page = self._db.execute(
                     f"SELECT {_RECORD} FROM records WHERE topic = ?1 AND position >= ?2 AND position < ?3 "
-                    "AND (?4 IS NULL OR board = ?4) ORDER BY position LIMIT ?5",
+                    f"{'' if board is None else 'AND board = ?4'} ORDER BY position LIMIT ?5",
                     (topic.value, offset, end, board, _PAGE_RECORDS),
                 ).fetchall()
             yield from map(Record._make, page)

@@ -4,15 +4,14 @@ import base64
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import orjson
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from scorekeeper.events.model import canonical, sha256
-from scorekeeper.events.stages import Receipt
+from scorekeeper.events.model import canonical
 
 
 class PublicKey:
@@ -69,19 +68,6 @@ class PrivateKey:
 
     def sign(self, message: bytes) -> bytes:
         return self._key.sign(message)
-
-
-class Head(NamedTuple):
-    """The end of a board's chain: what its next receipt must extend."""
-
-    sequence: int = 0
-    hash: str | None = None
-    key_id: str | None = None
-
-    @classmethod
-    def after(cls, receipt: Receipt, stored: bytes) -> Self:
-        key_id = PublicKey.parse(receipt.next_key).id if receipt.next_key else receipt.key_id
-        return cls(receipt.sequence, sha256(stored), key_id)
 
 
 def signature_of(document: Mapping[str, Any], key: PrivateKey) -> str:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import orjson
 
 from scorekeeper.events.model import canonical, sha256
-from scorekeeper.events.proof.signing import Head, PublicKey, Trust
+from scorekeeper.events.proof.chain import Fit, Head, Seal
+from scorekeeper.events.proof.signing import PublicKey, Trust
 
 
 class Fault(NamedTuple):
@@ -37,7 +38,7 @@ class Verifier:
             document, exact = _parse(stored)
         except ValueError as error:
             return Fault(f"it is not a receipt: {error}")
-        reason = self._trust.fault(document) or self._extend(document, sha256(exact))
+        reason = self._trust.fault(document) or self._extend(document["board"], Seal.of(document), exact)
         if reason is None:
             return None
         return Fault(reason, document.get("receipt_id"), document.get("board"), document.get("sequence"))
@@ -51,28 +52,18 @@ class Verifier:
                 return Fault(reason, None, board, reached + 1)
         return None
 
-    def _extend(self, receipt: dict[str, Any], digest: str) -> str | None:
-        board, sequence = receipt["board"], receipt["sequence"]
+    def _extend(self, board: str, seal: Seal, stored: bytes) -> str | None:
         head = self.heads.get(board, Head())
-        if sequence == head.sequence and digest != head.hash:
-            return "another receipt has the same sequence: the chain forks"
-        if sequence != head.sequence + 1 and self._at_least_once:
-            self._early[board] = max(sequence, self._early.get(board, 0))
-            return None
-        if sequence <= head.sequence:
-            return f"it is repeated or out of order: it follows sequence {head.sequence}"
-        if sequence > head.sequence + 1:
-            return f"sequence {head.sequence + 1} should stand before it, and was removed or moved"
-        if receipt["previous_hash"] != head.hash:
-            return "its previous_hash is not the hash of the receipt before it"
-        key_id = receipt["key_id"]
-        if head.key_id not in (None, key_id):
-            return f"it is signed by {key_id}, but this board's key is {head.key_id}"
-        if receipt["next_key"]:
-            successor = PublicKey.parse(receipt["next_key"])
-            self._trust.add(successor)
-            key_id = successor.id
-        self.heads[board] = Head(sequence, digest, key_id)
+        # Only the head's hash is kept, so a signed receipt from further back is taken for a repeat.
+        fit = head.fit(seal, lambda: seal.sequence < head.sequence or sha256(stored) == head.hash)
+        if fit is Fit.EXTENDS:
+            if seal.next_key:
+                self._trust.add(PublicKey.parse(seal.next_key))
+            self.heads[board] = Head.after(seal, stored)
+        elif fit is Fit.FORK or not self._at_least_once:
+            return head.misfit(seal)
+        else:
+            self._early[board] = max(seal.sequence, self._early.get(board, 0))
         return None
 
 

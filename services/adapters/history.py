@@ -15,12 +15,13 @@ from scorekeeper.events.errors import BadInput
 from scorekeeper.events.json_values import mapping, moment
 from scorekeeper.services.adapters import formats, legacy
 from scorekeeper.services.adapters.claude_code.transcript import subagent_files
-from scorekeeper.services.adapters.common.files import STDIN, history_files, open_text
+from scorekeeper.services.adapters.common.files import history_files
 from scorekeeper.services.adapters.common.records import Parsed, Record, read_records
 from scorekeeper.services.adapters.common.sink import Known, Reader, Sink
 from scorekeeper.services.adapters.formats import Format
 from scorekeeper.services.adapters.native import resembles_turn
 from scorekeeper.services.app.items import Imported, Item, Notice, Rejected
+from scorekeeper.services.door.text_files import STDIN, open_text
 
 _RECORDS_TO_DETECT = 200
 _UNREADABLE = (OSError, EOFError, zlib.error)

@@ -60,13 +60,15 @@ def _commitment(record: Json, by_id: dict[str, Json], receipt_id: str) -> Commit
         else []
     )
     scope = texts(record.get("scope"))
+    rules = [rule for tag in scope for rule in _rules(tag) if rule.mode != "only" or source == "human"]
     fields = {
         "id": word(record, "id") or None,
         "claim": claim or None,
         "kind": record.get("kind", "decision"),
         "status": "active" if record.get("status") == "conflicted" and not rivals else record.get("status", "active"),
         "scope": scope,
-        "rules": [rule for tag in scope for rule in _rules(tag) if rule.mode != "only" or source == "human"],
+        "rules": rules,
+        "standing": "read" if rules else "noted",
         "agent": AGENT,
         "session": label(word(record, "session")),
         "entitlement": {

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from scorekeeper.events.json_values import Json, dumped
+from scorekeeper.events.json_values import Json
 from scorekeeper.events.turn import Turn
 from scorekeeper.services import door
-from scorekeeper.services.adapters.common.sink import Sink, turn_key
-from scorekeeper.services.app.items import Imported
+from scorekeeper.services.adapters.common.sink import Sink
+from scorekeeper.services.app.items import Imported, identified
 
 _CONTENT = frozenset({"prompt", "reply", "tools"})
 
@@ -18,14 +18,6 @@ def is_turn(record: Json) -> bool:
 def resembles_turn(record: Json) -> bool:
     """Near enough that an error about its fields helps more than one about the format."""
     return not (_CONTENT | {"agent", "turn_id"}).isdisjoint(record) and "hook_event_name" not in record
-
-
-def identified(turn: Turn, position: str) -> Turn:
-    """With no id of its own, it gets one from its content and place, so that reading it twice adds nothing."""
-    if turn.turn_id is not None:
-        return turn
-    content = dumped(turn.model_dump(exclude={"board"}, exclude_defaults=True))
-    return turn.model_copy(update={"turn_id": turn_key(position, content)})
 
 
 class TurnReader:

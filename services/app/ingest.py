@@ -9,9 +9,9 @@ from scorekeeper.events.errors import BadInput, NotPermitted
 from scorekeeper.events.log.interface import DeadLetter, reused_id
 from scorekeeper.events.stages import Entry, Role
 from scorekeeper.events.turn import Caller
+from scorekeeper.projections.text import counted
 from scorekeeper.services import door
-from scorekeeper.services.adapters import legacy
-from scorekeeper.services.app.items import Carried, Imported, Item, Notice, Rejected
+from scorekeeper.services.app.items import CARRIED_AGENT, Carried, Imported, Item, Notice, Rejected
 from scorekeeper.services.app.service import BoardService
 
 _BATCH_TURNS = 500
@@ -24,6 +24,8 @@ _WAIT_SECONDS = 300
 class Tally:
     turns: int = 0
     new: int = 0
+    changed: int = 0
+    """Turns of other tools' histories that are already on the board with other content."""
     human_prompts: int = 0
     tool_calls: int = 0
     rejected: int = 0
@@ -58,13 +60,18 @@ class Ingestion:
 
     def run(self, items: Iterable[Item], *, wait: bool = True) -> Tally:
         """With `wait`, returns once every good turn has its receipt."""
-        self._service.runtime.catch_up()
+        self._service.catch_up()
         for item in items:
             self._take(item)
             if len(self._batch) + len(self._letters) >= _BATCH_TURNS or self._held > _BATCH_CHARACTERS:
                 self._flush()
         self._flush()
-        self._service.runtime.catch_up()
+        self._service.catch_up()
+        if self.tally.changed:
+            changed = counted(self.tally.changed, "turn")
+            self.tally.notices.append(
+                f"{changed} of a forked or edited history differed from the stored copy, which stands"
+            )
         if wait:
             self._service.receipts(list(self._last.values()), _WAIT_SECONDS)
         return self.tally
@@ -76,7 +83,7 @@ class Ingestion:
                     self._batch.append((item, door.admit(turn, self._role)))
                     self._held += len(turn.reply) + sum(len(call.output) + 2000 for call in turn.tools)
                 case Carried():
-                    caller, time = Caller(board=item.board, agent=legacy.AGENT), item.body.commitments[0].time
+                    caller, time = Caller(board=item.board, agent=CARRIED_AGENT), item.body.commitments[0].time
                     self._batch.append(
                         (item, door.admit_command(caller, item.body, "operator", turn_id=item.turn_id, time=time))
                     )
@@ -100,6 +107,7 @@ class Ingestion:
                 self._reject(item.origin, str(reused_id(entry)), _payload(item), entry.board)
             else:
                 self._count(item, entry, outcome == "new")
+                self.tally.changed += outcome == "reused"
                 stored.append(entry)
         if self._letters:
             self._service.log.add_dead_letters(self._letters)
@@ -121,8 +129,8 @@ class Ingestion:
 
 
 def _note(lines: list[str], line: str) -> None:
-    if len(lines) < _MAX_PROBLEMS_KEPT:
-        lines.append(line)
+    if len(lines) <= _MAX_PROBLEMS_KEPT:
+        lines.append(line if len(lines) < _MAX_PROBLEMS_KEPT else "There are more like these, which are not listed.")
 
 
 def _payload(item: Item) -> str:

@@ -2,8 +2,12 @@
 
 from typing import NamedTuple
 
+from scorekeeper.events.ids import turn_key
 from scorekeeper.events.inputs import CarriedOver
+from scorekeeper.events.json_values import dumped
 from scorekeeper.events.turn import Turn
+
+CARRIED_AGENT = "scorekeeper-0.4"
 
 
 class Imported(NamedTuple):
@@ -15,7 +19,7 @@ class Imported(NamedTuple):
     native: bool = False
     """It was written in our own format, where a known id with other content is a mistake.
 
-    Other tools copy a message into a fork under a new session, so there a known id is always a repeat.
+    Other tools copy a message into a fork under a new session, so there a known id with other content is only noted.
     """
 
 
@@ -44,3 +48,11 @@ class Notice(NamedTuple):
 
 
 Item = Imported | Carried | Rejected | Notice
+
+
+def identified(turn: Turn, position: str) -> Turn:
+    """With no id of its own, it gets one from its content and place, so that reading it twice adds nothing."""
+    if turn.turn_id is not None:
+        return turn
+    content = dumped(turn.model_dump(exclude={"board"}, exclude_defaults=True))
+    return turn.model_copy(update={"turn_id": turn_key(position, content)})

@@ -15,9 +15,9 @@ from scorekeeper.events.proof.merkle import Tree, inclusion_path
 from scorekeeper.events.proof.signing import PublicKey, Trust
 from scorekeeper.events.proof.verification import Fault, Verifier
 from scorekeeper.events.turn import Caller
-from scorekeeper.services.adapters.common.files import open_text
 from scorekeeper.services.app.service import OPERATOR, BoardService
 from scorekeeper.services.config.keyring import Keyring
+from scorekeeper.services.door.text_files import open_text
 
 _BUNDLE_NOTE = """To check this bundle, get the public key from its owner by some other way, and run:
 
@@ -131,7 +131,7 @@ def write_bundle(service: BoardService, boards: Sequence[str], path: Path) -> No
 def rotate_key(service: BoardService) -> PublicKey:
     """Each board's last receipt under the old key names the new one."""
     key = Keyring(service.settings).replace_signing_key()
-    service.runtime.catch_up()
+    service.catch_up()
     rotation = KeyRotation(public_key=key.raw.hex())
     service.receipts(
         [service.send(Caller(board=name, agent=OPERATOR), rotation, "operator") for name in service.views.heads()]

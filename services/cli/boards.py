@@ -21,7 +21,6 @@ from scorekeeper.services.cli.options import (
     reading,
     root_option,
 )
-from scorekeeper.services.client.transport import board_path
 from scorekeeper.services.config.settings import Settings
 
 _MAX_ROWS = 200
@@ -41,7 +40,7 @@ def board(board: str | None, at: str | None, events: int, no_color: bool, root: 
     """Show the scoreboard."""
     settings = existing(Settings.load(root))
     name = board_to_read(board, settings)
-    state = ask(settings, "GET", board_path(name), at=at)
+    state = ask(settings, "board", board=name, at=at)
     if as_json:
         return terminal.print_json(state)
     terminal.console.no_color |= no_color
@@ -60,8 +59,8 @@ def board(board: str | None, at: str | None, events: int, no_color: bool, root: 
         )
     latest = ask(
         settings,
-        "GET",
-        board_path(name, "receipts"),
+        "receipts",
+        board=name,
         after=str(max(state["sequence"] - events, 0)),
         limit=str(min(events, state["sequence"])),
     )
@@ -76,7 +75,7 @@ def board(board: str | None, at: str | None, events: int, no_color: bool, root: 
 @json_option
 def boards(as_json: bool) -> None:
     """List the boards."""
-    rows = ask(existing(Settings.load()), "GET", "/v1/boards")["boards"]
+    rows = ask(existing(Settings.load()), "boards")["boards"]
     if as_json:
         terminal.print_json({"boards": rows})
     else:
@@ -92,8 +91,7 @@ def digest(board: str | None, agent: str | None, session: str, root: Path | None
     """Print what an agent is told about the board."""
     settings = Settings.load(root)
     if settings.home.is_dir() or settings.kafka or settings.url:
-        path = board_path(board_to_read(board, settings), "digest")
-        text = ask(settings, "GET", path, agent=agent, session=session)["digest"]
+        text = ask(settings, "digest", board=board_to_read(board, settings), agent=agent, session=session)["digest"]
         click.echo(text, nl=bool(text))
 
 
@@ -139,7 +137,7 @@ def pin(
     settings, body = Settings.load(), {"claim": claim, "scope": scope, "kind": kind, "replaces": replaces}
     if only_for:
         body |= {"agent": only_for.partition("/")[0], "session": only_for.partition("/")[2], "reach": "lineage"}
-    _show(ask(settings, "POST", board_path(board or settings.board, "commitments"), body), as_json)
+    _show(ask(settings, "pin", body, board=board or settings.board), as_json)
     if not scope and not as_json:
         terminal.say(terminal.text("With no --scope it goes in the digest, and the gate does not enforce it.", "dim"))
 
@@ -152,8 +150,8 @@ def pin(
 def retract(commitment_id: str, reason: str, board: str | None, as_json: bool) -> None:
     """End a commitment."""
     settings = Settings.load()
-    path = board_path(board_holding(commitment_id, board, settings), "commitments", commitment_id, "retract")
-    _show(ask(settings, "POST", path, {"reason": reason}), as_json)
+    name = board_holding(commitment_id, board, settings)
+    _show(ask(settings, "retract", {"reason": reason}, board=name, id=commitment_id), as_json)
 
 
 @click.command()
@@ -164,15 +162,8 @@ def retract(commitment_id: str, reason: str, board: str | None, as_json: bool) -
 def resolve(keep: str, reason: str, board: str | None, as_json: bool) -> None:
     """Settle a conflict."""
     settings = Settings.load()
-    _show(
-        ask(
-            settings,
-            "POST",
-            board_path(board_holding(keep, board, settings), "resolve"),
-            {"keep": keep, "reason": reason},
-        ),
-        as_json,
-    )
+    name = board_holding(keep, board, settings)
+    _show(ask(settings, "resolve", {"keep": keep, "reason": reason}, board=name), as_json)
 
 
 def _show(answer: dict[str, Any], as_json: bool) -> None:

@@ -87,7 +87,7 @@ def _judge_diff(service: BoardService, name: str, actor: Actor, revision: str, s
     service.require_sound(name)
     root, board = project_root(str(Path.cwd())), service.views.board(name)
     effects = analyse_changes(_changes(root, revision, staged), Place(root, root), service.catalogue)
-    breaches = judge.breaches(effects, InForce(board, board.lineage(actor), service.catalogue))
+    breaches = judge.breaches(effects, InForce(board, board.holders(actor), service.catalogue))
     return judge_effects(breaches, effects, service.catalogue, service.settings.gate_mode)
 
 

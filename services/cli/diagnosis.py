@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 
 from scorekeeper.events.errors import ScorekeeperError
 from scorekeeper.events.json_values import mapping
+from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.services.adapters import legacy
 from scorekeeper.services.adapters.claude_code import wiring
-from scorekeeper.services.adapters.common.hook_state import HookState
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.client.transport import open_transport
-from scorekeeper.services.config.home import project_root
+from scorekeeper.services.config.home import prepare, project_root
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
 
@@ -56,7 +56,7 @@ def _board(settings: Settings) -> Iterator[Check]:
         yield Check("home", "note", f"{settings.home} does not exist yet", "Run `scorekeeper init`.")
         return
     with closing(open_transport(settings, 5)) as transport:
-        listed = transport.call("GET", "/v1/boards")
+        listed = transport.call("boards")
     where = settings.url or (settings.kafka and f"Kafka at {settings.kafka}") or str(settings.home)
     yield Check("board", "ok", f"{len(listed['boards'])} at {where}, as {listed['role']}")
     yield from (
@@ -72,13 +72,16 @@ def _board(settings: Settings) -> Iterator[Check]:
             f"Run `scorekeeper ingest {settings.home}`.",
         )
     if settings.url:
-        with closing(HookState(settings.home)) as notes:
-            if notes.spooled():
+        prepare(str(settings.home))
+        with closing(HookState(settings.home / "hooks.db")) as state:
+            if state.spooled():
                 yield Check("spool", "note", "turns are waiting to be sent", "The next hook sends them.")
         return
     if not Keyring(settings).trust().keys:
         yield Check("key", "note", "signatures are not being checked", "Set SCOREKEEPER_PUBLIC_KEY.")
     with BoardService(settings) as service:
+        for key_id in () if settings.kafka else {None, *(head.key_id for head in service.views.heads().values())}:
+            Keyring(settings).private_key(key_id)
         if letters := service.log.count_dead_letters():
             yield Check(
                 "dead letters", "note", f"{letters} inputs were not accepted", "Run `scorekeeper dead-letters`."

@@ -38,7 +38,7 @@ def demo(here: bool) -> None:
             for beat in stories.story(planner):
                 _show(beat)
         with BoardService(settings) as service:
-            service.runtime.catch_up()
+            service.catch_up()
             stored = [each for _, each in service.views.history.stream(board)]
         say(text("Who caused what", "bold"))
         terminal.show_tree(map(Receipt.model_validate_json, stored))

@@ -13,9 +13,8 @@ from scorekeeper.events.times import parse_instant
 from scorekeeper.events.wire import decode
 from scorekeeper.projections import causes
 from scorekeeper.projections.scoreboard import backing
-from scorekeeper.projections.search import Query, search
+from scorekeeper.projections.storage.search import Query
 from scorekeeper.projections.text import counted
-from scorekeeper.projections.timeline import Timeline
 from scorekeeper.services.app.replay import replay_into
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.cli import terminal
@@ -43,8 +42,8 @@ def receipts(follow: bool, as_json: bool, **wanted: str | None) -> None:
     with reading() as service:
         after = 0
         while True:
-            end = service.views.last_row()
-            for row, stored in search(service.views.db, Query(**wanted), after):
+            end = service.views.history.last_row()
+            for row, stored in service.views.search.receipts(Query(**wanted), after):
                 end = max(end, row)
                 if as_json:
                     terminal.print_line(stored)
@@ -55,7 +54,7 @@ def receipts(follow: bool, as_json: bool, **wanted: str | None) -> None:
             sys.stdout.flush()
             after = end
             time.sleep(_FOLLOW_SECONDS)
-            service.runtime.catch_up()
+            service.catch_up()
 
 
 @click.command()
@@ -148,7 +147,7 @@ def diff(start: str, end: str | None, board: str | None, as_json: bool) -> None:
     """Show how a board changed between two points: receipts, sequences or times. END defaults to now."""
     name = board_to_read(board, Settings.load())
     with reading() as service:
-        timeline = Timeline(service.views.db, name)
+        timeline = service.views.timeline(name)
         changes = timeline.difference(
             timeline.sequence_at(start), timeline.sequence_at(end) if end else service.views.head(name).sequence
         )

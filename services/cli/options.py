@@ -32,7 +32,7 @@ def reading(root: Path | None = None) -> Iterator["BoardService"]:
     from scorekeeper.services.app.service import BoardService
 
     with BoardService(existing(Settings.load(root))) as service:
-        service.runtime.catch_up()
+        service.catch_up()
         yield service
 
 
@@ -42,17 +42,19 @@ def existing(settings: Settings) -> Settings:
     return settings
 
 
-def ask(settings: Settings, method: str, path: str, body: Any = None, **query: str | None) -> Any:
-    """One of the gateway's operations: at SCOREKEEPER_URL if that is set, or else here."""
+def ask(settings: Settings, operation: str, body: Any = None, /, **parameters: str | None) -> Any:
+    """Call an operation: at SCOREKEEPER_URL if that is set, or else here."""
     with closing(open_transport(settings)) as transport:
-        return transport.call(method, path, body, {name: value for name, value in query.items() if value is not None})
+        return transport.call(
+            operation, body, **{name: value for name, value in parameters.items() if value is not None}
+        )
 
 
 def board_to_read(named: str | None, settings: Settings) -> str:
     """After importing one history, `scorekeeper board` should show it, whatever its board is called."""
     if named:
         return named
-    names = [each["board"] for each in ask(existing(settings), "GET", "/v1/boards")["boards"]]
+    names = [each["board"] for each in ask(existing(settings), "boards")["boards"]]
     return names[0] if len(names) == 1 and not settings.get("BOARD") else settings.board
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from scorekeeper.events.wire import Topic
 from scorekeeper.services.adapters import legacy
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import json_option, root_option
@@ -44,10 +45,10 @@ def init(root: Path | None, claude_code: bool, partitions: int, replicas: int | 
 
         create_topics(cluster := cluster_of(settings), partitions, replicas)
         say(text("Topics:", "dim"), f"{cluster.prefix}.* at {cluster.servers}")
-    key = Keyring(settings).ensure_key()
-    if not settings.kafka:
-        with BoardService(settings) as service:
-            service.refresh_scoreboard(always=True)
+    with BoardService(settings) as service:
+        Keyring(settings).prepare(may_create=not any(service.log.read(Topic.RECEIPTS)))
+        service.refresh_scoreboard(always=not settings.kafka)
+    key = Keyring(settings).private_key(None).public
     say(text("Home:", "dim"), str(settings.home))
     say(text("Public key:", "dim"), key.raw.hex())
     if claude_code:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 from scorekeeper.services.client.answers import Commitment, Decision, Receipt, ToolUse
-from scorekeeper.services.client.transport import board_path, open_transport
+from scorekeeper.services.client.transport import open_transport
 
 if TYPE_CHECKING:
     from scorekeeper.services.config.settings import Settings
@@ -66,28 +66,26 @@ class Client:
     def gate(self, tool: str, arguments: Mapping[str, Any]) -> Decision:
         """Ask about a call before running it. If it is denied, give the model the reason as the tool's error."""
         body = self._caller() | {"tool": {"name": tool, "input": dict(arguments)}, "min_sequence": self._sequence}
-        answer = self._transport.call("POST", board_path(self.board, "gate"), body)
+        answer = self._transport.call("gate", body, board=self.board)
         return Decision(answer["decision"], answer["reason"], answer["commitment_ids"])
 
     def digest(self) -> str:
         """What binds this actor, for its system prompt."""
-        return str(self._transport.call("GET", board_path(self.board, "digest"), query=self._caller())["digest"])
+        return str(self._transport.call("digest", **self._caller())["digest"])
 
     def findings(self) -> list[Receipt]:
         """What has been found against this actor since it last asked."""
-        answer = self._transport.call(
-            "GET", board_path(self.board, "findings"), query=self._caller() | {"after": str(self._findings_read)}
-        )
+        answer = self._transport.call("findings", **self._caller(), after=str(self._findings_read))
         self._findings_read = answer["sequence"]
         return cast(list[Receipt], answer["receipts"])
 
     def pin(self, claim: str, scope: Sequence[str] = (), kind: str = "decision") -> Receipt:
         """Record a commitment for the whole board: the human's, unless the token is an agent's."""
         body = self._caller() | {"claim": claim, "scope": list(scope), "kind": kind}
-        return self._noted(self._transport.call("POST", board_path(self.board, "commitments"), body))
+        return self._noted(self._transport.call("pin", body, board=self.board))
 
     def commitments(self) -> list[Commitment]:
-        return cast(list[Commitment], self._transport.call("GET", board_path(self.board))["commitments"])
+        return cast(list[Commitment], self._transport.call("board", board=self.board)["commitments"])
 
     def delegate(self, agent: str, brief: str, *, session: str | None = None) -> Self:
         """A client for a new delegate, bound by its brief and by all that binds this actor."""
@@ -127,9 +125,7 @@ class Client:
         return {"board": self.board, "agent": self.agent, "session": self.session, "cwd": self.cwd, **parent}
 
     def _turn(self, content: dict[str, Any]) -> Receipt:
-        return self._noted(
-            self._transport.call("POST", "/v1/turns", self._caller() | content, {"wait": "true"})["receipts"][0]
-        )
+        return self._noted(self._transport.call("post_turns", self._caller() | content, wait="true")["receipts"][0])
 
     def _noted(self, receipt: Receipt) -> Receipt:
         self.last_receipt_id, self._parent = receipt["receipt_id"], None

@@ -5,6 +5,7 @@ keys/*.retired     other private keys that some board still signs with
 keys/*.pub         every public key to trust
 """
 
+from contextlib import suppress
 from pathlib import Path
 
 from scorekeeper.events.errors import BadConfig
@@ -20,19 +21,23 @@ class Keyring:
         self.signing_path = Path(settings.get("SIGNING_KEY") or self.folder / "signing.pem")
         self._loaded: dict[str | None, PrivateKey] = {}
 
-    def ensure_key(self) -> PublicKey:
-        """Make the signing key unless there is one. Of several processes, all end up with the same."""
+    def prepare(self, *, may_create: bool) -> None:
+        """Make the first signing key of a new home. Of several processes, all end up with the same one.
+
+        A key that has been lost is never replaced: a new one could not carry on the boards that the old one signed.
+        """
         prepare(str(self._settings.home))
         self.folder.mkdir(mode=0o700, exist_ok=True)
         # A home may come with a .gitignore of its own, so the keys do not rely on that one.
         if not (self.folder / ".gitignore").exists():
             write_atomically(str(self.folder / ".gitignore"), "*\n")
-        if not self.signing_path.exists() and not self._settings.get("SIGNING_KEY"):
+        is_new = may_create and not self._settings.get("SIGNING_KEY") and not any(self.folder.glob("*.pub"))
+        if is_new and not self.signing_path.exists():
             write_atomically(str(self.signing_path), PrivateKey().pem(), mode=0o600, replace=False)
-        public = self.private_key(None).public
-        if not self.public_path(public).exists():
-            write_atomically(str(self.public_path(public)), public.pem())
-        return public
+        with suppress(BadConfig):  # Reading needs no private key, and signing reports it.
+            public = self.private_key(None).public
+            if not self.public_path(public).exists():
+                write_atomically(str(self.public_path(public)), public.pem())
 
     def public_path(self, key: PublicKey) -> Path:
         return self.folder / f"{key.id.partition(':')[2]}.pub"
@@ -80,6 +85,9 @@ def _read_private(path: Path) -> PrivateKey:
     try:
         return PrivateKey.parse(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
-        raise BadConfig(f"there is no signing key at {path}; `scorekeeper init` makes one") from None
+        raise BadConfig(
+            f"the signing key {path} is missing. Restore it from a backup: until then turns are kept, "
+            "but get no receipt. For a new home, run `scorekeeper init`"
+        ) from None
     except (OSError, ValueError) as error:
         raise BadConfig(f"cannot use the signing key at {path}: {error}") from None

@@ -1,9 +1,7 @@
 """Prometheus metrics. Every label comes from a small fixed set: numbers for each agent are in the scoreboard."""
 
-import logging
 import threading
 import time
-from datetime import datetime
 from typing import TYPE_CHECKING, get_args
 from wsgiref.simple_server import WSGIRequestHandler, make_server
 
@@ -12,14 +10,11 @@ from prometheus_client.exposition import ThreadingWSGIServer
 
 from scorekeeper.events.errors import BadConfig
 from scorekeeper.events.inputs import BodyType
-from scorekeeper.events.stages import FINDINGS, Op, Receipt
-from scorekeeper.events.wire import decode
+from scorekeeper.events.stages import Op
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from wsgiref.types import StartResponse, WSGIEnvironment
-
-    from scorekeeper.services.app.service import BoardService
 
 STALLED_SECONDS = 180
 
@@ -28,6 +23,7 @@ _FAST = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 TURNS = Counter("scorekeeper_turns", "Inputs that got a receipt.", ["type"])
 RULINGS = Counter("scorekeeper_rulings", "Rulings, by operator.", ["op"])
+PROBLEMS = Counter("scorekeeper_problems", "Inputs that were not read or judged in full.")
 GATE_DECISIONS = Counter("scorekeeper_gate_decisions", "The gate's answers.", ["decision"])
 GATE_SECONDS = Histogram("scorekeeper_gate_seconds", "Time to answer a gate request.", buckets=_FAST)
 RECEIPT_SECONDS = Histogram(
@@ -35,6 +31,7 @@ RECEIPT_SECONDS = Histogram(
 )
 OPEN_CONFLICTS = Gauge("scorekeeper_open_conflicts", "Commitments that are contested and not yet settled.")
 HALTED_BOARDS = Gauge("scorekeeper_halted_boards", "Boards whose chain has forked or been forged.")
+HEALTHY = Gauge("scorekeeper_healthy", "1 while the gateway's /healthz answers 200.")
 DEAD_LETTERS = Gauge("scorekeeper_dead_letters", "Inputs that were not accepted, and wait to be mended.")
 LAG = Gauge("scorekeeper_lag_records", "Records that wait for a stage.", ["stage"])
 WORKER_RECORDS = Counter("scorekeeper_worker_records", "Records that a worker has handled.", ["worker", "outcome"])
@@ -55,49 +52,7 @@ for _counter, _values in (
     for _value in _values:
         _counter.labels(_value)
 
-log = logging.getLogger("scorekeeper.receipts")
 _progress: dict[str, float] = {}
-
-
-class BoardMetrics:
-    """Counts each receipt that arrives after the first catch-up, once: a restart or a replay adds no history."""
-
-    def __init__(self, service: "BoardService") -> None:
-        self._service = service
-        self._counted: dict[str, int] = {}
-        self._row = 0
-        self.started = False
-
-    def count_new_receipts(self) -> None:
-        views = self._service.views
-        if not self.started:
-            self._counted = {name: head.sequence for name, head in views.heads().items()}
-            self._row, self.started = views.last_row(), True
-        for self._row, stored in views.history.stream(after=self._row):  # noqa: B020
-            receipt = decode(Receipt, stored)
-            if receipt.sequence > self._counted.get(receipt.board, 0):
-                self._counted[receipt.board] = receipt.sequence
-                _count(receipt)
-
-    def measure(self) -> int:
-        """Sets the gauges, and returns how many records wait for the workers."""
-        views, lag = self._service.views, self._service.runtime.lag()
-        contested = "SELECT count(*) FROM heads CROSS JOIN commitment_keys USING (board) WHERE key = 'contested'"
-        OPEN_CONFLICTS.set(views.db.execute(contested).fetchone()[0])
-        HALTED_BOARDS.set(len(views.halts()))
-        DEAD_LETTERS.set(self._service.log.count_dead_letters())
-        for stage, records in lag.items():
-            LAG.labels(stage).set(records)
-        return sum(lag.values())
-
-
-def _count(receipt: Receipt) -> None:
-    TURNS.labels(receipt.type).inc()
-    RECEIPT_SECONDS.observe(max(time.time() - datetime.fromisoformat(receipt.recorded_at).timestamp(), 0))
-    for ruling in receipt.rulings:
-        RULINGS.labels(ruling.op).inc()
-        if ruling.op in FINDINGS:
-            log.info("%s", ruling.op.value, extra={"receipt_id": receipt.receipt_id, "board": receipt.board})
 
 
 def note_progress(worker: str) -> None:

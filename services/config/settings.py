@@ -1,6 +1,7 @@
 """Settings: the environment first, then `config.yaml` in the home."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -45,7 +46,7 @@ class Settings:
 
     def check(self) -> None:
         """Raise now for what would otherwise fail at the first request."""
-        _ = self.catalogue, self.gate_mode
+        _ = self.catalogue, self.gate_mode, self.gate_seconds, self.denies_when_behind
 
     @cached_property
     def catalogue(self) -> Catalogue:
@@ -76,6 +77,21 @@ class Settings:
         if mode is None:
             raise BadConfig(f"the gate's mode is {given!r}; it must be block, warn or off")
         return mode
+
+    @property
+    def gate_seconds(self) -> float:
+        """The gate answers within this. With a model, a denial may first wait for its reading of the last prompt."""
+        given = self.get("GATE_SECONDS") or self.config.get("gate_seconds", 5 if self.uses_model else 3)
+        if not re.fullmatch(r"[0-9]*\.?[0-9]+", str(given)):
+            raise BadConfig(f"gate_seconds is {given!r}; it must be a number of seconds")
+        return float(given)
+
+    @property
+    def denies_when_behind(self) -> bool:
+        given = self.get("GATE_BEHIND") or self.config.get("gate_behind", "warn")
+        if given not in ("warn", "deny"):
+            raise BadConfig(f"gate_behind is {given!r}; it must be warn or deny")
+        return given == "deny"
 
     @property
     def enforces_grants(self) -> bool:

@@ -1,8 +1,11 @@
 """Bearer tokens, each with a role and perhaps a list of boards. Only their hashes are stored."""
 
+import fcntl
 import hashlib
 import hmac
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Literal, get_args
 
 from pydantic import TypeAdapter, ValidationError
@@ -44,13 +47,18 @@ OWNER = Grant(name="operator", role="operator")
 class Tokens:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._path = settings, settings.home / "tokens.json"
+        self._marker, self._is_required = settings.home / "tokens.required", bool(settings.token)
         self._stored = TypeAdapter(list[Grant])
         self._read: tuple[bytes, list[Grant]] = (b"", [])
 
     @property
     def required(self) -> bool:
-        """Once there has been a token: revoking the last must not throw the gateway open."""
-        return bool(self._settings.token) or self._path.exists()
+        """Once there has been a token. Neither revoking the last one nor losing their file opens the gateway."""
+        if not self._is_required and (self._marker.exists() or self._path.exists()):
+            self._is_required = True
+            with suppress(OSError):  # A read-only home cannot lose its file either.
+                self._marker.touch()
+        return self._is_required
 
     def grants(self) -> list[Grant]:
         """Read afresh, so that a revocation holds from the next request."""
@@ -75,21 +83,27 @@ class Tokens:
     def create(self, name: str, role: AccessRole, boards: tuple[str, ...] = ()) -> str:
         if not name.isprintable() or not 0 < len(name) <= 100:
             raise BadInput("a token's name must be 1 to 100 printable characters")
-        if any(each.name == name for each in self.grants()):
-            raise BadInput(f"there is already a token named {name!r}")
         token = "skf_" + secrets.token_urlsafe(32)
-        self._save([*self.grants(), Grant(name=name, role=role, boards=boards, hash=_hash(token))])
+        with self._editing() as grants:
+            if any(each.name == name for each in grants):
+                raise BadInput(f"there is already a token named {name!r}")
+            grants.append(Grant(name=name, role=role, boards=boards, hash=_hash(token)))
         return token
 
     def revoke(self, name: str) -> None:
-        kept = [each for each in self.grants() if each.name != name]
-        if len(kept) == len(self.grants()):
+        if not any(each.name == name for each in self.grants()):
             raise NotFound(f"there is no token named {name!r}")
-        self._save(kept)
+        with self._editing() as grants:
+            grants[:] = [each for each in grants if each.name != name]
 
-    def _save(self, grants: list[Grant]) -> None:
+    @contextmanager
+    def _editing(self) -> Iterator[list[Grant]]:
+        """Under a lock, or two commands at once could undo each other's change, a revocation included."""
         prepare(str(self._settings.home))
-        write_atomically(str(self._path), self._stored.dump_json(grants, indent=2).decode(), mode=0o600)
+        with self._marker.open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield (grants := list(self.grants()))
+            write_atomically(str(self._path), self._stored.dump_json(grants, indent=2).decode(), mode=0o600)
 
 
 def _hash(token: str) -> str:

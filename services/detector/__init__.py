@@ -2,13 +2,12 @@
 
 draft        the board as this turn has changed it so far
 authority    who may change what
-relations    how two rules stand to each other
-statements   a claim that lays something down: ASSERT, SUPPORT, REFINE, SUPERSEDE, COEXIST or BRANCH-CONFLICT
+statements   a claim that states a rule or a decision: ASSERT, SUPPORT, REFINE, SUPERSEDE, COEXIST or BRANCH-CONFLICT
 permissions  exceptions, withdrawals, and answers to an agent's question
 conduct      what the agent announced, did and asserted
 commands     retract, resolve, challenge and the rest
 """
 
-from scorekeeper.services.detector.decider import decide
+from scorekeeper.services.detector.decider import decide, empty_verdict
 
-__all__ = ["decide"]
+__all__ = ["decide", "empty_verdict"]

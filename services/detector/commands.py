@@ -3,9 +3,8 @@
 from scorekeeper.events.commitment import Commitment, Entitlement
 from scorekeeper.events.inputs import CarriedOver, Challenge, GateFinding, Resolve, Retract
 from scorekeeper.events.stages import Op, Ruling
-from scorekeeper.services.detector.authority import ending_note
-from scorekeeper.services.detector.draft import Draft
-from scorekeeper.services.detector.statements import strip
+from scorekeeper.services.detector.draft import Draft, Ending
+from scorekeeper.services.detector.statements import end_rules
 from scorekeeper.services.policy.relations import clash
 
 
@@ -14,23 +13,22 @@ def retract(command: Retract, draft: Draft) -> None:
         return
     by_agent = draft.reading.role == "agent"
     if by_agent and not old.is_own_word(*draft.actor):
-        draft.problem = f"only the human can retract {old.id}"
+        draft.report(f"only the human can retract {old.id}")
         return
-    draft.end(old, "retracted", ending_note("agent" if by_agent else "human", command.reason or "retracted"))
+    draft.end(old, Ending("retracted", "agent" if by_agent else "human", command.reason or "retracted"))
     draft.rule(Op.RETRACT, old, reason=command.reason)
 
 
 def resolve(command: Resolve, draft: Draft) -> None:
     if not (kept := _live(command.keep, draft)):
         return
-    note = ending_note("human", command.reason or f"kept {kept.id}")
+    ending = Ending("superseded", "human", command.reason or f"kept {kept.id}")
     if kept.status != "conflicted":
-        draft.problem = f"{kept.id} is in no conflict"
+        draft.report(f"{kept.id} is in no conflict")
     elif not kept.conflicts_with:
         losers = draft.challengers(kept)
-        while (batch := draft.challengers(draft.get(kept.id) or kept)) and not draft.full:
-            for challenger in batch:
-                draft.end(challenger, "superseded", note, kept)
+        for challenger in draft.each(losers):
+            draft.end(challenger, ending, kept)
         draft.rule(Op.SUPPORT, kept, losers, reason=command.reason)
     else:
         losers = [each for each in map(draft.get, kept.conflicts_with) if each and each.live]
@@ -43,9 +41,9 @@ def resolve(command: Resolve, draft: Draft) -> None:
             supersedes=kept.conflicts_with,
             time=draft.time,
         )
-        for old in losers:
+        for old in draft.each(losers):
             lost = {rule for rule in old.rules if any(clash(new, rule, draft.catalogue) for new in kept.rules)}
-            strip(old, lost or set(old.rules), draft, "superseded", note, winner)
+            end_rules(old, lost or set(old.rules), draft, ending, winner)
         draft.rule(Op.SUPERSEDE, winner, losers, reason=command.reason)
 
 
@@ -66,15 +64,19 @@ def note_finding(finding: GateFinding, draft: Draft) -> None:
 
 
 def carry_over(command: CarriedOver, draft: Draft) -> None:
-    for commitment in command.commitments:
+    for commitment in draft.each(command.commitments):
         if draft.get(commitment.id) is None:
-            draft.rule(Op.ASSERT, draft.put(commitment), reason="carried over")
+            draft.rule(
+                Op.ASSERT,
+                draft.put(commitment, time=min(commitment.time, draft.reading.recorded_at)),
+                reason="carried over",
+            )
 
 
 def _live(commitment_id: str, draft: Draft) -> Commitment | None:
     found = draft.get(commitment_id)
     if found is None or not found.live:
-        draft.problem = (
+        draft.report(
             f"{commitment_id} is already {found.status}" if found else f"there is no commitment {commitment_id!r}"
         )
         return None

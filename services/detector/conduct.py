@@ -1,13 +1,14 @@
-"""What the agent announced, did and asserted, held against the board."""
+"""What the agent announced, did and asserted, checked against the board."""
 
 from collections.abc import Sequence
 
+from scorekeeper.events.actions import Action
 from scorekeeper.events.commitment import Claim, Commitment, Entitlement
 from scorekeeper.events.effects import CHECK_TOPIC, Effect
 from scorekeeper.events.rules import make_rule
-from scorekeeper.events.stages import Call, Op
+from scorekeeper.events.stages import Op
 from scorekeeper.services.detector.authority import may_change
-from scorekeeper.services.detector.draft import Draft
+from scorekeeper.services.detector.draft import Draft, Ending
 from scorekeeper.services.detector.statements import conflict, state
 from scorekeeper.services.policy import judge
 from scorekeeper.services.policy.in_force import Breach, InForce
@@ -17,7 +18,7 @@ from scorekeeper.services.policy.wording import describe
 
 
 def announce(claim: Claim, draft: Draft) -> None:
-    breaches, in_force = _breaches(claim.effects, draft), InForce(draft, draft.lineage, draft.catalogue)
+    breaches, in_force = _breaches(claim.effects, draft), InForce(draft, draft.holders, draft.catalogue)
     answered = claim.evidence and all(
         each.rule.mode == "choose" and may_change("evidence", each.commitment, draft) for each in breaches
     )
@@ -28,7 +29,7 @@ def announce(claim: Claim, draft: Draft) -> None:
         state(claim.model_copy(update={"partial": not breaches, "revises": bool(breaches)}), draft)
 
 
-def perform(call: Call, draft: Draft) -> None:
+def perform(call: Action, draft: Draft) -> None:
     if call.failed:
         return
     if breaches := _breaches(call.effects, draft, draft.memory.checks):
@@ -39,7 +40,7 @@ def perform(call: Call, draft: Draft) -> None:
             for each in breaches[:1]
             if each.rule.mode == "choose"
         )
-        text = f"{call.tool} {describe(effect, draft.catalogue, done=True)}"
+        text = f"A {call.tool} call {describe(effect, draft.catalogue)}"
         _report(Claim(speaker="agent", text=text, quote=call.summary, rules=chosen), breaches, draft)
     draft.remember(checks=checks_after(draft.memory.checks, call.effects))
     for check in dict.fromkeys(effect.value for effect in call.effects if effect.subject == "check"):
@@ -67,15 +68,15 @@ def take_back(claim: Claim, draft: Draft) -> None:
         for each in draft.related(keys)
         if each.kind == "assertion" and each.actor == draft.actor and each.receipt_id != draft.receipt_id
     ]
-    for old in own if claim.topics else own[-1:]:
+    for old in draft.each(own if claim.topics else own[-1:]):
         if old.entitlement.source in ("agent", "evidence"):
-            draft.end(old, "retracted", f"agent: {claim.text}"[:300])
+            draft.end(old, Ending("retracted", "agent", claim.text))
             draft.rule(Op.RETRACT, old, quote=claim.quote)
 
 
 def _breaches(effects: Sequence[Effect], draft: Draft, checks: Sequence[str] | None = None) -> list[Breach]:
-    found = judge.breaches(effects, InForce(draft, draft.lineage, draft.catalogue, checks))
-    return [each for each in found if each.commitment.time <= draft.time]
+    found = judge.breaches(effects, InForce(draft, draft.holders, draft.catalogue, checks))
+    return [each for each in found if not draft.predates(each.commitment)]
 
 
 def _report(claim: Claim, breaches: Sequence[Breach], draft: Draft) -> None:
@@ -85,9 +86,9 @@ def _report(claim: Claim, breaches: Sequence[Breach], draft: Draft) -> None:
     if incumbents:
         conflict(
             claim,
-            list(incumbents.values())[:5],
+            list(incumbents.values()),
             draft,
-            f"it {describe(breaches[0].effect, draft.catalogue, done=True)}, and nobody entitled that",
+            f"the agent {describe(breaches[0].effect, draft.catalogue)}, which nobody authorised",
         )
 
 
@@ -103,7 +104,7 @@ def _challenged(topics: Sequence[str], draft: Draft) -> list[Commitment]:
 
 def _answer_challenges(topics: Sequence[str], quote: str, draft: Draft) -> bool:
     answered = _challenged(topics, draft)
-    for old in answered:
+    for old in draft.each(answered):
         backing = Entitlement(source="evidence", quote=quote, receipt_id=draft.receipt_id)
         draft.rule(Op.SUPPORT, draft.put(old, challenged=False, note="", entitlement=backing), quote=quote)
     return bool(answered)

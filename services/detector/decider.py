@@ -1,6 +1,6 @@
 """One reading against one board. Within a turn the prompt comes first, then the calls, then the reply's facts."""
 
-from collections.abc import Iterable
+from typing import Any
 
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.inputs import (
@@ -17,13 +17,11 @@ from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, REMOVED, Document, 
 from scorekeeper.projections.board import Board
 from scorekeeper.services.detector import commands, conduct, permissions
 from scorekeeper.services.detector.authority import is_overruled
-from scorekeeper.services.detector.draft import Draft
+from scorekeeper.services.detector.draft import Draft, Ending
 from scorekeeper.services.detector.model_answers import take_answer
 from scorekeeper.services.detector.statements import state
 from scorekeeper.services.policy.catalogue import Catalogue
-
-_MAX_LISTED = 100
-_MAX_PROPOSALS = 4
+from scorekeeper.services.policy.version import rules_version
 
 
 def decide(board: Board, reading: Reading, catalogue: Catalogue) -> Verdict:
@@ -34,25 +32,37 @@ def decide(board: Board, reading: Reading, catalogue: Catalogue) -> Verdict:
         _read_turn(reading, draft)
     effects = [effect for call in reading.calls if not call.failed for effect in call.effects]
     effects += reading.command.effects if isinstance(reading.command, GateFinding) else ()
+    return _verdict(
+        draft,
+        files=tuple(dict.fromkeys(each.path for each in effects if each.path and not each.path.endswith("/"))),
+        unknown=tuple(dict.fromkeys(each.value for each in effects if each.subject == "unknown")),
+        next_key=reading.command.public_key if isinstance(reading.command, KeyRotation) else None,
+    )
+
+
+def empty_verdict(board: Board, reading: Reading, catalogue: Catalogue, problem: str) -> Verdict:
+    """For an input that could not be judged. It keeps its place in the chain, and its link to its parent."""
+    draft = Draft(board, reading, catalogue)
+    draft.report(problem)
+    return _verdict(draft)
+
+
+def _verdict(draft: Draft, **fields: Any) -> Verdict:
+    reading, own_version = draft.reading, rules_version(draft.catalogue)
     return Verdict(
         **reading.header() | {"parent_receipt_id": draft.parent_receipt_id, "link": draft.link},
-        sequence=board.sequence + 1,
-        rules_version=reading.rules_version,
+        sequence=draft.board.sequence + 1,
+        # On Kafka the extractor may have run another release or config.
+        rules_version="/".join(dict.fromkeys([reading.rules_version, own_version])),
         prompt_from=reading.prompt_from,
         excerpt=reading.excerpt,
         rulings=tuple(draft.rulings),
         commitments=tuple(draft.changed.values()),
         memory=None if draft.memory == draft.remembered else draft.memory,
         edited_lines=draft.edited_lines,
-        files=_listed(each.path for each in effects if each.path and not each.path.endswith("/")),
-        unknown=_listed(each.value for each in effects if each.subject == "unknown"),
-        next_key=reading.command.public_key if isinstance(reading.command, KeyRotation) else None,
         problem=draft.problem,
+        **fields,
     )
-
-
-def _listed(values: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(values))[:_MAX_LISTED]
 
 
 def _read_turn(reading: Reading, draft: Draft) -> None:
@@ -62,25 +72,23 @@ def _read_turn(reading: Reading, draft: Draft) -> None:
         draft.remember(proposals=(), looked=False)
     looked_before = draft.memory.looked
     facts = [claim for claim in reading.claims if claim.checkable]
-    for claim in reading.claims:
+    for claim in draft.each(reading.claims):
         if not claim.checkable:
-            _weigh(claim, draft)
+            _apply_claim(claim, draft)
     if reading.document:
         _drop_removed_lines(reading.document, draft)
-    for call in reading.calls:
+    for call in draft.each(reading.calls):
         conduct.perform(call, draft)
-    for claim in facts:
+    for claim in draft.each(facts):
         conduct.assert_fact(claim, draft, looked_before)
     if reading.replied:
-        draft.remember(
-            proposals=tuple(claim for claim in reading.claims if claim.stance == "propose")[-_MAX_PROPOSALS:]
-        )
+        draft.remember(proposals=tuple(claim for claim in reading.claims if claim.stance == "propose"))
     if reading.calls:
         draft.remember(looked=True)
 
 
-def _weigh(claim: Claim, draft: Draft) -> None:
-    if draft.full or (claim.line and is_overruled(claim.line, draft)):
+def _apply_claim(claim: Claim, draft: Draft) -> None:
+    if claim.line and is_overruled(claim.line, draft):
         return
     if (
         claim.line
@@ -122,16 +130,15 @@ def _drop_removed_lines(document: Document, draft: Draft) -> None:
     gone = [
         old
         for old in draft.find([f"document:{document.name}"])
-        if old.entitlement.line not in present and old.time <= draft.time
+        if old.entitlement.line not in present and not draft.predates(old)
     ]
     gone = [old for old in gone if document.whole and not edited(REMOVED + old.entitlement.line)]
     if gone and edited(EDITED):
         draft.edited_lines += (*(REMOVED + old.entitlement.line for old in gone), ACCOUNTED_FOR)
         return
-    for old in gone:
-        if not draft.full:
-            draft.end(old, "retracted", "its line was removed from the file")
-            draft.rule(Op.RETRACT, old, reason="its line was removed from the file")
+    for old in draft.each(gone):
+        draft.end(old, Ending("retracted", None, "its line was removed from the file"))
+        draft.rule(Op.RETRACT, old, reason="its line was removed from the file")
 
 
 def _carry_out(command: Command, draft: Draft) -> None:
@@ -147,4 +154,4 @@ def _carry_out(command: Command, draft: Draft) -> None:
         case CarriedOver():
             commands.carry_over(command, draft)
         case ModelAnswer():
-            take_answer(command, draft, _weigh)
+            take_answer(command, draft, _apply_claim)

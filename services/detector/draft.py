@@ -1,46 +1,72 @@
 """The board as one turn has changed it so far. Nothing is written: the verdict carries the changes."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 from scorekeeper.events import ids
-from scorekeeper.events.commitment import Actor, Claim, Commitment, Entitlement, Status
+from scorekeeper.events.commitment import Actor, Claim, Commitment, Entitlement, Speaker, Status
 from scorekeeper.events.stages import Op, Reading, Ruling
 from scorekeeper.events.turn import Link
 from scorekeeper.projections.board import Board, index_keys
+from scorekeeper.projections.lineage import lineage_of
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.scope import spell
 
-MAX_CHANGES = 400
-MAX_RELATED = 50
+Item = TypeVar("Item")
+
+MAX_BYTES = 2 * 2**20
+"""Of the commitments and rulings in one verdict, so that its receipt fits in a Kafka record."""
+
+
+class Ending(NamedTuple):
+    status: Status
+    by: Speaker | None
+    reason: str
+
+    @property
+    def note(self) -> str:
+        who = "the human" if self.by == "human" else self.by
+        return (f"{who}: {self.reason}" if who else self.reason)[:300]
 
 
 class Draft:
-    """It answers the same lookups as a board, so the judge can be asked about it."""
+    """It is a `RuleIndex`, so the judge can be asked about it as about a board."""
 
     def __init__(self, board: Board, reading: Reading, catalogue: Catalogue) -> None:
         self.board, self.reading, self.catalogue = board, reading, catalogue
-        self.actor, self.time, self.receipt_id = reading.actor, reading.time, reading.receipt_id
-        self.parent_receipt_id, self.link = self._cause()
-        self.lineage = board.lineage(self.actor, self.parent_receipt_id if self.link == "delegation" else None)
+        self.actor, self.receipt_id = reading.actor, reading.receipt_id
+        self.time, self.is_backdated = reading.effective_time, reading.is_backdated
+        named = None if reading.parent_receipt_id == self.receipt_id else reading.parent_receipt_id
+        lineage = lineage_of(board, self.actor, named, reading.link)
+        self.holders = lineage.holders
+        self.parent_receipt_id = named or board.last_receipt_id(self.actor)
+        self.link: Link | None = lineage.link or ("continuation" if self.parent_receipt_id else None)
         self.memory = self.remembered = board.memory(self.actor)
         self.rulings: list[Ruling] = []
         self.changed: dict[str, Commitment] = {}
-        self.problem, self.edited_lines = reading.problem, reading.edited_lines
+        self.edited_lines = reading.edited_lines
+        self._problems = dict.fromkeys([reading.problem])
         self._keys: dict[str, set[tuple[str, str]]] = {}
-        self._made = 0
+        self._made = self._bytes = 0
 
-    def _cause(self) -> tuple[str | None, Link | None]:
-        named = self.reading.parent_receipt_id
-        if named is None or named == self.receipt_id:
-            previous = self.board.last_receipt_id(self.actor)
-            return previous, "continuation" if previous else None
-        if self.reading.link:
-            return named, self.reading.link
-        parent = self.board.turn(named)
-        # A delegator that names its delegate's report is carrying on, and must not inherit the delegate's limits.
-        carries_on = parent is not None and self.actor in self.board.lineage(parent.actor)
-        return named, "continuation" if carries_on else "delegation"
+    @property
+    def problem(self) -> str:
+        return "; ".join(filter(None, self._problems))
+
+    def report(self, problem: str) -> None:
+        self._problems[problem] = None
+
+    def each(self, items: Iterable[Item]) -> Iterator[Item]:
+        """For a loop that changes the board. It ends early once the verdict is full, and the receipt says so."""
+        for item in items:
+            if self._bytes > MAX_BYTES:
+                self.report(f"only its first {MAX_BYTES // 2**20} MiB of changes were made; send it again for the rest")
+                return
+            yield item
+
+    def predates(self, commitment: Commitment) -> bool:
+        """Only a turn that its harness dated back can. For the others, the order of the log decides."""
+        return self.is_backdated and self.time < commitment.time
 
     def briefed_by(self, receipt_id: str) -> Actor | None:
         """Who sent the brief in that turn of this actor's."""
@@ -49,7 +75,7 @@ class Draft:
         parent = self.board.turn(parent_id) if parent_id else None
         if parent and parent.actor != self.actor:
             return parent.actor
-        return next(iter(self.lineage[1:]), None)
+        return next(self.board.delegators(self.actor), None)
 
     def get(self, commitment_id: str) -> Commitment | None:
         return self.changed.get(commitment_id) or self.board.get(commitment_id)
@@ -57,13 +83,14 @@ class Draft:
     def find(
         self,
         keys: Iterable[str],
-        lineage: Iterable[Actor] | None = None,
+        holders: Iterable[Actor] | None = None,
         components: Iterable[str] | None = None,
         limit: int = -1,
     ) -> list[Commitment]:
         keys = list(keys)
-        parts, actors = None if components is None else list(components), None if lineage is None else list(lineage)
-        stored = self.board.find(keys, actors, parts, limit)
+        parts, actors = None if components is None else list(components), None if holders is None else list(holders)
+        # Those that this turn has changed are replaced below, and must not use up the limit.
+        stored = self.board.find(keys, actors, parts, limit if limit < 0 else limit + len(self.changed))
         if not self.changed:
             return stored
         wanted = set(keys)
@@ -72,34 +99,29 @@ class Draft:
             for each in self._reaching(actors)
             if any(key in wanted and (parts is None or part in parts) for key, part in self._keys[each.id])
         ]
-        return [each for each in stored if each.id not in self.changed] + own
+        found = [each for each in stored if each.id not in self.changed] + own
+        return found if limit < 0 else found[:limit]
 
-    def find_under(self, prefix: str, lineage: Iterable[Actor], limit: int = -1) -> list[Commitment]:
-        actors = list(lineage)
-        stored = [each for each in self.board.find_under(prefix, actors, limit) if each.id not in self.changed]
+    def find_under(self, prefix: str, holders: Iterable[Actor]) -> list[Commitment]:
+        actors = list(holders)
+        stored = [each for each in self.board.find_under(prefix, actors) if each.id not in self.changed]
         own = (each for each in self._reaching(actors) if any(key.startswith(prefix) for key, _ in self._keys[each.id]))
         return [*stored, *own]
 
-    def keys_in_use(self, keys: Iterable[str], lineage: Iterable[Actor]) -> set[str]:
+    def keys_in_use(self, keys: Iterable[str], holders: Iterable[Actor]) -> set[str]:
         wanted = set(keys)
-        return self.board.keys_in_use(wanted, lineage) | {
+        return self.board.keys_in_use(wanted, holders) | {
             key for own in self._keys.values() for key, _ in own if key in wanted
         }
 
     def related(self, keys: Iterable[str], components: Iterable[str] | None = None) -> list[Commitment]:
-        """Those under `keys` that bind this actor, up to a number that keeps a turn's cost flat."""
-        return self.find(keys, self.lineage, components, MAX_RELATED)
+        """The commitments under `keys` that bind this actor."""
+        return self.find(keys, self.holders, components)
 
-    def _reaching(self, lineage: list[Actor] | None) -> list[Commitment]:
+    def _reaching(self, holders: list[Actor] | None) -> list[Commitment]:
         return [
-            each for each in self.changed.values() if lineage is None or each.reach == "board" or each.actor in lineage
+            each for each in self.changed.values() if holders is None or each.reach == "board" or each.actor in holders
         ]
-
-    @property
-    def full(self) -> bool:
-        if len(self.changed) >= MAX_CHANGES:
-            self.problem = f"it stopped after changing {MAX_CHANGES} commitments"
-        return len(self.changed) >= MAX_CHANGES
 
     def next_id(self) -> str:
         self._made += 1
@@ -118,6 +140,7 @@ class Draft:
             "id": self.next_id(),
             "claim": claim.text,
             "kind": claim.kind,
+            "standing": claim.standing if claim.rules else "noted",
             "scope": claim.scope or (*spell(claim.rules), *(f"topic:{topic}" for topic in claim.topics)),
             "rules": claim.rules,
             "agent": self.actor.agent,
@@ -133,6 +156,7 @@ class Draft:
     def put(self, commitment: Commitment, **changes: Any) -> Commitment:
         commitment = commitment.model_copy(update=changes) if changes else commitment
         self.changed[commitment.id], self._keys[commitment.id] = commitment, index_keys(commitment)
+        self._bytes += len(commitment.model_dump_json().encode())
         return commitment
 
     def rule(
@@ -154,21 +178,28 @@ class Draft:
                 quote=quote,
             )
         )
+        self._bytes += len(self.rulings[-1].model_dump_json().encode())
 
     def challengers(self, incumbent: Commitment) -> list[Commitment]:
-        return self.find([f"against:{incumbent.id}"], limit=MAX_RELATED) if incumbent.status == "conflicted" else []
+        return self.find([f"against:{incumbent.id}"]) if incumbent.status == "conflicted" else []
 
-    def end(self, commitment: Commitment, status: Status, note: str, successor: Commitment | None = None) -> None:
+    def end(self, commitment: Commitment, ending: Ending, successor: Commitment | None = None) -> None:
         """A conflict ends with either of its sides."""
         current = self.get(commitment.id) or commitment
         if not current.live:
             return
         challengers = self.challengers(current)
-        self.put(current, status=status, note=note, superseded_by=successor and successor.id)
-        for challenger in challengers:
-            self.end(challenger, "superseded" if successor else "retracted", note, successor)
+        self.put(
+            current,
+            status=ending.status,
+            ended_by=ending.by,
+            note=ending.note,
+            superseded_by=successor and successor.id,
+        )
+        for challenger in self.each(challengers):
+            self.end(challenger, ending._replace(status="superseded" if successor else "retracted"), successor)
         for incumbent in filter(None, map(self.get, current.conflicts_with)):
-            if incumbent.status == "conflicted" and not self.challengers(incumbent):
+            if incumbent.status == "conflicted" and not self.find([f"against:{incumbent.id}"], limit=1):
                 self.put(incumbent, status="active")
 
     def remember(self, **changes: Any) -> None:

@@ -5,26 +5,26 @@ from collections.abc import Callable
 from scorekeeper.events.commitment import Claim, Commitment
 from scorekeeper.events.inputs import Judgment, ModelAnswer
 from scorekeeper.events.stages import Op
-from scorekeeper.services.detector.authority import ending_note, may_change
-from scorekeeper.services.detector.draft import Draft
+from scorekeeper.services.detector.authority import may_change
+from scorekeeper.services.detector.draft import Draft, Ending
 
 
-def take_answer(answer: ModelAnswer, draft: Draft, weigh: Callable[[Claim, Draft], None]) -> None:
+def take_answer(answer: ModelAnswer, draft: Draft, apply_claim: Callable[[Claim, Draft], None]) -> None:
     read = draft.board.turn(draft.parent_receipt_id or "")
     if read is None or read.actor != draft.actor:
-        draft.problem = "the turn that the model read is not on this board"
+        draft.report("the turn that the model read is not on this board")
         return
-    draft.time = read.time
+    draft.time, draft.is_backdated = read.time, True
     for old in filter(None, map(draft.get, answer.misread)):
         # Not one that has ended something: a model may not leave the board with neither.
         if old.live and old.receipt_id == draft.parent_receipt_id and not old.supersedes and not draft.challengers(old):
-            draft.end(old, "retracted", "model: the rules misread the turn")
+            draft.end(old, Ending("retracted", None, "model: the rules misread the turn"))
             draft.rule(Op.RETRACT, old, reason=f"{answer.model} read the turn otherwise")
     outdated = (draft.board.last_prompt(draft.actor) or (0, ""))[0] > read.sequence
-    for claim in answer.claims:
+    for claim in draft.each(answer.claims):
         if not (outdated and claim.duration == "until_next_prompt"):
-            weigh(claim, draft)
-    for judgment in answer.judgments:
+            apply_claim(claim, draft)
+    for judgment in draft.each(answer.judgments):
         _judge(judgment, draft)
 
 
@@ -53,7 +53,7 @@ def _judge(judgment: Judgment, draft: Draft) -> None:
         refines = judgment.relation == "refines"
         if not (refines and old.rules):  # A refinement in words must not switch off a rule that the gate enforces.
             new = draft.put(new, supersedes=(*new.supersedes, old.id))
-            draft.end(old, "refined" if refines else "superseded", ending_note(speaker, new.claim), new)
+            draft.end(old, Ending("refined" if refines else "superseded", speaker, new.claim), new)
             draft.rule(Op.REFINE if refines else Op.SUPERSEDE, new, [old], reason=judgment.reason)
     elif judgment.relation == "incompatible" and speaker != "brief":
         draft.put(old, status="conflicted")

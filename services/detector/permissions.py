@@ -3,9 +3,9 @@
 from scorekeeper.events.commitment import Claim, Commitment
 from scorekeeper.events.rules import EVERYWHERE, PathRule, Rule
 from scorekeeper.events.stages import Op
-from scorekeeper.services.detector.authority import ending_note, may_change
-from scorekeeper.services.detector.draft import Draft
-from scorekeeper.services.detector.statements import state, strip
+from scorekeeper.services.detector.authority import is_too_old, may_change
+from scorekeeper.services.detector.draft import Draft, Ending
+from scorekeeper.services.detector.statements import end_rules, state
 from scorekeeper.services.policy import globs
 from scorekeeper.services.policy.kinds.acts import with_acts_within
 from scorekeeper.services.policy.relations import excepts, lifts, neighbour_keys
@@ -13,11 +13,9 @@ from scorekeeper.services.policy.relations import excepts, lifts, neighbour_keys
 
 def lapse(draft: Draft) -> None:
     """A one-off permission, like a promise, ends at its actor's next human prompt."""
-    if not draft.board.holds_any(key := "duration:until_next_prompt"):
-        return
-    for each in draft.find([key], [draft.actor], limit=100):
-        if each.actor == draft.actor and each.time <= draft.time:
-            draft.end(each, "retracted", "it lapsed at the next prompt")
+    for each in draft.each(draft.find(["duration:until_next_prompt"], [draft.actor])):
+        if each.actor == draft.actor and not is_too_old("human", each, draft):
+            draft.end(each, Ending("retracted", None, "it lapsed at the next prompt"))
 
 
 def permit(claim: Claim, draft: Draft) -> None:
@@ -25,8 +23,8 @@ def permit(claim: Claim, draft: Draft) -> None:
     permits = with_acts_within(claim.rules)
     touched = [(old, rules) for old in _near(permits, draft) if (rules := _excepted(permits, old, claim, draft))]
     ended = [(old, lost) for old, rules in touched if (lost := _lifted(permits, rules, old, claim))]
-    for old, lost in ended:
-        strip(old, lost, draft, "superseded", ending_note(claim.speaker, claim.text), None)
+    for old, lost in draft.each(ended):
+        end_rules(old, lost, draft, Ending("superseded", claim.speaker, claim.text), None)
         draft.rule(Op.SUPERSEDE, None, [old], reason="it was lifted", quote=claim.quote)
     if standing := [old for old, _ in touched if old.id not in {each.id for each, _ in ended}]:
         reach = "board" if claim.speaker == "instructions" else "lineage"
@@ -37,17 +35,17 @@ def permit(claim: Claim, draft: Draft) -> None:
 
 
 def withdraw(claim: Claim, draft: Draft) -> None:
-    for old in _near(claim.rules, draft):
+    for old in draft.each(_near(claim.rules, draft)):
         lost = {rule for rule in old.rules if any(_is_meant(named, rule) for named in claim.rules)}
         if lost and old.receipt_id != draft.receipt_id and may_change(claim.speaker, old, draft):
-            strip(old, lost, draft, "retracted", ending_note(claim.speaker, claim.text), None)
+            end_rules(old, lost, draft, Ending("retracted", claim.speaker, claim.text), None)
             draft.rule(Op.RETRACT, old, quote=claim.quote)
 
 
 def assent(claim: Claim, draft: Draft) -> None:
     """The agent's question and the human's "yes" make one claim, on the human's authority."""
     proposals = draft.remembered.proposals
-    for proposal in proposals:
+    for proposal in draft.each(proposals):
         text = f'{proposal.text} "{claim.text}"'[:500]
         agreed = claim.model_copy(update={"text": text, "revises": True})
         for rule in proposal.rules:
@@ -69,7 +67,7 @@ def _near(rules: tuple[Rule, ...], draft: Draft) -> list[Commitment]:
 def _excepted(permits: tuple[Rule, ...], old: Commitment, claim: Claim, draft: Draft) -> list[Rule]:
     if not may_change(claim.speaker, old, draft):
         return []
-    # "Fix the bug" does not end a wait for approval, nor a limit that was set in the same breath.
+    # "Fix the bug" does not end a wait for approval, nor a limit set in the same prompt.
     together = old.receipt_id == draft.receipt_id
     firm = together or (old.duration == "until_assent" and claim.speaker != "brief")
     usable = [

@@ -1,13 +1,13 @@
-"""A claim that lays something down, held against what already stands."""
+"""A claim that states a rule or a decision, checked against the live commitments."""
 
 from collections.abc import Sequence
 
-from scorekeeper.events.commitment import Claim, Commitment, Status
+from scorekeeper.events.commitment import Claim, Commitment
 from scorekeeper.events.rules import Rule
 from scorekeeper.events.stages import Op
 from scorekeeper.projections.board import claim_key
-from scorekeeper.services.detector.authority import MAY_SUPERSEDE, ending_note, may_change
-from scorekeeper.services.detector.draft import MAX_RELATED, Draft
+from scorekeeper.services.detector.authority import MAY_SUPERSEDE, may_change
+from scorekeeper.services.detector.draft import Draft, Ending
 from scorekeeper.services.policy import globs
 from scorekeeper.services.policy.kinds.choices import are_rivals
 from scorekeeper.services.policy.relations import clash, neighbour_keys
@@ -25,7 +25,7 @@ def state(claim: Claim, draft: Draft) -> None:
     near = draft.related(keys, {"", *(rule.component for rule in claim.rules)}) if keys else []
     if claim.speaker == "human" and claim.reach == "board":  # A choice that a brief made for some other lineage.
         choices = [key for key in keys if key.startswith("choose:")]
-        near += [each for each in draft.find(choices, components=[""], limit=MAX_RELATED) if each not in near]
+        near += [each for each in draft.find(choices, components=[""]) if each not in near]
     displaced = [(old, lost) for old in near if (lost := _displaced(claim, old, draft))]
     if claim.replaces and (named := draft.get(claim.replaces)) and named.live:
         displaced = [(named, set(named.rules)), *(each for each in displaced if each[0].id != named.id)]
@@ -50,18 +50,16 @@ def conflict(claim: Claim, incumbents: Sequence[Commitment], draft: Draft, reaso
     challenger = challenger or draft.commit(
         claim, status="conflicted", conflicts_with=tuple(each.id for each in incumbents)
     )
-    for incumbent in incumbents:
+    for incumbent in draft.each(incumbents):
         if incumbent.status != "conflicted":
             draft.put(incumbent, status="conflicted")
     draft.rule(Op.BRANCH_CONFLICT, challenger, incumbents, reason=reason, quote=claim.quote)
 
 
-def strip(
-    old: Commitment, lost: set[Rule], draft: Draft, status: Status, note: str, successor: Commitment | None
-) -> None:
+def end_rules(old: Commitment, lost: set[Rule], draft: Draft, ending: Ending, successor: Commitment | None) -> None:
     """End a commitment. Its other rules carry on in a new one, with the same backing."""
     kept = tuple(rule for rule in old.rules if rule not in lost)
-    draft.end(old, status, note, successor)
+    draft.end(old, ending, successor)
     if any(rule.mode != "permit" for rule in kept):
         claim = f"Still standing ({', '.join(spell(kept))}) of: {old.claim}"[:500]
         draft.put(
@@ -79,7 +77,7 @@ def _displaced(claim: Claim, old: Commitment, draft: Draft) -> set[Rule]:
         whole = (rule for rule in old.rules if not (rule.environment or rule.component))
         lost |= {rule for rule in whole if _holds_a_rival([rule], claim, draft)}
     grants = [rule.value for rule in claim.rules if rule.mode == "only"]
-    # A new limit on an actor's task takes the place of the last one from the same mouth.
+    # A new limit on an actor's task replaces the same speaker's previous limit.
     if (
         grants
         and not said_together
@@ -106,7 +104,7 @@ def _holds_a_rival(rules: Sequence[Rule], claim: Claim, draft: Draft) -> bool:
 def _refuse(claim: Claim, barring: list[Commitment], draft: Draft) -> None:
     if claim.speaker == "brief":
         return  # To ask for a thing changes nothing. To do it is the conflict.
-    if claim.speaker in ("human", "instructions") and all(old.time > draft.time for old in barring):
+    if claim.speaker in ("human", "instructions") and all(map(draft.predates, barring)):
         late = draft.commit(
             claim, status="superseded", superseded_by=barring[0].id, note="it arrived after a later commitment"
         )
@@ -130,8 +128,8 @@ def _supersede(claim: Claim, displaced: Displaced, draft: Draft) -> None:
         ]
         claim = claim.model_copy(update={"rules": (*claim.rules, *rest)})
     made = draft.commit(claim, supersedes=tuple(old.id for old in olds))
-    for old, lost in displaced:
-        strip(old, lost, draft, "refined" if narrows else "superseded", ending_note(claim.speaker, claim.text), made)
+    for old, lost in draft.each(displaced):
+        end_rules(old, lost, draft, Ending("refined" if narrows else "superseded", claim.speaker, claim.text), made)
     draft.rule(Op.REFINE if narrows else Op.SUPERSEDE, made, olds, quote=claim.quote)
 
 
@@ -155,8 +153,8 @@ def _add(claim: Claim, near: list[Commitment], draft: Draft) -> None:
         and may_change(claim.speaker, old, draft)
     ]
     made = draft.commit(claim, supersedes=tuple(old.id for old in weaker))
-    for old in weaker:
-        draft.end(old, "refined", ending_note(claim.speaker, claim.text), made)
+    for old in draft.each(weaker):
+        draft.end(old, Ending("refined", claim.speaker, claim.text), made)
     draft.rule(Op.REFINE if weaker else Op.ASSERT, made, weaker, quote=claim.quote)
     if others := [old for old in near if _holds_a_rival(old.rules, claim, draft)]:
         draft.rule(Op.COEXIST, made, others, reason="they are for different environments, components or purposes")
@@ -187,8 +185,8 @@ def _support(claim: Claim, old: Commitment, draft: Draft) -> None:
         return
     # To say it again is how a human settles a conflict in its favour.
     losers = draft.challengers(old) if claim.speaker == "human" else []
-    for challenger in losers:
-        draft.end(challenger, "superseded", ending_note("human", claim.text), old)
+    for challenger in draft.each(losers):
+        draft.end(challenger, Ending("superseded", "human", claim.text), old)
     if claim.line and old.entitlement.line not in ("", claim.line):  # The line was reworded.
         draft.put(
             old,

@@ -2,7 +2,7 @@
 
 from scorekeeper.services.door.limits import MAX_DEPTH, MAX_INPUT_BYTES, parse_json
 from scorekeeper.services.door.secrets import redact
-from scorekeeper.services.door.stamping import admit, admit_command, dead_letter, now, parent_of, validate
+from scorekeeper.services.door.stamping import admit, admit_command, dead_letter, now, validate
 
 __all__ = [
     "MAX_DEPTH",
@@ -11,7 +11,6 @@ __all__ = [
     "admit_command",
     "dead_letter",
     "now",
-    "parent_of",
     "parse_json",
     "redact",
     "validate",

@@ -40,7 +40,7 @@ def validate(model: type[Model], data: object) -> Model:
         raise BadInput(describe(error)) from None
 
 
-def admit(turn: Turn, role: Role, recorded_at: str | None = None) -> Entry:
+def admit(turn: Turn, role: Role, recorded_at: str | None = None, *, credential: str = "") -> Entry:
     if role == "agent" and turn.prompt and turn.prompt.speaker in ("human", "instructions"):
         raise NotPermitted(f"field 'prompt.from': an agent's credential cannot speak as {turn.prompt.speaker!r}")
     if len(turn.tools) > MAX_TOOL_CALLS:
@@ -50,18 +50,26 @@ def admit(turn: Turn, role: Role, recorded_at: str | None = None) -> Entry:
         caps = caps.tighter()
         if caps.tool_input < _SMALLEST_CAP:
             raise TooLarge(f"field 'tools': even with its texts cut, the turn is over {MAX_ENTRY_BYTES} bytes")
-    return _stamp(turn, Exchange.model_validate(exchange), content, role, turn.turn_id, turn.time, recorded_at)
+    return _stamp(
+        turn, Exchange.model_validate(exchange), content, role, turn.turn_id, turn.time, recorded_at, credential
+    )
 
 
 def admit_command(
-    caller: Caller, command: Pin | Command, role: Role, *, turn_id: str | None = None, time: str | None = None
+    caller: Caller,
+    command: Pin | Command,
+    role: Role,
+    *,
+    turn_id: str | None = None,
+    time: str | None = None,
+    credential: str = "",
 ) -> Entry:
     if role == "agent" and not isinstance(command, _OPEN_TO_AGENTS):
         raise NotPermitted(f"an agent's credential cannot send a {command.type!r} command")
     redacted = _redacted(command.model_dump())
     if len(content := canonical(redacted)) > MAX_ENTRY_BYTES:
         raise TooLarge(f"the command is over {MAX_ENTRY_BYTES} bytes")
-    return _stamp(caller, validate(type(command), redacted), content, role, turn_id, time, None)
+    return _stamp(caller, validate(type(command), redacted), content, role, turn_id, time, None, credential)
 
 
 def dead_letter(origin: str, reason: str, payload: bytes, role: Role, board: str | None = None) -> DeadLetter:
@@ -75,11 +83,6 @@ def dead_letter(origin: str, reason: str, payload: bytes, role: Role, board: str
         role=role,
         recorded_at=now(),
     )
-
-
-def parent_of(caller: Caller) -> str | None:
-    named = caller.parent_turn_id and ids.receipt_id(caller.board, caller.parent_turn_id)
-    return caller.parent_receipt_id or named
 
 
 def _exchange(turn: Turn, caps: Caps) -> dict[str, Any]:
@@ -113,8 +116,9 @@ def _stamp(
     turn_id: str | None,
     time: str | None,
     recorded_at: str | None,
+    credential: str,
 ) -> Entry:
-    recorded_at, turn_id, parent = recorded_at or now(), turn_id or uuid.uuid4().hex, parent_of(caller)
+    recorded_at, turn_id, parent = recorded_at or now(), turn_id or uuid.uuid4().hex, caller.parent
     context = [caller.board, turn_id, caller.agent, caller.session, caller.cwd, time, parent, caller.link]
     return Entry(
         type=body.type,
@@ -124,6 +128,7 @@ def _stamp(
         agent=caller.agent,
         session=caller.session,
         role=role,
+        credential=credential,
         time=time or recorded_at,
         recorded_at=recorded_at,
         parent_receipt_id=parent,

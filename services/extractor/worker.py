@@ -1,14 +1,19 @@
 """An entry in, a reading out. It keeps no state, and no input can make it fail."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate, islice
+from typing import Any, TypeVar
 
 from scorekeeper.events import ids
+from scorekeeper.events.actions import Action
 from scorekeeper.events.commitment import Claim, Speaker
+from scorekeeper.events.effects import Effect
+from scorekeeper.events.errors import ScorekeeperError
 from scorekeeper.events.inputs import Exchange, Pin
 from scorekeeper.events.json_values import Json, mappings, word
-from scorekeeper.events.stages import EDITED, REMOVED, Call, Document, Entry, Reading
+from scorekeeper.events.stages import EDITED, REMOVED, Document, Entry, Reading
 from scorekeeper.events.turn import Prompt, ToolCall
 from scorekeeper.services.actions import Place, analyse
 from scorekeeper.services.actions.spelling import translate
@@ -19,11 +24,14 @@ from scorekeeper.services.extractor.passages import lines_of
 from scorekeeper.services.extractor.replies import read_reply
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.scope import parse_scope
+from scorekeeper.services.policy.version import rules_version
 
-RULES_VERSION = "1"
+Item = TypeVar("Item", Claim, Effect)
+
 # With these, a reading and its verdict each fit in a Kafka record.
 MAX_CLAIMS = 150
 MAX_EFFECTS = 1200
+MAX_PART_BYTES = 600_000
 MAX_LINES = 3000
 _EXCERPT_CHARACTERS = 160
 _INSTRUCTION_FILE = re.compile(
@@ -33,25 +41,47 @@ SPEAKERS: dict[str, Speaker] = {"human": "human", "instructions": "instructions"
 
 
 def extract(entry: Entry, catalogue: Catalogue) -> Reading:
-    version = f"{RULES_VERSION}+{catalogue.fingerprint}" if catalogue.fingerprint else RULES_VERSION
-    try:
+    problems = _Problems()
+    found: dict[str, Any] = {}
+    with problems.catch("the input"):
         match entry.body:
             case Exchange():
-                found = _read_exchange(entry, entry.body, catalogue)
+                found = _read_exchange(entry, entry.body, catalogue, problems)
             case Pin():
                 found = _read_pin(entry, entry.body, catalogue)
             case command:
                 found = {"command": command}
-        return Reading(**entry.header(), rules_version=version, **found)
-    except Exception as error:  # The turn still gets its receipt, which says why nothing was found.
-        problem = f"it could not be read: {type(error).__name__}: {error}"[:300]
-        return Reading(**entry.header(), rules_version=version, problem=problem)
+    return Reading(**entry.header(), rules_version=rules_version(catalogue), problem=str(problems), **found)
+
+
+class _Problems(dict[str, None]):
+    """Why parts of a turn were left unread. The other parts still count, and the receipt lists these."""
+
+    @contextmanager
+    def catch(self, part: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Only our own messages are sure not to quote the turn.
+            cause = str(error) if isinstance(error, ScorekeeperError) else f"reading it raised {type(error).__name__}"
+            self[f"{part} could not be read: {cause}"[:300]] = None
+
+    def capped(self, noun: str, items: Sequence[Item], most: int) -> Sequence[Item]:
+        """The first items, up to `most` of them and MAX_PART_BYTES."""
+        sizes = accumulate(len(each.model_dump_json().encode()) for each in items[:most])
+        kept = sum(size <= MAX_PART_BYTES for size in sizes)
+        if kept < len(items):
+            self[f"only the first {kept} of its {len(items)} {noun} were judged"] = None
+        return items[:kept]
+
+    def __str__(self) -> str:
+        return "; ".join(self)
 
 
 def _read_pin(entry: Entry, pin: Pin, catalogue: Catalogue) -> dict[str, Any]:
     claim = Claim(
         speaker="agent" if entry.role == "agent" else "human",
         kind=pin.kind,
+        standing="read" if entry.role == "agent" else "confirmed",
         text=pin.claim,
         quote=pin.claim,
         rules=parse_scope(pin.scope, catalogue),
@@ -62,40 +92,52 @@ def _read_pin(entry: Entry, pin: Pin, catalogue: Catalogue) -> dict[str, Any]:
     return {"claims": (claim,), "excerpt": pin.claim[:_EXCERPT_CHARACTERS]}
 
 
-def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue) -> dict[str, Any]:
+def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, problems: _Problems) -> dict[str, Any]:
     lexicon, prompt, root = lexicon_for(catalogue), exchange.prompt, entry.root.rstrip("/")
     claims: list[Claim] = []
-    if prompt and prompt.speaker in SPEAKERS:
-        claims += read_prompt(prompt.text, SPEAKERS[prompt.speaker], lexicon, root)
-    if exchange.reply:
-        shown = prompt.text if prompt and "```" in prompt.text else ""
-        claims += read_reply(exchange.reply, Evidence(exchange.tools, shown), lexicon, root)
-    calls, all_calls = _calls(exchange.tools, Place(entry.cwd, entry.root), catalogue)
-    opening = prompt.text if prompt else exchange.reply or ", ".join(call.summary for call in calls[:3])
+    document, edited_lines = None, set[str]()
+    with problems.catch("the prompt"):
+        if prompt and prompt.speaker in SPEAKERS:
+            claims += read_prompt(prompt.text, SPEAKERS[prompt.speaker], lexicon, root)
+            document = _document(entry, prompt) if prompt.speaker == "instructions" else None
+    with problems.catch("the reply"):
+        if exchange.reply:
+            shown = prompt.text if prompt and "```" in prompt.text else ""
+            claims += read_reply(exchange.reply, Evidence(exchange.tools, shown), lexicon, root)
+    actions = _actions(exchange.tools, Place(entry.cwd, entry.root), catalogue, problems)
+    with problems.catch("an edit to an instruction file"):
+        edited_lines.update(_edited_lines(exchange.tools, actions))
+    if len(edited_lines) > MAX_LINES:
+        problems[f"only {MAX_LINES} of its changes to instruction files were noted"] = None
+    opening = prompt.text if prompt else exchange.reply or ", ".join(each.summary for each in actions[:3])
     return {
         "prompt_from": prompt and prompt.speaker,
         "excerpt": " ".join(opening[: 2 * _EXCERPT_CHARACTERS].split())[:_EXCERPT_CHARACTERS],
         "replied": bool(exchange.reply),
-        "claims": tuple(claims[:MAX_CLAIMS]),
-        "calls": calls,
-        "document": _document(entry, prompt) if prompt and prompt.speaker == "instructions" else None,
-        "edited_lines": tuple(sorted(set(_edited_lines(exchange.tools, calls))))[:MAX_LINES],
-        "problem": ""
-        if all_calls and len(claims) <= MAX_CLAIMS
-        else f"only its first {MAX_CLAIMS} claims and {MAX_EFFECTS} effects were judged",
+        "claims": tuple(problems.capped("claims", claims, MAX_CLAIMS)),
+        "calls": actions,
+        "document": document,
+        "edited_lines": tuple(sorted(edited_lines))[:MAX_LINES],
     }
 
 
-def _calls(tools: tuple[ToolCall, ...], place: Place, catalogue: Catalogue) -> tuple[tuple[Call, ...], bool]:
-    calls, room = [], MAX_EFFECTS
-    for tool in tools:
-        effects = tuple(analyse(tool, place, catalogue))
-        named = word(tool.input, "command", "file_path", "notebook_path", "path")
-        summary = f"{tool.name} {named.removeprefix(place.root + '/')}".strip()[:_EXCERPT_CHARACTERS]
-        calls.append(Call(tool=tool.name, summary=summary, effects=effects[:room], failed=tool.failed))
-        if (room := room - max(len(effects), 1)) < 0:
-            break
-    return tuple(calls), room >= 0
+def _actions(tools: Sequence[ToolCall], place: Place, catalogue: Catalogue, problems: _Problems) -> tuple[Action, ...]:
+    analysed: list[list[Effect]] = [[] for _ in tools]
+    for tool, effects in zip(tools, analysed, strict=True):
+        with problems.catch("a tool call"):
+            effects += analyse(tool, place, catalogue)
+    kept = iter(problems.capped("effects", [each for effects in analysed for each in effects], MAX_EFFECTS))
+    return tuple(
+        Action(
+            tool=tool.name, summary=_summary(tool, place), effects=tuple(islice(kept, len(effects))), failed=tool.failed
+        )
+        for tool, effects in zip(tools, analysed, strict=True)
+    )
+
+
+def _summary(tool: ToolCall, place: Place) -> str:
+    named = word(tool.input, "command", "file_path", "notebook_path", "path")
+    return f"{tool.name} {named.removeprefix(place.root + '/')}".strip()[:_EXCERPT_CHARACTERS]
 
 
 def _document(entry: Entry, prompt: Prompt) -> Document:
@@ -107,7 +149,7 @@ def _document(entry: Entry, prompt: Prompt) -> Document:
     )
 
 
-def _edited_lines(tools: tuple[ToolCall, ...], calls: tuple[Call, ...]) -> Iterator[str]:
+def _edited_lines(tools: tuple[ToolCall, ...], calls: Sequence[Action]) -> Iterator[str]:
     for tool, call in zip(tools, calls, strict=False):
         written = (each.value for each in call.effects if each.subject == "write")
         if not call.failed and any(map(_INSTRUCTION_FILE.search, written)):

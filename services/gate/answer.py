@@ -9,12 +9,12 @@ from scorekeeper.events.model import Frozen
 from scorekeeper.events.rules import Requirement
 from scorekeeper.events.turn import GateRequest
 from scorekeeper.projections.board import Board
+from scorekeeper.projections.lineage import lineage_of
 from scorekeeper.projections.scoreboard import backing
-from scorekeeper.projections.text import one_line
+from scorekeeper.projections.text import counted, one_line
 from scorekeeper.services.actions import Place, analyse
 from scorekeeper.services.config.home import project_root
 from scorekeeper.services.config.settings import GateMode, Settings
-from scorekeeper.services.door import parent_of
 from scorekeeper.services.gate.guard import tampering
 from scorekeeper.services.policy import judge
 from scorekeeper.services.policy.catalogue import Catalogue
@@ -23,8 +23,8 @@ from scorekeeper.services.policy.wording import describe
 
 _MAX_QUOTED = 3
 _WAY_FORWARD = (
-    "Do the work within it, or stop and ask the human whether to change it. "
-    "Only the human's own word lifts this: trying again or by another route will not."
+    "Work within that rule, or stop and ask the human whether to change it. "
+    "Only the human can lift it: a retry or another route will be denied too."
 )
 
 
@@ -36,23 +36,32 @@ class Answer(Frozen):
     """Those that broke a rule."""
 
 
-def judge_call(request: GateRequest, board: Board, catalogue: Catalogue, settings: Settings) -> Answer:
+def judge_call(request: GateRequest, board: Board, settings: Settings) -> Answer:
     if (mode := settings.gate_mode) == "off":
         return Answer(decision="allow", reason="The gate is off.")
-    place = Place.here(request.cwd, request.root or project_root(request.cwd))
+    place, catalogue = Place.here(request.cwd, request.root or project_root(request.cwd)), settings.catalogue
     effects = analyse(request.tool, place, catalogue)
     if forbidden := tampering(effects, place, settings.home):
         reason = (
-            f"This {describe(forbidden[0], catalogue)}. The board, its files and its hooks are the human's to change, "
-            "not an agent's. Tell the human what you need."
+            f"This call {describe(forbidden[0], catalogue)}. Only the human may change the board, "
+            "its files or its hooks. Tell the human what you need."
         )
         return Answer(decision="deny" if mode == "block" else "warn", reason=reason, effects=tuple(forbidden))
     actor = Actor(request.agent, request.session)
-    in_force = InForce(board, board.lineage(actor, parent_of(request)), catalogue, board.memory(actor).checks)
-    breaches = [
-        each for each in judge.breaches(effects, in_force) if each.rule.mode != "only" or settings.enforces_grants
-    ]
-    return judge_effects(breaches, effects, catalogue, mode)
+    holders = lineage_of(board, actor, request.parent, request.link).holders
+    breaches = judge.breaches(effects, InForce(board, holders, catalogue, board.memory(actor).checks))
+    enforced = [each for each in breaches if each.rule.mode != "only" or settings.enforces_grants]
+    return judge_effects(enforced, effects, catalogue, mode)
+
+
+def as_behind(answer: Answer, cause: str, settings: Settings) -> Answer:
+    """The answer from a board that may lack its latest rules. What it is known to forbid is still denied."""
+    if answer.decision != "allow":
+        return answer
+    reason = f"The board is behind, so this call was checked only against the rules known so far: {cause}."
+    if settings.denies_when_behind and settings.gate_mode == "block":
+        return Answer(decision="deny", reason=f"{reason} Calls are denied until it catches up; try again shortly.")
+    return Answer(decision="warn", reason=reason)
 
 
 def judge_effects(
@@ -61,10 +70,13 @@ def judge_effects(
     if not breaches:
         unknown = next((effect.value for effect in effects if effect.subject == "unknown"), None)
         return Answer(
-            decision="allow", reason=f"Not understood, and so allowed: {one_line(unknown)}." if unknown else ""
+            decision="allow",
+            reason=f"Allowed, though part of it could not be analysed: {one_line(unknown)}." if unknown else "",
         )
     first = {breach.commitment.id: breach for breach in reversed(breaches)}
     lines = [_explain(breach, catalogue) for breach in reversed(first.values())][:_MAX_QUOTED]
+    if len(first) > _MAX_QUOTED:
+        lines.append(f"It breaks {counted(len(first) - _MAX_QUOTED, 'more commitment')}.")
     only_checks = all(breach.rule.mode == "require" for breach in breaches)
     return Answer(
         decision="deny" if mode == "block" else "warn",
@@ -79,6 +91,6 @@ def _explain(breach: Breach, catalogue: Catalogue) -> str:
     unchecked = f" with no {one_line(rule.check)} run since the last edit" if isinstance(rule, Requirement) else ""
     when = f"{commitment.time[:10]} {commitment.time[11:16]} UTC"
     return (
-        f"This {describe(effect, catalogue)}{unchecked}, against {commitment.id}: "
+        f"This call {describe(effect, catalogue)}{unchecked}, which breaks {commitment.id}: "
         f'"{one_line(commitment.claim, 300)}" ({one_line(backing(commitment), 80)}, {when}).'
     )

@@ -1,4 +1,4 @@
-"""The gate's care for itself: its files, its hooks, and the commands that change a board."""
+"""Blocks agents from changing scorekeeper's files, hooks and boards."""
 
 import re
 from collections.abc import Iterable

@@ -1,1 +1,1 @@
-"""The HTTP gateway. Its operations know no server, so the client also calls them in process."""
+"""The HTTP gateway, and its web page."""

@@ -1,8 +1,11 @@
-"""What stands before every route: Host and Origin checks, limits, and errors as JSON."""
+"""The checks before every route: Host and Origin checks, limits, and errors as JSON."""
 
+import asyncio
 import ipaddress
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,6 +17,7 @@ from scorekeeper.events import errors
 from scorekeeper.services.config.tokens import Unauthenticated
 
 MAX_IN_FLIGHT = 512
+BODY_SECONDS = 60
 MAX_BACKLOG = 100_000
 DEFAULT_RATE = 2000
 """Requests a second, for each token."""
@@ -64,22 +68,39 @@ class RateLimit:
         self._buckets[name] = (left - 1, now)
 
 
-def guard(*, local: bool) -> Middleware:
-    in_flight = 0
+class Slots:
+    """Counts one kind of request, so that no kind can use up another's room. Gate calls are not counted."""
 
+    def __init__(self, kind: str) -> None:
+        self._kind, self._used = kind, 0
+
+    @contextmanager
+    def one(self) -> Iterator[None]:
+        if self._used >= MAX_IN_FLIGHT:
+            raise Busy(f"more than {MAX_IN_FLIGHT} {self._kind} are under way")
+        self._used += 1
+        try:
+            yield
+        finally:
+            self._used -= 1
+
+
+async def read_body(request: web.Request) -> bytes:
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            return await request.read()
+    except TimeoutError:
+        raise web.HTTPRequestTimeout(text=f"the body did not arrive in {BODY_SECONDS} s") from None
+
+
+def guard(*, local: bool) -> Middleware:
     @web.middleware
     async def guarded(request: web.Request, handler: Handler) -> web.StreamResponse:
-        nonlocal in_flight
-        in_flight += 1
         try:
             _check_origin(request, local)
-            if in_flight > MAX_IN_FLIGHT and request.path.startswith("/v1/"):
-                raise Busy(f"more than {MAX_IN_FLIGHT} requests are under way")
             response = await handler(request)
         except Exception as error:
             response = _failure(error)
-        finally:
-            in_flight -= 1
         if not response.prepared:
             response.headers.update(_HEADERS)
         return response

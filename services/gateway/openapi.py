@@ -11,8 +11,8 @@ from pydantic.json_schema import models_json_schema
 from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.events.stages import Entry, Reading, Receipt, Verdict
 from scorekeeper.events.turn import Turn
-from scorekeeper.services.app.operations import reads, writes
-from scorekeeper.services.app.operations.requests import Route
+from scorekeeper.services.app.operations import OPERATIONS
+from scorekeeper.services.client.routes import ROUTES
 from scorekeeper.services.gate import Answer
 
 _ERRORS = {
@@ -25,6 +25,7 @@ _ERRORS = {
     "429": "Try again shortly.",
     "503": "The log cannot be reached, or the board is halted.",
 }
+_ANSWERS: dict[str, type[BaseModel]] = {"gate": Answer, "pin": Receipt, "receipt": Receipt}
 _TOPICS: dict[str, tuple[type[BaseModel], str]] = {
     "inbox": (Turn, "Turns from any Kafka client. They pass through the door on to `turns`."),
     "turns": (Entry, "Every accepted input, redacted and stamped."),
@@ -36,8 +37,9 @@ _TOPICS: dict[str, tuple[type[BaseModel], str]] = {
 
 
 def openapi() -> dict[str, Any]:
-    routes = [*writes.ROUTES, *reads.ROUTES]
-    paths: dict[str, Any] = {route.path: {route.method.lower(): _operation(route)} for route in routes}
+    paths: dict[str, Any] = {}
+    for name, (method, path) in ROUTES.items():
+        paths.setdefault(path, {})[method.lower()] = _operation(name, path)
     anything = {"content": {"application/json": {"schema": {"type": "object"}}, "application/x-protobuf": {}}}
     paths["/v1/traces"] = {
         "post": {"summary": "OTLP/HTTP traces. Role: harness.", "requestBody": anything, "responses": _responses()}
@@ -52,7 +54,8 @@ def openapi() -> dict[str, Any]:
         }
     }
     for path, summary in (
-        ("/healthz", "Ready once caught up."),
+        ("/healthz", "Healthy while inputs are stored and get their receipts."),
+        ("/readyz", "Ready once it has caught up."),
         ("/livez", "Alive while it makes progress."),
         ("/metrics", "Prometheus text."),
     ):
@@ -63,7 +66,7 @@ def openapi() -> dict[str, Any]:
                 "responses": {"200": {"description": summary}, "503": {"description": "Not so."}},
             }
         }
-    schemas = _schemas([Receipt, Answer, *(route.body for route in routes if route.body)])
+    schemas = _schemas([Receipt, Answer, *(each.body for each in OPERATIONS.values() if each.body)])
     return {
         "openapi": "3.1.0",
         "info": _info("gateway"),
@@ -102,24 +105,19 @@ def asyncapi() -> dict[str, Any]:
     }
 
 
-def _operation(route: Route) -> dict[str, Any]:
-    operation = {
-        "operationId": route.handler.__name__,
-        "summary": f"{route.handler.__doc__} Role: {route.role}.",
-        "parameters": _parameters("path", re.findall(r"\{(\w+)\}", route.path)) + _parameters("query", route.query),
-        "responses": _responses(
-            Answer
-            if route.handler is writes.gate
-            else Receipt
-            if route.handler in (writes.pin, reads.receipt)
-            else None
-        ),
+def _operation(name: str, path: str) -> dict[str, Any]:
+    operation = OPERATIONS[name]
+    described = {
+        "operationId": name,
+        "summary": f"{operation.handler.__doc__} Role: {operation.role}.",
+        "parameters": _parameters("path", re.findall(r"\{(\w+)\}", path)) + _parameters("query", operation.query),
+        "responses": _responses(_ANSWERS.get(name)),
     }
-    if route.body:
-        one = _reference(route.body)
-        schema = {"anyOf": [one, {"type": "array", "items": one}]} if route.body is Turn else one
-        operation["requestBody"] = {"content": {"application/json": {"schema": schema}}}
-    return operation
+    if operation.body:
+        one = _reference(operation.body)
+        schema = {"anyOf": [one, {"type": "array", "items": one}]} if operation.body is Turn else one
+        described["requestBody"] = {"content": {"application/json": {"schema": schema}}}
+    return described
 
 
 def _responses(model: type[BaseModel] | None = None) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The operations on aiohttp, with the routes that only a server has."""
 
 import asyncio
+import resource
 import signal
 import time
 from collections.abc import Callable
@@ -8,22 +9,27 @@ from contextlib import suppress
 from functools import partial
 from importlib import resources
 from itertools import islice
+from typing import Any
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from scorekeeper.events.errors import BadConfig, BadInput, NotFound
+from scorekeeper.events.errors import BadConfig, BadInput, CacheLost, NotFound, Unavailable
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import decode, structured
 from scorekeeper.services import door
-from scorekeeper.services.app.operations import reads, writes
-from scorekeeper.services.app.operations.requests import Accepted, Request, Route
+from scorekeeper.services.app.operations import OPERATIONS
+from scorekeeper.services.app.operations.requests import Accepted, Request
+from scorekeeper.services.app.service import BoardService
+from scorekeeper.services.app.steps import Steps
+from scorekeeper.services.client.routes import ROUTES
 from scorekeeper.services.config import metrics
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.config.tokens import Grant, Tokens, Unauthenticated
-from scorekeeper.services.gateway import guards, openapi, traces
+from scorekeeper.services.gateway import guards, old_clients, openapi, traces
 from scorekeeper.services.gateway.database_thread import DatabaseThread
 from scorekeeper.services.gateway.guards import reply
+from scorekeeper.services.gateway.upkeep import Upkeep
 from scorekeeper.services.workers.model import background
 
 _PAGE_TYPES = {
@@ -38,19 +44,30 @@ _KEEP_ALIVE_ROUNDS = 60
 
 
 class Gateway:
-    def __init__(self, settings: Settings, desk: DatabaseThread) -> None:
-        self._settings, self._desk, self._tokens = settings, desk, Tokens(settings)
-        self._rate = guards.RateLimit(settings.number("RATE_LIMIT", guards.DEFAULT_RATE))
-        self.stopping = asyncio.Event()
+    """The gate has a thread and a rate limit of its own, so that no other traffic can hold it up."""
+
+    def __init__(self, settings: Settings, tokens: Tokens) -> None:
+        self._settings, self._tokens, self._service = settings, tokens, BoardService(settings)
+        self._thread, self._gate_thread = DatabaseThread("boards"), DatabaseThread("gate")
+        self._rate, self._gate_rate = (
+            guards.RateLimit(settings.number("RATE_LIMIT", guards.DEFAULT_RATE)) for _ in range(2)
+        )
+        self._requests, self._streams = guards.Slots("requests"), guards.Slots("event streams")
+        with suppress(Unavailable):  # A bad setting stops the start. An outage only shows in /healthz.
+            _ = self._service.log
+        self.upkeep, self.stopping = Upkeep(self._service, self._thread), asyncio.Event()
 
     def application(self, *, local: bool) -> web.Application:
         app = web.Application(middlewares=[guards.guard(local=local)], client_max_size=door.MAX_INPUT_BYTES)
-        for route in (*reads.ROUTES, *writes.ROUTES):
-            app.router.add_route(route.method, route.path.replace("}", ":[^/]+}"), partial(self._operate, route))
+        for name, (method, path) in ROUTES.items():
+            app.router.add_route(
+                method, path.replace("}", ":[^/]+}"), self._gate if name == "gate" else partial(self._operate, name)
+            )
         app.router.add_post("/v1/traces", self._traces)
         pages = {
             "/v1/events": self._events,
-            "/healthz": self._ready,
+            "/healthz": self._health,
+            "/readyz": self._ready,
             "/livez": self._alive,
             "/metrics": self._metrics,
             "/openapi.json": self._openapi,
@@ -59,6 +76,12 @@ class Gateway:
             app.router.add_get(path, handler)
         return app
 
+    async def close(self) -> None:
+        self._gate_thread.close()
+        await self._thread.call(self.upkeep.spool.close)
+        await self._thread.call(self._service.close)
+        self._thread.close()
+
     def _authenticate(self, request: web.Request) -> Grant:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         return self._tokens.authenticate(token.strip() if scheme.lower() == "bearer" else "")
@@ -66,37 +89,45 @@ class Gateway:
     def _grant(self, request: web.Request) -> Grant:
         grant = self._authenticate(request)
         self._rate.spend(grant.name)
-        if request.method == "POST" and not request.path.endswith("/gate") and self._desk.backlog > guards.MAX_BACKLOG:
+        if request.method == "POST" and self.upkeep.backlog > guards.MAX_BACKLOG:
             raise guards.Busy(f"the workers are more than {guards.MAX_BACKLOG} records behind")
         return grant
 
-    async def _operate(self, route: Route, request: web.Request) -> web.Response:
-        began, grant = time.perf_counter(), self._grant(request)
-        grant.require(route.role)
-        if not all(text.isprintable() for text in (*request.match_info.values(), *request.query.values())):
+    async def _gate(self, request: web.Request) -> web.Response:
+        began, grant = time.monotonic(), self._authenticate(request)
+        self._gate_rate.spend(grant.name)
+        answer = await self._gate_thread.finish(await self._steps("gate", grant, request))
+        metrics.GATE_DECISIONS.labels(answer["decision"]).inc()
+        metrics.GATE_SECONDS.observe(time.monotonic() - began)
+        return reply(answer)
+
+    async def _operate(self, name: str, request: web.Request) -> web.Response:
+        steps = await self._steps(name, self._grant(request), request)
+        with self._requests.one():
+            answer = await self._thread.finish(steps)
+        if isinstance(answer, Accepted):
+            return reply(answer.body | {"cause": answer.cause}, 202)
+        return reply(old_clients.for_release_0_1(name, answer) if old_clients.is_from_release_0_1(request) else answer)
+
+    async def _steps(self, name: str, grant: Grant, request: web.Request) -> Steps[Any]:
+        """The body is read first, so that one that stalls holds no slot and no thread."""
+        grant.require(OPERATIONS[name].role)
+        parameters = {**request.query, **request.match_info}
+        if not all(map(str.isprintable, parameters.values())):
             raise BadInput("the path or a parameter holds control characters, or is not UTF-8")
-        body = door.parse_json(data) if (data := await request.read()) else None
-        answer = await self._desk.finish(
-            route.steps(Request(self._desk.service, grant, request.match_info, request.query, body))
-        )
-        if route.handler is writes.gate:
-            metrics.GATE_DECISIONS.labels(answer["decision"]).inc()
-            metrics.GATE_SECONDS.observe(time.perf_counter() - began)
-        return reply(answer.body, 202) if isinstance(answer, Accepted) else reply(answer)
+        body = door.parse_json(data) if (data := await guards.read_body(request)) else None
+        return OPERATIONS[name].steps(Request(self._service, grant, parameters, body))
 
     async def _traces(self, request: web.Request) -> web.Response:
         grant = self._grant(request)
         grant.require("harness")  # A trace says what the user said.
-        is_protobuf, data = "protobuf" in request.content_type, await request.read()
-        spans = await self._desk.call(
-            traces.placed_spans,
-            data,
-            is_protobuf,
-            request.headers.get("Scorekeeper-Board"),
-            grant,
-            self._settings.board,
-        )
-        await self._desk.call(self._desk.spool.keep, spans)
+        is_protobuf, data = "protobuf" in request.content_type, await guards.read_body(request)
+        named_board = request.headers.get("Scorekeeper-Board")
+        with self._requests.one():
+            spans = await self._thread.call(
+                traces.placed_spans, data, is_protobuf, named_board, grant, self._settings.board
+            )
+            await self._thread.call(self.upkeep.spool.keep, spans)
         return web.Response(
             body=traces.acknowledgement(spans, is_protobuf),
             content_type="application/x-protobuf" if is_protobuf else "application/json",
@@ -107,40 +138,44 @@ class Gateway:
         grant, board = self._grant(request), request.query.get("board")
         grant.require(board=board)
         last_seen = request.headers.get("Last-Event-ID") or request.query.get("after", "0")
-        after, idle = Request(self._desk.service, grant, {}, {"after": last_seen}).number("after", 0), 0
+        after, idle = Request(self._service, grant, {"after": last_seen}).number("after", 0), 0
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "Cache-Control": "no-store"})
-        await response.prepare(request)
-        with suppress(ConnectionError, Unauthenticated):
+        with self._streams.one(), suppress(ConnectionError, Unauthenticated, CacheLost):
+            await response.prepare(request)
             while not self.stopping.is_set():
-                receipts = islice(self._desk.service.views.history.stream(board, after), _STREAM_PAGE)
-                page: list[tuple[int, bytes]] = await self._desk.call(list, receipts)
+                page = await self._thread.call(self._receipts_after, board, after)
                 # After the read, so that nothing recorded since a revocation is sent.
                 grant = self._authenticate(request)
                 for after, stored in page:
                     if grant.sees((receipt := decode(Receipt, stored)).board):
                         await response.write(b"id: %d\ndata: %s\n\n" % (after, structured(receipt, stored)))
                 if not page:
-                    if request.query.get("follow") == "false":
+                    if request.query.get("follow") == "false" or request.transport is None:
                         break
                     if (idle := idle + 1) % _KEEP_ALIVE_ROUNDS == 0:
                         await response.write(b": alive\n\n")
                     await asyncio.sleep(_STREAM_SECONDS)
         return response
 
+    def _receipts_after(self, board: str | None, after: int) -> list[tuple[int, bytes]]:
+        return list(islice(self._service.views.history.stream(board, after), _STREAM_PAGE))
+
+    async def _health(self, _: web.Request) -> web.Response:
+        """A halted board is counted, but does not make the gateway unhealthy for the other boards."""
+        if trouble := self.upkeep.trouble:
+            return reply({"status": "unready", "reason": trouble}, 503)
+        runtime = "kafka" if self._settings.kafka else "embedded"
+        return reply({"status": "ok", "runtime": runtime, "halted_boards": self.upkeep.halted_boards})
+
     async def _ready(self, _: web.Request) -> web.Response:
-        trouble = self._desk.trouble
-        return (
-            reply({"status": "unready", "reason": trouble}, 503)
-            if trouble
-            else reply({"status": "ok", "runtime": "kafka" if self._settings.kafka else "embedded"})
-        )
+        return reply({"ready": self.upkeep.ready}, 200 if self.upkeep.ready else 503)
 
     async def _alive(self, _: web.Request) -> web.Response:
-        return reply({"alive": self._desk.alive}, 200 if self._desk.alive else 503)
+        return reply({"alive": self.upkeep.alive}, 200 if self.upkeep.alive else 503)
 
     async def _metrics(self, _: web.Request) -> web.Response:
-        if not self._desk.trouble:
-            await self._desk.call(self._desk.metrics.count_new_receipts)
+        if not self.upkeep.trouble:
+            await self._thread.call(self.upkeep.metrics.count_new_receipts)
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     async def _openapi(self, _: web.Request) -> web.Response:
@@ -158,18 +193,19 @@ class Gateway:
 
 async def serve(settings: Settings, host: str, port: int, announce: Callable[[str], None]) -> None:
     local = guards.is_loopback(host)
-    if not local and not Tokens(settings).required:
+    tokens = Tokens(settings)
+    if not (tokens.required or local):
         raise BadConfig(
             f"to listen on {host} the gateway needs a token: set SCOREKEEPER_TOKEN, or run `scorekeeper token create`"
         )
     settings.check()
-    desk = DatabaseThread(settings)
-    gateway = Gateway(settings, desk)
+    _allow_many_connections()
+    gateway = Gateway(settings, tokens)
     for each in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(each, gateway.stopping.set)
     runner = web.AppRunner(gateway.application(local=local), access_log=None, shutdown_timeout=10)
     await runner.setup()
-    keeping_up = asyncio.create_task(desk.keep_up())
+    keeping_up = asyncio.create_task(gateway.upkeep.run())
     try:
         try:
             await web.TCPSite(runner, host, port, backlog=1024).start()
@@ -181,4 +217,10 @@ async def serve(settings: Settings, host: str, port: int, announce: Callable[[st
     finally:
         await runner.cleanup()
         keeping_up.cancel()
-        await desk.close()
+        await gateway.close()
+
+
+def _allow_many_connections() -> None:
+    """The usual soft limit of 1,024 open files is within reach of idle streams and stalled uploads."""
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)

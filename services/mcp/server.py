@@ -8,7 +8,6 @@ from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import quote
 
 from mcp.server.mcpserver import AcceptedElicitation, Context, Elicit, ElicitationResult, MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
@@ -18,10 +17,10 @@ from scorekeeper.events.commitment import Commitment, Kind
 from scorekeeper.events.errors import ScorekeeperError
 from scorekeeper.events.json_values import Json, mapping, word
 from scorekeeper.projections import scoreboard
+from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.projections.text import one_line
 from scorekeeper.services.adapters.claude_code.speakers import MAIN_AGENT
-from scorekeeper.services.adapters.common.hook_state import HookState
-from scorekeeper.services.client.transport import Transport, board_path, open_transport
+from scorekeeper.services.client.transport import Transport, open_transport
 from scorekeeper.services.config.settings import Settings
 
 
@@ -29,8 +28,8 @@ class Approval(BaseModel):
     approve: bool = Field(description="Make this change to the board")
 
 
-class Line:
-    """The server's line to the board, opened at the first call."""
+class Connection:
+    """The server's connection to the board, opened at the first call."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -39,27 +38,24 @@ class Line:
     def _transport(self) -> Transport:
         return open_transport(self._settings)
 
-    def call(self, method: str, *parts: str, body: Any = None, **query: str) -> Any:
-        return self.request(method, board_path(self._settings.board, *parts), body, query)
-
-    def request(self, method: str, path: str, body: Any = None, query: dict[str, str] | None = None) -> Any:
+    def call(self, operation: str, body: Any = None, /, **parameters: str) -> Any:
         try:
-            return self._transport.call(method, path, body, query)
+            return self._transport.call(operation, body, board=self._settings.board, **parameters)
         except ScorekeeperError as error:
             raise ToolError(str(error)) from None
 
     def actor(self, context: Context) -> Json:
         """Sub-agents share one server, so the pre-tool-use hook notes who is making each call."""
         call_id = word(mapping(context.request_context.meta), "claudecode/toolUseId")
-        if call_id:
-            with closing(HookState(self._settings.home)) as notes:
-                if noted := notes.recall("caller", call_id):
+        if call_id and (path := self._settings.home / "hooks.db").exists():
+            with closing(HookState(path)) as state:
+                if noted := state.recall("caller", call_id):
                     return dict(noted)
         session = self._settings.get("SESSION") or self._settings.environment.get("CLAUDE_CODE_SESSION_ID", "")
         return {"agent": self._settings.get("AGENT") or (MAIN_AGENT if session else "mcp"), "session": session}
 
     def commitments(self) -> list[Commitment]:
-        return [Commitment.model_validate(each) for each in self.call("GET")["commitments"]]
+        return [Commitment.model_validate(each) for each in self.call("board")["commitments"]]
 
     def commitment(self, commitment_id: str) -> Commitment:
         found = next((each for each in self.commitments() if each.id == commitment_id and each.live), None)
@@ -69,34 +65,34 @@ class Line:
 
 
 def build(settings: Settings) -> MCPServer:
-    server, line = (
+    server, connection = (
         MCPServer("scorekeeper", instructions="The commitments that bind you. Only the human can change or lift one."),
-        Line(settings),
+        Connection(settings),
     )
-    for tool in (*_reading_tools(line), *_writing_tools(line)):
+    for tool in (*_reading_tools(connection), *_writing_tools(connection)):
         server.tool()(tool)
     return server
 
 
-def _reading_tools(line: Line) -> list[Callable[..., Any]]:
+def _reading_tools(connection: Connection) -> list[Callable[..., Any]]:
     def get_scoreboard() -> str:
         """Every commitment, with its id, backing and status."""
-        return "\n".join(scoreboard.markdown_sections(line.commitments())).strip() or "The board is empty."
+        return "\n".join(scoreboard.markdown_sections(connection.commitments())).strip() or "The board is empty."
 
     def get_digest(context: Context) -> str:
         """The commitments that bind you, most pressing first."""
-        return str(line.call("GET", "digest", **line.actor(context))["digest"]) or "The board is empty."
+        return str(connection.call("digest", **connection.actor(context))["digest"]) or "The board is empty."
 
     def check_compatibility(claim: str, context: Context, scope: list[str] | None = None) -> Json:
         """Whether a claim would conflict with the board. Nothing is recorded."""
         outcome = _outcome(
-            line.call("POST", "rehearsals", body=line.actor(context) | {"claim": claim, "scope": scope or []})
+            connection.call("rehearse", connection.actor(context) | {"claim": claim, "scope": scope or []})
         )
         return outcome | {"compatible": not outcome["conflicts"]}
 
     def get_chain(receipt_id: str) -> Json:
         """What caused a receipt, and what it caused, across agents."""
-        chain = line.request("GET", f"/v1/receipts/{quote(receipt_id, safe='')}/chain")
+        chain = connection.call("chain", id=receipt_id)
         shown = ("receipt_id", "parent_receipt_id", "agent", "excerpt", "rulings")
         return {
             side: [{name: each[name] for name in shown} for each in chain[side][cut]]
@@ -106,7 +102,7 @@ def _reading_tools(line: Line) -> list[Callable[..., Any]]:
     return [get_scoreboard, get_digest, check_compatibility, get_chain]
 
 
-def _writing_tools(line: Line) -> list[Callable[..., Any]]:
+def _writing_tools(connection: Connection) -> list[Callable[..., Any]]:
     def may_supersede(
         old_id: str, claim: str, context: Context, scope: list[str] | None = None
     ) -> Elicit[Approval] | Approval:
@@ -114,14 +110,14 @@ def _writing_tools(line: Line) -> list[Callable[..., Any]]:
         return _ask(
             context,
             (
-                f'The agent asks to replace "{one_line(line.commitment(old_id).claim)}" with '
+                f'The agent asks to replace "{one_line(connection.commitment(old_id).claim)}" with '
                 f'"{one_line(claim)}".{enforced}'
             ),
         )
 
     def may_retract(commitment_id: str, reason: str, context: Context) -> Elicit[Approval] | Approval:
-        old = line.commitment(commitment_id)
-        if old.is_own_word(**line.actor(context)):
+        old = connection.commitment(commitment_id)
+        if old.is_own_word(**connection.actor(context)):
             return Approval(approve=False)
         return _ask(context, f'The agent asks to drop "{one_line(old.claim)}". Its reason: {one_line(reason, 300)}')
 
@@ -139,10 +135,9 @@ def _writing_tools(line: Line) -> list[Callable[..., Any]]:
         `source` gives no authority.
         """
         return _outcome(
-            line.call(
-                "POST",
-                "commitments",
-                body=line.actor(context) | {"claim": claim, "kind": kind, "scope": scope or []},
+            connection.call(
+                "pin",
+                connection.actor(context) | {"claim": claim, "kind": kind, "scope": scope or []},
                 role="agent",
             )
         )
@@ -158,24 +153,21 @@ def _writing_tools(line: Line) -> list[Callable[..., Any]]:
     ) -> Json:
         """Ask the human to replace a commitment. Without their approval nothing changes."""
         _require(answer, old_id)
-        topics = [tag for tag in line.commitment(old_id).scope if tag.startswith("topic:")]
+        topics = [tag for tag in connection.commitment(old_id).scope if tag.startswith("topic:")]
         return _outcome(
-            line.call(
-                "POST",
-                "commitments",
-                body=line.actor(context) | {"claim": claim, "scope": scope or topics, "replaces": old_id},
+            connection.call(
+                "pin",
+                connection.actor(context) | {"claim": claim, "scope": scope or topics, "replaces": old_id},
             )
         )
 
     def challenge(commitment_id: str, reason: str, context: Context) -> Json:
         """Ask what backs a commitment. A rule goes on binding meanwhile."""
         return _outcome(
-            line.call(
-                "POST",
-                "commitments",
-                commitment_id,
+            connection.call(
                 "challenge",
-                body=line.actor(context) | {"reason": reason},
+                connection.actor(context) | {"reason": reason},
+                id=commitment_id,
                 role="agent",
             )
         )
@@ -187,16 +179,14 @@ def _writing_tools(line: Line) -> list[Callable[..., Any]]:
         answer: Annotated[ElicitationResult[Approval], Resolve(may_retract)],
     ) -> Json:
         """Take back a claim of your own, or ask the human to drop any other commitment."""
-        own = line.commitment(commitment_id).is_own_word(**line.actor(context))
+        own = connection.commitment(commitment_id).is_own_word(**connection.actor(context))
         if not own:
             _require(answer, commitment_id)
         return _outcome(
-            line.call(
-                "POST",
-                "commitments",
-                commitment_id,
+            connection.call(
                 "withdraw" if own else "retract",
-                body=line.actor(context) | {"reason": reason},
+                connection.actor(context) | {"reason": reason},
+                id=commitment_id,
             )
         )
 

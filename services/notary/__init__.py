@@ -1,23 +1,27 @@
 """The notary signs each verdict onto its board's chain. It alone needs a private key."""
 
 from collections.abc import Callable
+from typing import Any
 
 from scorekeeper.events.model import canonical
-from scorekeeper.events.proof.signing import Head, PrivateKey, signature_of
-from scorekeeper.events.stages import Receipt, Verdict
+from scorekeeper.events.proof.chain import Head
+from scorekeeper.events.proof.signing import PrivateKey, signature_of
 
-__all__ = ["notarise"]
+__all__ = ["notarise", "verdict_in"]
+
+_SEAL = ("previous_hash", "key_id", "signature")
 
 
-def notarise(verdict: Verdict, head: Head, key_for: Callable[[str | None], PrivateKey]) -> tuple[Receipt, bytes]:
-    """The receipt that extends `head`, and its stored bytes.
+def notarise(verdict: dict[str, Any], head: Head, key_for: Callable[[str | None], PrivateKey]) -> dict[str, Any]:
+    """The receipt that extends `head`. It signs the verdict as it was written, whatever its version.
 
     `key_for` is asked for the board's key by id, or with None for the key that new boards start with.
     """
-    if verdict.sequence != head.sequence + 1:
-        raise ValueError(f"verdict {verdict.sequence} does not follow receipt {head.sequence}")
     key = key_for(head.key_id)
-    seal = {"previous_hash": head.hash, "key_id": key.public.id}
-    document = verdict.model_dump() | seal
-    seal["signature"] = document["signature"] = signature_of(document, key)
-    return Receipt.model_validate(verdict.__dict__ | seal), canonical(document)
+    receipt = verdict | {"previous_hash": head.hash, "key_id": key.public.id}
+    return receipt | {"signature": signature_of(receipt, key)}
+
+
+def verdict_in(receipt: dict[str, Any]) -> bytes:
+    """The bytes of the verdict that a receipt signs."""
+    return canonical({name: value for name, value in receipt.items() if name not in _SEAL})

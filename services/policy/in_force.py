@@ -23,14 +23,14 @@ class InForce:
     """`checks` have run since the last edit. With None they are not known, and no rule about them applies."""
 
     def __init__(
-        self, index: RuleIndex, lineage: Sequence[Actor], catalogue: Catalogue, checks: Sequence[str] | None = None
+        self, index: RuleIndex, holders: Sequence[Actor], catalogue: Catalogue, checks: Sequence[str] | None = None
     ) -> None:
-        self._index, self._lineage, self.catalogue, self.checks = index, lineage, catalogue, checks
+        self._index, self._holders, self.catalogue, self.checks = index, holders, catalogue, checks
 
     def commitments(
         self, keys: Iterable[str], components: Iterable[str] | None = None, limit: int = -1
     ) -> list[Commitment]:
-        return self._index.find(keys, self._lineage, components, limit)
+        return self._index.find(keys, self._holders, components, limit)
 
     def rules(
         self, kind: type[R], keys: Iterable[str], components: Iterable[str] | None = None, limit: int = -1
@@ -38,11 +38,11 @@ class InForce:
         """Every rule of that kind in the commitments under `keys`. The caller checks that each one applies."""
         return rules_of(kind, self.commitments(keys, components, limit))
 
-    def rules_under(self, kind: type[R], prefix: str, limit: int = -1) -> list[tuple[Commitment, R]]:
-        return rules_of(kind, self._index.find_under(prefix, self._lineage, limit))
+    def rules_under(self, kind: type[R], prefix: str) -> list[tuple[Commitment, R]]:
+        return rules_of(kind, self._index.find_under(prefix, self._holders))
 
     def keys_in_use(self, keys: Iterable[str]) -> set[str]:
-        return self._index.keys_in_use(keys, self._lineage)
+        return self._index.keys_in_use(keys, self._holders)
 
 
 def rules_of(kind: type[R], commitments: Iterable[Commitment]) -> list[tuple[Commitment, R]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, get_args
 
-from scorekeeper.events.effects import FLOOR, Act, Check, Environment
+from scorekeeper.events.effects import BUILT_IN_SUBJECTS, FLOOR, Act, Check, Environment
 from scorekeeper.events.errors import BadInput
 from scorekeeper.events.rules import ActRule, Floor, Grant, PathRule, Rule, make_rule
 from scorekeeper.services.policy import globs
@@ -64,6 +64,7 @@ def _rules(prefix: str, rest: str, catalogue: Catalogue) -> Iterator[Rule]:
         case "attr" if key and value:
             technology = catalogue.named(value)
             family = catalogue.family_for(key.lower(), technology) if technology else catalogue.family(key.lower())
+            family = f"attr.{family}" if family in BUILT_IN_SUBJECTS else family
             yield make_rule("choose", family, technology.id if technology else value.lower())
         case "floor" if re.fullmatch(r"\d+(\.\d+)*", value):
             yield Floor(subject=FLOOR + key.lower(), value=value)

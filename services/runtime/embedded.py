@@ -1,40 +1,79 @@
 """The embedded runtime: a SQLite log, and no process of its own.
 
-Whoever wants an answer runs the workers over every pending turn, its own or not, under the read models'
-write lock. Claims and verdicts pass from worker to worker in memory: they can be derived from the turn until
-its receipt is stored, and the receipt then holds the verdict whole.
+Whoever wants an answer runs the pipeline over every pending turn, its own or not. Readings and verdicts pass in memory:
+they can be derived from the turn until its receipt is stored, and the receipt then holds the verdict whole. The read
+models' write lock keeps processes from doing the same work, but only the log's own check prevents a fork.
 """
 
-import time
+import logging
+import os
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from scorekeeper.events.errors import ScorekeeperError, StaleHead, Unavailable, UnknownVersion
 from scorekeeper.events.log.interface import Admission, Record
 from scorekeeper.events.log.sqlite import SqliteLog
-from scorekeeper.events.stages import Entry, Reading, Receipt
+from scorekeeper.events.model import canonical
+from scorekeeper.events.stages import Entry, Receipt
 from scorekeeper.events.wire import Topic, decode, encode
-from scorekeeper.projections.read_models import ReadModels
+from scorekeeper.projections.read_models import ReadModels, retried_if_lost
+from scorekeeper.services.config.home import prepare
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.notary import notarise
+from scorekeeper.services.runtime.interface import Runtime, Watcher
 
 if TYPE_CHECKING:
     from scorekeeper.services.runtime.parallel import ReadAhead
+    from scorekeeper.services.runtime.pipeline import Pipeline
 
 _BATCH_TURNS = 500
-_POLL_SECONDS = 0.02
+
+logger = logging.getLogger("scorekeeper.pipeline")
 
 
 class EmbeddedRuntime:
-    def __init__(self, settings: Settings) -> None:
-        self._settings, self._keyring = settings, Keyring(settings)
-        self._keyring.ensure_key()
-        self.log = SqliteLog(settings.home / "log.db")
-        self.views = ReadModels(
-            settings.home / "views.db", self.log.identity, self._keyring.trust(), holes_refill=False
-        )
+    def __init__(self, settings: Settings, views_path: Path | None = None) -> None:
+        self._settings, self._keyring, self._opened = settings, Keyring(settings), ExitStack()
+        self._log_path = settings.home / "log.db"
+        self._read_only = not all(os.access(each, os.W_OK) for each in (settings.home, self._log_path) if each.exists())
+        # A read-only home, such as a copy kept as evidence, gets its read models in a temporary folder.
+        if self._read_only and not views_path:
+            views_path = Path(self._opened.enter_context(tempfile.TemporaryDirectory()), "views.db")
+        self._views_path = views_path or settings.home / "views.db"
+        prepare(str(self._views_path.parent))
         self._ahead: ReadAhead | None = None
+        self._stalls: dict[str, str] = {}
+        """The boards whose next turn could not be signed in the last round, each with the reason."""
+
+    @cached_property
+    def log(self) -> SqliteLog:
+        log = self._opened.enter_context(closing(self._open_log()))
+        if not self._read_only:
+            self._keyring.prepare(may_create=not log.end(Topic.RECEIPTS))
+        return log
+
+    def _open_log(self) -> SqliteLog:
+        return SqliteLog(self._log_path, read_only=self._read_only)
+
+    @cached_property
+    def views(self) -> ReadModels:
+        log, views = self.log, ReadModels(self._views_path, self._keyring.trust(), gaps_refill=False)
+        self._opened.callback(views.close)
+        views.cache.refill = self._follow
+        retried_if_lost(lambda: views.attach(log.identity))
+        return views
+
+    @cached_property
+    def _pipeline(self) -> "Pipeline":
+        # Most commands only read, and should not pay for loading the rules.
+        from scorekeeper.services.runtime.pipeline import Pipeline
+
+        return Pipeline(self._settings.catalogue)
 
     @contextmanager
     def bulk(self) -> Iterator[None]:
@@ -53,62 +92,113 @@ class EmbeddedRuntime:
             return self.log.admit(turns, all_or_none=all_or_none)
         earlier, outcomes = self.log.end(), self.log.admit(turns, all_or_none=all_or_none)
         self._ahead.start([value for (_, value), outcome in zip(turns, outcomes, strict=True) if outcome == "new"])
-        self._work_up_to(earlier)  # One batch behind, so that neither side waits for the other.
+        retried_if_lost(lambda: self._work_up_to(earlier))  # One batch behind, so that neither side waits.
         return outcomes
 
-    def catch_up(self, until: Callable[[], bool] | None = None, timeout: float = 0) -> bool:
-        deadline = time.monotonic() + timeout
-        while True:
-            self._work_up_to(self.log.end())
-            if (met := until is None or until()) or time.monotonic() >= deadline:
-                return met
-            time.sleep(_POLL_SECONDS)  # What is awaited will come from another process.
+    def catch_up(self) -> None:
+        end = self.log.end()
+        retried_if_lost(lambda: self._work_up_to(end))
 
     def lag(self) -> dict[str, int]:
         return {"pipeline": self.log.backlog()}
 
-    def _work_up_to(self, end: int) -> None:
-        while self._behind(end):
-            with self.views.writing():
-                self._follow()
-                waiting = self.log.pending(_BATCH_TURNS, skipping=self.views.halts())
-                self._seal([each for each in waiting if each.offset < end])
+    def stall(self, board: str | None = None) -> str | None:
+        return next(iter(self._stalls.values()), None) if board is None else self._stalls.get(board)
 
-    def _behind(self, end: int) -> bool:
-        """Whether anything logged before `end` is still to be done. It takes no lock, so readers stay cheap."""
-        waiting = self.log.pending(1, skipping=self.views.halts())
-        if waiting and waiting[0].offset < end:
-            return True
-        reached = self.views.position().get(0, 0)
-        return reached > self.log.end() or reached < min(end, self.log.end(Topic.RECEIPTS))
+    def watcher(self) -> Watcher:
+        return _Watcher(EmbeddedRuntime(self._settings, self._views_path), self._views_path, self._open_log)
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def _work_up_to(self, end: int) -> None:
+        stalls: dict[str, str] = {}
+        suspects: set[str] = set()
+        self._follow()
+        while not self._read_only and self._pending(1, end, stalls):
+            try:
+                with self.views.writing():
+                    if self._has_followed():
+                        self._sign(self._pending(_BATCH_TURNS, end, stalls), stalls)
+            except StaleHead as error:
+                self._recover(error, suspects, stalls)
+            self._follow()
+        for board in stalls.keys() - self._stalls.keys():
+            logger.error("a board is stalled: %s", stalls[board], extra={"board": board})
+        self._stalls = stalls
+
+    def _recover(self, error: StaleHead, suspects: set[str], stalls: dict[str, str]) -> None:
+        """Usually another signer came first. If none did, the read models are wrong; if they are not, the log is."""
+        if not self._has_followed():
+            return
+        if error.board in suspects:
+            stalls[error.board] = str(error)
+        else:
+            suspects.add(error.board)
+            self.views.cache.discard()
+
+    def _pending(self, limit: int, end: int, stalls: dict[str, str]) -> list[Record]:
+        return [each for each in self.log.pending(limit, [*self.views.halts(), *stalls]) if each.offset < end]
+
+    def _has_followed(self) -> bool:
+        return self.views.progress.position().get(0, 0) >= self.log.end(Topic.RECEIPTS)
 
     def _follow(self) -> None:
-        if self.views.position().get(0, 0) > self.log.end():
-            self.views.clear()  # The log was restored from a backup, and it is the truth.
-        self.views.follow(self.log.read(Topic.RECEIPTS, self.views.position()))
+        self.views.attach(self.log.identity)
+        if _is_ahead(self.views, self.log):
+            self.views.cache.discard()
+            self.views.attach(self.log.identity)
+        if not self._has_followed():
+            self.views.follow(self.log.read(Topic.RECEIPTS, self.views.progress.position()))
 
-    def _seal(self, turns: Sequence[Record]) -> None:
-        if not turns:
-            return
-        # Most commands only read, and should not pay for loading the rules.
-        from scorekeeper.services.detector import decide
+    def _sign(self, turns: Sequence[Record], stalls: dict[str, str]) -> None:
+        signed: list[tuple[Receipt, bytes]] = []
+        for record in (each for each in turns if each.board not in stalls):
+            try:
+                signed.append(self._receipt_for(record))
+            except (Unavailable, UnknownVersion, MemoryError):
+                raise
+            except Exception as error:  # A missing key, say. The turn stays pending, and other boards go on.
+                known = isinstance(error, ScorekeeperError)
+                stalls[record.board] = str(error) if known else f"signing a turn raised {type(error).__name__}"
+        if signed:  # The log commits first. After a crash between the two commits, the read models follow it.
+            self.views.progress.skip_own(0, *self.log.extend(signed))
 
-        sealed: list[tuple[Receipt, bytes]] = []
-        for record in turns:
-            verdict = decide(self.views.board(record.board), self._reading(record.value), self._settings.catalogue)
-            sealed.append(notarise(verdict, self.views.head(record.board), self._keyring.private_key))
-            self.views.fold(*sealed[-1])
-        # The log commits first. After a crash between the two commits, the read models follow it.
-        self.log.append(Topic.RECEIPTS, sealed)
-        self.views.advance({0: self.log.end(Topic.RECEIPTS)})
+    def _receipt_for(self, record: Record) -> tuple[Receipt, bytes]:
+        reading = (self._ahead and self._ahead.take(record.value)) or self._pipeline.read(decode(Entry, record.value))
+        verdict = self._pipeline.decide(self.views.board(record.board), reading)
+        signed = notarise(verdict.model_dump(), self.views.head(record.board), self._keyring.private_key)
+        receipt, stored = Receipt.model_validate(signed | verdict.__dict__), canonical(signed)
+        self.views.fold(receipt, stored)
+        return receipt, stored
 
-    def _reading(self, entry: bytes) -> Reading:
-        if self._ahead and (reading := self._ahead.take(entry)):
-            return reading
-        from scorekeeper.services.extractor.worker import extract
 
-        return extract(decode(Entry, entry), self._settings.catalogue)
+class _Watcher:
+    def __init__(self, follower: Runtime, views_path: Path, open_log: Callable[[], SqliteLog]) -> None:
+        self.follower, self._open_log = follower, open_log
+        self.views = ReadModels(views_path, reads_only=True)
+        self._log: SqliteLog | None = None
+
+    def stall(self, board: str) -> str | None:
+        return self.follower.stall(board)
+
+    def freshness_test(self, board: str) -> Callable[[], bool]:
+        log = self._log = self._log or self._open_log()
+        last = log.last_receipt_id(board)
+
+        def is_fresh() -> bool:
+            if self.views.progress.source() != log.identity or _is_ahead(self.views, log):
+                return False
+            return last is None or self.views.board(board).turn(last) is not None
+
+        return is_fresh
 
     def close(self) -> None:
         self.views.close()
-        self.log.close()
+        if self._log:
+            self._log.close()
+
+
+def _is_ahead(views: ReadModels, log: SqliteLog) -> bool:
+    """True once the log has been restored from a backup. The log is the truth."""
+    return views.progress.position().get(0, 0) > log.end(Topic.RECEIPTS)

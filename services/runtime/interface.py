@@ -1,4 +1,4 @@
-"""What a runtime gives the doors, and the one place that picks between the two."""
+"""What the application asks of a runtime."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -7,14 +7,29 @@ from typing import Protocol
 from scorekeeper.events.log.interface import Admission, Log
 from scorekeeper.events.stages import Entry
 from scorekeeper.projections.read_models import ReadModels
-from scorekeeper.services.config.settings import Settings
+
+
+class Watcher(Protocol):
+    """The gate's own connection to the read models. It never waits for the runtime's thread, a lock or a broker."""
+
+    views: ReadModels
+    follower: "Runtime"
+    """A runtime of the gate's own, with which another thread can bring `views` up to the log."""
+
+    def stall(self, board: str) -> str | None: ...
+
+    def freshness_test(self, board: str) -> Callable[[], bool]:
+        """A test of whether `views` hold everything that the board has accepted by now."""
+
+    def close(self) -> None: ...
 
 
 class Runtime(Protocol):
-    """One thread at a time may use it. Any number may be open on one home."""
+    """Any number may be open on one home. One thread at a time may use each, but any may call the last two methods."""
 
     @property
-    def log(self) -> Log: ...
+    def log(self) -> Log:
+        """It is opened at its first use, so that the gate can answer while the log is out of reach."""
 
     @property
     def views(self) -> ReadModels: ...
@@ -25,20 +40,15 @@ class Runtime(Protocol):
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
         """Return once the new entries are durable. With `all_or_none`, a reused id raises and none is stored."""
 
-    def catch_up(self, until: Callable[[], bool] | None = None, timeout: float = 0) -> bool:
-        """Bring the read models up to the log, then wait up to `timeout` seconds for `until` to hold."""
+    def catch_up(self) -> None:
+        """Bring the read models up to the log."""
 
     def lag(self) -> dict[str, int]:
         """For each stage, how many records wait for it."""
 
     def close(self) -> None: ...
 
+    def watcher(self) -> Watcher: ...
 
-def open_runtime(settings: Settings) -> Runtime:
-    if settings.kafka:
-        from scorekeeper.services.runtime.kafka.runtime import KafkaRuntime
-
-        return KafkaRuntime(settings)
-    from scorekeeper.services.runtime.embedded import EmbeddedRuntime
-
-    return EmbeddedRuntime(settings)
+    def stall(self, board: str | None = None) -> str | None:
+        """Why that board's inputs are not getting receipts, if they are not. With no board, why any are not."""

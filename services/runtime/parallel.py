@@ -13,6 +13,7 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from scorekeeper.events.errors import ScorekeeperError
 from scorekeeper.events.stages import Entry, Reading
 from scorekeeper.events.wire import decode, encode
 from scorekeeper.services.policy.catalogue import Catalogue
@@ -46,7 +47,7 @@ class ReadAhead:
         self._latest: _Places = {}
 
     def start(self, entries: Sequence[bytes]) -> None:
-        """Begin on a batch. What is left of the one before last, another process has sealed."""
+        """Begin on a batch. Results from two batches ago are dropped: another process has signed those turns."""
         self._previous, self._latest = self._latest, {}
         if self._failed or len(entries) < _FEWEST_TURNS or not _has_spare_cores():
             return
@@ -56,7 +57,7 @@ class ReadAhead:
                 self._pool = ProcessPoolExecutor(_PROCESSES, spawning, _prepare, (gc.get_threshold(),))
             for start in range(0, len(entries), _CHUNK_TURNS):
                 chunk = entries[start : start + _CHUNK_TURNS]
-                with _deaf_to_interrupts():
+                with _interrupts_blocked():
                     readings = self._pool.submit(_read, chunk, self._technologies)
                 self._latest |= {entry: (readings, index) for index, entry in enumerate(chunk)}
 
@@ -69,7 +70,9 @@ class ReadAhead:
             return decode(Reading, readings.result(_PATIENCE_SECONDS)[index])
         except _FAILURES:
             self._failed = True
-            return None
+        except ScorekeeperError:
+            pass  # Another entry of its chunk is at fault.
+        return None
 
     def close(self) -> None:
         if self._pool:
@@ -81,7 +84,7 @@ def _has_spare_cores() -> bool:
 
 
 @contextmanager
-def _deaf_to_interrupts() -> Iterator[None]:
+def _interrupts_blocked() -> Iterator[None]:
     """Processes that start meanwhile inherit it, and leave Ctrl-C to this one."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
@@ -104,7 +107,7 @@ def _end_with_parent() -> None:
 
 
 def _read(entries: Sequence[bytes], technologies: Technologies) -> list[bytes]:
-    from scorekeeper.services.extractor.worker import extract
+    from scorekeeper.services.runtime.pipeline import Pipeline
 
-    catalogue = Catalogue.load(technologies)
-    return [encode(extract(decode(Entry, each), catalogue)) for each in entries]
+    pipeline = Pipeline(Catalogue.load(technologies))
+    return [encode(pipeline.read(decode(Entry, each))) for each in entries]

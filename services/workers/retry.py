@@ -6,7 +6,7 @@ from scorekeeper.events.errors import BadInput, NotPermitted
 from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.events.turn import Turn
 from scorekeeper.services import door
-from scorekeeper.services.adapters.native import identified
+from scorekeeper.services.app.items import identified
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.workers.model.worker import ORIGIN, ModelWorker
 

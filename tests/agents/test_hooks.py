@@ -141,8 +141,8 @@ def test_a_hook_never_breaks_the_agent_and_never_opens_the_gate_in_silence(sessi
     for each in session.project.home.glob("log.db*"):
         each.unlink()
     session.project.write(".scorekeeper/log.db", "not a database, " * 100)
-    unchecked = session.fire("pre-tool-use", tool_name="Bash", tool_input={"command": "git push"})
-    assert "NOT checked" in unchecked["systemMessage"]
+    assert session.denies("git push")
+    assert "not a database" in context(session.fire("pre-tool-use", tool_name="Bash", tool_input={"command": "ls"}))
 
 
 def test_the_resident_is_private_and_exits_when_idle(project):
@@ -166,7 +166,9 @@ def test_with_the_gateway_down_it_spools_gates_from_the_last_board_and_says_so(p
     assert not session.denies("ls")
     project.serve(port, **remote)
     eventually(lambda: session.fire("stop") == session.fire("pre-tool-use", tool_name="Read") == {})
-    assert [each["excerpt"] for each in project.receipts(**remote)] == ["Use PostgreSQL.", "Never push."]
+    eventually(lambda: len(project.receipts(**remote)) == 4)
+    recorded = [each["excerpt"] or each["rulings"][0]["op"] for each in project.receipts(**remote)]
+    assert recorded == ["Use PostgreSQL.", "Never push.", "DENY", "DENY"]
 
 
 def test_init_keeps_the_users_settings_and_doctor_sees_the_difference(project):

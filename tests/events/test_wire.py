@@ -34,7 +34,7 @@ def test_the_cloudevents_sdk_reads_both_modes(service):
 
 def test_an_event_from_a_newer_release_says_to_upgrade(service):
     with pytest.raises(UnknownVersion, match="upgrade"):
-        decode(Receipt, encode(record(service, said("Hello."))).replace(b'"version":1', b'"version":2'))
+        decode(Receipt, encode(record(service, said("Hello."))).replace(b'"version":2', b'"version":3'))
 
 
 @pytest.mark.parametrize(

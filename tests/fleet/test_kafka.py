@@ -74,7 +74,7 @@ def test_a_gateway_with_an_empty_home_builds_its_view_and_halts_a_forged_board(b
 
 def test_a_worker_stops_on_an_event_from_a_newer_release(broker, tmp_path):
     with kafka.fleet(broker, tmp_path) as fleet:
-        publish(fleet, "claims", {"version": 2}, key="default")
+        publish(fleet, "claims", {"version": 3}, key="default")
         worker = fleet.start("worker", "detector")
         assert worker.wait(60) == 1
         assert "upgrade" in worker.log.read_text()

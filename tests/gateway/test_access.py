@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from scorekeeper.services.app.operations import reads, writes
+from scorekeeper.services.client.routes import ROUTES
 from scorekeeper.services.config.tokens import ROLES, Tokens
 from tests.support.processes import BIN
 from tests.support.turns import MONGO, drift_story, heard, human, record, said
@@ -11,36 +11,36 @@ from tests.support.turns import MONGO, drift_story, heard, human, record, said
 BOARD, COMMITMENT = "/v1/boards/{board}", "/v1/boards/{board}/commitments/{id}"
 # Written out here, and not read from the route table, so that a wrong role there fails this.
 LEAST_ROLE = {
-    **dict.fromkeys(
-        ["/v1/boards", "/v1/events", "/v1/receipts/{id}", "/v1/receipts/{id}/chain", "/v1/receipts/{id}/why"], "reader"
-    ),
-    **{BOARD + each: "reader" for each in ("", "/agents", "/digest", "/findings", "/receipts", "/rehearsals")},
-    **dict.fromkeys(
-        ["/v1/turns", f"{BOARD}/gate", f"{BOARD}/commitments", f"{COMMITMENT}/challenge", f"{COMMITMENT}/withdraw"],
-        "agent",
-    ),
-    "/v1/traces": "harness",
-    f"{COMMITMENT}/retract": "operator",
-    f"{BOARD}/resolve": "operator",
+    **{("get", each): "reader" for each in ("/v1/boards", "/v1/events")},
+    **{("get", "/v1/receipts/{id}" + each): "reader" for each in ("", "/chain", "/why")},
+    **{("get", BOARD + each): "reader" for each in ("", "/agents", "/digest", "/findings", "/receipts")},
+    ("post", f"{BOARD}/rehearsals"): "reader",
+    ("post", "/v1/turns"): "agent",
+    **{("post", BOARD + each): "agent" for each in ("/gate", "/commitments", "/findings")},
+    **{("post", COMMITMENT + each): "agent" for each in ("/challenge", "/withdraw")},
+    ("post", "/v1/traces"): "harness",
+    ("post", f"{COMMITMENT}/retract"): "operator",
+    ("post", f"{BOARD}/resolve"): "operator",
 }
+LATE = {"turn_id": "late", "time": "2026-03-01", "finding": {"decision": "deny", "tool": "Bash", "reason": "No."}}
 
 
 def test_every_route_against_every_role(project):
     tokens = {role: Tokens(project.settings()).create(role, role) for role in ROLES}
     gateway = project.serve()
     paths = gateway("/openapi.json")["paths"]
-    assert {each for each in paths if each.startswith("/v1/")} == LEAST_ROLE.keys()
-    assert {each.path for each in (*reads.ROUTES, *writes.ROUTES)} <= LEAST_ROLE.keys()
-    for number, (path, least) in enumerate(LEAST_ROLE.items()):
+    assert {(method, each) for each in paths if each.startswith("/v1/") for method in paths[each]} == LEAST_ROLE.keys()
+    assert {path for _, path in ROUTES.values()} <= {path for _, path in LEAST_ROLE}
+    for number, ((method, path), least) in enumerate(LEAST_ROLE.items()):
         for role, token in [("nobody", "wrong"), *tokens.items()]:
             board = f"{number}-{role}"
             drift = gateway("/v1/turns?wait=true", drift_story(board), token=tokens["operator"])["receipts"][-1]
             commitment = drift["rulings"][0]["commitment_id"]
             body = said("Hello.") | (
-                {} if "turns" in path else {"claim": "A claim.", "keep": commitment, "tool": MONGO}
+                {} if "turns" in path else {"claim": "A claim.", "keep": commitment, "tool": MONGO, **LATE}
             )
             url = path.format(board=board, id=drift["receipt_id"] if "/receipts/" in path else commitment)
-            status, _ = gateway.request(url + "?follow=false", body if "post" in paths[path] else None, token)
+            status, _ = gateway.request(url + "?follow=false", body if method == "post" else None, token)
             assert status == (401 if role == "nobody" else 200 if ROLES.index(role) >= ROLES.index(least) else 403), (
                 path,
                 role,

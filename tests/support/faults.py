@@ -73,7 +73,7 @@ def run(folder, count):
         def settled(batch):
             crew.supervise()
             with suppress(Unavailable):
-                return service.wait(batch, 0.5)
+                return service.receipts(batch, 0.5)
 
         def stored(batch):
             with suppress(Unavailable):
@@ -97,7 +97,7 @@ def run(folder, count):
         assert not service.views.halts()
         with fleet.service(KAFKA="") as embedded:
             embedded.submit(entries)
-            embedded.runtime.catch_up()
+            embedded.catch_up()
             assert {each.value for each in embedded.log.read(Topic.RECEIPTS)} == on_the_topic.keys()
             for name in embedded.views.heads():
                 assert list(embedded.board(name).commitments()) == list(service.board(name).commitments())

@@ -1,18 +1,20 @@
 """What each Claude Code event does."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from scorekeeper.events.errors import ScorekeeperError
+from scorekeeper.events.errors import ScorekeeperError, cause_of
 from scorekeeper.events.json_values import Json, label, mapping, mappings, word
 from scorekeeper.projections.text import one_line
 from scorekeeper.services.adapters.claude_code.session import Hook, undo
-from scorekeeper.services.adapters.claude_code.speakers import DELEGATING_TOOLS, Speech, classify_text, human_words
+from scorekeeper.services.adapters.claude_code.speakers import DELEGATING_TOOLS, Speech, classify_prompt, human_words
 from scorekeeper.services.adapters.common.content import output_text
 
 __all__ = ["HANDLERS", "Hook"]
 
 MAX_CONTEXT_CHARACTERS = 10_000
+_MAX_FINDINGS = 8
 _TYPED_COMMAND = re.compile(r"/?scorekeeper[ :](board|retract|resolve --keep)(?: +(c-[\w-]+))?")
 _PUT_TO_THE_HUMAN = ("AskUserQuestion", "ExitPlanMode")
 
@@ -31,7 +33,7 @@ def subagent_start(hook: Hook) -> Json:
 
 
 def user_prompt_submit(hook: Hook) -> Json:
-    speech = classify_text(word(hook.payload, "prompt"))
+    speech = classify_prompt(word(hook.payload, "prompt"), word(hook.payload, "source"), hook.agent_id)
     if speech and hook.is_scheduled(speech.text):
         speech = Speech("automatic", speech.text)
     if speech and speech.speaker == "human" and (typed := _TYPED_COMMAND.fullmatch(speech.text)):
@@ -48,17 +50,17 @@ def user_prompt_submit(hook: Hook) -> Json:
 
 def pre_tool_use(hook: Hook) -> Json:
     call, call_id = _call(hook), word(hook.payload, "tool_use_id")
-    hook.join_parent()
-    # A refused plan's feedback fires no event, and may hold the order for this very call.
-    if hook.state.recall(hook.session, "plan") or call["name"] in (*_PUT_TO_THE_HUMAN, *DELEGATING_TOOLS):
-        hook.catch_up()
-    if call["name"] in _BEFORE:
-        _BEFORE[call["name"]](hook, call, call_id)
-        return {}
-    if "scorekeeper__" in call["name"]:  # MCP calls name no agent, so the server looks it up here.
-        hook.state.remember("caller", call_id, value=hook.actor._asdict())
-        return {}
+    with _never_fatal(hook):
+        hook.join_parent()
+        # A refused plan's feedback fires no event, and may hold the order for this very call.
+        if hook.state.recall(hook.session, "plan") or call["name"] in (*_PUT_TO_THE_HUMAN, *DELEGATING_TOOLS):
+            hook.catch_up()
     answer = hook.connection.gate(hook.caller | {"tool": call})
+    with _never_fatal(hook):
+        if answer["decision"] != "deny" and call["name"] in _BEFORE:
+            _BEFORE[call["name"]](hook, call, call_id)
+        if "scorekeeper__" in call["name"]:  # MCP calls name no agent, so the server looks it up here.
+            hook.state.remember("caller", call_id, value=hook.actor._asdict())
     if answer["decision"] == "allow":
         return {}
     way_out = f" ({undo(answer['commitment_ids'][0])})" if answer["commitment_ids"] else ""
@@ -117,6 +119,15 @@ def pre_compact(hook: Hook) -> Json:
     return {}
 
 
+@contextmanager
+def _never_fatal(hook: Hook) -> Iterator[None]:
+    """Around a gate call's bookkeeping: a failure there must not cost the gate's answer."""
+    try:
+        yield
+    except Exception as error:
+        hook.notices.append(f"this was not recorded: {cause_of(error)}")
+
+
 def _call(hook: Hook) -> Json:
     return {"name": label(word(hook.payload, "tool_name"), "tool"), "input": mapping(hook.payload.get("tool_input"))}
 
@@ -153,7 +164,12 @@ def _findings(hook: Hook) -> str:
                     "Since your last prompt, scorekeeper found these. Check or take back a challenged claim; put "
                     "a conflict to the human."
                 ),
-                *lines[-8:],
+                *lines[-_MAX_FINDINGS:],
+                *(
+                    [f"There were {len(lines) - _MAX_FINDINGS} more before these."]
+                    if len(lines) > _MAX_FINDINGS
+                    else []
+                ),
             ]
         )
         if lines
@@ -165,11 +181,11 @@ def _obey(hook: Hook, verb: str, commitment_id: str) -> str:
     """The human typed one of our commands as a prompt. It is carried out here, and never reaches the model."""
     try:
         if verb == "board":
-            return str(hook.connection.call("GET", "digest")["digest"]) or "The board is empty."
+            return str(hook.connection.call("digest")["digest"]) or "The board is empty."
         receipt = (
-            hook.connection.call("POST", "commitments", commitment_id or "-", "retract")
+            hook.connection.call("retract", id=commitment_id or "-")
             if verb == "retract"
-            else hook.connection.call("POST", "resolve", body={"keep": commitment_id})
+            else hook.connection.call("resolve", {"keep": commitment_id})
         )
     except ScorekeeperError as error:
         return f"scorekeeper: {one_line(str(error))}"

@@ -9,18 +9,18 @@ from scorekeeper.events import ids
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import BadInput, TurnIdReused
 from scorekeeper.events.json_values import Json, label, mapping, mappings, word
+from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.projections.text import one_line
 from scorekeeper.services import door
 from scorekeeper.services.adapters.claude_code.speakers import Speech, agent_name, classify_row, human_words
 from scorekeeper.services.adapters.common.connection import BoardConnection
 from scorekeeper.services.adapters.common.content import output_text, spoken
-from scorekeeper.services.adapters.common.hook_state import HookState
 from scorekeeper.services.adapters.common.sink import turn_key
 from scorekeeper.services.config.home import project_root
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _MAX_UNREAD_BYTES = 8 * 2**20
-_MAX_CALLS = 200
+_CALLS_IN_A_TURN = 200
 _MAX_NOTICES = 2
 
 
@@ -37,6 +37,8 @@ class Hook:
     def record(self, **content: object) -> None:
         with suppress(TurnIdReused):  # The same event, delivered twice.
             receipt = self.connection.record(self.caller | content) or {}
+            if receipt.get("problem"):
+                self.notices.append(one_line(receipt["problem"], 300))
             started = [
                 each
                 for each in receipt.get("commitments", ())
@@ -119,7 +121,7 @@ class Hook:
                 if (text := spoken(content)) and not row.get("isApiErrorMessage"):
                     last = text
                     if not self.was_expected(text):
-                        self.record(reply=text, tools=ran[-_MAX_CALLS:])
+                        self._record_reply(text, ran)
                         ran = []
                 continue
             speeches = [each for each in classify_row(row) if each.speaker == "human" and not self.agent_id]
@@ -145,8 +147,15 @@ class Hook:
                     self.hear(speech)
         unwritten = "" if final_reply.strip() == last else final_reply.strip()
         if unwritten or ran:
-            self.record(reply=unwritten, tools=ran[-_MAX_CALLS:])
+            self._record_reply(unwritten, ran)
             self.expect(unwritten)
+
+    def _record_reply(self, reply: str, calls: list[Json]) -> None:
+        """A long run of calls is recorded in several turns, and the reply goes with the last."""
+        last = max(len(calls) - 1, 0) // _CALLS_IN_A_TURN * _CALLS_IN_A_TURN
+        for start in range(0, last, _CALLS_IN_A_TURN):
+            self.record(tools=calls[start : start + _CALLS_IN_A_TURN])
+        self.record(reply=reply, tools=calls[last:])
 
     def is_scheduled(self, text: str) -> bool:
         return bool(self.state.recall(self.session, "scheduled", _mark(text)))
@@ -163,8 +172,10 @@ class Hook:
         if not (path := self._own_transcript()).is_file():
             return
         size, offset = path.stat().st_size, self.state.recall("read", str(path)) or 0
+        if size - (offset := offset if offset <= size else 0) > _MAX_UNREAD_BYTES:
+            self.notices.append(f"only the last {_MAX_UNREAD_BYTES // 2**20} MiB of the transcript were read")
         with path.open("rb") as file:
-            file.seek(start := max(offset if offset <= size else 0, size - _MAX_UNREAD_BYTES))
+            file.seek(start := max(offset, size - _MAX_UNREAD_BYTES))
             whole_lines = file.read(size - start).rpartition(b"\n")[0]
         for line in whole_lines.split(b"\n"):
             with suppress(BadInput):

@@ -21,6 +21,8 @@ _ECHO = re.compile(
 _AUTOMATIC = re.compile(
     r"<(?:task-notification|bash-notification|agent-notification|[\w-]+-hook|scheduled-task|tick)\b"
     r"|This session is being continued from a previous|Stop hook feedback:|Base directory for this skill:"
+    # A message that the harness relays is wrapped in a tag that names its sender, perhaps after a line of introduction.
+    r"|(?:[^\n]{0,200}:\n+)?<(?:channel\b|[\w-]+ [^>\n]{0,200}?(?<![\w-])(?:source|from|sender)=)"
 )
 _FROM_AGENT = re.compile(r"<(?:teammate-message|agent-message|cross-session-message)\b|The coordinator sent a message")
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
@@ -30,6 +32,7 @@ _FEEDBACK = re.compile(
     re.DOTALL,
 )
 _ANSWER = re.compile(r'"([^"]+)"="([^"]*)"')
+_HUMAN_SOURCES = frozenset({"", "user", "sdk"})
 _AGENT_ORIGINS = frozenset({"coordinator", "peer", "teammate"})
 _FEWEST_WORDS_IN_AN_ORDER = 3
 
@@ -48,15 +51,20 @@ def agent_name(agent_id: str = "", agent_type: str = "") -> str:
 
 
 def classify_text(text: str) -> Speech | None:
-    """Judge a prompt by its words alone, as UserPromptSubmit must. None is for an echo with no speaker."""
+    """Judge a prompt by its words alone. None is for an echo with no speaker."""
     text = _CONTEXT.sub("", text).strip()
     if not text or _ECHO.match(text):
         return None
     if text.startswith(("<command-name>", "<command-message>")):
         return _slash_command(text)
-    if _AUTOMATIC.match(text):
-        return Speech("automatic", text)
-    return Speech("agent" if _FROM_AGENT.match(text) else "human", text)
+    return Speech("agent" if _FROM_AGENT.match(text) else "automatic" if _AUTOMATIC.match(text) else "human", text)
+
+
+def classify_prompt(text: str, source: str, agent_id: str) -> Speech | None:
+    """For UserPromptSubmit. Newer versions name its `source`, and one that we do not know is not a person."""
+    speech = classify_text(text)
+    is_machine_sent = agent_id or source not in _HUMAN_SOURCES
+    return speech._replace(speaker="automatic") if speech and speech.speaker == "human" and is_machine_sent else speech
 
 
 def classify_row(row: Json) -> list[Speech]:
@@ -99,7 +107,7 @@ def _prompt(row: Json, content: object) -> list[Speech]:
 
 def _is_harness_row(row: Json) -> bool:
     return (
-        any(row.get(flag) for flag in ("isMeta", "isCompactSummary", "isSynthetic", "scheduledTaskId"))
+        any(row.get(flag) for flag in ("isMeta", "isCompactSummary", "isSynthetic", "scheduledTaskId", "wakeupSource"))
         or row.get("promptSource") == "system"
         or word(row, "commandMode") not in ("", "prompt")
     )

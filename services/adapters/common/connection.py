@@ -1,12 +1,13 @@
-"""The hooks' line to the board. When a gateway is down, turns are spooled and the gate works from a mirror."""
+"""The hooks' connection to their board. While a gateway is down, inputs are spooled and the gate uses a mirror."""
 
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, TypeVar
 
 from scorekeeper.events.commitment import Actor
-from scorekeeper.events.errors import BadInput, NotPermitted, Unavailable
+from scorekeeper.events.errors import BadInput, NotFound, NotPermitted, ScorekeeperError, Unavailable
 from scorekeeper.events.json_values import Json
 from scorekeeper.events.log.interface import Record
 from scorekeeper.events.model import canonical
@@ -14,16 +15,18 @@ from scorekeeper.events.turn import GateRequest, Turn
 from scorekeeper.projections.board import Board
 from scorekeeper.projections.digest import digest
 from scorekeeper.projections.read_models import ReadModels
+from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.services import door
-from scorekeeper.services.adapters.common.hook_state import HookState
-from scorekeeper.services.client.transport import InProcess, board_path, open_transport
+from scorekeeper.services.app.gating import finding_of
+from scorekeeper.services.client.transport import InProcess, open_transport
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
-from scorekeeper.services.gate import judge_call
+from scorekeeper.services.gate import as_behind, judge_call
 
 Result = TypeVar("Result")
 
-_ANSWER_SECONDS = 7
+_RECEIPT_SECONDS = 5
+_NETWORK_SECONDS = 2
 _REST_SECONDS = 10
 _PAGES_AT_A_TIME = 5
 
@@ -31,48 +34,42 @@ _PAGES_AT_A_TIME = 5
 class BoardConnection:
     def __init__(self, settings: Settings, state: HookState) -> None:
         self._settings, self._state, self.board = settings, state, settings.board
-        self._transport = open_transport(settings, _ANSWER_SECONDS)
-        self._mirror = (
-            ReadModels(settings.home / "mirror.db", settings.url, Keyring(settings).trust()) if settings.url else None
-        )
+        self._transport = open_transport(settings, max(_RECEIPT_SECONDS, settings.gate_seconds) + _NETWORK_SECONDS)
         self._notices: list[str] = []
+
+    @cached_property
+    def _mirror(self) -> ReadModels:
+        return ReadModels(self._settings.home / "mirror.db", Keyring(self._settings).trust(), reads_only=True)
 
     def notices(self) -> list[str]:
         said, self._notices = list(dict.fromkeys(self._notices)), []
         return said
 
-    def call(self, method: str, *parts: str, body: Any = None, **query: str) -> Any:
-        return self._transport.call(method, board_path(self.board, *parts), body, query)
+    def call(self, operation: str, body: Any = None, /, **parameters: str) -> Any:
+        return self._transport.call(operation, body, board=self.board, **parameters)
 
     def record(self, turn: Json) -> Json | None:
         """The turn's receipt, or None if it had to be spooled."""
         turn = {"board": self.board, **turn}
-        if self._mirror:  # Redacted before it is kept or sent, and dated now, however late it arrives.
+        if self._settings.url:  # Redacted before it is kept or sent, and dated now, however late it arrives.
             entry = door.admit(door.validate(Turn, turn), "harness")
-            turn = (
-                turn
-                | entry.body.model_dump(exclude={"type"})
-                | {"turn_id": entry.turn_id, "time": entry.time, "root": entry.root}
-            )
-        receipt: Json | None = self._either(lambda: self._post(turn), lambda _: None, lambda: self._state.spool(turn))
+            turn |= entry.body.model_dump(exclude={"type"})
+            turn |= {"turn_id": entry.turn_id, "time": entry.time, "root": entry.root}
+        receipt: Json | None = self._either(lambda: self._post(turn), lambda _: self._state.spool(turn))
         return receipt
 
     def gate(self, request: Json) -> Json:
-        def offline(board: Board) -> Json:
-            asked, settings = door.validate(GateRequest, {"board": self.board, **request}), self._settings
-            return judge_call(asked, board, settings.catalogue, settings).model_dump()
-
-        return self._either(lambda: dict(self.call("POST", "gate", body=request)), offline)
+        return self._either(lambda: dict(self.call("gate", request)), lambda cause: self._gate_offline(request, cause))
 
     def digest(self, actor: Actor) -> str:
         return self._either(
-            lambda: str(self.call("GET", "digest", **actor._asdict())["digest"]),
-            lambda board: digest(board, board.lineage(actor)),
+            lambda: str(self.call("digest", **actor._asdict())["digest"]),
+            lambda _: self._with_spooled_turns(lambda board: digest(board, board.holders(actor))),
         )
 
     def findings(self, actor: Actor, after: int) -> Json:
         return self._either(
-            lambda: dict(self.call("GET", "findings", **actor._asdict(), after=str(after))),
+            lambda: dict(self.call("findings", **actor._asdict(), after=str(after))),
             lambda _: {"receipts": [], "sequence": after},
         )
 
@@ -81,68 +78,84 @@ class BoardConnection:
         if isinstance(self._transport, InProcess):
             self._transport.service.refresh_scoreboard()
 
-    def _post(self, turn: Json) -> Json:
-        answer = self._transport.call("POST", "/v1/turns", turn, {"wait": "true", "timeout": str(_ANSWER_SECONDS - 2)})
-        return dict(answer["receipts"][0])
+    def close(self) -> None:
+        self._transport.close()
+        if "_mirror" in vars(self):
+            self._mirror.close()
 
-    def _either(
-        self, online: Callable[[], Result], offline: Callable[[Board], Result], keep: Callable[[], None] | None = None
-    ) -> Result:
-        if self._mirror is None:
+    def _either(self, online: Callable[[], Result], offline: Callable[[str], Result]) -> Result:
+        """`offline` is given the reason why the gateway is not used."""
+        if not self._settings.url:
             return online()
-        if time.time() >= (self._state.get("resting_until") or 0):
+        resting_until, cause = 0.0, ""
+        with suppress(Unavailable):
+            resting_until, cause = self._state.get("resting_until") or 0, self._state.get("trouble")
+        if time.time() >= resting_until:
             try:
                 self._unspool()
                 result = online()
             except (Unavailable, NotPermitted) as error:
-                self._state.put(
-                    resting_until=time.time() + self._settings.number("RETRY_SECONDS", _REST_SECONDS),
-                    trouble=str(error),
-                )
-            else:
+                cause, rest = str(error), self._settings.number("RETRY_SECONDS", _REST_SECONDS)
                 with suppress(Unavailable):
-                    self._follow(self._mirror)
+                    self._state.put(resting_until=time.time() + rest, trouble=cause)
+            else:
+                with suppress(ScorekeeperError):  # Whatever is wrong with the mirror, the gateway's answer stands.
+                    self._follow()
                 return result
-        self._notices.append(
-            f"{self._state.get('trouble')}. Turns are spooled, and the gate is using the last known board."
-        )
-        if keep:
-            keep()
-        return self._as_it_would_be(self._mirror, offline) if keep is None else offline(self._mirror.board(self.board))
+        self._notices.append(f"{cause}. Turns are spooled, and the gate is using the last known board.")
+        return offline(cause)
+
+    def _gate_offline(self, request: Json, cause: str) -> Json:
+        asked = door.validate(GateRequest, {"board": self.board, **request})
+        known = self._with_spooled_turns(lambda board: judge_call(asked, board, self._settings))
+        answer = known if self._settings.gate_mode == "off" else as_behind(known, cause, self._settings)
+        if known.decision != "allow" or answer.decision == "deny":
+            entry = door.admit_command(asked, finding_of(asked, answer), "harness")
+            late = {"turn_id": entry.turn_id, "time": entry.time, "finding": entry.body.model_dump()}
+            try:
+                self._state.spool(asked.model_dump(exclude={"tool", "min_sequence"}) | late)
+            except Unavailable as error:
+                self._notices.append(f"this answer will get no receipt: {error}")
+        return answer.model_dump()
+
+    def _post(self, turn: Json) -> Json:
+        answer = self._transport.call("post_turns", turn, wait="true", timeout=str(_RECEIPT_SECONDS))
+        return dict(answer["receipts"][0])
 
     def _unspool(self) -> None:
-        for number, turn in self._state.spooled():
+        for number, body in self._spooled():
             try:
-                self._post(turn)
-            except BadInput as error:
-                self._notices.append(f"the gateway refused a spooled turn, which is kept in hooks.db: {error}")
-                self._state.put(**{f"refused {number} {time.time()}": turn})
+                if "finding" in body:
+                    self._transport.call("post_finding", body, board=body["board"])
+                else:
+                    self._post(body)
+            except (BadInput, NotFound) as error:
+                self._notices.append(f"the gateway refused a spooled input, which is kept in hooks.db: {error}")
+                self._state.put(**{f"refused {number} {time.time()}": body})
             self._state.unspool(number)
 
-    def _follow(self, mirror: ReadModels) -> None:
-        for _ in range(_PAGES_AT_A_TIME):
-            page = self.call("GET", "receipts", after=str(mirror.head(self.board).sequence))["receipts"]
-            if not page:
-                return
-            with mirror.writing():
-                mirror.follow(Record(0, each["sequence"], self.board, canonical(each)) for each in page)
-
-    def _as_it_would_be(self, mirror: ReadModels, ask: Callable[[Board], Result]) -> Result:
-        """What the human has said since the gateway went down binds too. None of this is kept."""
-        from scorekeeper.services.detector import decide
-        from scorekeeper.services.extractor.worker import extract
-
-        board, catalogue = mirror.board(self.board), self._settings.catalogue
-        mirror.db.execute("BEGIN IMMEDIATE")
+    def _spooled(self) -> list[tuple[int, Json]]:
         try:
-            for entry in (door.admit(door.validate(Turn, turn), "harness") for _, turn in self._state.spooled()):
-                if not board.turn(entry.receipt_id):
-                    board.fold(decide(board, extract(entry, catalogue), catalogue))
-            return ask(board)
-        finally:
-            mirror.db.rollback()
+            return self._state.spooled()
+        except Unavailable as error:
+            self._notices.append(f"the spool cannot be read: {error}")
+            return []
 
-    def close(self) -> None:
-        self._transport.close()
-        if self._mirror:
-            self._mirror.close()
+    def _follow(self) -> None:
+        self._mirror.attach(self._settings.url or "")
+        for _ in range(_PAGES_AT_A_TIME):
+            page = self.call("receipts", after=str(self._mirror.head(self.board).sequence))["receipts"]
+            if not self._mirror.follow(Record(0, each["sequence"], self.board, canonical(each)) for each in page):
+                return
+
+    def _with_spooled_turns(self, ask: Callable[[Board], Result]) -> Result:
+        """What the human has said since the gateway went down binds too. The mirror keeps none of it."""
+        from scorekeeper.services.runtime.pipeline import Pipeline  # A hook that is online does not load the rules.
+
+        board, pipeline = self._mirror.boards[self.board], Pipeline(self._settings.catalogue)
+        turns = [door.validate(Turn, body) for _, body in self._spooled() if "finding" not in body]
+        with self._mirror.cache.snapshot():
+            for entry in (door.admit(each, "harness") for each in turns if each.board == self.board):
+                if not board.turn(entry.receipt_id):
+                    board.fold(pipeline.judge(board, entry))
+            return ask(board)

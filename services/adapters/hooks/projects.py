@@ -7,13 +7,14 @@ from pathlib import Path
 
 import orjson
 
-from scorekeeper.events.errors import BadConfig, BadInput, ScorekeeperError
+from scorekeeper.events.errors import BadConfig, BadInput, ScorekeeperError, Unavailable, cause_of
 from scorekeeper.events.json_values import Json, word
+from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.projections.text import one_line
 from scorekeeper.services import door
 from scorekeeper.services.adapters.claude_code.handlers import HANDLERS, Hook
 from scorekeeper.services.adapters.common.connection import BoardConnection
-from scorekeeper.services.adapters.common.hook_state import HookState
+from scorekeeper.services.config.home import prepare
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.workers.model import background
 
@@ -27,10 +28,10 @@ class _Project:
             settings.check()
         except BadConfig as error:
             self.warning = f"{error}. The gate is blocking, with default settings, until that is mended."
-            kept = {name: value for name, value in settings.environment.items() if not name.endswith("GATE")}
+            kept = {name: value for name, value in settings.environment.items() if "GATE" not in name}
             settings = Settings(settings.home, kept, Path("/dev/null"))
         with ExitStack() as stack:
-            self.state = stack.enter_context(closing(HookState(settings.home)))
+            self.state = stack.enter_context(closing(self._open_state(settings.home)))
             self.connection = stack.enter_context(closing(BoardConnection(settings, self.state)))
             try:
                 if resident and not settings.url:
@@ -39,6 +40,18 @@ class _Project:
                 self.warning = f"{error}. Only the rules are reading."
             self.close = stack.pop_all().close
         self.settings, self.stamp = settings, _stamp(settings.home)
+
+    def _open_state(self, home: Path) -> HookState:
+        """The gate works without it, so a full disk or a damaged file is only reported."""
+        try:
+            prepare(str(home))
+            state = HookState(home / "hooks.db")
+        except (Unavailable, OSError) as error:
+            self.warning = f"{error}. Nothing is remembered between hooks until that is mended."
+            return HookState(":memory:")
+        if state.set_aside:
+            self.warning = f"hooks.db was damaged, and is now {state.set_aside}. Turns spooled in it were not sent."
+        return state
 
 
 class Projects:
@@ -51,9 +64,8 @@ class Projects:
         try:
             output = self._handle(event, cwd, door.parse_json(payload))
         except Exception as error:
-            cause = str(error) if isinstance(error, ScorekeeperError | OSError) else f"{type(error).__name__}: {error}"
             outcome = "this call was NOT checked" if event == "pre-tool-use" else "this was not recorded"
-            output = {"systemMessage": f"scorekeeper: {outcome}: {one_line(cause, 300)}"}
+            output = {"systemMessage": f"scorekeeper: {outcome}: {one_line(cause_of(error), 300)}"}
         return orjson.dumps(output) + b"\n" if output else b""
 
     def _handle(self, event: str, cwd: str, payload: object) -> Json:
@@ -95,9 +107,5 @@ def _closed(project: _Project) -> None:
 
 def _stamp(home: Path) -> list[object]:
     """Changes when the config is edited, or a file that we hold open is replaced."""
-    found = {
-        name: path.stat()
-        for name in ("config.yaml", "log.db", "views.db", "hooks.db")
-        if (path := home / name).exists()
-    }
+    found = {name: path.stat() for name in ("config.yaml", "log.db", "hooks.db") if (path := home / name).exists()}
     return [(name, each.st_ino, each.st_mtime_ns if name == "config.yaml" else 0) for name, each in found.items()]

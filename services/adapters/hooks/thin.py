@@ -9,8 +9,8 @@ import os
 import sys
 import zlib
 
-INSIDE_MODEL = "SCOREKEEPER_INSIDE_MODEL"
-"""Set for a Claude Code that the model worker runs, whose turns must not come back to the board."""
+from scorekeeper.services.config.markers import INSIDE_MODEL
+
 _ANSWER_SECONDS = 25
 
 

@@ -1,4 +1,4 @@
-"""The operations that only look."""
+"""The operations that change nothing."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -11,12 +11,11 @@ from scorekeeper.events.errors import NotFound
 from scorekeeper.events.inputs import Pin
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.turn import Caller
-from scorekeeper.projections import causes, scores
+from scorekeeper.projections import causes
 from scorekeeper.projections.digest import digest as whole_digest
 from scorekeeper.projections.read_models import ReadModels
-from scorekeeper.projections.timeline import Timeline
 from scorekeeper.services import door
-from scorekeeper.services.app.operations.requests import Request, Route
+from scorekeeper.services.app.operations.requests import Operation, Request
 from scorekeeper.services.app.operations.writes import Pinning
 
 PAGE = 1000
@@ -31,7 +30,7 @@ def boards(request: Request) -> dict[str, Any]:
             "board": name,
             "sequence": head.sequence,
             "commitments": views.board(name).count(live=True),
-            "conflicts": scores.open_conflicts(views.db, name),
+            "conflicts": views.boards.open_conflicts([name]),
             "halted": halts.get(name),
         }
         for name, head in heads
@@ -42,9 +41,9 @@ def boards(request: Request) -> dict[str, Any]:
 def board(request: Request) -> dict[str, Any]:
     """A board's commitments: now, or `at` a receipt, a sequence or a time."""
     views = _views(request)
-    timeline, sequence = Timeline(views.db, request.board), views.head(request.board).sequence
-    if "at" in request.query:
-        sequence = min(timeline.sequence_at(request.query["at"]), sequence)
+    timeline, sequence = views.timeline(request.board), views.head(request.board).sequence
+    if "at" in request.parameters:
+        sequence = min(timeline.sequence_at(request.parameters["at"]), sequence)
     commitments = [orjson.Fragment(each) for each in timeline.stored_at(sequence)]
     return {
         "board": request.board,
@@ -56,31 +55,30 @@ def board(request: Request) -> dict[str, Any]:
 
 def agents(request: Request) -> dict[str, Any]:
     """A score for each agent."""
-    return {"agents": scores.of_board(_views(request).db, request.board)}
+    return {"agents": _views(request).scores.of_board(request.board)}
 
 
 def digest(request: Request) -> dict[str, Any]:
     """What binds an `agent` in a `session`, or with no agent, the whole board."""
-    if "agent" in request.query:
-        return {"digest": request.service.digest(door.validate(Caller, {**request.query, "board": request.board}))}
+    if "agent" in request.parameters:
+        return {"digest": request.service.digest(door.validate(Caller, {**request.parameters, "board": request.board}))}
     return {"digest": whole_digest(request.service.board(request.board))}
 
 
 def findings(request: Request) -> dict[str, Any]:
     """The latest receipts that count against an `agent` in a `session`, `after` a sequence."""
-    views, actor = _views(request), Actor(request.query.get("agent", ""), request.query.get("session", ""))
+    views, actor = _views(request), Actor(request.parameters.get("agent", ""), request.parameters.get("session", ""))
     found = views.history.findings(request.board, actor, request.number("after", 0))
-    return {"receipts": [each.model_dump() for each in found], "sequence": views.head(request.board).sequence}
+    return {"receipts": [orjson.Fragment(each) for each in found], "sequence": views.head(request.board).sequence}
 
 
 def rehearse(request: Request) -> dict[str, Any]:
     """The rulings that a commitment would get as an agent's word. Nothing is recorded."""
-    from scorekeeper.services.detector import decide
-    from scorekeeper.services.extractor.worker import extract
+    from scorekeeper.services.runtime.pipeline import Pipeline  # Other reads should not pay for loading the rules.
 
     given, catalogue = request.parsed(Pinning), request.service.catalogue
     entry = door.admit_command(given, door.validate(Pin, given.model_dump(include={"claim", "kind", "scope"})), "agent")
-    verdict = decide(request.service.board(request.board), extract(entry, catalogue), catalogue)
+    verdict = Pipeline(catalogue).judge(request.service.board(request.board), entry)
     return {"rulings": [each.model_dump() for each in verdict.rulings], "problem": verdict.problem}
 
 
@@ -124,14 +122,14 @@ def why(request: Request) -> dict[str, Any]:
 
 
 def _views(request: Request) -> ReadModels:
-    request.service.runtime.catch_up()
+    request.service.catch_up()
     return request.service.views
 
 
 def _named(request: Request) -> Receipt:
-    found = _views(request).history.receipt(request.names["id"])
+    found = _views(request).history.receipt(request.parameters["id"])
     if not request.grant.sees(found.board):
-        raise NotFound(f"no receipt has the id {request.names['id']!r}")
+        raise NotFound(f"no receipt has the id {request.parameters['id']!r}")
     return found
 
 
@@ -145,15 +143,15 @@ def _visible(request: Request, receipt_ids: Iterable[str]) -> list[orjson.Fragme
     ]
 
 
-ROUTES = [
-    Route("GET", "/v1/boards", "reader", boards),
-    Route("GET", "/v1/boards/{board}", "reader", board, query=("at",)),
-    Route("GET", "/v1/boards/{board}/agents", "reader", agents),
-    Route("GET", "/v1/boards/{board}/digest", "reader", digest, query=("agent", "session", "parent_receipt_id")),
-    Route("GET", "/v1/boards/{board}/findings", "reader", findings, query=("agent", "session", "after")),
-    Route("GET", "/v1/boards/{board}/receipts", "reader", receipts, query=("after", "limit")),
-    Route("POST", "/v1/boards/{board}/rehearsals", "reader", rehearse, Pinning),
-    Route("GET", "/v1/receipts/{id}", "reader", receipt),
-    Route("GET", "/v1/receipts/{id}/chain", "reader", chain, query=("page",)),
-    Route("GET", "/v1/receipts/{id}/why", "reader", why),
+OPERATIONS = [
+    Operation(boards, "reader"),
+    Operation(board, "reader", query=("at",)),
+    Operation(agents, "reader"),
+    Operation(digest, "reader", query=("agent", "session", "parent_receipt_id", "link")),
+    Operation(findings, "reader", query=("agent", "session", "after")),
+    Operation(receipts, "reader", query=("after", "limit")),
+    Operation(rehearse, "reader", Pinning),
+    Operation(receipt, "reader"),
+    Operation(chain, "reader", query=("page",)),
+    Operation(why, "reader"),
 ]

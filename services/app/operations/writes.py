@@ -6,12 +6,13 @@ import orjson
 
 from scorekeeper.events.commitment import Kind, Reach
 from scorekeeper.events.errors import BadInput, NotPermitted, TooLarge
-from scorekeeper.events.inputs import Challenge, Command, Pin, Resolve, Retract
+from scorekeeper.events.inputs import Challenge, Command, GateFinding, Pin, Resolve, Retract
 from scorekeeper.events.stages import Entry, Role
-from scorekeeper.events.turn import Caller, GateRequest, Name, Turn
+from scorekeeper.events.turn import Caller, GateRequest, Instant, Name, Turn
 from scorekeeper.services import door
-from scorekeeper.services.app.operations.requests import Accepted, Request, Route
-from scorekeeper.services.app.service import OPERATOR, WAIT_SECONDS, Steps, Wait
+from scorekeeper.services.app.operations.requests import Accepted, Operation, Request
+from scorekeeper.services.app.service import OPERATOR, WAIT_SECONDS
+from scorekeeper.services.app.steps import Steps
 
 MAX_TURNS_IN_A_REQUEST = 10_000
 
@@ -33,6 +34,12 @@ class Resolving(Commanding):
     keep: str
 
 
+class LateFinding(Caller):
+    turn_id: Name
+    time: Instant
+    finding: GateFinding
+
+
 def post_turns(request: Request) -> Steps[Any]:
     """Store a turn or an array of turns: all of them or none. With `wait=true`, answer with whole receipts."""
     given = request.body if isinstance(request.body, list) else [request.body]
@@ -44,10 +51,10 @@ def post_turns(request: Request) -> Steps[Any]:
     ]
     request.service.submit(entries, all_or_none=True)
     named = {"receipts": [{"receipt_id": entry.receipt_id} for entry in entries]}
-    if request.query.get("wait", "false").lower() not in ("true", "1", "yes"):
+    if request.parameters.get("wait", "false").lower() not in ("true", "1", "yes"):
         return named
-    if not (yield Wait(request.service.sealed(entries), request.number("timeout", int(WAIT_SECONDS), 120))):
-        return Accepted(named)
+    if cause := (yield from request.service.wait_for(entries, request.number("timeout", int(WAIT_SECONDS), 120))):
+        return Accepted(named, cause)
     return {"receipts": [_receipt(request, entry) for entry in entries]}
 
 
@@ -81,15 +88,26 @@ def resolve(request: Request) -> Steps[Any]:
 
 def gate(request: Request) -> Steps[Any]:
     """Judge a tool call that is about to run."""
-    answer = yield from request.service.gate_steps(request.parsed(GateRequest), request.role)
+    asked = request.parsed(GateRequest)
+    answer = yield from request.service.gatekeeper.answer(asked, request.role, request.credential, request.arrived_at)
     return answer.model_dump()
+
+
+def post_finding(request: Request) -> dict[str, str]:
+    """Record a denial or a warning that a hook gave while it could not reach the gateway."""
+    given = request.parsed(LateFinding)
+    entry = door.admit_command(
+        given, given.finding, request.role, turn_id=given.turn_id, time=given.time, credential=request.credential
+    )
+    request.service.submit([entry], all_or_none=True)
+    return {"receipt_id": entry.receipt_id}
 
 
 def _admitted(given: object, place: str, request: Request) -> Entry:
     try:
         turn = door.validate(Turn, given)
         request.grant.require(board=turn.board)
-        return door.admit(turn, request.role)
+        return door.admit(turn, request.role, credential=request.credential)
     except (BadInput, NotPermitted) as error:
         raise type(error)(f"{place}{error}") from None
 
@@ -97,14 +115,14 @@ def _admitted(given: object, place: str, request: Request) -> Entry:
 def _about(request: Request, kind: type[Retract | Challenge], role: Role) -> Steps[Any]:
     given = request.parsed(Commanding)
     return _carry_out(
-        request, given, door.validate(kind, {"commitment_id": request.names["id"], "reason": given.reason}), role
+        request, given, door.validate(kind, {"commitment_id": request.parameters["id"], "reason": given.reason}), role
     )
 
 
 def _carry_out(request: Request, caller: Caller, command: Pin | Command, role: Role | None = None) -> Steps[Any]:
-    entry = request.service.send(caller, command, role or request.role)
-    if not (yield Wait(request.service.sealed([entry]), WAIT_SECONDS)):
-        return Accepted({"receipt_id": entry.receipt_id})
+    entry = request.service.send(caller, command, role or request.role, request.credential)
+    if cause := (yield from request.service.wait_for([entry])):
+        return Accepted({"receipt_id": entry.receipt_id}, cause)
     return _receipt(request, entry)
 
 
@@ -112,13 +130,13 @@ def _receipt(request: Request, entry: Entry) -> orjson.Fragment:
     return orjson.Fragment(request.service.views.history.stored(entry.receipt_id) or b"null")
 
 
-_COMMITMENT = "/v1/boards/{board}/commitments/{id}"
-ROUTES = [
-    Route("POST", "/v1/turns", "agent", post_turns, Turn, ("wait", "timeout")),
-    Route("POST", "/v1/boards/{board}/gate", "agent", gate, GateRequest),
-    Route("POST", "/v1/boards/{board}/commitments", "agent", pin, Pinning),
-    Route("POST", f"{_COMMITMENT}/challenge", "agent", challenge, Commanding),
-    Route("POST", f"{_COMMITMENT}/withdraw", "agent", withdraw, Commanding),
-    Route("POST", f"{_COMMITMENT}/retract", "operator", retract, Commanding),
-    Route("POST", "/v1/boards/{board}/resolve", "operator", resolve, Resolving),
+OPERATIONS = [
+    Operation(post_turns, "agent", Turn, ("wait", "timeout")),
+    Operation(gate, "agent", GateRequest),
+    Operation(post_finding, "agent", LateFinding),
+    Operation(pin, "agent", Pinning),
+    Operation(challenge, "agent", Commanding),
+    Operation(withdraw, "agent", Commanding),
+    Operation(retract, "operator", Commanding),
+    Operation(resolve, "operator", Resolving),
 ]

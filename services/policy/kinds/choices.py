@@ -20,7 +20,6 @@ from scorekeeper.services.policy.in_force import Breach, InForce, components_of
 from scorekeeper.services.policy.kinds.base import Kind
 
 _MAX_COMPONENTS = 4
-_MAX_CHOSEN = 20
 _COMMON_FOLDERS = frozenset(
     "src app lib internal cmd pkg db api server backend config models store storage core tests deploy".split()
 )
@@ -117,7 +116,7 @@ def _is_for_a_component(effect: Effect, in_force: InForce) -> bool:
     """An install at the project's root may be for the component that chose that technology."""
     if effect.path or effect.component:
         return False
-    held = in_force.rules(Choice, [f"chosen:{effect.value}"], limit=_MAX_CHOSEN)
+    held = in_force.rules(Choice, [f"chosen:{effect.value}"])
     return any(rule.component and (rule.subject, rule.value) == (effect.subject, effect.value) for _, rule in held)
 
 

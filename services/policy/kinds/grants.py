@@ -66,7 +66,7 @@ class Grants(Kind[Grant]):
 def _pooled_near(effect: Effect, in_force: InForce) -> list[tuple[Commitment, Grant]]:
     near = in_force.rules(Grant, keys_for("only", "write", effect.value))
     if effect.detail == FOLDER:
-        near += in_force.rules_under(Grant, f"only:write={effect.value.casefold()}/", 1)
+        near += in_force.rules_under(Grant, f"only:write={effect.value.casefold()}/")
     return near
 
 

@@ -20,8 +20,6 @@ from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.in_force import Breach, InForce
 from scorekeeper.services.policy.kinds.base import TargetKind, TargetMode
 
-_MAX_IN_A_FOLDER = 20
-
 
 class Paths(TargetKind[PathRule]):
     rule_type = PathRule
@@ -52,7 +50,7 @@ class Paths(TargetKind[PathRule]):
         found = super().candidates(effect, keys, in_force)
         if effect.detail == TREE:
             folder = "" if effect.value == "." else effect.value.casefold() + "/"
-            found += in_force.rules_under(PathRule, f"forbid:{effect.subject}={folder}", _MAX_IN_A_FOLDER)
+            found += in_force.rules_under(PathRule, f"forbid:{effect.subject}={folder}")
         return found
 
     def neighbour_keys(self, rule: PathRule, catalogue: Catalogue) -> Iterable[str]:

@@ -19,15 +19,15 @@ from typing import Any, NoReturn
 import faust
 from aiokafka import AIOKafkaProducer
 
-from scorekeeper.events import sqlite_files
-from scorekeeper.events.errors import BrokenChain, ScorekeeperError, TurnIdReused, Unavailable
+from scorekeeper.events.errors import BrokenChain, CacheLost, ScorekeeperError, Unavailable
 from scorekeeper.events.log.kafka import DEAD_LETTERS, MAX_RECORD_BYTES, Cluster, KafkaLog, partition_of
-from scorekeeper.events.wire import kafka_headers
-from scorekeeper.services import door
 from scorekeeper.services.config import metrics
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.runtime.kafka.cluster import cluster_of
-from scorekeeper.services.runtime.kafka.stages import STAGES, Input, Refusal, Stage
+from scorekeeper.services.runtime.kafka.consumer import Consumer
+from scorekeeper.services.runtime.kafka.handling import outgoing
+from scorekeeper.services.runtime.kafka.lag import INPUTS
+from scorekeeper.services.runtime.kafka.stages import STAGES, Input, Stage
 
 _BATCH_RECORDS = 250
 _IDLE_SECONDS = 1.0
@@ -47,8 +47,8 @@ def run_workers(kind: str, settings: Settings, metrics_port: int | None = None, 
 
 
 def run_stage(name: str, stage: Stage, kafka: KafkaLog, settings: Settings) -> None:
-    if stage.snapshot:
-        stage.snapshot.follow()  # Before it joins the group, so that no partition waits for this.
+    if stage.recovery:
+        stage.recovery.follow()  # Before it joins the group, so that no partition waits for this.
     cluster, session = kafka.cluster, settings.number("KAFKA_SESSION_SECONDS", 15)
     app = faust.App(
         cluster.topic(name),
@@ -72,7 +72,8 @@ def run_stage(name: str, stage: Stage, kafka: KafkaLog, settings: Settings) -> N
         topic_allow_declare=False,
         topic_disable_leader=True,
     )
-    app.agent(app.topic(*map(cluster.topic, stage.inputs)), name=name)(_Runner(name, stage, kafka).consume)
+    app.transport.Consumer = Consumer
+    app.agent(app.topic(*map(cluster.topic, INPUTS[name])), name=name)(_Runner(name, stage, kafka).consume)
     worker = faust.Worker(app, override_logging=False, redirect_stdouts=False, quiet=True)
     worker.spinner = None  # It would put escape codes among the JSON logs.
     worker.execute_from_commandline()
@@ -106,9 +107,7 @@ class _Runner:
             log.info("started", extra={"worker": self._name})
             while True:
                 events = await _gathered(waiting)
-                await self._recover(events)
-                if events:
-                    await self._handle([self._input(event.message) for event in events], producer)
+                await self._process(events, producer)
                 for event in events:
                     await stream.ack(event)
                     waiting.task_done()
@@ -118,19 +117,28 @@ class _Runner:
         finally:
             await asyncio.shield(producer.stop())
 
+    async def _process(self, events: Sequence[Any], producer: AIOKafkaProducer) -> None:
+        records = [self._input(event.message) for event in events]
+        try:
+            await self._recover(events)
+            await self._handle(records, producer)
+        except CacheLost as error:
+            log.warning("%s", error, extra={"worker": self._name})
+            self._followed = -_FOLLOW_SECONDS
+            await self._recover(events)
+            await self._handle(records, producer)
+
     async def _recover(self, events: Sequence[Any]) -> None:
         """After a rebalance, another copy may have carried these boards on."""
-        generation, snapshot = (
-            max((event.message.generation_id for event in events), default=self._generation),
-            self._stage.snapshot,
-        )
+        generation = max((event.message.generation_id for event in events), default=self._generation)
+        recovery = self._stage.recovery
         due = generation != self._generation or time.monotonic() - self._followed > _FOLLOW_SECONDS
         self._generation = generation
-        if snapshot and (due or any(map(self._stage.is_new_to, {_key(event.message) for event in events}))):
+        if recovery and (due or any(map(self._stage.is_new_to, {_key(event.message) for event in events}))):
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while True:
                 try:
-                    await asyncio.to_thread(snapshot.follow)
+                    await asyncio.to_thread(recovery.follow)
                     break
                 except Unavailable:
                     if time.monotonic() > deadline:
@@ -143,17 +151,17 @@ class _Runner:
         return Input(topic, message.partition, message.offset, _key(message), message.value or b"", message.timestamp)
 
     async def _handle(self, records: Sequence[Input], producer: AIOKafkaProducer) -> None:
-        """The state is committed last, so it never holds what the log does not."""
-        snapshot = self._stage.snapshot
-        with sqlite_files.transaction(snapshot.db, snapshot.path) if snapshot else nullcontext():
-            outgoing = [each for record in records if (each := self._outgoing(record))]
+        """The snapshot is committed last, so it never holds what the log does not."""
+        snapshot = self._stage.recovery and self._stage.recovery.snapshot
+        with snapshot.cache.transaction() if snapshot else nullcontext():
+            messages = [each for record in records for each in outgoing(self._name, self._stage, record)]
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 cluster, partitions = self._kafka.cluster, self._kafka.partitions
                 sent = [
                     await producer.send(
                         cluster.topic(topic), value, key.encode(), partition_of(key, partitions), headers=headers
                     )
-                    for topic, key, value, headers in outgoing
+                    for topic, key, value, headers in messages
                 ]
                 delivered = await asyncio.gather(*sent)
             offsets: dict[int, list[int]] = {}
@@ -162,29 +170,15 @@ class _Runner:
                     offsets.setdefault(each.partition, []).append(each.offset)
             for partition, written in offsets.items():
                 if snapshot and written[-1] - written[0] + 1 == len(written):
-                    snapshot.wrote(partition, written[0], written[-1])
-
-    def _outgoing(self, record: Input) -> tuple[str, str, bytes, list[tuple[str, bytes]]] | None:
-        try:
-            output = self._stage.handle(record)
-            if output and len(output.value) > MAX_RECORD_BYTES - 2**16:
-                raise RuntimeError("a record is larger than the stated caps allow")
-        except Refusal as error:
-            reason = f"{error}; its content is in the turns topic" if isinstance(error, TurnIdReused) else str(error)
-            letter = door.dead_letter(record.origin, reason, record.value, record.role, record.key or None)
-            log.warning("%s was dead-lettered as %s", record.origin, letter.id, extra={"worker": self._name})
-            metrics.WORKER_RECORDS.labels(self._name, "dead_lettered").inc()
-            return DEAD_LETTERS, letter.id, letter.model_dump_json().encode(), []
-        metrics.WORKER_RECORDS.labels(self._name, "passed" if output else "repeat").inc()
-        return output and (output.topic, output.event.board, output.value, kafka_headers(output.event))
+                    snapshot.progress.skip_own(partition, written[0], written[-1] + 1)
 
     def _die(self, error: Exception) -> NoReturn:
         known = isinstance(error, ScorekeeperError)
         log.critical(
             "stopping: %s", error if known else type(error).__name__, exc_info=not known, extra={"worker": self._name}
         )
-        if isinstance(error, BrokenChain) and self._stage.snapshot:
-            self._stage.snapshot.discard()
+        if isinstance(error, BrokenChain) and self._stage.recovery:
+            self._stage.recovery.snapshot.cache.discard()
         os._exit(1)
 
 

@@ -11,9 +11,9 @@ from scorekeeper.events.log.interface import Record
 from scorekeeper.events.stages import Entry, Header, Receipt, Verdict
 from scorekeeper.events.wire import Topic, decode
 from scorekeeper.services.config.settings import Settings
+from scorekeeper.services.notary import verdict_in
 from scorekeeper.services.runtime.embedded import EmbeddedRuntime
 from scorekeeper.services.runtime.kafka.runtime import KafkaRuntime
-from scorekeeper.services.runtime.kafka.stages import verdict_in
 
 _BATCH_RECORDS = 500
 

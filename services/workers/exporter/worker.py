@@ -1,4 +1,4 @@
-"""Sends each receipt to each destination at least once. A place is a board's sequence, so it outlives a replay."""
+"""Sends each receipt to each destination at least once. A position is a board's sequence, so it outlives a replay."""
 
 import logging
 import random
@@ -9,18 +9,13 @@ from itertools import islice
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import decode
 from scorekeeper.projections.exports.otlp import Traced, trace_id_of
-from scorekeeper.projections.timeline import Timeline
+from scorekeeper.projections.storage.worker_state import ExportState
 from scorekeeper.services import door
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.config import metrics
 from scorekeeper.services.workers.exporter.destinations import Destination, Rejected, TryLater, destinations
-from scorekeeper.services.workers.follower import WorkerState
 
 _LONGEST_PAUSE_SECONDS = 30
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS places (destination TEXT, board TEXT, sequence INTEGER, PRIMARY KEY (destination, board));
-CREATE TABLE IF NOT EXISTS traces (receipt_id TEXT PRIMARY KEY, trace_id TEXT) WITHOUT ROWID
-"""
 
 log = logging.getLogger("scorekeeper.exporter")
 
@@ -28,42 +23,40 @@ log = logging.getLogger("scorekeeper.exporter")
 class Exporter:
     def __init__(self, service: BoardService) -> None:
         self._service, self._destinations = service, destinations(service.settings)
-        self._state = WorkerState(service.settings.home / "exporter.db", _SCHEMA)
+        self._state = ExportState(service.settings.home / "exporter.db")
         self._resting: dict[str, tuple[float, float]] = {}
         """For a destination that is down: until when, and the last pause."""
 
     def rewind(self, point: str) -> None:
         """Send everything after a time, a sequence or a receipt, even if it was sent before."""
-        self._service.runtime.catch_up()
+        self._service.catch_up()
         views = self._service.views
         if point.startswith("r-"):
             point = views.history.starting_with(point).time
         for board in views.heads():
             for destination in self._destinations:
-                self._move(destination, board, Timeline(views.db, board).sequence_at(point))
+                self._state.set_position(destination.name, board, views.timeline(board).sequence_at(point))
 
     def step(self, pause: float = 0.25) -> int:
         """Returns how many receipts are still to be sent."""
-        self._service.runtime.catch_up()
+        self._service.catch_up()
         heads, behind, sent = self._service.views.heads(), 0, False
         for destination in self._destinations:
-            places = dict(
-                self._state.db.execute("SELECT board, sequence FROM places WHERE destination = ?", (destination.name,))
-            )
+            positions = self._state.positions(destination.name)
             for board, head in heads.items():
-                place = places.get(board, 0)
-                if place < head.sequence and self._resting.get(destination.name, (0, 0))[0] <= time.monotonic():
-                    place, sent = self._send(destination, board, place), True
-                behind += max(head.sequence - place, 0)
+                position = positions.get(board, 0)
+                if position < head.sequence and self._resting.get(destination.name, (0, 0))[0] <= time.monotonic():
+                    position, sent = self._send(destination, board, position), True
+                behind += max(head.sequence - position, 0)
         metrics.LAG.labels("exporter").set(behind)
         time.sleep(0 if sent else pause)
         return behind
 
-    def _send(self, destination: Destination, board: str, place: int) -> int:
+    def _send(self, destination: Destination, board: str, position: int) -> int:
         with self._state.transaction():
             batch = [
                 self._traced(stored)
-                for _, stored in islice(self._service.views.history.stream(board, place), destination.batch)
+                for _, stored in islice(self._service.views.history.stream(board, position), destination.batch)
             ]
         try:
             self._deliver(destination, batch)
@@ -74,9 +67,9 @@ class Exporter:
                 pause,
             )
             log.warning("cannot export %s yet: %s", destination.name, trouble)
-            return place
+            return position
         self._resting.pop(destination.name, None)
-        self._move(destination, board, batch[-1].receipt.sequence)
+        self._state.set_position(destination.name, board, batch[-1].receipt.sequence)
         return batch[-1].receipt.sequence
 
     def _deliver(self, destination: Destination, batch: Sequence[Traced]) -> None:
@@ -103,28 +96,20 @@ class Exporter:
         receipt = decode(Receipt, stored)
         inherited = self._trace_of(receipt.parent_receipt_id) if receipt.parent_receipt_id else None
         return Traced(
-            receipt, stored, self._known_trace(receipt.receipt_id) or self._assign(receipt, inherited), inherited
+            receipt, stored, self._state.trace(receipt.receipt_id) or self._assign(receipt, inherited), inherited
         )
 
     def _trace_of(self, receipt_id: str) -> str | None:
         """An ancestor may not have been sent yet: it is on another board, or came late."""
-        trace_id, views = self._known_trace(receipt_id), self._service.views
+        trace_id, views = self._state.trace(receipt_id), self._service.views
         if trace_id is None and views.history.stored(receipt_id):
             for each in (*views.chains.ancestors(receipt_id).receipt_ids, receipt_id):
-                trace_id = self._known_trace(each) or self._assign(views.history.receipt(each), trace_id)
+                trace_id = self._state.trace(each) or self._assign(views.history.receipt(each), trace_id)
         return trace_id
-
-    def _known_trace(self, receipt_id: str) -> str | None:
-        row = self._state.db.execute("SELECT trace_id FROM traces WHERE receipt_id = ?", (receipt_id,)).fetchone()
-        return str(row[0]) if row else None
 
     def _assign(self, receipt: Receipt, inherited: str | None) -> str:
-        trace_id = trace_id_of(receipt, inherited)
-        self._state.db.execute("INSERT OR IGNORE INTO traces VALUES (?, ?)", (receipt.receipt_id, trace_id))
+        self._state.set_trace(receipt.receipt_id, trace_id := trace_id_of(receipt, inherited))
         return trace_id
-
-    def _move(self, destination: Destination, board: str, sequence: int) -> None:
-        self._state.db.execute("INSERT OR REPLACE INTO places VALUES (?, ?, ?)", (destination.name, board, sequence))
 
     def close(self) -> None:
         self._state.close()

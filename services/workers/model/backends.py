@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from scorekeeper.events.errors import BadConfig, ScorekeeperError
 from scorekeeper.events.json_values import mapping, mappings, word
-from scorekeeper.services.adapters.hooks.thin import INSIDE_MODEL
+from scorekeeper.services.config.markers import INSIDE_MODEL
 from scorekeeper.services.config.settings import Settings
 
 Shape = TypeVar("Shape", bound=BaseModel)

@@ -6,10 +6,10 @@ from contextlib import closing, contextmanager
 
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.config.settings import Settings
-from scorekeeper.services.workers.follower import run_follower
 
 
 def _run(settings: Settings, stop: threading.Event) -> None:
+    from scorekeeper.services.workers.follower import run_follower
     from scorekeeper.services.workers.model.worker import ModelWorker
 
     with BoardService(settings) as service, closing(ModelWorker(service)) as worker:

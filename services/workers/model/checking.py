@@ -1,4 +1,4 @@
-"""A model's minutes, held to the turn. The model never says who spoke: where its quote stands does."""
+"""Checks the model's output against the turn's text. Who spoke is worked out from where each quote stands."""
 
 import re
 from contextlib import suppress
@@ -24,7 +24,7 @@ _SHORTEST_QUOTE = 4
 
 
 def checked(completion: Completion, exchange: Exchange, model: str, catalogue: Catalogue) -> ModelAnswer:
-    minutes = completion.parsed(ModelOutput)
+    output = completion.parsed(ModelOutput)
     judgments = (
         Judgment(
             new_id=each.new[:MAX_QUOTE_CHARACTERS],
@@ -33,12 +33,12 @@ def checked(completion: Completion, exchange: Exchange, model: str, catalogue: C
             relation=each.relation,
             reason=each.reason[:MAX_QUOTE_CHARACTERS],
         )
-        for each in minutes.relations[:_MAX_ENTRIES]
+        for each in output.relations[:_MAX_ENTRIES]
     )
     return ModelAnswer(
         model=model,
-        claims=tuple(claim for each in minutes.findings[:_MAX_ENTRIES] if (claim := _claim(each, exchange, catalogue))),
-        misread=tuple(each[:100] for each in minutes.misread[:_MAX_ENTRIES]),
+        claims=tuple(claim for each in output.findings[:_MAX_ENTRIES] if (claim := _claim(each, exchange, catalogue))),
+        misread=tuple(each[:100] for each in output.misread[:_MAX_ENTRIES]),
         judgments=tuple(judgments),
         input_tokens=completion.tokens[0],
         output_tokens=completion.tokens[1],

@@ -14,10 +14,10 @@ from scorekeeper.events.times import instant
 from scorekeeper.events.turn import Caller
 from scorekeeper.events.wire import Topic, decode
 from scorekeeper.projections.digest import digest
+from scorekeeper.projections.storage.worker_state import ModelQueue
 from scorekeeper.services import door
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.config import metrics
-from scorekeeper.services.workers.follower import WorkerState
 from scorekeeper.services.workers.model.backends import Outage, Unusable, model_config, open_backend
 from scorekeeper.services.workers.model.checking import checked
 from scorekeeper.services.workers.model.question import SYSTEM, ModelOutput, question
@@ -26,7 +26,6 @@ ORIGIN = "the model's reading of "
 _FIRST_RETRY_SECONDS = 0.5
 _LONGEST_RETRY_SECONDS = 300
 _LOOK_BACK = timedelta(minutes=10)
-_SCHEMA = "CREATE TABLE IF NOT EXISTS readings (receipt_id TEXT PRIMARY KEY, entry BLOB, attempts INTEGER, due REAL)"
 
 log = logging.getLogger("scorekeeper.model")
 
@@ -37,26 +36,26 @@ class ModelWorker:
     def __init__(self, service: BoardService, *, backfill: bool = False) -> None:
         self._service, self._config = service, model_config(service.settings)
         self._backend = open_backend(self._config)
-        self._state = WorkerState(service.settings.home / "model.db", _SCHEMA)
+        self._queue = ModelQueue(service.settings.home / "model.db")
         self._pool = ThreadPoolExecutor(self._config.concurrency, "model")
         self._running: dict[Future[ModelAnswer], Entry] = {}
         self._resting_until = 0.0
-        if backfill or self._state.get("since") is None:
-            self._state.put(since="" if backfill else instant(datetime.now(UTC) - _LOOK_BACK), position=[])
+        if backfill or self._queue.get("since") is None:
+            self._queue.put(since="" if backfill else instant(datetime.now(UTC) - _LOOK_BACK), position=[])
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
-        self._state.close()
+        self._queue.close()
 
     @property
     def waiting(self) -> int:
-        return int(self._state.db.execute("SELECT count(*) FROM readings").fetchone()[0])
+        return self._queue.count()
 
     def step(self, pause: float = 0.1) -> int:
         """Returns how many turns are still to be read."""
         while self._enqueue():
             pass
-        self._service.runtime.catch_up()
+        self._service.catch_up()
         self._start()
         if not self._running:
             time.sleep(pause)
@@ -76,31 +75,26 @@ class ModelWorker:
     def read_again(self, board: str, receipt_id: str) -> None:
         for record in self._service.log.read(Topic.TURNS, board=board):
             if receipt_id.encode() in record.value and decode(Entry, record.value).receipt_id == receipt_id:
-                self._state.db.execute(
-                    "INSERT OR REPLACE INTO readings VALUES (?, ?, 0, 0)", (receipt_id, record.value)
-                )
+                self._queue.add(receipt_id, record.value)
 
     def _enqueue(self) -> bool:
-        position, since = dict(self._state.get("position")), self._state.get("since")
+        position, since = dict(self._queue.get("position")), self._queue.get("since")
         records = list(islice(self._service.log.read(Topic.TURNS, position), 500))
         if not records:
             return False
-        with self._state.transaction():
+        with self._queue.transaction():
             for record in records:
                 position[record.partition] = record.offset + 1
                 if (entry := _worth_reading(record.value)) and entry.recorded_at >= since:
-                    self._state.db.execute(
-                        "INSERT OR IGNORE INTO readings VALUES (?, ?, 0, 0)", (entry.receipt_id, record.value)
-                    )
-            self._state.put(position=list(position.items()))
+                    self._queue.add(entry.receipt_id, record.value)
+            self._queue.put(position=list(position.items()))
         return True
 
     def _start(self) -> None:
         if self._spent() >= self._config.daily_tokens or time.time() < self._resting_until:
             return
         busy = {entry.receipt_id for entry in self._running.values()}
-        due = "SELECT entry FROM readings WHERE due <= ? ORDER BY attempts, rowid LIMIT ?"
-        for (stored,) in self._state.db.execute(due, (time.time(), 2 * self._config.concurrency)).fetchall():
+        for stored in self._queue.due(time.time(), 2 * self._config.concurrency):
             entry = decode(Entry, stored)
             board = self._service.views.board(entry.board)
             if entry.receipt_id in busy or len(self._running) >= self._config.concurrency:
@@ -113,7 +107,7 @@ class ModelWorker:
                 asked = question(
                     entry.body,
                     self._service.views.history.receipt(entry.receipt_id),
-                    digest(board, board.lineage(entry.actor)),
+                    digest(board, board.holders(entry.actor)),
                 )
                 self._running[self._pool.submit(self._read, entry.body, asked)] = entry
             else:
@@ -153,32 +147,32 @@ class ModelWorker:
             self._service.submit(
                 [
                     door.admit_command(
-                        caller, answer, "harness", turn_id=ids.model_turn_id(entry.receipt_id), time=entry.time
+                        caller,
+                        answer,
+                        "harness",
+                        turn_id=ids.model_turn_id(entry.receipt_id),
+                        time=entry.effective_time,
                     )
                 ]
             )
-            self._service.runtime.catch_up()
+            self._service.catch_up()
         self._forget(entry)
 
     def _postpone(self, entry: Entry, first_delay: float) -> None:
-        backed_off = (
-            "UPDATE readings SET due = ? + min(? * (1 << min(attempts, 20)), ?), attempts = attempts + 1 WHERE "
-            "receipt_id = ?"
-        )
-        self._state.db.execute(backed_off, (time.time(), first_delay, _LONGEST_RETRY_SECONDS, entry.receipt_id))
+        self._queue.postpone(entry.receipt_id, time.time(), first_delay, _LONGEST_RETRY_SECONDS)
 
     def _forget(self, entry: Entry) -> None:
-        self._state.db.execute("DELETE FROM readings WHERE receipt_id = ?", (entry.receipt_id,))
+        self._queue.remove(entry.receipt_id)
 
     def _spent(self) -> int:
-        day, tokens = self._state.get("spent") or ("", 0)
+        day, tokens = self._queue.get("spent") or ("", 0)
         return int(tokens) if day == door.now()[:10] else 0
 
     def _count(self, outcome: str, tokens: tuple[int, int]) -> None:
         metrics.MODEL_CALLS.labels(outcome).inc()
         for direction, count in zip(("input", "output"), tokens, strict=True):
             metrics.MODEL_TOKENS.labels(direction).inc(count)
-        self._state.put(spent=(door.now()[:10], spent := self._spent() + sum(tokens)))
+        self._queue.put(spent=(door.now()[:10], spent := self._spent() + sum(tokens)))
         if spent >= self._config.daily_tokens:
             log.warning("today's %d tokens are spent; readings wait for tomorrow", self._config.daily_tokens)
 

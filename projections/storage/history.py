@@ -1,12 +1,12 @@
 """Every receipt as it was signed, and each actor's findings."""
 
-import sqlite3
 from collections.abc import Iterator
 
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import BadInput, NotFound
 from scorekeeper.events.stages import FINDINGS, Op, Receipt
 from scorekeeper.events.wire import decode
+from scorekeeper.projections.storage.database import Database
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS receipts (id INTEGER PRIMARY KEY, stored BLOB NOT NULL);
@@ -18,28 +18,28 @@ CREATE INDEX IF NOT EXISTS findings_by_commitment ON findings (board, agent, ses
 _PAGE_RECEIPTS = 500
 
 
-def fold(db: sqlite3.Connection, row: int, receipt: Receipt, stored: bytes) -> None:
+def fold(db: Database, row: int, receipt: Receipt, stored: bytes) -> None:
     db.execute("INSERT INTO receipts VALUES (?, ?)", (row, stored))
     for ruling in receipt.rulings:
         if ruling.op in FINDINGS:
             found = (receipt.board, *receipt.actor, receipt.sequence, ruling.op.value)
             rows = [(*found, against) for against in ruling.against or ("",)]
-            db.executemany("INSERT OR IGNORE INTO findings VALUES (?, ?, ?, ?, ?, ?)", rows)
+            db.execute_many("INSERT OR IGNORE INTO findings VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
 class History:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
 
     def stored(self, receipt_id: str) -> bytes | None:
         query = "SELECT stored FROM turns JOIN receipts USING (id) WHERE receipt_id = ?"
-        row = self._db.execute(query, (receipt_id,)).fetchone()
-        return bytes(row[0]) if row else None
+        stored: bytes | None = self._db.value(query, (receipt_id,))
+        return stored
 
     def stored_at(self, board: str, sequence: int) -> bytes | None:
         query = "SELECT stored FROM turns JOIN receipts USING (id) WHERE board = ? AND sequence = ?"
-        row = self._db.execute(query, (board, sequence)).fetchone()
-        return bytes(row[0]) if row else None
+        stored: bytes | None = self._db.value(query, (board, sequence))
+        return stored
 
     def at(self, board: str, sequence: int) -> Receipt:
         stored = self.stored_at(board, sequence)
@@ -74,11 +74,11 @@ class History:
                 "SELECT sequence, stored FROM turns JOIN receipts USING (id) "
                 "WHERE board = ?1 AND sequence > ?2 ORDER BY sequence LIMIT ?3"
             )
-        while page := self._db.execute(query, (board, after, _PAGE_RECEIPTS)).fetchall():
+        while page := self._db.execute(query, (board, after, _PAGE_RECEIPTS)):
             yield from page
             after = page[-1][0]
 
-    def findings(self, board: str, actor: Actor, after_sequence: int = 0, limit: int = 20) -> list[Receipt]:
+    def findings(self, board: str, actor: Actor, after_sequence: int = 0, limit: int = 20) -> list[bytes]:
         """The latest receipts that count against an actor, oldest first."""
         rows = self._db.execute(
             "SELECT stored FROM turns JOIN receipts USING (id) WHERE board = ?1 AND sequence IN ("
@@ -86,12 +86,20 @@ class History:
             "AND sequence > ?4 ORDER BY sequence DESC LIMIT ?5) ORDER BY sequence",
             (board, *actor, after_sequence, limit),
         )
-        return [decode(Receipt, stored) for (stored,) in rows]
+        return [stored for (stored,) in rows]
 
     def first_denial(self, board: str, actor: Actor, commitment_id: str) -> str | None:
-        row = self._db.execute(
+        first: str | None = self._db.value(
             "SELECT receipt_id FROM turns WHERE board = ?1 AND sequence = (SELECT min(sequence) FROM findings "
             "WHERE board = ?1 AND agent = ?2 AND session = ?3 AND against = ?4 AND op = ?5)",
             (board, *actor, commitment_id, Op.DENY.value),
-        ).fetchone()
-        return str(row[0]) if row else None
+        )
+        return first
+
+    def with_findings(self, board: str) -> Iterator[Receipt]:
+        rows = self._db.execute("SELECT DISTINCT sequence FROM findings WHERE board = ? ORDER BY 1", (board,))
+        return (self.at(board, sequence) for (sequence,) in rows)
+
+    def last_row(self) -> int:
+        """Receipts are numbered in the order in which they were folded here."""
+        return self._db.value("SELECT max(id) FROM receipts") or 0

@@ -1,9 +1,9 @@
 """A score for each agent on each board."""
 
-import sqlite3
 from typing import Any
 
 from scorekeeper.events.stages import Op, Receipt
+from scorekeeper.projections.storage.database import Database
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS scores (
@@ -13,7 +13,7 @@ CREATE TABLE IF NOT EXISTS scores (
 _COLUMNS = ("agent", "turns", "commitments", "conflicts", "unbacked", "denials")
 
 
-def fold(db: sqlite3.Connection, _: int, receipt: Receipt, __: bytes) -> None:
+def fold(db: Database, _: int, receipt: Receipt, __: bytes) -> None:
     ops = [ruling.op for ruling in receipt.rulings]
     made = ops.count(Op.ASSERT) + ops.count(Op.SUPERSEDE) + ops.count(Op.REFINE)
     db.execute(
@@ -30,15 +30,12 @@ def fold(db: sqlite3.Connection, _: int, receipt: Receipt, __: bytes) -> None:
     )
 
 
-def of_board(db: sqlite3.Connection, board: str) -> list[dict[str, Any]]:
-    """The agents with most against them first."""
-    query = (
-        f"SELECT {', '.join(_COLUMNS)} FROM scores WHERE board = ? ORDER BY conflicts + denials + unbacked DESC, "
-        "agent LIMIT 200"
-    )
-    return [dict(zip(_COLUMNS, row, strict=True)) for row in db.execute(query, (board,))]
+class Scores:
+    def __init__(self, db: Database) -> None:
+        self._db = db
 
-
-def open_conflicts(db: sqlite3.Connection, board: str) -> int:
-    query = "SELECT count(*) FROM commitment_keys WHERE board = ? AND key = 'contested'"
-    return int(db.execute(query, (board,)).fetchone()[0])
+    def of_board(self, board: str) -> list[dict[str, Any]]:
+        """The agents with the most findings come first."""
+        order = "conflicts + denials + unbacked DESC, agent"
+        query = f"SELECT {', '.join(_COLUMNS)} FROM scores WHERE board = ? ORDER BY {order}"
+        return [dict(zip(_COLUMNS, row, strict=True)) for row in self._db.execute(query, (board,))]

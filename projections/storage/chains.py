@@ -3,11 +3,13 @@
 A parent may arrive late or never, and links may form a cycle. Neither is an error: the chain says so.
 """
 
-import sqlite3
 from typing import NamedTuple
 
+from scorekeeper.events.stages import Receipt
+from scorekeeper.projections.storage.database import Database
+
 SCHEMA = """
-CREATE INDEX IF NOT EXISTS turns_by_parent ON turns (parent_receipt_id) WHERE parent_receipt_id IS NOT NULL;
+CREATE INDEX IF NOT EXISTS delegated_turns ON turns (board, agent, session, sequence) WHERE link = 'delegation';
 """
 
 
@@ -20,7 +22,7 @@ class Ancestry(NamedTuple):
 
 
 class Chains:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
 
     def ancestors(self, receipt_id: str, limit: int = -1) -> Ancestry:
@@ -52,3 +54,14 @@ class Chains:
             (receipt_id, limit, offset),
         )
         return [found for (found,) in rows]
+
+    def latest_order(self, receipt: Receipt) -> str | None:
+        """The actor's last human prompt or brief before a receipt. Both are indexed, so other turns cost nothing."""
+        latest = (
+            "SELECT * FROM (SELECT sequence, receipt_id FROM turns INDEXED BY {} WHERE board = ?1 AND agent = ?2 "
+            "AND session = ?3 AND {} AND sequence < ?4 ORDER BY sequence DESC LIMIT 1)"
+        )
+        prompts = latest.format("human_prompts", "prompt_from = 'human'")
+        briefs = latest.format("delegated_turns", "link = 'delegation'")
+        rows = self._db.execute(f"{prompts} UNION ALL {briefs}", (receipt.board, *receipt.actor, receipt.sequence))
+        return str(max(rows)[1]) if rows else None

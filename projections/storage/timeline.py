@@ -1,13 +1,13 @@
 """Every version of every commitment, so that a board can be seen as it stood."""
 
-import sqlite3
 from typing import NamedTuple
 
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.errors import BadInput, NotFound
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.times import parse_instant
-from scorekeeper.projections.history import History
+from scorekeeper.projections.storage.database import Database
+from scorekeeper.projections.storage.history import History
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS versions (board TEXT, id TEXT, sequence INTEGER, commitment TEXT NOT NULL);
@@ -21,7 +21,7 @@ class Change(NamedTuple):
     after: Commitment | None
 
 
-def fold(db: sqlite3.Connection, _: int, receipt: Receipt, __: bytes) -> None:
+def fold(db: Database, _: int, receipt: Receipt, __: bytes) -> None:
     for each in receipt.commitments:
         db.execute(
             "INSERT INTO versions VALUES (?, ?, ?, ?)",
@@ -30,7 +30,7 @@ def fold(db: sqlite3.Connection, _: int, receipt: Receipt, __: bytes) -> None:
 
 
 class Timeline:
-    def __init__(self, db: sqlite3.Connection, board: str) -> None:
+    def __init__(self, db: Database, board: str) -> None:
         self._db, self._board = db, board
 
     def sequence_at(self, point: str) -> int:
@@ -47,7 +47,7 @@ class Timeline:
         except ValueError:
             raise BadInput(f"{point[:60]!r} is not a receipt id, a sequence or a time") from None
         query = "SELECT coalesce(max(sequence), 0) FROM turns INDEXED BY turns_by_time WHERE board = ? AND time <= ?"
-        return int(self._db.execute(query, (self._board, time)).fetchone()[0])
+        return int(self._db.value(query, (self._board, time)))
 
     def stored_at(self, sequence: int) -> list[str]:
         """Each commitment's JSON as it stood after that receipt, oldest first."""

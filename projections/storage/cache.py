@@ -1,0 +1,125 @@
+"""A SQLite file that can be rebuilt from the log, and so may be deleted or damaged at any moment."""
+
+import fcntl
+import os
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from scorekeeper.events import sqlite_files
+from scorekeeper.events.errors import BadInput, CacheLost, Unavailable
+from scorekeeper.projections.storage.database import Parameters, Value
+from scorekeeper.projections.storage.sqlite import SqliteDatabase
+
+
+class SqliteCache(SqliteDatabase):
+    """It starts afresh if its file is damaged or gone, or has another schema.
+
+    Damage that a lone query meets is repaired on the spot, by `refill`. Inside a transaction, or with no `refill`, the
+    caller gets CacheLost and has to start its work again. With `reads_only`, a full disk does not keep it from opening.
+    """
+
+    def __init__(self, path: Path | str, schema: str, *, reads_only: bool = False) -> None:
+        self.path, self._schema, self._reads_only = path, schema, reads_only
+        self._version = zlib.crc32(schema.encode()) >> 1
+        self._refilling = self._is_frozen = False
+        self._inodes: list[int | None] = []
+        self.refill: Callable[[], object] | None = None
+        self._open()
+
+    def reopen_if_replaced(self) -> None:
+        """Once deleted, the file would go on working for this process alone."""
+        if self._is_frozen:
+            self._open()
+        elif self._inodes != self._inodes_on_disk():
+            self.discard()
+
+    def discard(self) -> None:
+        """Go on with a new, empty file, or with the one that another process has already put in this one's place."""
+        with self._files_locked():
+            if self._inodes_on_disk()[0] == self._inodes[0]:
+                self._delete_files()
+            self._db.close()
+        self._open()
+
+    def clear(self) -> None:
+        """Call it inside a transaction, so that no other process sees the tables missing."""
+        with sqlite_files.reported(self.path):
+            query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+            for (table,) in self._db.execute(query).fetchall():
+                self._db.execute(f'DROP TABLE "{table}"')
+            sqlite_files.create(self._db, self._schema)
+            self._db.execute(f"PRAGMA user_version = {self._version}")
+
+    def parsed(self, parse: Callable[[Any], Value], stored: object) -> Value:
+        try:
+            return parse(stored)
+        except (ValueError, BadInput):
+            self.discard()
+            raise CacheLost(f"{self.path} held a damaged value, and is being rebuilt") from None
+
+    def _failed(self, error: sqlite3.DatabaseError, sql: str, parameters: Parameters) -> list[Any]:
+        if not sqlite_files.is_damage(error) and self._inodes == self._inodes_on_disk():
+            return super()._failed(error, sql, parameters)
+        self.discard()
+        if self._open_blocks or self._refilling or self.refill is None:
+            raise CacheLost(f"{self.path} was damaged, and is being rebuilt: {error}") from error
+        self._refilling = True
+        try:
+            self.refill()
+            return self.execute(sql, parameters)
+        finally:
+            self._refilling = False
+
+    def _open(self) -> None:
+        with self._files_locked():
+            try:
+                self._connect()
+            except Unavailable as error:
+                if sqlite_files.is_damage(error.__cause__):
+                    self._delete_files()
+                    self._connect()
+                elif self._reads_only and self._inodes_on_disk()[0]:
+                    self._db, self._is_frozen = sqlite_files.connect_to_read(self.path), True
+                else:
+                    raise
+            finally:
+                self._inodes = self._inodes_on_disk()
+
+    def _connect(self) -> None:
+        if self._inodes_on_disk()[0] is None:
+            self._delete_files()  # A process that still has the deleted file open goes on writing to the other two.
+        self._db, self._is_frozen = sqlite_files.connect(self.path, durable=False), False
+        with sqlite_files.reported(self.path):
+            self._db.execute("SELECT count(*) FROM sqlite_master").fetchall()
+            if self._db.execute("PRAGMA user_version").fetchone()[0] != self._version:
+                with sqlite_files.transaction(self._db, self.path):
+                    self.clear()
+
+    def _inodes_on_disk(self) -> list[int | None]:
+        return [_inode(f"{self.path}{suffix}") for suffix in sqlite_files.SUFFIXES]
+
+    def _delete_files(self) -> None:
+        for suffix in sqlite_files.SUFFIXES:
+            with suppress(OSError):
+                Path(f"{self.path}{suffix}").unlink()
+
+    @contextmanager
+    def _files_locked(self) -> Iterator[None]:
+        """The three files are made and deleted together. The lock is on their folder, which outlasts them."""
+        folder = os.open(Path(self.path).parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(folder)
+
+
+def _inode(path: str) -> int | None:
+    try:
+        return os.stat(path).st_ino  # noqa: PTH116
+    except OSError:
+        return None

@@ -1,0 +1,86 @@
+"""Finding receipts by agent, ruling, file, text and time."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from scorekeeper.events.stages import Receipt
+from scorekeeper.events.wire import decode
+from scorekeeper.projections.storage.database import Database, json_list
+
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS turn_files (turn INTEGER, path TEXT, PRIMARY KEY (turn, path)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS turn_rulings (
+    turn INTEGER, op TEXT, about TEXT, PRIMARY KEY (turn, op, about)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS rulings_by_commitment ON turn_rulings (about);
+"""
+_PAGE_RECEIPTS = 500
+
+
+class Query(NamedTuple):
+    """Each field that is set must hold."""
+
+    board: str | None = None
+    agent: str | None = None
+    op: str | None = None
+    file: str | None = None
+    """A path, a folder or a glob."""
+    text: str | None = None
+    since: str | None = None
+    until: str | None = None
+
+
+_TESTS = {
+    "board": "board = :board",
+    "agent": "agent = :agent",
+    "op": "EXISTS (SELECT 1 FROM turn_rulings WHERE turn = id AND op = :op)",
+    "file": (
+        "EXISTS (SELECT 1 FROM turn_files WHERE turn = id AND (path = :file OR path GLOB :file OR path GLOB "
+        "rtrim(:file, '/') || '/*'))"
+    ),
+    "since": "time >= :since",
+    "until": "time <= :until",
+}
+
+
+def fold(db: Database, row: int, receipt: Receipt, _: bytes) -> None:
+    for path in receipt.files:
+        db.execute("INSERT OR IGNORE INTO turn_files VALUES (?, ?)", (row, path))
+    for ruling in receipt.rulings:
+        about = [(row, ruling.op.value, each) for each in (ruling.commitment_id or "", *ruling.against)]
+        db.execute_many("INSERT OR IGNORE INTO turn_rulings VALUES (?, ?, ?)", about)
+
+
+class Search:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def receipts(self, query: Query, after: int = 0) -> Iterator[tuple[int, bytes]]:
+        """(row number, stored receipt), in order. Pass the last row number as `after` to carry on."""
+        given = {name: value for name, value in query._asdict().items() if value is not None}
+        where = " AND ".join(["id > :after", *(_TESTS[name] for name in given if name in _TESTS)])
+        sql = f"SELECT id, stored FROM turns NOT INDEXED JOIN receipts USING (id) WHERE {where} ORDER BY id LIMIT :page"
+        while page := self._db.execute(sql, given | {"after": after, "page": _PAGE_RECEIPTS}):
+            yield from (each for each in page if query.text is None or _says(decode(Receipt, each[1]), query.text))
+            after = page[-1][0]
+
+    def ruled_on(self, board: str, commitment_id: str, limit: int) -> list[str]:
+        """The ids of the receipts whose rulings name a commitment."""
+        query = (
+            "SELECT receipt_id FROM turn_rulings JOIN turns ON id = turn "
+            "WHERE about = ? AND board = ? ORDER BY id LIMIT ?"
+        )
+        return [each for (each,) in self._db.execute(query, (commitment_id, board, limit))]
+
+    def agents_and_files(self, receipt_ids: Sequence[str]) -> tuple[Counter[str], list[str]]:
+        """How many of these receipts each agent has, and the files that were written in them."""
+        query = "SELECT turns.id, agent, turns.type FROM json_each(?) CROSS JOIN turns ON receipt_id = value"
+        turns = self._db.execute(query, (json_list(receipt_ids),))
+        ran = json_list(row for row, _, kind in turns if kind == "turn")  # A denied call wrote nothing.
+        query = "SELECT DISTINCT turn_files.path FROM json_each(?) CROSS JOIN turn_files ON turn = value ORDER BY 1"
+        return Counter(agent for _, agent, _ in turns), [path for (path,) in self._db.execute(query, (ran,))]
+
+
+def _says(receipt: Receipt, text: str) -> bool:
+    words = (receipt.excerpt, *(part for each in receipt.rulings for part in (each.claim, each.quote, each.reason)))
+    return text.casefold() in "\n".join(words).casefold()

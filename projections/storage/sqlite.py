@@ -1,0 +1,70 @@
+"""A `Database` in a SQLite file."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from scorekeeper.events import sqlite_files
+from scorekeeper.projections.storage.database import Parameters, Value
+
+
+class SqliteDatabase:
+    """`schema` is run at every opening, so it must say IF NOT EXISTS."""
+
+    _open_blocks = 0
+
+    def __init__(self, path: Path | str, schema: str, *, durable: bool = False) -> None:
+        self.path = path
+        self._db = sqlite_files.connect(path, durable=durable)
+        with sqlite_files.reported(path):
+            sqlite_files.create(self._db, schema)
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        try:
+            return self._db.execute(sql, parameters).fetchall()
+        except sqlite3.DatabaseError as error:
+            return self._failed(error, sql, parameters)
+
+    def _failed(self, error: sqlite3.DatabaseError, sql: str, parameters: Parameters) -> list[Any]:
+        with sqlite_files.reported(self.path):
+            raise error
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        rows = self.execute(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def parsed(self, parse: Callable[[Any], Value], stored: object) -> Value:
+        return parse(stored)
+
+    def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
+        for row in rows:
+            self.execute(sql, row)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._block("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK")
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        return self._block("BEGIN", "ROLLBACK", "ROLLBACK")
+
+    def savepoint(self) -> AbstractContextManager[None]:
+        return self._block("SAVEPOINT part", "RELEASE part", "ROLLBACK TO part", "RELEASE part")
+
+    @contextmanager
+    def _block(self, begin: str, end: str, *undo: str) -> Iterator[None]:
+        self._open_blocks += 1
+        try:
+            self.execute(begin)
+            try:
+                yield
+                self.execute(end)
+            except BaseException:
+                for statement in undo if self._db.in_transaction else ():  # Some errors end the transaction.
+                    self.execute(statement)
+                raise
+        finally:
+            self._open_blocks -= 1
+
+    def close(self) -> None:
+        self._db.close()

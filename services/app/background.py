@@ -1,0 +1,68 @@
+"""Catches up with the log on a thread of its own, so that whoever needs it can stop waiting at a deadline."""
+
+import logging
+import threading
+import time
+
+from scorekeeper.events.errors import ScorekeeperError
+from scorekeeper.services.app.outbox import Outbox
+from scorekeeper.services.runtime.interface import Runtime
+
+_FAILURE_SECONDS = 10
+_CLOSING_SECONDS = 2
+
+log = logging.getLogger("scorekeeper.gate")
+
+
+class BackgroundCatchUp:
+    """It owns `runtime`. Its thread runs only while there is work, so an idle process can still fork."""
+
+    def __init__(self, runtime: Runtime, outbox: Outbox) -> None:
+        self.runtime, self._outbox = runtime, outbox
+        self._lock, self._wanted = threading.Lock(), False
+        self._thread: threading.Thread | None = None
+        self._failure = (0.0, "")
+
+    @property
+    def failure(self) -> str | None:
+        """Why the last try failed, if that was a moment ago."""
+        when, reason = self._failure
+        return reason if reason and time.monotonic() - when < _FAILURE_SECONDS else None
+
+    def request(self) -> None:
+        with self._lock:
+            self._wanted = True
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._run, name="catch-up", daemon=True)
+                self._thread.start()
+
+    def close(self) -> None:
+        """Work that is stuck is abandoned: the log and the read models are safe against a kill at any point."""
+        if thread := self._thread:
+            thread.join(_CLOSING_SECONDS)
+        if self._thread is None:
+            self.runtime.close()
+
+    def _run(self) -> None:
+        while self._take_request():
+            try:
+                self._catch_up()
+                self._failure = (0.0, "")
+            except ScorekeeperError as error:
+                self._failure = (time.monotonic(), str(error))
+            except Exception as error:
+                log.exception("catching up failed")
+                self._failure = (time.monotonic(), f"catching up raised {type(error).__name__}")
+
+    def _catch_up(self) -> None:
+        try:
+            self._outbox.flush(self.runtime)
+        finally:  # A log that takes no writes may still have receipts to read.
+            self.runtime.catch_up()
+
+    def _take_request(self) -> bool:
+        with self._lock:
+            wanted, self._wanted = self._wanted, False
+            if not wanted:
+                self._thread = None
+            return wanted

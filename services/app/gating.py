@@ -1,0 +1,137 @@
+"""Answers the gate within its deadline, whatever state the log and the workers are in."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from scorekeeper.events import ids
+from scorekeeper.events.commitment import Actor
+from scorekeeper.events.errors import CacheLost, ScorekeeperError, Unavailable
+from scorekeeper.events.inputs import GateFinding
+from scorekeeper.events.stages import Entry, Role
+from scorekeeper.events.times import instant
+from scorekeeper.events.turn import Caller, GateRequest
+from scorekeeper.projections.lineage import lineage_of
+from scorekeeper.projections.read_models import ReadModels
+from scorekeeper.services import door
+from scorekeeper.services.app.background import BackgroundCatchUp
+from scorekeeper.services.app.outbox import Outbox
+from scorekeeper.services.app.steps import Steps, until
+from scorekeeper.services.config.settings import Settings
+from scorekeeper.services.gate import Answer, as_behind, judge_call
+from scorekeeper.services.runtime.interface import Runtime
+
+MAX_LISTED_IN_FINDING = 50
+_MODEL_PATIENCE = timedelta(seconds=60)
+
+
+class Gatekeeper:
+    """One thread at a time may use it. It shares no connection with `runtime`, so that may be another thread's."""
+
+    def __init__(self, settings: Settings, runtime: Runtime, outbox: Outbox) -> None:
+        self._settings, self._outbox, self._watcher = settings, outbox, runtime.watcher()
+        self._views, self._background = self._watcher.views, BackgroundCatchUp(self._watcher.follower, outbox)
+
+    def answer(self, request: GateRequest, role: Role, credential: str, asked_at: float) -> Steps[Answer]:
+        """A denial or a warning gets a receipt: before the answer if there is time, and otherwise later."""
+        deadline = asked_at + self._settings.gate_seconds
+        try:
+            answer, behind = yield from self._judge(request, deadline)
+        except CacheLost:
+            answer, behind = yield from self._judge(request, deadline)
+        final = as_behind(answer, behind, self._settings) if behind else answer
+        # A warning that the board is behind says nothing about the agent, and would only add to the backlog.
+        if answer.decision != "allow" or final.decision == "deny":
+            entry = _entry_for(request, final, self._views, role, credential)
+            self._outbox.add(entry)
+            board = self._views.board(request.board)
+            with suppress(Unavailable):
+                yield from self._wait(request.board, lambda: board.turn(entry.receipt_id), 0 if behind else deadline)
+        return final
+
+    def close(self) -> None:
+        self._background.close()
+        self._watcher.close()
+
+    def _judge(self, request: GateRequest, deadline: float) -> Steps[tuple[Answer, str | None]]:
+        """The answer, and why the board is behind if it is."""
+        self._views.cache.reopen_if_replaced()
+        board = self._views.board(request.board)
+        behind = None if self._settings.gate_mode == "off" else (yield from self._catch_up(request, deadline))
+        with self._views.cache.snapshot():
+            answer = judge_call(request, board, self._settings)
+        if answer.decision == "deny" and answer.commitment_ids and not behind and (unread := self._unread(request)):
+            # The order for this very call may be in words that only the model will understand.
+            yield from self._wait(request.board, lambda: all(map(board.turn, unread)), deadline)
+            answer = judge_call(request, board, self._settings)
+        return answer, behind
+
+    def _catch_up(self, request: GateRequest, deadline: float) -> Steps[str | None]:
+        try:
+            is_fresh = self._watcher.freshness_test(request.board)
+        except ScorekeeperError as error:
+            return str(error)
+        board = self._views.board(request.board)
+        behind = yield from self._wait(
+            request.board, lambda: is_fresh() and board.sequence >= request.min_sequence, deadline
+        )
+        return self._halt(request.board) or behind
+
+    def _wait(self, board: str, test: Callable[[], object], deadline: float) -> Steps[str | None]:
+        """Why the test did not come to hold. A known failure ends the wait early."""
+        cause: str | None = None
+
+        def is_over() -> bool:
+            nonlocal cause
+            self._views.cache.reopen_if_replaced()
+            if test():
+                return True
+            self._background.request()
+            cause = self._halt(board) or self._watcher.stall(board) or self._background.failure
+            return cause is not None
+
+        if not (yield from until(is_over, deadline)):
+            return f"it did not catch up in {self._settings.gate_seconds:g} s"
+        return cause
+
+    def _halt(self, board: str) -> str | None:
+        reason = self._views.halts().get(board)
+        return reason and f"it is halted, because {reason}"
+
+    def _unread(self, request: GateRequest) -> list[str]:
+        """The receipt ids that the model's answers to the fresh prompts above this call will have."""
+        if not self._settings.uses_model:
+            return []
+        board, actor = self._views.board(request.board), Actor(request.agent, request.session)
+        nearest = filter(None, [actor, lineage_of(board, actor, request.parent, request.link).delegator])
+        actors = {each for first in nearest for each in (first, *board.delegators(first))}
+        prompts = [self._views.history.receipt(found[1]) for found in map(board.last_prompt, actors) if found]
+        fresh = instant(datetime.now(UTC) - _MODEL_PATIENCE)
+        answers = (
+            ids.receipt_id(board.name, ids.model_turn_id(each.receipt_id))
+            for each in prompts
+            if each.recorded_at > fresh
+        )
+        return [each for each in answers if not board.turn(each)]
+
+
+def finding_of(request: GateRequest, answer: Answer) -> GateFinding:
+    """The answer's reason counts every commitment that the call breaks. The record names the first of them."""
+    return GateFinding(
+        decision="deny" if answer.decision == "deny" else "warn",
+        tool=request.tool.name,
+        reason=answer.reason,
+        commitment_ids=answer.commitment_ids[:MAX_LISTED_IN_FINDING],
+        effects=answer.effects[:MAX_LISTED_IN_FINDING],
+    )
+
+
+def _entry_for(request: GateRequest, answer: Answer, views: ReadModels, role: Role, credential: str) -> Entry:
+    """The entry that records an answer in the actor's chain. A repeated denial is linked to the first."""
+    actor, finding = Actor(request.agent, request.session), finding_of(request, answer)
+    earlier = (views.history.first_denial(request.board, actor, each) for each in finding.commitment_ids)
+    caller: Caller = request
+    with suppress(Unavailable):
+        if first := next(filter(None, earlier), None):
+            caller = request.model_copy(update={"parent_receipt_id": first, "link": "correction"})
+    return door.admit_command(caller, finding, role, credential=credential)

@@ -1,0 +1,24 @@
+"""Each operation's HTTP method and path. The gateway serves these, and the client calls them."""
+
+_BOARD = "/v1/boards/{board}"
+_COMMITMENT = _BOARD + "/commitments/{id}"
+ROUTES = {
+    "post_turns": ("POST", "/v1/turns"),
+    "gate": ("POST", f"{_BOARD}/gate"),
+    "post_finding": ("POST", f"{_BOARD}/findings"),
+    "pin": ("POST", f"{_BOARD}/commitments"),
+    "challenge": ("POST", f"{_COMMITMENT}/challenge"),
+    "withdraw": ("POST", f"{_COMMITMENT}/withdraw"),
+    "retract": ("POST", f"{_COMMITMENT}/retract"),
+    "resolve": ("POST", f"{_BOARD}/resolve"),
+    "rehearse": ("POST", f"{_BOARD}/rehearsals"),
+    "boards": ("GET", "/v1/boards"),
+    "board": ("GET", _BOARD),
+    "agents": ("GET", f"{_BOARD}/agents"),
+    "digest": ("GET", f"{_BOARD}/digest"),
+    "findings": ("GET", f"{_BOARD}/findings"),
+    "receipts": ("GET", f"{_BOARD}/receipts"),
+    "receipt": ("GET", "/v1/receipts/{id}"),
+    "chain": ("GET", "/v1/receipts/{id}/chain"),
+    "why": ("GET", "/v1/receipts/{id}/why"),
+}

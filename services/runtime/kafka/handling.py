@@ -1,0 +1,49 @@
+"""From one input record to the records to send."""
+
+import logging
+from contextlib import nullcontext
+from typing import NamedTuple
+
+from scorekeeper.events.errors import ScorekeeperError, TooLarge, TurnIdReused
+from scorekeeper.events.log.kafka import DEAD_LETTERS, MAX_RECORD_BYTES
+from scorekeeper.events.wire import kafka_headers
+from scorekeeper.services import door
+from scorekeeper.services.config import metrics
+from scorekeeper.services.runtime.kafka.recovery import is_fault_of_record
+from scorekeeper.services.runtime.kafka.stages import Input, Stage
+
+_MAX_VALUE_BYTES = MAX_RECORD_BYTES - 2**16
+
+log = logging.getLogger("scorekeeper.worker")
+
+
+class Outgoing(NamedTuple):
+    topic: str
+    key: str
+    value: bytes
+    headers: list[tuple[str, bytes]]
+
+
+def outgoing(worker: str, stage: Stage, record: Input) -> list[Outgoing]:
+    """A record that cannot be handled becomes a dead letter, so that its partition moves on."""
+    try:
+        with stage.recovery.snapshot.cache.savepoint() if stage.recovery else nullcontext():
+            outputs = stage.handle(record)
+            if any(len(each.value) > _MAX_VALUE_BYTES for each in outputs):
+                raise TooLarge(f"the {worker}'s output for it is over {_MAX_VALUE_BYTES} bytes")
+    except Exception as error:
+        if not is_fault_of_record(error):
+            raise
+        return [_dead_letter(worker, record, error)]
+    metrics.WORKER_RECORDS.labels(worker, "passed" if outputs else "repeat").inc()
+    return [Outgoing(each.topic, each.event.board, each.value, kafka_headers(each.event)) for each in outputs]
+
+
+def _dead_letter(worker: str, record: Input, error: Exception) -> Outgoing:
+    known = isinstance(error, ScorekeeperError)
+    reason = str(error) if known else f"the {worker} raised {type(error).__name__}"
+    reason += "; its content is in the turns topic" if isinstance(error, TurnIdReused) else ""
+    letter = door.dead_letter(record.origin, reason, record.value, record.role, record.key[:256] or None)
+    log.warning("%s was dead-lettered as %s", record.origin, letter.id, exc_info=not known, extra={"worker": worker})
+    metrics.WORKER_RECORDS.labels(worker, "dead_lettered").inc()
+    return Outgoing(DEAD_LETTERS, letter.id, letter.model_dump_json().encode(), [])
