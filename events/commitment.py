@@ -1,6 +1,6 @@
 """A commitment, and the claims from which the detector makes one."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.model import Frozen
@@ -14,7 +14,10 @@ Speaker = Literal["human", "instructions", "evidence", "brief", "agent", "docume
 """`brief` is an agent speaking to its delegate; `document` is text pasted or read, and not adopted."""
 Standing = Literal["confirmed", "plain", "read", "noted"]
 """How sure a rule is: confirmed by a person, plainly ordered, read from words, or only noted."""
-Reach = Literal["board", "lineage"]
+STANDINGS: tuple[Standing, ...] = ("noted", "read", "plain", "confirmed")
+"""From the least sure. A call that breaks a noted rule passes, a read one is asked about, and the others refuse it."""
+Reach = Literal["board", "lineage", "sessions"]
+"""`sessions`: those that loaded the instruction file that it stands in, and their delegates."""
 Duration = Literal["standing", "until_next_prompt", "until_assent"]
 
 
@@ -23,6 +26,16 @@ class Actor(NamedTuple):
 
     agent: str
     session: str
+
+    # An instruction file binds a session, and a session its actors, just as a delegator binds its delegates. So both
+    # appear among an actor's holders, under the empty agent name that no real actor can have.
+    @classmethod
+    def of_file(cls, name: str) -> Self:
+        return cls("", f"file {name}")
+
+    @classmethod
+    def of_session(cls, session: str) -> Self:
+        return cls("", f"session {session}")
 
 
 class Entitlement(Frozen):
@@ -44,6 +57,8 @@ class Commitment(Frozen):
     kind: Kind
     status: Status = "active"
     standing: Standing = "noted"
+    doubt: str = ""
+    """Why its standing is no higher, in words for the person who is asked."""
     scope: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
     """The scope, normalised. With none, the commitment is shown to agents but never enforced."""
@@ -71,6 +86,17 @@ class Commitment(Frozen):
         return Actor(self.agent, self.session)
 
     @property
+    def holder(self) -> Actor | None:
+        """It binds this holder and all below it, or with None, the whole board."""
+        if self.reach == "sessions":
+            return Actor.of_file(self.entitlement.document)
+        return self.actor if self.reach == "lineage" else None
+
+    @property
+    def enforced(self) -> bool:
+        return self.binds and self.standing != "noted"
+
+    @property
     def live(self) -> bool:
         return self.status in ("active", "conflicted")
 
@@ -80,11 +106,7 @@ class Commitment(Frozen):
 
     def is_own_word(self, agent: str, session: str) -> bool:
         """Whether that actor said it and it holds nobody to anything, so that the actor may take it back."""
-        return (
-            self.actor == (agent, session)
-            and self.entitlement.source in ("agent", "evidence")
-            and not (self.binds and self.rules)
-        )
+        return self.actor == (agent, session) and self.entitlement.source in ("agent", "evidence") and not self.enforced
 
 
 class Claim(Frozen):
@@ -101,6 +123,7 @@ class Claim(Frozen):
     speaker: Speaker
     kind: Kind = "decision"
     standing: Standing = "read"
+    doubt: str = ""
     text: str
     quote: str
     rules: tuple[Rule, ...] = ()

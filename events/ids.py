@@ -23,6 +23,11 @@ def commitment_id(receipt_id: str, ordinal: int) -> str:
     return "c-" + derive(receipt_id, str(ordinal), length=12)
 
 
+def approval_id(board: str, call_key: str, previous_id: str) -> str:
+    """The same at every gate that asks about this call, until the ask is settled."""
+    return "a-" + derive(board, call_key, previous_id, length=16)
+
+
 def line_id(line: str) -> str:
     """Names a line of an instruction file, whatever its spacing."""
     return derive(" ".join(line.split()), length=16)

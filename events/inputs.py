@@ -4,11 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS, Claim, Commitment, Kind, Reach
+from scorekeeper.events.approvals import Approval
+from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS, Claim, Commitment, Kind
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.turn import Prompt, ToolCall
 
+PinReach = Literal["board", "lineage"]
 Sentence = Annotated[str, Field(max_length=MAX_QUOTE_CHARACTERS)]
 
 
@@ -28,7 +30,7 @@ class Pin(Frozen):
     claim: Annotated[Sentence, Field(pattern=r"\S")]
     kind: Kind = "decision"
     scope: tuple[Sentence, ...] = Field(default=(), max_length=64)
-    reach: Reach = "board"
+    reach: PinReach = "board"
     replaces: Sentence | None = None
 
 
@@ -61,7 +63,34 @@ class GateFinding(Frozen):
     reason: str
     commitment_ids: tuple[str, ...] = ()
     effects: tuple[Effect, ...] = ()
-    """Those that broke a rule."""
+    """The effects that broke a rule."""
+    approval: Approval | None = None
+    """Set if the denial is an ask."""
+
+
+class Confirm(Frozen):
+    """A person vouches for a rule that was read from words, so that it refuses and no longer asks."""
+
+    type: Literal["confirm"] = "confirm"
+    commitment_id: Sentence
+    reason: Sentence = ""
+
+
+class AnswerAsk(Frozen):
+    type: Literal["answer"] = "answer"
+    approval_id: Sentence
+    approve: bool
+    """Whether that call may run, once."""
+    rule: Literal["keep", "drop"] | None = None
+    """What becomes of the rules that it was asked about."""
+    reason: Sentence = ""
+
+
+class UseApproval(Frozen):
+    """The gate asks to let an approved call pass. Of two gates that ask at once, the first in the log may."""
+
+    type: Literal["use"] = "use"
+    approval_id: str
 
 
 class Judgment(Frozen):
@@ -104,8 +133,21 @@ class CarriedOver(Frozen):
     commitments: tuple[Commitment, ...]
 
 
-Command = Retract | Resolve | Challenge | GateFinding | ModelAnswer | KeyRotation | CarriedOver
+Command = (
+    Retract
+    | Resolve
+    | Challenge
+    | Confirm
+    | AnswerAsk
+    | UseApproval
+    | GateFinding
+    | ModelAnswer
+    | KeyRotation
+    | CarriedOver
+)
 """Inputs that need no reading: the extractor hands them to the detector as they are."""
 
 Body = Exchange | Pin | Command
-BodyType = Literal["turn", "pin", "retract", "resolve", "challenge", "gate", "model", "rotation", "carried"]
+BodyType = Literal[
+    "turn", "pin", "retract", "resolve", "challenge", "confirm", "answer", "use", "gate", "model", "rotation", "carried"
+]

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Final, Literal
 from pydantic import Field
 
 from scorekeeper.events.actions import Action, Call
+from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Claim, Commitment
 from scorekeeper.events.inputs import Body, BodyType, Command
 from scorekeeper.events.model import Frozen
@@ -32,6 +33,8 @@ class Op(StrEnum):
     COEXIST = "COEXIST"
     DENY = "DENY"
     WARN = "WARN"
+    APPROVE = "APPROVE"
+    DECLINE = "DECLINE"
 
 
 FINDINGS = frozenset({Op.BRANCH_CONFLICT, Op.CHALLENGE, Op.DENY, Op.WARN})
@@ -99,12 +102,15 @@ class Document(Frozen):
     name: str
     lines: tuple[str, ...]
     """Line ids."""
+    is_file: bool = False
+    """False for a system prompt, which has no name but the one that we derive."""
     whole: bool = True
     """False if it was cut, so that a missing line may not have been removed."""
 
 
 class Reading(Header):
     rules_version: str
+    root: str = ""
     prompt_from: PromptSource | None = None
     excerpt: str = ""
     """The turn's first words."""
@@ -128,6 +134,8 @@ class Ruling(Frozen):
     reason: str = ""
     quote: str = ""
     """The words, command or file in this turn that gave rise to it."""
+    approval_id: str | None = None
+    """Set on a DENY that is an ask, and on its answer."""
 
 
 class Memory(Frozen):
@@ -136,9 +144,19 @@ class Memory(Frozen):
     proposals: tuple[Claim, ...] = ()
     """Questions put to the human and not yet answered."""
     checks: tuple[str, ...] = ()
-    """Checks and commands that have run without failing since the actor's last edit."""
+    """Version 1 only. The project now keeps them, for all its actors."""
+    refusals: dict[str, int] = Field(default_factory=dict)
+    """For each plain rule, the calls that it has refused since the human last spoke to the actor."""
     looked: bool = False
     """It has used a tool since its last prompt, so what it now says may rest on that."""
+
+
+class Project(Frozen):
+    """What the detector knows of one project folder, whichever actors work in it."""
+
+    root: str
+    checks: tuple[str, ...] = ()
+    """Checks and commands that have run without failing since the last edit."""
 
 
 class Verdict(Header):
@@ -155,6 +173,12 @@ class Verdict(Header):
     """The receipts whose reports or results this turn's reports rest on."""
     memory: Memory | None = None
     """The actor's memory, if it changed."""
+    project: Project | None = None
+    """Likewise."""
+    approvals: tuple[Approval, ...] = ()
+    """Each one that was made or changed, whole."""
+    loaded: str = ""
+    """The instruction file that the actor's session loaded."""
     edited_lines: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     """Written, removed, or kept from being written."""

@@ -1,7 +1,7 @@
 """Instants are stored as UTC text of one width, so that they sort and compare as text."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 _NUMBER = re.compile(r"\d{9,19}(\.\d+)?")
@@ -14,6 +14,10 @@ _LARGEST_SECONDS = 10**11  # The year 5138: a larger count is in a finer unit.
 def instant(moment: datetime) -> str:
     aware = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
     return aware.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def later_by(time: str, seconds: float) -> str:
+    return instant(datetime.fromisoformat(time) + timedelta(seconds=seconds))
 
 
 def seconds_between(earlier: str, later: str) -> float:

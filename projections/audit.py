@@ -51,7 +51,7 @@ def _board(views: ReadModels, name: str) -> dict[str, Any]:
             "claim": each.claim,
             "by": backing(each),
             "status": each.status,
-            "enforced": bool(each.rules),
+            "enforced": each.standing != "noted",
             "broken": each.id in broken,
         }
         for each in board.commitments()

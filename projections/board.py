@@ -6,8 +6,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
+from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Commitment
-from scorekeeper.events.stages import Memory
+from scorekeeper.events.stages import Memory, Project
 
 _AUTHORITY = {"human": 0, "instructions": 1, "brief": 2}
 RANKS = range(3 * len(_AUTHORITY) + 3)
@@ -55,7 +56,8 @@ def index_keys(commitment: Commitment) -> set[tuple[str, str]]:
     if commitment.challenged:
         names.append("challenged")
     keys = {(name, "") for name in names}
-    if commitment.binds:
+    if commitment.enforced:
+        keys.add((f"standing:{commitment.standing}", ""))
         keys.update(_rule_keys(commitment))
     return keys
 
@@ -111,6 +113,12 @@ class Board(RuleIndex, Protocol):
 
     def memory(self, actor: Actor) -> Memory: ...
 
+    def project(self, root: str) -> Project: ...
+
+    def approval(self, approval_id: str) -> Approval | None: ...
+
+    def latest_approval(self, call_key: str) -> Approval | None: ...
+
     def agent_edited(self, line: str) -> bool:
         """Whether an agent put this line into an instruction file, or took it out."""
 
@@ -121,7 +129,7 @@ class Board(RuleIndex, Protocol):
         """Whether the actor is below the other, at any depth."""
 
     def holders(self, actor: Actor) -> list[Actor]:
-        """The actor, and each actor above it that has held a commitment for its lineage."""
+        """The actor, and each actor or file above it that has held a commitment. See `Commitment.holder`."""
 
     def get(self, commitment_id: str) -> Commitment | None: ...
 

@@ -79,5 +79,7 @@ def _subject(views: ReadModels, subject: str) -> tuple[Receipt, Commitment | Non
 
 
 def _is_a_persons_word(receipt: Receipt) -> bool:
-    by_operator = receipt.type in ("pin", "retract", "resolve", "carried") and receipt.role != "agent"
+    by_operator = (
+        receipt.type in ("pin", "retract", "resolve", "confirm", "answer", "carried") and receipt.role != "agent"
+    )
     return by_operator or receipt.prompt_from in ("human", "instructions")

@@ -17,16 +17,16 @@ def digest(board: Board, holders: Sequence[Actor] | None = None) -> str:
     """Empty for an empty board. With `holders`, the limits that others hold are left out."""
     conflicted = _conflicts(board, holders)
     shown = {commitment.id for commitment in conflicted}
-    standing = [each for each in ranked(board, MAX_COMMITMENTS + len(shown) + 1, holders) if each.id not in shown]
+    live = [each for each in ranked(board, MAX_COMMITMENTS + len(shown) + 1, holders) if each.id not in shown]
     room = MAX_COMMITMENTS - len(conflicted)
-    if not conflicted and not standing:
+    if not conflicted and not live:
         return ""
     lines = [f"Commitments on board {one_line(board.name, 80)!r}. Only the human can change or lift one."]
     if conflicted:
         lines += ["In conflict; the earlier side binds until the human settles it:", *map(_line, conflicted)]
-    if standing:
-        lines += ["Standing:", *map(_line, standing[:room])]
-    if len(standing) > room:
+    if live:
+        lines += ["In force:", *map(_line, live[:room])]
+    if len(live) > room:
         lines.append("There are more; `scorekeeper board` lists them all.")
     return "\n".join(lines)
 
@@ -41,6 +41,6 @@ def _conflicts(board: Board, holders: Sequence[Actor] | None) -> list[Commitment
 
 
 def _line(commitment: Commitment) -> str:
-    tail = f" [{commitment.id}, {one_line(backing(commitment), 70)}]"
+    tail = f" [{commitment.id}, {one_line(backing(commitment), 70)}, {commitment.standing}]"
     lead = "  - challenger, not binding: " if commitment.conflicts_with else "- "
     return lead + one_line(commitment.claim, _LINE_CHARACTERS - len(lead) - len(tail)) + tail

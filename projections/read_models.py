@@ -20,7 +20,7 @@ from scorekeeper.events.proof.signing import PublicKey, Trust
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import decode
 from scorekeeper.projections.board import Board
-from scorekeeper.projections.storage import boards, chains, history, progress, scores, search, timeline
+from scorekeeper.projections.storage import approvals, boards, chains, history, progress, scores, search, timeline
 from scorekeeper.projections.storage.cache import SqliteCache
 
 _FOLDS = (history.fold, timeline.fold, search.fold, scores.fold)
@@ -43,6 +43,7 @@ class ReadModels:
         self.cache = db = SqliteCache(path, _SCHEMA, reads_only=reads_only)
         self.boards, self.history, self.chains = boards.Boards(db), history.History(db), chains.Chains(db)
         self.search, self.scores, self.progress = search.Search(db), scores.Scores(db), progress.Progress(db)
+        self.approvals = approvals.Approvals(db)
         self.head, self.heads, self.halts = self.progress.head, self.progress.heads, self.progress.halts
         self.writing, self.close = db.transaction, db.close
 

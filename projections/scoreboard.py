@@ -29,16 +29,23 @@ def backing(commitment: Commitment) -> str:
     return words
 
 
+def doubt_of(commitment: Commitment) -> str:
+    """Why a rule asks and does not refuse."""
+    by_source = {
+        "instructions": "it was read from an instruction file, and nobody has confirmed that we read it rightly",
+        "human": "it was read from a prompt that may mean something else",
+    }
+    return commitment.doubt or by_source.get(commitment.entitlement.source, "it was read from an agent's words")
+
+
 def grouped(commitments: Iterable[Commitment]) -> dict[str, list[Commitment]]:
     """The non-empty parts of a board, most pressing first. A challenger follows what it challenges."""
-    parts: dict[str, list[Commitment]] = {"Conflicts": [], "Standing": [], "Unbacked claims": [], "Ended": []}
+    parts: dict[str, list[Commitment]] = {"Conflicts": [], "In force": [], "Unbacked claims": [], "Ended": []}
     for each in commitments:
-        standing_part = (
-            "Conflicts" if each.status == "conflicted" else "Unbacked claims" if each.challenged else "Standing"
-        )
-        parts[standing_part if each.live else "Ended"].append(each)
+        live_part = "Conflicts" if each.status == "conflicted" else "Unbacked claims" if each.challenged else "In force"
+        parts[live_part if each.live else "Ended"].append(each)
     parts["Conflicts"].sort(key=lambda each: (*each.conflicts_with[:1], each.id))
-    parts["Standing"].sort(key=rank)
+    parts["In force"].sort(key=rank)
     return {title: rows for title, rows in parts.items() if rows}
 
 
@@ -48,7 +55,7 @@ def _most_important(board: Board, limit: int) -> Iterable[Commitment]:
     return {each.id: each for each in (*contested, *challengers, *ranked(board, limit), *board.ended(limit))}.values()
 
 
-def standing(commitment: Commitment) -> str:
+def status_of(commitment: Commitment) -> str:
     """Its status, with the other side where there is one."""
     if commitment.conflicts_with and commitment.live:
         return f"challenges {', '.join(commitment.conflicts_with)}"
@@ -70,7 +77,7 @@ def as_markdown(boards: Sequence[Board]) -> str:
 
 
 def markdown_sections(commitments: Iterable[Commitment]) -> list[str]:
-    head = ["| Commitment | Backed by | Scope | Status | Id |", "| --- | --- | --- | --- | --- |"]
+    head = ["| Commitment | Backed by | Scope | Standing | Status | Id |", "| --- | --- | --- | --- | --- | --- |"]
     return [
         line
         for title, rows in grouped(commitments).items()
@@ -79,5 +86,5 @@ def markdown_sections(commitments: Iterable[Commitment]) -> list[str]:
 
 
 def _row(each: Commitment) -> str:
-    cells = (each.claim, backing(each), ", ".join(each.scope), standing(each), each.id)
+    cells = (each.claim, backing(each), ", ".join(each.scope), each.standing, status_of(each), each.id)
     return f"| {' | '.join(map(markdown, cells))} |"

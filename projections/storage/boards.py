@@ -4,15 +4,17 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Commitment
-from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, Memory, Verdict
+from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, Memory, Project, Verdict
 from scorekeeper.projections.board import KnownTurn, index_keys
-from scorekeeper.projections.storage import delegations
+from scorekeeper.projections.storage import approvals, delegations
 from scorekeeper.projections.storage.database import Database, json_list
 from scorekeeper.projections.storage.delegations import Delegations, actor_key
 
 SCHEMA = (
-    delegations.SCHEMA
+    approvals.SCHEMA
+    + delegations.SCHEMA
     + """
 CREATE TABLE IF NOT EXISTS turns (
     id INTEGER PRIMARY KEY, receipt_id TEXT NOT NULL UNIQUE, board TEXT NOT NULL, sequence INTEGER NOT NULL,
@@ -25,6 +27,7 @@ CREATE INDEX IF NOT EXISTS human_prompts ON turns (board, agent, session, sequen
 CREATE TABLE IF NOT EXISTS memories (
     board TEXT, agent TEXT, session TEXT, memory TEXT NOT NULL,
     PRIMARY KEY (board, agent, session)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS projects (board TEXT, root TEXT, project TEXT NOT NULL, PRIMARY KEY (board, root));
 CREATE TABLE IF NOT EXISTS edited_lines (board TEXT, line TEXT, PRIMARY KEY (board, line)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS commitments (
     ordinal INTEGER PRIMARY KEY, id TEXT NOT NULL, board TEXT NOT NULL, live INTEGER NOT NULL,
@@ -42,6 +45,7 @@ _EVERYONE = ""
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 _parse = lru_cache(maxsize=4096)(Commitment.model_validate_json)
+_parse_project = lru_cache(maxsize=256)(Project.model_validate_json)
 _parse_memory = lru_cache(maxsize=256)(Memory.model_validate_json)
 
 
@@ -80,6 +84,13 @@ class StoredBoard:
         if verdict.memory is not None:
             memory = (self.name, *verdict.actor, verdict.memory.model_dump_json())
             self._db.execute("INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?)", memory)
+        if verdict.project is not None:
+            project = (self.name, verdict.project.root, verdict.project.model_dump_json())
+            self._db.execute("INSERT OR REPLACE INTO projects VALUES (?, ?, ?)", project)
+        for approval in verdict.approvals:
+            approvals.Approvals(self._db).store(approval)
+        if verdict.loaded:
+            self._delegations.add(Actor.of_file(verdict.loaded), Actor.of_session(verdict.session))
         for line in verdict.edited_lines:
             self._db.execute("INSERT OR IGNORE INTO edited_lines VALUES (?, ?)", (self.name, line))
         if ACCOUNTED_FOR in verdict.edited_lines:
@@ -120,10 +131,9 @@ class StoredBoard:
             "DO UPDATE SET live = excluded.live, commitment = excluded.commitment RETURNING ordinal",
             (commitment.id, self.name, commitment.live, commitment.model_dump_json()),
         )
-        holder = _EVERYONE
-        if commitment.reach == "lineage":
-            holder = actor_key(commitment.actor)
-            self._delegations.add_holder(commitment.actor)
+        holder = actor_key(commitment.holder) if commitment.holder else _EVERYONE
+        if commitment.holder:
+            self._delegations.add_holder(commitment.holder)
         self._db.execute("DELETE FROM commitment_keys WHERE ordinal = ?", (ordinal,))
         self._db.execute_many(
             "INSERT INTO commitment_keys VALUES (?, ?, ?, ?, ?)",
@@ -161,6 +171,17 @@ class StoredBoard:
     def memory(self, actor: Actor) -> Memory:
         query = "SELECT memory FROM memories WHERE board = ? AND agent = ? AND session = ?"
         return self._db.parsed(_parse_memory, self._db.value(query, (self.name, *actor)) or "{}")
+
+    def project(self, root: str) -> Project:
+        stored = self._db.value("SELECT project FROM projects WHERE board = ? AND root = ?", (self.name, root))
+        return self._db.parsed(_parse_project, stored) if stored else Project(root=root)
+
+    def approval(self, approval_id: str) -> Approval | None:
+        found = approvals.Approvals(self._db).get(approval_id)
+        return found if found and found.board == self.name else None
+
+    def latest_approval(self, call_key: str) -> Approval | None:
+        return approvals.Approvals(self._db).latest(self.name, call_key)
 
     def agent_edited(self, line: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM edited_lines WHERE board = ? AND line = ?", (self.name, line)))

@@ -39,6 +39,8 @@ class Delegations:
     def add(self, delegator: Actor, delegate: Actor) -> None:
         if delegator == delegate or self.is_delegate(delegator, of=delegate):
             return
+        if delegator.agent:  # The files that bind the delegator's session bind its delegates too.
+            self.add(Actor.of_session(delegator.session), delegate)
         above, below = actor_key(delegator), actor_key(delegate)
         if self._db.execute(
             "INSERT OR IGNORE INTO delegations VALUES (?, ?, ?) RETURNING 1", (self._board, below, above)
@@ -54,7 +56,7 @@ class Delegations:
 
     def delegators(self, actor: Actor) -> Iterator[Actor]:
         rows = self._db.execute(_ABOVE + "SELECT actor FROM above WHERE actor != ?2", (self._board, actor_key(actor)))
-        return (_actor(key) for (key,) in rows)
+        return (each for (key,) in rows if (each := _actor(key)).agent)
 
     def is_delegate(self, actor: Actor, of: Actor) -> bool:
         # The usual question is about a new actor, which has no delegates, so the walk up is not needed.
@@ -66,11 +68,11 @@ class Delegations:
 
     def holders(self, actor: Actor) -> list[Actor]:
         rows = self._db.execute(
-            "WITH RECURSIVE above(actor) AS (SELECT ?2 UNION SELECT holder FROM above "
+            "WITH RECURSIVE above(actor) AS (SELECT ?2 UNION SELECT ?3 UNION SELECT holder FROM above "
             "CROSS JOIN nearest_holders near ON board = ?1 AND near.actor = above.actor) SELECT actor FROM above",
-            (self._board, actor_key(actor)),
+            (self._board, actor_key(actor), session := actor_key(Actor.of_session(actor.session))),
         )
-        return [_actor(key) for (key,) in rows]
+        return [_actor(key) for (key,) in rows if key != session]
 
     def _is_holder(self, actor: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM holders WHERE board = ? AND actor = ?", (self._board, actor)))

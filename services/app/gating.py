@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from scorekeeper.events import ids
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import CacheLost, ScorekeeperError, Unavailable
-from scorekeeper.events.inputs import GateFinding
+from scorekeeper.events.inputs import GateFinding, UseApproval
 from scorekeeper.events.stages import Entry, Role
 from scorekeeper.events.times import instant
 from scorekeeper.events.turn import Caller, GateRequest
@@ -39,15 +39,29 @@ class Gatekeeper:
             answer, behind = yield from self._judge(request, deadline)
         except CacheLost:
             answer, behind = yield from self._judge(request, deadline)
+        if answer.approval and answer.approval.status == "approved":
+            use = door.admit_command(request, UseApproval(approval_id=answer.approval.id), role, credential=credential)
+            if not behind and (yield from self._is_granted(use, deadline)):
+                return Answer(decision="allow", reason=f"{answer.approval.answered_by} approved this call, once.")
+            answer, behind = yield from self._judge(request, deadline)  # Another call may have used it.
         final = as_behind(answer, behind, self._settings) if behind else answer
         # A warning that the board is behind says nothing about the agent, and would only add to the backlog.
         if answer.decision != "allow" or final.decision == "deny":
-            entry = _entry_for(request, final, self._views, role, credential)
-            self._outbox.add(entry)
-            board = self._views.board(request.board)
-            with suppress(Unavailable):
-                yield from self._wait(request.board, lambda: board.turn(entry.receipt_id), 0 if behind else deadline)
+            yield from self._record(
+                _entry_for(request, final, self._views, role, credential), 0 if behind else deadline
+            )
         return final
+
+    def _record(self, entry: Entry, deadline: float) -> Steps[bool]:
+        """Whether its receipt came in time. If not, it comes later."""
+        self._outbox.add(entry)
+        board = self._views.board(entry.board)
+        with suppress(Unavailable):
+            return (yield from self._wait(entry.board, lambda: board.turn(entry.receipt_id), deadline)) is None
+        return False
+
+    def _is_granted(self, entry: Entry, deadline: float) -> Steps[bool]:
+        return (yield from self._record(entry, deadline)) and not self._views.history.receipt(entry.receipt_id).problem
 
     def close(self) -> None:
         self._background.close()
@@ -59,11 +73,11 @@ class Gatekeeper:
         board = self._views.board(request.board)
         behind = None if self._settings.gate_mode == "off" else (yield from self._catch_up(request, deadline))
         with self._views.cache.snapshot():
-            answer = judge_call(request, board, self._settings)
+            answer = judge_call(request, board, self._settings, door.now())
         if answer.decision == "deny" and answer.commitment_ids and not behind and (unread := self._unread(request)):
             # The order for this very call may be in words that only the model will understand.
             yield from self._wait(request.board, lambda: all(map(board.turn, unread)), deadline)
-            answer = judge_call(request, board, self._settings)
+            answer = judge_call(request, board, self._settings, door.now())
         return answer, behind
 
     def _catch_up(self, request: GateRequest, deadline: float) -> Steps[str | None]:
@@ -123,6 +137,7 @@ def finding_of(request: GateRequest, answer: Answer) -> GateFinding:
         reason=answer.reason,
         commitment_ids=answer.commitment_ids[:MAX_LISTED_IN_FINDING],
         effects=answer.effects[:MAX_LISTED_IN_FINDING],
+        approval=answer.approval,
     )
 
 

@@ -6,9 +6,10 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Self
 
+from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import BadInput, BrokenChain, NoReceipt, NotFound, Unavailable
-from scorekeeper.events.inputs import Challenge, Command, Pin, Resolve, Retract
+from scorekeeper.events.inputs import Challenge, Command, Confirm, Pin, Resolve, Retract
 from scorekeeper.events.log.interface import Admission, Log
 from scorekeeper.events.stages import Entry, Receipt, Role
 from scorekeeper.events.turn import Caller, GateRequest, Turn
@@ -130,7 +131,7 @@ class BoardService:
             case Pin():
                 parse_scope(command.scope, self.catalogue)
                 target = command.replaces
-            case Retract() | Challenge():
+            case Retract() | Challenge() | Confirm():
                 target = command.commitment_id
             case Resolve():
                 target = command.keep
@@ -151,6 +152,18 @@ class BoardService:
         self.catch_up()
         return self.views.board(name)
 
+    def waiting_approvals(self) -> list[Approval]:
+        """An ask no longer waits once none of its rules would ask: they have all been kept, dropped or lifted."""
+        self.catch_up()
+        return [
+            approval
+            for approval in self.views.approvals.waiting(door.now())
+            if any(
+                each and each.enforced and each.standing == "read"
+                for each in map(self.views.board(approval.board).get, approval.commitment_ids)
+            )
+        ]
+
     def require_sound(self, name: str) -> None:
         if reason := self.views.halts().get(name):
             raise BrokenChain(f"board {name!r} is halted: {reason}. `scorekeeper verify` says more")
@@ -166,7 +179,7 @@ class BoardService:
 
     def judge(self, request: GateRequest) -> Answer:
         """The gate's answer from the board as last read, with nothing recorded."""
-        answer = judge_call(request, self.views.board(request.board), self.settings)
+        answer = judge_call(request, self.views.board(request.board), self.settings, door.now())
         if answer.decision == "allow" and self.settings.gate_mode != "off":
             self.require_sound(request.board)  # What a halted board has missed might forbid this.
         return answer

@@ -62,7 +62,7 @@ def check(
     if as_json:
         terminal.print_json(answer.model_dump())
     else:
-        terminal.say(terminal.text(answer.decision.upper(), terminal.STYLES[answer.decision.upper()]))
+        terminal.say(terminal.outcome(answer.decision, answer.approval_id))
         for line in answer.reason.splitlines():
             terminal.say(line)
     sys.exit(int(answer.decision == "deny"))
@@ -88,7 +88,7 @@ def _judge_diff(service: BoardService, name: str, actor: Actor, revision: str, s
     root, board = project_root(str(Path.cwd())), service.views.board(name)
     effects = analyse_changes(_changes(root, revision, staged), Place(root, root), service.catalogue)
     breaches = judge.breaches(effects, InForce(board, board.holders(actor), service.catalogue))
-    return judge_effects(breaches, effects, service.catalogue, service.settings.gate_mode)
+    return judge_effects(breaches, effects, service.settings)
 
 
 def _changes(root: str, revision: str, staged: bool) -> Iterator[tuple[str, str | None, str | None]]:

@@ -50,8 +50,11 @@ def demo(here: bool) -> None:
 def _show(beat: stories.Beat) -> None:
     say(text(f"{beat.speaker}:", "bold blue" if beat.speaker == "human" else "bold"), beat.words)
     if isinstance(beat.outcome, Decision):
-        verdict = beat.outcome.decision.upper()
-        say(text(verdict, terminal.STYLES[verdict]), beat.outcome.reason.partition("\n")[0], indent=4)
+        say(
+            terminal.outcome(beat.outcome.decision, beat.outcome.approval_id),
+            beat.outcome.reason.partition("\n")[0],
+            indent=4,
+        )
     else:
         for ruling in Receipt.model_validate(beat.outcome).rulings:
             say(text(ruling.op, terminal.STYLES[ruling.op]), ruling.reason or ruling.commitment_id or "", indent=4)

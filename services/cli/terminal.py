@@ -11,7 +11,7 @@ from rich.text import Text
 
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.stages import Receipt, Ruling
-from scorekeeper.projections.scoreboard import backing, standing
+from scorekeeper.projections.scoreboard import backing, status_of
 from scorekeeper.projections.text import one_line
 
 console = Console(highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else 130)
@@ -29,6 +29,9 @@ STYLES = {
     "CHALLENGE": "yellow",
     "WARN": "yellow",
     "ALLOW": "green",
+    "ASK": "yellow",
+    "APPROVE": "green",
+    "DECLINE": "magenta",
 }
 _MAX_INDENT = 12
 
@@ -69,6 +72,12 @@ def table(title: str, rows: Sequence[Mapping[str, object]]) -> None:
         console.print(drawn, "")
 
 
+def outcome(decision: str, approval_id: str | None) -> Text:
+    """The gate's answer in one word."""
+    word = "ASK" if approval_id else decision.upper()
+    return text(word, STYLES[word])
+
+
 def commitment_row(each: Commitment) -> dict[str, object]:
     style = "dim" if not each.live else "red" if each.conflicts_with else "yellow" if each.challenged else ""
     return {
@@ -76,7 +85,8 @@ def commitment_row(each: Commitment) -> dict[str, object]:
         "commitment": text(each.claim, style, 200),
         "backed by": backing(each),
         "scope": text(" ".join(each.scope), "cyan", 80),
-        "status": standing(each),
+        "standing": each.standing,
+        "status": status_of(each),
     }
 
 

@@ -24,6 +24,7 @@ class Commitment(TypedDict):
     claim: str
     kind: str
     status: str
+    standing: str
     scope: list[str]
     agent: str
     entitlement: dict[str, str]
@@ -40,10 +41,33 @@ class Receipt(TypedDict):
     problem: str
 
 
-class Decision(NamedTuple):
+class Approval(TypedDict):
+    id: str
+    status: str
+    board: str
+    agent: str
+    tool: str
+    summary: str
+    arguments: dict[str, Any]
+    reason: str
+    commitment_ids: list[str]
+    expires_at: str
+
+
+class _Three(NamedTuple):
     decision: Literal["allow", "warn", "deny"]
     reason: str
     commitment_ids: list[str]
+
+
+class Decision(_Three):
+    """It unpacks to three values."""
+
+    decision: Literal["allow", "warn", "deny"]
+    reason: str
+    commitment_ids: list[str]
+    approval_id: str | None = None
+    """Set if the denial is an ask. Once a person has approved it, the same call passes the gate, once."""
 
     @property
     def allowed(self) -> bool:

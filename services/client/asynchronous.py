@@ -1,9 +1,9 @@
 """The client for asyncio. Each call runs on a thread, so the loop is never blocked."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import Any, Literal, ParamSpec, Self, TypeVar
 
-from scorekeeper.services.client.answers import Commitment, Decision, Receipt, ToolUse
+from scorekeeper.services.client.answers import Approval, Commitment, Decision, Receipt, ToolUse
 from scorekeeper.services.client.synchronous import Client, Speaker
 
 Arguments = ParamSpec("Arguments")
@@ -39,6 +39,14 @@ class AsyncClient:
 
     async def gate(self, tool: str, arguments: Mapping[str, Any]) -> Decision:
         return await _off_the_loop(self.client.gate, tool, arguments)
+
+    async def approvals(self) -> list[Approval]:
+        return await _off_the_loop(self.client.approvals)
+
+    async def approve(
+        self, approval_id: str, approve: bool = True, *, rule: Literal["keep", "drop"] | None = None
+    ) -> Receipt:
+        return await _off_the_loop(self.client.approve, approval_id, approve, rule=rule)
 
     async def digest(self) -> str:
         return await _off_the_loop(self.client.digest)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
-from scorekeeper.services.client.answers import Commitment, Decision, Receipt, ToolUse
+from scorekeeper.services.client.answers import Approval, Commitment, Decision, Receipt, ToolUse
 from scorekeeper.services.client.transport import open_transport
 
 if TYPE_CHECKING:
@@ -67,7 +67,22 @@ class Client:
         """Ask about a call before running it. If it is denied, give the model the reason as the tool's error."""
         body = self._caller() | {"tool": {"name": tool, "input": dict(arguments)}, "min_sequence": self._sequence}
         answer = self._transport.call("gate", body, board=self.board)
-        return Decision(answer["decision"], answer["reason"], answer["commitment_ids"])
+        decision = Decision(answer["decision"], answer["reason"], answer["commitment_ids"])
+        decision.approval_id = answer.get("approval_id")
+        return decision
+
+    def approvals(self) -> list[Approval]:
+        """The calls on this board that wait for a person's answer."""
+        return cast(list[Approval], self._transport.call("approvals", board=self.board)["approvals"])
+
+    def approve(
+        self, approval_id: str, approve: bool = True, *, rule: Literal["keep", "drop"] | None = None
+    ) -> Receipt:
+        """Pass on a person's answer to an ask. An agent's token cannot."""
+        receipt: Receipt = self._transport.call("answer_ask", {"approve": approve, "rule": rule}, id=approval_id)
+        if receipt["board"] == self.board:
+            self._sequence = max(self._sequence, receipt["sequence"])
+        return receipt
 
     def digest(self) -> str:
         """What binds this actor, for its system prompt."""

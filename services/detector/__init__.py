@@ -5,6 +5,8 @@ authority    who may change what
 statements   a claim that states a rule or a decision: ASSERT, SUPPORT, REFINE, SUPERSEDE, COEXIST or BRANCH-CONFLICT
 permissions  exceptions, withdrawals, and answers to an agent's question
 conduct      what the agent announced, did and asserted
+standing     how sure a rule is, after it is made
+asks         the gate's findings, and the answers to its asks
 commands     retract, resolve, challenge and the rest
 """
 

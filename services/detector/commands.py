@@ -1,8 +1,9 @@
 """Inputs that need no reading. The door has checked that the caller's role may send each."""
 
 from scorekeeper.events.commitment import Commitment, Entitlement
-from scorekeeper.events.inputs import CarriedOver, Challenge, GateFinding, Resolve, Retract
-from scorekeeper.events.stages import Op, Ruling
+from scorekeeper.events.inputs import CarriedOver, Challenge, Confirm, Resolve, Retract
+from scorekeeper.events.stages import Op
+from scorekeeper.services.detector import standing
 from scorekeeper.services.detector.draft import Draft, Ending
 from scorekeeper.services.detector.statements import end_rules
 from scorekeeper.services.policy.relations import clash
@@ -29,6 +30,7 @@ def resolve(command: Resolve, draft: Draft) -> None:
         losers = draft.challengers(kept)
         for challenger in draft.each(losers):
             draft.end(challenger, ending, kept)
+        kept = draft.put(draft.get(kept.id) or kept, standing="confirmed" if kept.rules else "noted", doubt="")
         draft.rule(Op.SUPPORT, kept, losers, reason=command.reason)
     else:
         losers = [each for each in map(draft.get, kept.conflicts_with) if each and each.live]
@@ -37,6 +39,7 @@ def resolve(command: Resolve, draft: Draft) -> None:
             kept,
             status="active",
             conflicts_with=(),
+            standing="confirmed" if kept.rules else "noted",
             entitlement=backing,
             supersedes=kept.conflicts_with,
             time=draft.time,
@@ -47,20 +50,17 @@ def resolve(command: Resolve, draft: Draft) -> None:
         draft.rule(Op.SUPERSEDE, winner, losers, reason=command.reason)
 
 
+def confirm(command: Confirm, draft: Draft) -> None:
+    if old := _live(command.commitment_id, draft):
+        standing.confirm(old, command.reason, draft)
+
+
 def challenge(command: Challenge, draft: Draft) -> None:
     """A challenged commitment is not enforced, so a challenge to a rule is noted and changes nothing."""
     if old := _live(command.commitment_id, draft):
         if old.kind in ("assertion", "assumption") and not old.rules and old.entitlement.source != "human":
             draft.put(old, challenged=True, note=command.reason)
         draft.rule(Op.CHALLENGE, old, reason=command.reason)
-
-
-def note_finding(finding: GateFinding, draft: Draft) -> None:
-    op = Op.DENY if finding.decision == "deny" else Op.WARN
-    named = next((each.path or each.value for each in finding.effects), "")
-    draft.rulings.append(
-        Ruling(op=op, against=finding.commitment_ids, reason=finding.reason, quote=f"{finding.tool} {named}".strip())
-    )
 
 
 def carry_over(command: CarriedOver, draft: Draft) -> None:

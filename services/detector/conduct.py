@@ -7,6 +7,7 @@ from scorekeeper.events.commitment import Claim, Commitment, Entitlement
 from scorekeeper.events.effects import CHECK_TOPIC, Effect
 from scorekeeper.events.rules import make_rule
 from scorekeeper.events.stages import Op
+from scorekeeper.services.detector import asks
 from scorekeeper.services.detector.authority import may_change
 from scorekeeper.services.detector.draft import Draft, Ending
 from scorekeeper.services.detector.statements import conflict, state
@@ -32,7 +33,9 @@ def announce(claim: Claim, draft: Draft) -> None:
 def perform(call: Action, draft: Draft) -> None:
     if call.failed:
         return
-    if breaches := _breaches(call.effects, draft, draft.memory.checks):
+    breaches = _breaches(call.effects, draft, draft.project.checks)
+    excused = asks.excused(call, draft) if breaches else ()
+    if breaches := [each for each in breaches if each.commitment.id not in excused]:
         effect = breaches[0].effect
         # If the human sides with the act, this is the choice that they adopt.
         chosen = tuple(
@@ -42,7 +45,7 @@ def perform(call: Action, draft: Draft) -> None:
         )
         text = f"A {call.tool} call {describe(effect, draft.catalogue)}"
         _report(Claim(speaker="agent", text=text, quote=call.summary, rules=chosen), breaches, draft)
-    draft.remember(checks=checks_after(draft.memory.checks, call.effects))
+    draft.project = draft.project.model_copy(update={"checks": checks_after(draft.project.checks, call.effects)})
     for check in dict.fromkeys(effect.value for effect in call.effects if effect.subject == "check"):
         _answer_challenges([CHECK_TOPIC + check], call.summary, draft)
 
@@ -51,7 +54,7 @@ def assert_fact(claim: Claim, draft: Draft, looked_before: bool) -> None:
     said_to_pass = any(topic.startswith(CHECK_TOPIC) for topic in claim.topics)
     if said_to_pass:
         # Projects run their checks in ways that no list could hold, so any command since the last edit will do.
-        if not draft.memory.checks:
+        if not draft.project.checks:
             _challenge(claim, draft, "no check has run since the last edit")
     elif claim.evidence:
         if not _answer_challenges(claim.topics, claim.evidence, draft):

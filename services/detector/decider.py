@@ -4,18 +4,21 @@ from typing import Any
 
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.inputs import (
+    AnswerAsk,
     CarriedOver,
     Challenge,
     Command,
+    Confirm,
     GateFinding,
     KeyRotation,
     ModelAnswer,
     Resolve,
     Retract,
+    UseApproval,
 )
 from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, REMOVED, Document, Op, Reading, Verdict
 from scorekeeper.projections.board import Board
-from scorekeeper.services.detector import commands, conduct, permissions
+from scorekeeper.services.detector import asks, commands, conduct, permissions
 from scorekeeper.services.detector.authority import is_overruled
 from scorekeeper.services.detector.draft import Draft, Ending
 from scorekeeper.services.detector.model_answers import take_answer
@@ -59,6 +62,9 @@ def _verdict(draft: Draft, **fields: Any) -> Verdict:
         rulings=tuple(draft.rulings),
         commitments=tuple(draft.changed.values()),
         memory=None if draft.memory == draft.remembered else draft.memory,
+        project=None if draft.project == draft.stored_project else draft.project,
+        approvals=tuple(draft.approvals.values()),
+        loaded=draft.loaded,
         edited_lines=draft.edited_lines,
         problem=draft.problem,
         **fields,
@@ -68,6 +74,7 @@ def _verdict(draft: Draft, **fields: Any) -> Verdict:
 def _read_turn(reading: Reading, draft: Draft) -> None:
     if reading.prompt_from == "human":
         permissions.lapse(draft)
+        draft.remember(refusals={})
     if reading.prompt_from in ("human", "agent"):
         draft.remember(proposals=(), looked=False)
     looked_before = draft.memory.looked
@@ -150,7 +157,13 @@ def _carry_out(command: Command, draft: Draft) -> None:
         case Challenge():
             commands.challenge(command, draft)
         case GateFinding():
-            commands.note_finding(command, draft)
+            asks.note_finding(command, draft)
+        case Confirm():
+            commands.confirm(command, draft)
+        case AnswerAsk():
+            asks.answer(command, draft)
+        case UseApproval():
+            asks.use(command, draft)
         case CarriedOver():
             commands.carry_over(command, draft)
         case ModelAnswer():

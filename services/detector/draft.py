@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from scorekeeper.events import ids
+from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Claim, Commitment, Entitlement, Speaker, Status
 from scorekeeper.events.stages import Op, Reading, Ruling
 from scorekeeper.events.turn import Link
@@ -38,10 +39,13 @@ class Draft:
         self.time, self.is_backdated = reading.effective_time, reading.is_backdated
         named = None if reading.parent_receipt_id == self.receipt_id else reading.parent_receipt_id
         lineage = lineage_of(board, self.actor, named, reading.link)
-        self.holders = lineage.holders
+        self.loaded = reading.document.name if reading.document and reading.document.is_file else ""
+        self.holders = [*lineage.holders, *([Actor.of_file(self.loaded)] if self.loaded else [])]
         self.parent_receipt_id = named or board.last_receipt_id(self.actor)
         self.link: Link | None = lineage.link or ("continuation" if self.parent_receipt_id else None)
         self.memory = self.remembered = board.memory(self.actor)
+        self.project = self.stored_project = board.project(reading.root)
+        self.approvals: dict[str, Approval] = {}
         self.rulings: list[Ruling] = []
         self.changed: dict[str, Commitment] = {}
         self.edited_lines = reading.edited_lines
@@ -119,9 +123,7 @@ class Draft:
         return self.find(keys, self.holders, components)
 
     def _reaching(self, holders: list[Actor] | None) -> list[Commitment]:
-        return [
-            each for each in self.changed.values() if holders is None or each.reach == "board" or each.actor in holders
-        ]
+        return [each for each in self.changed.values() if holders is None or each.holder in (None, *holders)]
 
     def next_id(self) -> str:
         self._made += 1
@@ -136,11 +138,12 @@ class Draft:
             document=document.name if document and claim.line else "",
             line=claim.line,
         )
-        made = {
+        made: dict[str, Any] = {
             "id": self.next_id(),
             "claim": claim.text,
             "kind": claim.kind,
             "standing": claim.standing if claim.rules else "noted",
+            "doubt": claim.doubt,
             "scope": claim.scope or (*spell(claim.rules), *(f"topic:{topic}" for topic in claim.topics)),
             "rules": claim.rules,
             "agent": self.actor.agent,
@@ -151,13 +154,19 @@ class Draft:
             "time": self.time,
             "receipt_id": self.receipt_id,
         }
-        return self.put(Commitment(**made | fields))
+        made |= fields
+        if self.loaded and claim.line and made["reach"] == "board":
+            made["reach"] = "sessions"
+        return self.put(Commitment(**made))
 
     def put(self, commitment: Commitment, **changes: Any) -> Commitment:
         commitment = commitment.model_copy(update=changes) if changes else commitment
         self.changed[commitment.id], self._keys[commitment.id] = commitment, index_keys(commitment)
         self._bytes += len(commitment.model_dump_json().encode())
         return commitment
+
+    def put_approval(self, approval: Approval, **changes: Any) -> None:
+        self.approvals[approval.id] = approval.model_copy(update=changes)
 
     def rule(
         self,
@@ -167,6 +176,7 @@ class Draft:
         *,
         reason: str = "",
         quote: str = "",
+        approval_id: str | None = None,
     ) -> None:
         self.rulings.append(
             Ruling(
@@ -176,6 +186,7 @@ class Draft:
                 against=tuple(dict.fromkeys(each.id for each in against)),
                 reason=reason,
                 quote=quote,
+                approval_id=approval_id,
             )
         )
         self._bytes += len(self.rulings[-1].model_dump_json().encode())

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from scorekeeper.events.commitment import Claim, Commitment
+from scorekeeper.events.commitment import Actor, Claim, Commitment
 from scorekeeper.events.rules import Rule
 from scorekeeper.events.stages import Op
 from scorekeeper.projections.board import claim_key
+from scorekeeper.services.detector import standing
 from scorekeeper.services.detector.authority import MAY_SUPERSEDE, may_change
 from scorekeeper.services.detector.draft import Draft, Ending
 from scorekeeper.services.policy import globs
@@ -18,7 +19,7 @@ Displaced = list[tuple[Commitment, set[Rule]]]
 
 
 def state(claim: Claim, draft: Draft) -> None:
-    if claim.kind == "assumption":
+    if claim.kind == "assumption" or (claim.rules and claim.standing == "noted"):  # It displaces nothing.
         _add(claim, [], draft)
         return
     keys = neighbour_keys(claim.rules, draft.catalogue)
@@ -134,7 +135,11 @@ def _supersede(claim: Claim, displaced: Displaced, draft: Draft) -> None:
 
 
 def _add(claim: Claim, near: list[Commitment], draft: Draft) -> None:
-    candidates = near if claim.rules and claim.kind != "assumption" else draft.related([claim_key(claim.text)])
+    candidates = (
+        near
+        if claim.rules and claim.kind != "assumption" and claim.standing != "noted"
+        else draft.related([claim_key(claim.text)])
+    )
     same = [old for old in candidates if set(claim.rules) <= set(old.rules) and _lasts_as_long(old, claim, draft)]
     # The same thing from a higher authority is a commitment of its own, which a lower one cannot then undo.
     outranked = [
@@ -161,7 +166,7 @@ def _add(claim: Claim, near: list[Commitment], draft: Draft) -> None:
 
 
 def _lasts_as_long(old: Commitment, claim: Claim, draft: Draft) -> bool:
-    reaches = old.reach == "board" or claim.reach == "lineage"
+    reaches = old.reach == "board" or claim.reach == "lineage" or old.holder == Actor.of_file(draft.loaded)
     # Two grants with paths in common are still two grants, and a line in a second file outlives the first file.
     same_grant = not any(rule.mode == "only" for rule in old.rules) or set(old.rules) == set(claim.rules)
     document = draft.reading.document
@@ -183,13 +188,14 @@ def _lasts_as_long(old: Commitment, claim: Claim, draft: Draft) -> bool:
 def _support(claim: Claim, old: Commitment, draft: Draft) -> None:
     if old.receipt_id == draft.receipt_id:
         return
+    old = standing.restate(claim, old, draft)
     # To say it again is how a human settles a conflict in its favour.
     losers = draft.challengers(old) if claim.speaker == "human" else []
     for challenger in draft.each(losers):
         draft.end(challenger, Ending("superseded", "human", claim.text), old)
     if claim.line and old.entitlement.line not in ("", claim.line):  # The line was reworded.
         draft.put(
-            old,
+            draft.get(old.id) or old,
             claim=claim.text,
             entitlement=old.entitlement.model_copy(update={"line": claim.line, "quote": claim.quote}),
         )

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from scorekeeper.events import ids
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS
 from scorekeeper.events.errors import BadInput, NotPermitted, TooLarge
-from scorekeeper.events.inputs import Body, Challenge, Command, Exchange, GateFinding, Pin, Retract
+from scorekeeper.events.inputs import Body, Challenge, Command, Exchange, GateFinding, Pin, Retract, UseApproval
 from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.events.model import canonical, sha256
 from scorekeeper.events.stages import Entry, Role
@@ -22,7 +22,7 @@ from scorekeeper.services.door.secrets import redact
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_OPEN_TO_AGENTS = (Pin, Retract, Challenge, GateFinding)
+_OPEN_TO_AGENTS = (Pin, Retract, Challenge, GateFinding, UseApproval)
 _SMALLEST_CAP = 40
 _DEAD_LETTER_CHARACTERS = 140_000  # Six bytes a character at worst, and it too must fit in a record.
 

@@ -7,7 +7,7 @@ from itertools import accumulate, islice
 from typing import Any, TypeVar
 
 from scorekeeper.events import ids
-from scorekeeper.events.actions import Action
+from scorekeeper.events.actions import Action, call_key, summary_of
 from scorekeeper.events.commitment import Claim, Speaker
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.errors import ScorekeeperError
@@ -51,7 +51,9 @@ def extract(entry: Entry, catalogue: Catalogue) -> Reading:
                 found = _read_pin(entry, entry.body, catalogue)
             case command:
                 found = {"command": command}
-    return Reading(**entry.header(), rules_version=rules_version(catalogue), problem=str(problems), **found)
+    return Reading(
+        **entry.header(), rules_version=rules_version(catalogue), root=entry.root, problem=str(problems), **found
+    )
 
 
 class _Problems(dict[str, None]):
@@ -104,7 +106,7 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
         if exchange.reply:
             shown = prompt.text if prompt and "```" in prompt.text else ""
             claims += read_reply(exchange.reply, Evidence(exchange.tools, shown), lexicon, root)
-    actions = _actions(exchange.tools, Place(entry.cwd, entry.root), catalogue, problems)
+    actions = _actions(entry, exchange.tools, catalogue, problems)
     with problems.catch("an edit to an instruction file"):
         edited_lines.update(_edited_lines(exchange.tools, actions))
     if len(edited_lines) > MAX_LINES:
@@ -121,23 +123,22 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
     }
 
 
-def _actions(tools: Sequence[ToolCall], place: Place, catalogue: Catalogue, problems: _Problems) -> tuple[Action, ...]:
+def _actions(entry: Entry, tools: Sequence[ToolCall], catalogue: Catalogue, problems: _Problems) -> tuple[Action, ...]:
     analysed: list[list[Effect]] = [[] for _ in tools]
     for tool, effects in zip(tools, analysed, strict=True):
         with problems.catch("a tool call"):
-            effects += analyse(tool, place, catalogue)
+            effects += analyse(tool, Place(entry.cwd, entry.root), catalogue)
     kept = iter(problems.capped("effects", [each for effects in analysed for each in effects], MAX_EFFECTS))
     return tuple(
         Action(
-            tool=tool.name, summary=_summary(tool, place), effects=tuple(islice(kept, len(effects))), failed=tool.failed
+            tool=tool.name,
+            summary=summary_of(tool, entry.root),
+            call_key=call_key(entry.actor, tool),
+            effects=tuple(islice(kept, len(effects))),
+            failed=tool.failed,
         )
         for tool, effects in zip(tools, analysed, strict=True)
     )
-
-
-def _summary(tool: ToolCall, place: Place) -> str:
-    named = word(tool.input, "command", "file_path", "notebook_path", "path")
-    return f"{tool.name} {named.removeprefix(place.root + '/')}".strip()[:_EXCERPT_CHARACTERS]
 
 
 def _document(entry: Entry, prompt: Prompt) -> Document:
@@ -145,7 +146,10 @@ def _document(entry: Entry, prompt: Prompt) -> Document:
     lines = [line.id for line in lines_of(prompt.text, authored=True)]
     name = prompt.source.removeprefix(entry.root + "/") or "#" + ids.derive(entry.agent, *lines[:1], length=8)
     return Document(
-        name=name, lines=tuple(lines[:MAX_LINES]), whole=len(lines) <= MAX_LINES and "\n[cut: " not in prompt.text
+        name=name,
+        is_file=bool(prompt.source),
+        lines=tuple(lines[:MAX_LINES]),
+        whole=len(lines) <= MAX_LINES and "\n[cut: " not in prompt.text,
     )
 
 

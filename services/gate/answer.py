@@ -1,31 +1,26 @@
-"""The gate's answer, in words that tell an agent what binds it and what to do next."""
+"""The gate's answer to one call, from a board as it stands."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
+from pydantic import Field
+
+from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.model import Frozen
-from scorekeeper.events.rules import Requirement
 from scorekeeper.events.turn import GateRequest
 from scorekeeper.projections.board import Board
 from scorekeeper.projections.lineage import lineage_of
-from scorekeeper.projections.scoreboard import backing
-from scorekeeper.projections.text import counted, one_line
+from scorekeeper.projections.text import one_line
 from scorekeeper.services.actions import Place, analyse
 from scorekeeper.services.config.home import project_root
-from scorekeeper.services.config.settings import GateMode, Settings
+from scorekeeper.services.config.settings import Settings
+from scorekeeper.services.gate import reasons
+from scorekeeper.services.gate.asking import approval_for
 from scorekeeper.services.gate.guard import tampering
 from scorekeeper.services.policy import judge
-from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.in_force import Breach, InForce
-from scorekeeper.services.policy.wording import describe
-
-_MAX_QUOTED = 3
-_WAY_FORWARD = (
-    "Work within that rule, or stop and ask the human whether to change it. "
-    "Only the human can lift it: a retry or another route will be denied too."
-)
 
 
 class Answer(Frozen):
@@ -33,25 +28,50 @@ class Answer(Frozen):
     reason: str = ""
     commitment_ids: tuple[str, ...] = ()
     effects: tuple[Effect, ...] = ()
-    """Those that broke a rule."""
+    """The effects that broke a rule."""
+    approval_id: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Set if the denial is an ask: a person may let the call through."""
+    approval: Approval | None = Field(default=None, exclude=True)
+    """If it is already approved, the call still may not run until the log has granted its one use."""
+
+    def but(self, **changes: Any) -> "Answer":
+        return self.model_copy(update=changes)
 
 
-def judge_call(request: GateRequest, board: Board, settings: Settings) -> Answer:
-    if (mode := settings.gate_mode) == "off":
+def judge_call(request: GateRequest, board: Board, settings: Settings, now: str) -> Answer:
+    if settings.gate_mode == "off":
         return Answer(decision="allow", reason="The gate is off.")
-    place, catalogue = Place.here(request.cwd, request.root or project_root(request.cwd)), settings.catalogue
-    effects = analyse(request.tool, place, catalogue)
-    if forbidden := tampering(effects, place, settings.home):
-        reason = (
-            f"This call {describe(forbidden[0], catalogue)}. Only the human may change the board, "
-            "its files or its hooks. Tell the human what you need."
+    root, catalogue = request.root or project_root(request.cwd), settings.catalogue
+    effects = analyse(request.tool, place := Place.here(request.cwd, root), catalogue)
+    if forbidden := tampering(effects, place, settings):
+        return Answer(
+            decision=_stop(settings), reason=reasons.tampering(forbidden[0], catalogue), effects=tuple(forbidden)
         )
-        return Answer(decision="deny" if mode == "block" else "warn", reason=reason, effects=tuple(forbidden))
-    actor = Actor(request.agent, request.session)
-    holders = lineage_of(board, actor, request.parent, request.link).holders
-    breaches = judge.breaches(effects, InForce(board, holders, catalogue, board.memory(actor).checks))
-    enforced = [each for each in breaches if each.rule.mode != "only" or settings.enforces_grants]
-    return judge_effects(enforced, effects, catalogue, mode)
+    holders = lineage_of(board, Actor(request.agent, request.session), request.parent, request.link).holders
+    breaches = judge.breaches(effects, InForce(board, holders, catalogue, board.project(root).checks))
+    breaches = [each for each in breaches if each.rule.mode != "only" or settings.enforces_grants]
+    answer = judge_effects(breaches, effects, settings)
+    if answer.decision != "deny" or any(each.commitment.standing != "read" for each in breaches):
+        return answer
+    approval = approval_for(request, root, answer.commitment_ids, reasons.question(breaches, catalogue), board, now)
+    if approval.status == "declined":
+        return answer.but(reason=f"{approval.reason}\n{reasons.DECLINED}")
+    return answer.but(reason=f"{approval.reason}\n{reasons.ASKED}", approval_id=approval.id, approval=approval)
+
+
+def judge_effects(breaches: Sequence[Breach], effects: Sequence[Effect], settings: Settings) -> Answer:
+    if not breaches:
+        unknown = next((one_line(effect.value) for effect in effects if effect.subject == "unknown"), None)
+        return Answer(decision="allow", reason=f"Allowed, though this was not analysed: {unknown}." if unknown else "")
+    breaches = sorted(
+        breaches, key=lambda each: each.commitment.standing == "read"
+    )  # The rules that refuse come first.
+    return Answer(
+        decision=_stop(settings),
+        reason=reasons.refusal(breaches, settings.catalogue),
+        commitment_ids=tuple(dict.fromkeys(each.commitment.id for each in breaches)),
+        effects=tuple(dict.fromkeys(each.effect for each in breaches)),
+    )
 
 
 def as_behind(answer: Answer, cause: str, settings: Settings) -> Answer:
@@ -64,33 +84,5 @@ def as_behind(answer: Answer, cause: str, settings: Settings) -> Answer:
     return Answer(decision="warn", reason=reason)
 
 
-def judge_effects(
-    breaches: Sequence[Breach], effects: Sequence[Effect], catalogue: Catalogue, mode: GateMode
-) -> Answer:
-    if not breaches:
-        unknown = next((effect.value for effect in effects if effect.subject == "unknown"), None)
-        return Answer(
-            decision="allow",
-            reason=f"Allowed, though part of it could not be analysed: {one_line(unknown)}." if unknown else "",
-        )
-    first = {breach.commitment.id: breach for breach in reversed(breaches)}
-    lines = [_explain(breach, catalogue) for breach in reversed(first.values())][:_MAX_QUOTED]
-    if len(first) > _MAX_QUOTED:
-        lines.append(f"It breaks {counted(len(first) - _MAX_QUOTED, 'more commitment')}.")
-    only_checks = all(breach.rule.mode == "require" for breach in breaches)
-    return Answer(
-        decision="deny" if mode == "block" else "warn",
-        reason="\n".join([*lines, "Run that check first, and then try again." if only_checks else _WAY_FORWARD]),
-        commitment_ids=tuple(reversed(first)),
-        effects=tuple(dict.fromkeys(breach.effect for breach in breaches)),
-    )
-
-
-def _explain(breach: Breach, catalogue: Catalogue) -> str:
-    commitment, rule, effect = breach
-    unchecked = f" with no {one_line(rule.check)} run since the last edit" if isinstance(rule, Requirement) else ""
-    when = f"{commitment.time[:10]} {commitment.time[11:16]} UTC"
-    return (
-        f"This call {describe(effect, catalogue)}{unchecked}, which breaks {commitment.id}: "
-        f'"{one_line(commitment.claim, 300)}" ({one_line(backing(commitment), 80)}, {when}).'
-    )
+def _stop(settings: Settings) -> Literal["warn", "deny"]:
+    return "deny" if settings.gate_mode == "block" else "warn"

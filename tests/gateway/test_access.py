@@ -19,6 +19,9 @@ LEAST_ROLE = {
     **{("post", BOARD + each): "agent" for each in ("/gate", "/commitments", "/findings")},
     **{("post", COMMITMENT + each): "agent" for each in ("/challenge", "/withdraw")},
     ("post", "/v1/traces"): "harness",
+    **{("get", "/v1/approvals" + each): "reader" for each in ("", "/{id}")},
+    ("post", "/v1/approvals/{id}"): "harness",
+    ("post", f"{COMMITMENT}/confirm"): "harness",
     ("post", f"{COMMITMENT}/retract"): "operator",
     ("post", f"{BOARD}/resolve"): "operator",
 }
@@ -37,9 +40,18 @@ def test_every_route_against_every_role(project):
             drift = gateway("/v1/turns?wait=true", drift_story(board), token=tokens["operator"])["receipts"][-1]
             commitment = drift["rulings"][0]["commitment_id"]
             body = said("Hello.") | (
-                {} if "turns" in path else {"claim": "A claim.", "keep": commitment, "tool": MONGO, **LATE}
+                {}
+                if "turns" in path
+                else {"claim": "A claim.", "keep": commitment, "tool": MONGO, "approve": True, **LATE}
             )
-            url = path.format(board=board, id=drift["receipt_id"] if "/receipts/" in path else commitment)
+            named = drift["receipt_id"] if "/receipts/" in path else commitment
+            if "/approvals/" in path:
+                gateway(
+                    "/v1/turns?wait=true", heard("instructions", "Never push.", board=board), token=tokens["operator"]
+                )
+                call = {"agent": "main", "tool": {"name": "Bash", "input": {"command": "git push"}}}
+                named = gateway(f"/v1/boards/{board}/gate", call, token=tokens["operator"])["approval_id"]
+            url = path.format(board=board, id=named)
             status, _ = gateway.request(url + "?follow=false", body if method == "post" else None, token)
             assert status == (401 if role == "nobody" else 200 if ROLES.index(role) >= ROLES.index(least) else 403), (
                 path,

@@ -24,6 +24,8 @@ _SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh"})
 _SQL_CLIENTS = frozenset({"psql", "mysql", "mariadb", "sqlite3", "mongosh", "mongo", "duckdb", "sqlcmd"})
 _WIPES = re.compile(r"(?i)\b(drop\s+(database|schema|table)|truncate\s)|dropDatabase\(|\bdelete\s+from\s+\S+\s*(;|$)")
 _ONLY_ASKS = frozenset({"--help", "--version", "--dry-run", "--dryrun"})
+_ALWAYS_ACTS = re.compile(r"echo$|printf$|scorekeeper")
+"""With ours, `--reason --help` must not hide a command from the guard."""
 _HOOKS_OFF = re.compile(r"HUSKY=0|SKIP=.|LEFTHOOK=0|HUSKY_SKIP_HOOKS=.")
 _DOCKER_VALUED = frozenset(
     (
@@ -64,7 +66,7 @@ def perform(words: list[str], stdin: str | None, scene: Scene, shell: Shell) -> 
     if not words or UNRESOLVED in words[0]:
         scene.unknown("a command whose name is computed")
         return None
-    if not _ONLY_ASKS.isdisjoint(word.partition("=")[0] for word in words[1:]) and words[0] not in ("echo", "printf"):
+    if not _ONLY_ASKS.isdisjoint(word.partition("=")[0] for word in words[1:]) and not _ALWAYS_ACTS.match(words[0]):
         return None
     if words[0] == "git" and "commit" in words and any(map(_HOOKS_OFF.match, settings)):
         scene.act(Act.BYPASS_HOOKS)

@@ -107,7 +107,7 @@ class BoardConnection:
 
     def _gate_offline(self, request: Json, cause: str) -> Json:
         asked = door.validate(GateRequest, {"board": self.board, **request})
-        known = self._with_spooled_turns(lambda board: judge_call(asked, board, self._settings))
+        known = self._with_spooled_turns(lambda board: judge_call(asked, board, self._settings, door.now()))
         answer = known if self._settings.gate_mode == "off" else as_behind(known, cause, self._settings)
         if known.decision != "allow" or answer.decision == "deny":
             entry = door.admit_command(asked, finding_of(asked, answer), "harness")

@@ -4,9 +4,9 @@ from typing import Any
 
 import orjson
 
-from scorekeeper.events.commitment import Kind, Reach
+from scorekeeper.events.commitment import Kind
 from scorekeeper.events.errors import BadInput, NotPermitted, TooLarge
-from scorekeeper.events.inputs import Challenge, Command, GateFinding, Pin, Resolve, Retract
+from scorekeeper.events.inputs import Challenge, Command, Confirm, GateFinding, Pin, PinReach, Resolve, Retract
 from scorekeeper.events.stages import Entry, Role
 from scorekeeper.events.turn import Caller, GateRequest, Instant, Name, Turn
 from scorekeeper.services import door
@@ -26,7 +26,7 @@ class Pinning(Commanding):
     claim: str
     kind: Kind = "decision"
     scope: tuple[str, ...] = ()
-    reach: Reach = "board"
+    reach: PinReach = "board"
     replaces: str | None = None
 
 
@@ -62,12 +62,17 @@ def pin(request: Request) -> Steps[Any]:
     """Record a commitment: the human's, or an agent's own if the token is an agent's."""
     given = request.parsed(Pinning)
     command = door.validate(Pin, given.model_dump(include={"claim", "kind", "scope", "reach", "replaces"}))
-    return _carry_out(request, given, command)
+    return carry_out(request, given, command)
 
 
 def retract(request: Request) -> Steps[Any]:
     """End a commitment."""
     return _about(request, Retract, request.role)
+
+
+def confirm(request: Request) -> Steps[Any]:
+    """Vouch for a rule that was read from words, so that it refuses and no longer asks."""
+    return _about(request, Confirm, request.role)
 
 
 def withdraw(request: Request) -> Steps[Any]:
@@ -83,7 +88,7 @@ def challenge(request: Request) -> Steps[Any]:
 def resolve(request: Request) -> Steps[Any]:
     """Settle a conflict in favour of one side."""
     given = request.parsed(Resolving)
-    return _carry_out(request, given, door.validate(Resolve, {"keep": given.keep, "reason": given.reason}))
+    return carry_out(request, given, door.validate(Resolve, {"keep": given.keep, "reason": given.reason}))
 
 
 def gate(request: Request) -> Steps[Any]:
@@ -96,8 +101,9 @@ def gate(request: Request) -> Steps[Any]:
 def post_finding(request: Request) -> dict[str, str]:
     """Record a denial or a warning that a hook gave while it could not reach the gateway."""
     given = request.parsed(LateFinding)
+    finding = given.finding.model_copy(update={"approval": None})  # Only our own gate says what a person is asked.
     entry = door.admit_command(
-        given, given.finding, request.role, turn_id=given.turn_id, time=given.time, credential=request.credential
+        given, finding, request.role, turn_id=given.turn_id, time=given.time, credential=request.credential
     )
     request.service.submit([entry], all_or_none=True)
     return {"receipt_id": entry.receipt_id}
@@ -112,14 +118,14 @@ def _admitted(given: object, place: str, request: Request) -> Entry:
         raise type(error)(f"{place}{error}") from None
 
 
-def _about(request: Request, kind: type[Retract | Challenge], role: Role) -> Steps[Any]:
+def _about(request: Request, kind: type[Retract | Challenge | Confirm], role: Role) -> Steps[Any]:
     given = request.parsed(Commanding)
-    return _carry_out(
+    return carry_out(
         request, given, door.validate(kind, {"commitment_id": request.parameters["id"], "reason": given.reason}), role
     )
 
 
-def _carry_out(request: Request, caller: Caller, command: Pin | Command, role: Role | None = None) -> Steps[Any]:
+def carry_out(request: Request, caller: Caller, command: Pin | Command, role: Role | None = None) -> Steps[Any]:
     entry = request.service.send(caller, command, role or request.role, request.credential)
     if cause := (yield from request.service.wait_for([entry])):
         return Accepted({"receipt_id": entry.receipt_id}, cause)
@@ -137,6 +143,7 @@ OPERATIONS = [
     Operation(pin, "agent", Pinning),
     Operation(challenge, "agent", Commanding),
     Operation(withdraw, "agent", Commanding),
+    Operation(confirm, "harness", Commanding),
     Operation(retract, "operator", Commanding),
     Operation(resolve, "operator", Resolving),
 ]

@@ -1,0 +1,84 @@
+"""The calls that wait for a person, and the answers to them."""
+
+from typing import Any, Literal
+
+from pydantic import StrictBool
+
+from scorekeeper.events.approvals import Approval
+from scorekeeper.events.errors import BadInput, NotFound
+from scorekeeper.events.inputs import AnswerAsk
+from scorekeeper.events.turn import Caller, Lenient, Name
+from scorekeeper.projections.scoreboard import backing, doubt_of
+from scorekeeper.services import door
+from scorekeeper.services.app.operations.requests import Operation, Request
+from scorekeeper.services.app.operations.writes import carry_out
+from scorekeeper.services.app.service import OPERATOR
+from scorekeeper.services.app.steps import Steps
+
+
+class Answering(Lenient):
+    approve: StrictBool
+    rule: Literal["keep", "drop"] | None = None
+    reason: str = ""
+    agent: Name = OPERATOR
+    """Who answers, where the token does not say."""
+
+
+def approvals(request: Request) -> dict[str, Any]:
+    """The calls that wait for a person's answer, on one `board` or on all."""
+    waiting = (each for each in request.service.waiting_approvals() if request.grant.sees(each.board))
+    return {
+        "approvals": [
+            _shown(request, each) for each in waiting if request.parameters.get("board") in (None, each.board)
+        ]
+    }
+
+
+def approval(request: Request) -> dict[str, Any]:
+    """One ask, waiting or answered."""
+    return _shown(request, _named(request))
+
+
+def answer_ask(request: Request) -> Steps[Any]:
+    """Let that call run once, or decline it. `rule` also keeps (confirms) or drops the rules that asked."""
+    given, asked = door.validate(Answering, request.body), _named(request)
+    if (status := _status(asked)) != "waiting":
+        raise BadInput(f"{asked.id} is already {status}")
+    command = door.validate(AnswerAsk, {"approval_id": asked.id, **given.model_dump(exclude={"agent"})})
+    # As a correction, so that the answer follows the ask in the chain, and its author is nobody's delegate.
+    caller = Caller(board=asked.board, agent=given.agent, parent_receipt_id=asked.receipt_id, link="correction")
+    return carry_out(request, caller, command)
+
+
+def _named(request: Request) -> Approval:
+    request.service.catch_up()
+    found = request.service.views.approvals.get(request.parameters["id"])
+    if found is None or not request.grant.sees(found.board):
+        raise NotFound(f"there is no approval {request.parameters['id']!r}")
+    return found
+
+
+def _status(asked: Approval) -> str:
+    return "expired" if asked.status in ("waiting", "approved") and asked.expires_at <= door.now() else asked.status
+
+
+def _shown(request: Request, asked: Approval) -> dict[str, Any]:
+    rules = [
+        {
+            "id": each.id,
+            "claim": each.claim,
+            "quote": each.entitlement.quote,
+            "source": backing(each),
+            "doubt": doubt_of(each),
+        }
+        for each in map(request.service.views.board(asked.board).get, asked.commitment_ids)
+        if each
+    ]
+    return asked.model_dump() | {"approval_id": asked.id, "status": _status(asked), "rules": rules}
+
+
+OPERATIONS = [
+    Operation(approvals, "reader", query=("board",)),
+    Operation(approval, "reader"),
+    Operation(answer_ask, "harness", Answering),
+]

@@ -1,0 +1,70 @@
+"""The gate's findings, a person's answers to its asks, and the one use of an approval."""
+
+from scorekeeper.events.actions import Action
+from scorekeeper.events.approvals import Approval
+from scorekeeper.events.inputs import AnswerAsk, GateFinding, UseApproval
+from scorekeeper.events.stages import Op, Ruling
+from scorekeeper.services.detector import standing
+from scorekeeper.services.detector.draft import Draft, Ending
+
+
+def note_finding(finding: GateFinding, draft: Draft) -> None:
+    approval, named = finding.approval, next((each.path or each.value for each in finding.effects), "")
+    draft.rulings.append(
+        Ruling(
+            op=Op.DENY if finding.decision == "deny" else Op.WARN,
+            against=finding.commitment_ids,
+            reason=finding.reason,
+            quote=f"{finding.tool} {named}".strip(),
+            approval_id=approval and approval.id,
+        )
+    )
+    if approval is None and finding.decision == "deny":
+        standing.count_refusal(finding.commitment_ids, draft)
+    elif approval and draft.board.approval(approval.id) is None:
+        draft.put_approval(approval, receipt_id=draft.receipt_id)
+
+
+def answer(command: AnswerAsk, draft: Draft) -> None:
+    if (approval := _in_status(command.approval_id, "waiting", draft)) is None:
+        return
+    who = draft.reading.credential or draft.actor.agent
+    status = "approved" if command.approve else "declined"
+    draft.put_approval(approval, status=status, answered_by=who, answered_in=draft.board.sequence + 1)
+    rules = [each for each in map(draft.get, approval.commitment_ids) if each and each.live]
+    op = Op.APPROVE if command.approve else Op.DECLINE
+    draft.rule(op, None, rules, reason=command.reason, quote=approval.summary, approval_id=approval.id)
+    for each in draft.each(rules):
+        if command.rule == "keep":
+            standing.confirm(each, command.reason, draft)
+        elif command.rule == "drop":
+            draft.end(each, Ending("retracted", "human", command.reason or "dropped when asked"))
+            draft.rule(Op.RETRACT, each, reason=command.reason)
+
+
+def use(command: UseApproval, draft: Draft) -> None:
+    if approval := _in_status(command.approval_id, "approved", draft):
+        draft.put_approval(approval, status="used")
+
+
+def excused(action: Action, draft: Draft) -> tuple[str, ...]:
+    """The commitments that a person let this call break. Asking uses the approval up."""
+    stored = draft.board.latest_approval(action.call_key)
+    approval = stored and draft.approvals.get(stored.id, stored)
+    if approval is None or approval.status not in ("approved", "used"):
+        return ()
+    draft.put_approval(approval, status="done")
+    return approval.commitment_ids
+
+
+def _in_status(approval_id: str, status: str, draft: Draft) -> Approval | None:
+    approval = draft.board.approval(approval_id)
+    if approval is None:
+        draft.report(f"there is no approval {approval_id!r}")
+    elif approval.status != status:
+        draft.report(f"{approval_id} is already {approval.status}")
+    elif approval.expires_at <= draft.time:
+        draft.report(f"{approval_id} has expired")
+    else:
+        return approval
+    return None

@@ -1,0 +1,57 @@
+"""The gate's reasons, in words that tell an agent what binds it and what to do next."""
+
+from collections.abc import Callable, Sequence
+
+from scorekeeper.events.effects import Effect
+from scorekeeper.events.rules import Requirement
+from scorekeeper.projections.scoreboard import backing, doubt_of
+from scorekeeper.projections.text import counted, one_line
+from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.in_force import Breach
+from scorekeeper.services.policy.wording import describe
+
+_MAX_QUOTED = 3
+_REFUSED = (
+    "Work within that rule, or stop and ask the human whether to change it. "
+    "Only the human can lift it: a retry or another route will be denied too."
+)
+_UNCHECKED = "Run that check first, and then try again."
+ASKED = "The call is stopped until a person answers. Work within the rule, or ask the human and then repeat the call."
+DECLINED = "A person was asked about this call, and declined it. Work within the rule, or ask the human how to go on."
+
+
+def refusal(breaches: Sequence[Breach], catalogue: Catalogue) -> str:
+    only_checks = all(isinstance(each.rule, Requirement) for each in breaches)
+    return f"{_listed(breaches, lambda each: _explain(each, catalogue))}\n{_UNCHECKED if only_checks else _REFUSED}"
+
+
+def question(breaches: Sequence[Breach], catalogue: Catalogue) -> str:
+    """For the person who is asked: the rule, its source, and why it does not simply refuse."""
+    return _listed(breaches, lambda each: f"{_explain(each, catalogue)} We ask because {doubt_of(each.commitment)}.")
+
+
+def tampering(effect: Effect, catalogue: Catalogue) -> str:
+    return (
+        f"This call {describe(effect, catalogue)}. Only the human may change the board, its files or its hooks. "
+        "Tell the human what you need."
+    )
+
+
+def _listed(breaches: Sequence[Breach], line_for: Callable[[Breach], str]) -> str:
+    first: dict[str, Breach] = {}
+    for each in breaches:
+        first.setdefault(each.commitment.id, each)
+    lines = [line_for(each) for each in list(first.values())[:_MAX_QUOTED]]
+    if len(first) > _MAX_QUOTED:
+        lines.append(f"It breaks {counted(len(first) - _MAX_QUOTED, 'more commitment')}.")
+    return "\n".join(lines)
+
+
+def _explain(breach: Breach, catalogue: Catalogue) -> str:
+    commitment, rule, effect = breach
+    unchecked = f" with no {one_line(rule.check)} run since the last edit" if isinstance(rule, Requirement) else ""
+    when = f"{commitment.time[:10]} {commitment.time[11:16]} UTC"
+    return (
+        f"This call {describe(effect, catalogue)}{unchecked}, which breaks {commitment.id}: "
+        f'"{one_line(commitment.claim, 300)}" ({one_line(backing(commitment), 80)}, {when}).'
+    )
