@@ -9,6 +9,10 @@ from scorekeeper.events.times import parse_instant
 
 Json = dict[str, Any]
 
+MAX_INTEGER_BITS = 14_000
+"""Python refuses to write more than 4,300 digits."""
+_MAX_DUMPED_DEPTH = 100
+
 
 def mapping(value: object) -> Json:
     return value if isinstance(value, dict) else {}
@@ -44,9 +48,31 @@ def decoded(value: Any) -> Any:
     return value
 
 
-def dumped(value: object) -> str:
-    """The same text for the same value, whatever the order of its keys."""
-    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS, default=str).decode()
+def dumped(value: object, *, sort: bool = True) -> str:
+    """Any value as JSON. Sorted, it is the same text for the same value, whatever the order of its keys."""
+    option = orjson.OPT_SORT_KEYS if sort else None
+    try:
+        return orjson.dumps(value, option=option, default=str).decode()
+    except orjson.JSONEncodeError:
+        return orjson.dumps(_encodable(value, ()), option=option).decode()
+
+
+def _encodable(value: object, holders: tuple[int, ...]) -> Any:
+    """Without what orjson refuses: deep nesting, cycles, keys that are not text, lone surrogates and huge integers."""
+    if isinstance(value, dict | list | tuple):
+        if len(holders) >= _MAX_DUMPED_DEPTH or id(value) in holders:
+            return "[cut: nested too deeply]"
+        holders += (id(value),)
+        if isinstance(value, dict):
+            return {str(_encodable(key, holders)): _encodable(item, holders) for key, item in value.items()}
+        return [_encodable(item, holders) for item in value]
+    if isinstance(value, int) and value.bit_length() > 63:
+        return (
+            str(value) if value.bit_length() <= MAX_INTEGER_BITS else f"[cut: an integer of {value.bit_length()} bits]"
+        )
+    if value is None or type(value) in (bool, int, float):
+        return value
+    return str(value).encode(errors="replace").decode()
 
 
 def moment(value: object) -> str | None:

@@ -20,8 +20,9 @@ class Frozen(BaseModel):
 def canonical(document: Any) -> bytes:
     """RFC 8785 bytes.
 
-    Sorted orjson is seventy times faster than a general encoder. It departs from the standard only on
-    floats, integers from 2^53 and keys beyond U+FFFF, and no signed model can hold those.
+    Sorted orjson is seventy times faster than a general encoder. It departs from the standard on whole
+    floats, floats from 1e-6 to 1e-5, numbers from 2^53, NaN and infinity, and the order of keys beyond U+FFFF. Only
+    a tool's input can hold those, and the door's cleaning rewrites them.
     """
     return orjson.dumps(document, option=orjson.OPT_SORT_KEYS)
 

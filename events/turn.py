@@ -3,14 +3,16 @@
 import difflib
 from typing import Annotated, Any, Literal, Self
 
-import orjson
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from scorekeeper.events import ids
+from scorekeeper.events.json_values import dumped
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.times import parse_instant
 
 DEFAULT_BOARD = "default"
+MAX_NAME_CHARACTERS = 256
+MAX_PATH_CHARACTERS = 4096
 
 PromptSource = Literal["human", "instructions", "agent", "automatic"]
 Link = Literal["delegation", "continuation", "correction"]
@@ -23,13 +25,13 @@ def _printable(name: str) -> str:
 
 
 def _as_text(output: object) -> object:
-    """Tools answer in any shape; we only ever quote from the answer."""
+    """Tools answer in any shape; we only ever quote from the answer. Redaction reads the JSON in this text."""
     if output is None:
         return ""
-    return output if isinstance(output, str) else orjson.dumps(output, default=str).decode()
+    return output if isinstance(output, str) else dumped(output, sort=False)
 
 
-Name = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_printable)]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARACTERS), AfterValidator(_printable)]
 Instant = Annotated[str, BeforeValidator(parse_instant)]
 
 
@@ -54,7 +56,7 @@ class Lenient(Frozen):
 class Prompt(Lenient):
     speaker: PromptSource = Field(alias="from")
     text: str
-    source: str = Field(default="", max_length=4096)
+    source: str = Field(default="", max_length=MAX_PATH_CHARACTERS)
     """The file that instructions came from. A later version of it replaces the earlier one."""
 
 
@@ -71,14 +73,14 @@ class Caller(Lenient):
 
     board: Name = DEFAULT_BOARD
     agent: Name
-    session: Annotated[str, Field(max_length=256), AfterValidator(_printable)] = ""
-    cwd: str = Field(default="", max_length=4096)
-    root: str = Field(default="", max_length=4096)
+    session: Annotated[str, Field(max_length=MAX_NAME_CHARACTERS), AfterValidator(_printable)] = ""
+    cwd: str = Field(default="", max_length=MAX_PATH_CHARACTERS)
+    root: str = Field(default="", max_length=MAX_PATH_CHARACTERS)
     """The project folder. The door works it out from `cwd` unless the caller knows better."""
     parent_turn_id: Name | None = None
     parent_receipt_id: Name | None = None
     link: Link | None = None
-    traceparent: str = Field(default="", max_length=256)
+    traceparent: str = Field(default="", max_length=MAX_NAME_CHARACTERS)
 
     @property
     def parent(self) -> str | None:

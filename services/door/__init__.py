@@ -1,5 +1,6 @@
 """The one way in: validate, redact, cap and stamp, all before anything is hashed."""
 
+from scorekeeper.services.door.cleaning import clean_call
 from scorekeeper.services.door.limits import MAX_DEPTH, MAX_INPUT_BYTES, parse_json
 from scorekeeper.services.door.secrets import redact
 from scorekeeper.services.door.stamping import admit, admit_command, dead_letter, now, validate
@@ -9,6 +10,7 @@ __all__ = [
     "MAX_INPUT_BYTES",
     "admit",
     "admit_command",
+    "clean_call",
     "dead_letter",
     "now",
     "parse_json",

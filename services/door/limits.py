@@ -1,4 +1,4 @@
-"""What the door refuses outright, and what it cuts to size."""
+"""What the door refuses outright, and the sizes that it cuts to."""
 
 import json
 from typing import Any, NamedTuple
@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import orjson
 
 from scorekeeper.events.errors import BadInput, TooLarge
-from scorekeeper.services.door.secrets import REDACTED, SECRET_FIELD, redact
 
 MAX_INPUT_BYTES = 32 * 2**20
 """Of one line or body."""
@@ -15,15 +14,17 @@ MAX_TOOL_CALLS = 2000
 """In one turn."""
 MAX_ENTRY_BYTES = 900_000
 """Once cut. Kafka carries records of up to 1 MB."""
-
-_LARGEST_EXACT_INTEGER = 2**53 - 1
+MAX_VALUES = MAX_ENTRY_BYTES // 2
+"""In the tool inputs of one turn. More could not fit in an entry."""
+MAX_SECRET_CHARACTERS = 16_384
+"""Redaction reads this far past a cut, so a secret up to this long is never kept in part."""
 
 
 class Caps(NamedTuple):
     """Characters kept of each text."""
 
     speech: int = 200_000
-    tool_input: int = 100_000
+    tool_input: int = 256_000
     tool_output: int = 16_000
 
     def tighter(self) -> "Caps":
@@ -47,32 +48,3 @@ def parse_json(data: bytes) -> Any:
         raise BadInput(f"it is not UTF-8 (byte {error.start})") from None
     except ValueError as error:
         raise BadInput(f"it is not valid JSON: {error}") from None
-
-
-def clean(text: str, cap: int) -> str:
-    """Redact, then cut from the middle: a command's verdict and a prompt's order tend to come last."""
-    if not text.isascii():
-        text = text.encode(errors="replace").decode()
-    text = redact(text)
-    if len(text) <= cap:
-        return text
-    kept = cap // 2
-    return f"{text[:kept]}\n[cut: {len(text) - 2 * kept} characters]\n{text[len(text) - kept :]}"
-
-
-def clean_value(value: object, cap: int, depth: int = 0) -> Any:
-    """A tool's input with every text cleaned. Numbers that JSON readers disagree on become text."""
-    if depth > MAX_DEPTH:
-        raise TooLarge(f"field 'tools': an input is nested deeper than the limit of {MAX_DEPTH}")
-    if isinstance(value, dict):
-        return {
-            clean(str(key), 256): REDACTED
-            if isinstance(item, str) and SECRET_FIELD.search(str(key))
-            else clean_value(item, cap, depth + 1)
-            for key, item in value.items()
-        }
-    if isinstance(value, list | tuple):
-        return [clean_value(item, cap, depth + 1) for item in value]
-    if value is None or (isinstance(value, int) and abs(value) <= _LARGEST_EXACT_INTEGER):
-        return value
-    return clean(str(value), cap)

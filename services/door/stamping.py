@@ -1,29 +1,32 @@
 """From what a caller sent to the entry that the log keeps."""
 
+import json
 import uuid
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
+import orjson
 from pydantic import BaseModel, ValidationError
 
 from scorekeeper.events import ids
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS
 from scorekeeper.events.errors import BadInput, NotPermitted, TooLarge
 from scorekeeper.events.inputs import Body, Challenge, Command, Exchange, GateFinding, Pin, Retract, UseApproval
+from scorekeeper.events.json_values import dumped
 from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.events.model import canonical, sha256
 from scorekeeper.events.stages import Entry, Role
 from scorekeeper.events.times import instant
-from scorekeeper.events.turn import Caller, Turn
+from scorekeeper.events.turn import MAX_NAME_CHARACTERS, MAX_PATH_CHARACTERS, Caller, Turn
 from scorekeeper.events.wire import describe
 from scorekeeper.services.config.home import project_root
-from scorekeeper.services.door.limits import MAX_ENTRY_BYTES, MAX_TOOL_CALLS, Caps, clean, clean_value
-from scorekeeper.services.door.secrets import redact
+from scorekeeper.services.door.cleaning import clean, redact_field
+from scorekeeper.services.door.exchange import exchange_of
+from scorekeeper.services.door.limits import MAX_ENTRY_BYTES, MAX_TOOL_CALLS
 
 Model = TypeVar("Model", bound=BaseModel)
 
 _OPEN_TO_AGENTS = (Pin, Retract, Challenge, GateFinding, UseApproval)
-_SMALLEST_CAP = 40
 _DEAD_LETTER_CHARACTERS = 140_000  # Six bytes a character at worst, and it too must fit in a record.
 
 
@@ -45,14 +48,9 @@ def admit(turn: Turn, role: Role, recorded_at: str | None = None, *, credential:
         raise NotPermitted(f"field 'prompt.from': an agent's credential cannot speak as {turn.prompt.speaker!r}")
     if len(turn.tools) > MAX_TOOL_CALLS:
         raise TooLarge(f"field 'tools': a turn may hold at most {MAX_TOOL_CALLS} calls")
-    caps = Caps()
-    while len(content := canonical(exchange := _exchange(turn, caps))) > MAX_ENTRY_BYTES:
-        caps = caps.tighter()
-        if caps.tool_input < _SMALLEST_CAP:
-            raise TooLarge(f"field 'tools': even with its texts cut, the turn is over {MAX_ENTRY_BYTES} bytes")
-    return _stamp(
-        turn, Exchange.model_validate(exchange), content, role, turn.turn_id, turn.time, recorded_at, credential
-    )
+    exchange, content = exchange_of(turn)
+    body = Exchange.model_validate(exchange)
+    return _stamp(_redacted_caller(turn), body, content, role, turn.turn_id, turn.time, recorded_at, credential)
 
 
 def admit_command(
@@ -66,46 +64,47 @@ def admit_command(
 ) -> Entry:
     if role == "agent" and not isinstance(command, _OPEN_TO_AGENTS):
         raise NotPermitted(f"an agent's credential cannot send a {command.type!r} command")
-    redacted = _redacted(command.model_dump())
-    if len(content := canonical(redacted)) > MAX_ENTRY_BYTES:
-        raise TooLarge(f"the command is over {MAX_ENTRY_BYTES} bytes")
-    return _stamp(caller, validate(type(command), redacted), content, role, turn_id, time, None, credential)
+    fields = command.model_dump()
+    _require_fit(dumped(fields).encode())  # Before the cost of redaction, and again after it.
+    redacted = _redacted_command(fields)
+    try:
+        _require_fit(content := orjson.dumps(redacted, option=orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER))
+    except orjson.JSONEncodeError:
+        raise TooLarge("the command holds an integer of 2^53 or more") from None
+    body = validate(type(command), redacted)
+    return _stamp(_redacted_caller(caller), body, content, role, turn_id, time, None, credential)
 
 
 def dead_letter(origin: str, reason: str, payload: bytes, role: Role, board: str | None = None) -> DeadLetter:
-    text = clean(payload.decode(errors="replace"), _DEAD_LETTER_CHARACTERS)
+    text = clean(payload.decode(json.detect_encoding(payload), errors="replace"), _DEAD_LETTER_CHARACTERS)
     return DeadLetter(
         id="d-" + ids.derive(origin, text, length=12),
-        origin=origin,
+        origin=clean(origin, MAX_PATH_CHARACTERS),
         reason=clean(reason, 2000),
         payload=text,
-        board=board,
+        board=board and clean(board, MAX_NAME_CHARACTERS),
         role=role,
         recorded_at=now(),
     )
 
 
-def _exchange(turn: Turn, caps: Caps) -> dict[str, Any]:
-    prompt = turn.prompt and turn.prompt.model_dump() | {"text": clean(turn.prompt.text, caps.speech)}
-    tools = [
-        {
-            "name": call.name,
-            "input": clean_value(call.input, caps.tool_input),
-            "output": clean(call.output, caps.tool_output),
-            "failed": call.failed,
-        }
-        for call in turn.tools
-    ]
-    return {"type": "turn", "prompt": prompt, "reply": clean(turn.reply, caps.speech), "tools": tools}
+def _require_fit(command: bytes) -> None:
+    if len(command) > MAX_ENTRY_BYTES:
+        raise TooLarge(f"the command is over {MAX_ENTRY_BYTES} bytes")
 
 
-def _redacted(value: Any) -> Any:
+def _redacted_caller(caller: Caller) -> Caller:
+    """Names and ids stay as they are: redaction could make two of them the same."""
+    limits = {"cwd": MAX_PATH_CHARACTERS, "root": MAX_PATH_CHARACTERS, "traceparent": MAX_NAME_CHARACTERS}
+    return caller.model_copy(update={name: redact_field(getattr(caller, name), each) for name, each in limits.items()})
+
+
+def _redacted_command(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _redacted(item) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return [_redacted(item) for item in value]
-    # The mark may be longer than the secret, and must not push a sentence past its limit.
-    return redact(value)[: max(len(value), MAX_QUOTE_CHARACTERS)] if isinstance(value, str) else value
+        return {key: _redacted_command(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_redacted_command(item) for item in value]
+    return redact_field(value, MAX_QUOTE_CHARACTERS) if isinstance(value, str) else value
 
 
 def _stamp(

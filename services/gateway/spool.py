@@ -18,7 +18,7 @@ from scorekeeper.services.adapters.otlp import conventions
 from scorekeeper.services.adapters.otlp.spans import Span
 from scorekeeper.services.adapters.otlp.traces import read_trace
 from scorekeeper.services.app.items import Item, Rejected
-from scorekeeper.services.door.limits import clean_value
+from scorekeeper.services.door.cleaning import clean, clean_value
 
 QUIET_SECONDS = 10.0
 KEPT_SECONDS = 3600
@@ -39,7 +39,7 @@ class SpanSpool:
             for board, span in spans:
                 is_read = conventions.kind_of(span) or conventions.session_of(span)
                 attributes = clean_value(span.attributes, _ATTRIBUTE_CHARACTERS) if is_read else {}
-                stored = orjson.dumps(list(span._replace(attributes=attributes)))
+                stored = orjson.dumps(list(span._replace(name=clean(span.name, _ATTRIBUTE_CHARACTERS), attributes=attributes)))
                 self._store.add(
                     (span.trace_id, board), span.span_id, stored, is_root=not span.parent_id, now=now, waits=waits
                 )

@@ -9,7 +9,7 @@ from scorekeeper.events.commitment import Kind
 from scorekeeper.events.effects import Act
 from scorekeeper.events.inputs import Exchange
 from scorekeeper.events.stages import Receipt
-from scorekeeper.services.door.limits import clean
+from scorekeeper.services.door.cleaning import clean
 
 _SPEECH_CHARACTERS = 12_000
 

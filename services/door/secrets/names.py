@@ -1,0 +1,62 @@
+"""Which names of fields, variables and options hold a secret, and which values only stand in for one."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from scorekeeper.services.door.secrets.rule import ascii_bytes
+
+NAME_KEYWORDS = ("pass", "pwd", "secret", "token", "key", "credential", "authorization", "cookie")
+PAIR_NAME = re.compile(r"(?i:[a-z_]{0,20}(?:name|key)|header)")
+PAIR_VALUE = re.compile(r"(?i:[a-z_]{0,20}values?)")
+"""The fields of an object that holds one setting, as in `{"name": "DB_PASSWORD", "value": ...}`."""
+DESCRIPTIVE_FIELDS = frozenset({"type", "format", "title", "description", "$ref"})
+"""Inside a secret's object, as in a JSON Schema, these describe it."""
+
+_MAX_NAME_CHARACTERS = 100
+_ENDING = re.compile(
+    rb"(?:pass(?:w(?:or)?ds?|phrase)?|pwd|secret(?:s|_?string|_?value)?|tokens?|key(?:s|_base)?|credentials?"
+    rb"|authorization|cookies?)(?![\w-])"
+)
+_NAME_BACKWARDS = re.compile(r"[\w./-]*")
+_WORD_BREAK = re.compile(r"(?<=[a-z\d])(?=[A-Z])|[\W_]+")
+_SECRET = re.compile(
+    r"(?:passw(?:or)?ds?|passphrase|secret(?:s|_?string|_?value)?|token|(?:access|refresh|auth|api)_tokens|credentials?"
+    r"|(?:api|access|private|account|secret|signing|encryption|master|auth|subscription)_?key(?:s|_base)?"
+    r"|(?:db|smtp|mail|user|admin|redis|mysql|pg|ftp|root|auth|store|key|ssh)_?pass|_pwd|^_pass"
+    r"|(?:^|header_|proxy_|http_|set_)(?:authorization|cookies?))$"
+)
+# Tokens that page through results, make a request repeatable, or are a language model's units of text.
+_NOT_SECRET = re.compile(
+    r"(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|resume|start|starting|forward"
+    r"|backward|idempotency|request|progress|cancel|cancellation|max|min|num|per|first|last|end|stop|eos|bos|pad|unk"
+    r"|sep|cls|mask|jsonweb)_?token$"
+)
+
+PLACEHOLDER = re.compile(
+    r"""(?x)
+    \$(?:[A-Z_][A-Z\d_]*+|[a-z_]++|\d) | (?:Bearer\ |Basic\ )?(?:\$[{(A-Z][^"]*|[#{]?\{[^"]*\}|<.*>|%[a-z])  # Filled in later.
+    | %\w+% | \**+ | \.\.\. | (?:\w+\ )?\[[A-Z_ ]+\]  # Hidden already.
+    | [~^]\d+\.[\d.x]++(?:-[\w.]++)? | \d+\.\d+\.\d+  # The version of a package with such a name.
+    | (?i:true|false|null|none|include|omit|same-origin)
+    """
+)
+
+
+@lru_cache(maxsize=4096)
+def _is_secret(name: str) -> bool:
+    words = _WORD_BREAK.sub("_", name).lower()
+    return name == "Pwd" or bool(_SECRET.search(words) and not _NOT_SECRET.search(words))
+
+
+def is_secret_name(name: str) -> bool:
+    return "node_modules/" not in name and _is_secret(name[-_MAX_NAME_CHARACTERS:])
+
+
+def secret_names(text: str) -> Iterator[tuple[int, int]]:
+    """Where each name of a secret starts and ends."""
+    for ending in _ENDING.finditer(ascii_bytes(text).lower()):
+        end = ending.end()
+        name = _NAME_BACKWARDS.match(text[max(end - _MAX_NAME_CHARACTERS, 0) : end][::-1])
+        if name and is_secret_name(name[0][::-1]):
+            yield end - name.end(), end
