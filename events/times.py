@@ -8,6 +8,7 @@ _NUMBER = re.compile(r"\d{9,19}(\.\d+)?")
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.](\d\d)")
 _ZONE_NAME = re.compile(r"\s*(Z|UTC|GMT)$", re.IGNORECASE)
 _SPACED_OFFSET = re.compile(r"\s+(?=[+-]\d\d:?\d\d$)")
+_MAX_CHARACTERS = 100
 _LARGEST_SECONDS = 10**11  # The year 5138: a larger count is in a finer unit.
 
 
@@ -26,6 +27,8 @@ def seconds_between(earlier: str, later: str) -> float:
 
 def parse_instant(value: object) -> str:
     """Read ISO 8601, RFC 2822 or a Unix time in any unit. A time with no zone is UTC."""
+    if isinstance(value, dict | list | tuple):  # It may be nested too deeply to show.
+        raise ValueError("a time is text or a number; write it like 2026-12-25T10:00:00Z")
     try:
         return instant(value if isinstance(value, datetime) else _parse(str(value).strip()))
     except (ValueError, OverflowError, OSError):
@@ -33,6 +36,8 @@ def parse_instant(value: object) -> str:
 
 
 def _parse(text: str) -> datetime:
+    if len(text) > _MAX_CHARACTERS:  # The patterns below are quadratic in a run of spaces.
+        raise ValueError
     if _NUMBER.fullmatch(text):
         seconds = float(text)
         while seconds >= _LARGEST_SECONDS:

@@ -13,6 +13,7 @@ from scorekeeper.events.times import parse_instant
 DEFAULT_BOARD = "default"
 MAX_NAME_CHARACTERS = 256
 MAX_PATH_CHARACTERS = 4096
+_MAX_CHECKED_FOR_TYPOS = 100
 
 PromptSource = Literal["human", "instructions", "agent", "automatic"]
 Link = Literal["delegation", "continuation", "correction"]
@@ -46,9 +47,10 @@ class Lenient(Frozen):
         if not isinstance(data, dict):
             return data
         known = cls.__pydantic_fields__
-        for key in data.keys() - known.keys() - {"from"}:
+        unknown = [key for key in data if isinstance(key, str) and key not in known and key != "from"]
+        for key in unknown[:_MAX_CHECKED_FOR_TYPOS]:
             unset = [name for name in known if name not in data]
-            if meant := difflib.get_close_matches(str(key)[:40].lower(), unset, n=1, cutoff=0.88):
+            if meant := difflib.get_close_matches(key[:40].lower(), unset, n=1, cutoff=0.88):
                 raise ValueError(f"unknown field {key!r}; did you mean {meant[0]!r}?")
         return {key: value for key, value in data.items() if value is not None}
 

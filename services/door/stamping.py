@@ -41,6 +41,8 @@ def validate(model: type[Model], data: object) -> Model:
         return model.model_validate(data)
     except ValidationError as error:
         raise BadInput(describe(error)) from None
+    except ValueError:  # Pydantic lets this through when it turns an integer into text.
+        raise TooLarge("a field holds an integer with too many digits") from None
 
 
 def admit(turn: Turn, role: Role, recorded_at: str | None = None, *, credential: str = "") -> Entry:

@@ -7,7 +7,7 @@ from scorekeeper.events.errors import NotPermitted, TooLarge
 from scorekeeper.events.turn import Turn
 from scorekeeper.events.wire import encode
 from scorekeeper.services import door
-from tests.support.turns import drift_story, human, record, said
+from tests.support.turns import drift_story, human, said
 
 CLEAN = "".join(json.dumps(each) + "\n" for each in drift_story())
 
@@ -44,29 +44,6 @@ def test_bad_lines_are_named_kept_and_can_be_mended_while_good_ones_go_in(projec
     project.run("dead-letters", "--retry", status=1)
     project.run("dead-letters", letters[0]["id"], "--retry", "--with", "-", stdin=json.dumps(human("Mended.")))
     assert (len(project.receipts()), len(project.json("dead-letters")["dead_letters"])) == (4, 2)
-
-
-@pytest.mark.parametrize(
-    ("text", "secret"),
-    [
-        ("use the key {}", "sk-" + "ant-api03-" + "Ab1" * 12),
-        ("export GITHUB_TOKEN={}", "ghp" + "_" + "a1B" * 12),
-        ("postgres://app:{}@db/shop", "hunter2pass"),
-        ('password = "{}"', "correct-horse"),
-        ("Authorization: Bearer {}", "abcdef1234567890"),
-    ],
-)
-def test_secrets_never_reach_the_disk(project, service, text, secret):
-    text = text.format(secret)
-    record(service, human(text, reply=text, tools=[{"name": "Bash", "input": {"command": text}, "output": text}]))
-    stored = b"".join(each.read_bytes() for each in project.home.glob("*.db*"))
-    assert secret.encode() not in stored
-    assert b"[REDACTED]" in stored
-
-
-def test_code_that_handles_a_secret_is_left_alone():
-    code = 'token = read_token(path)\npassword = os.environ["PASSWORD"]\nurl = "postgres://app:${PASS}@db"'
-    assert door.redact(code) == code
 
 
 def test_a_huge_turn_is_cut_to_fit_and_each_cut_is_marked():

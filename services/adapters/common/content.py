@@ -30,11 +30,12 @@ def output_text(result: object) -> str:
     """A tool's result as text, from a message or from a hook's `tool_response`."""
     if result is None or isinstance(result, str):
         return result or ""
-    if isinstance(result, dict):
+    while isinstance(result, dict):
         if "stdout" in result:
             return "\n".join(filter(None, (word(result, "stdout"), word(result, "stderr"))))
-        if isinstance(inner := first(result, "file", "content"), dict | list):
-            return output_text(inner)
+        if not isinstance(inner := first(result, "file", "content"), dict | list):
+            break
+        result = inner
     blocks = mappings(result)
     has_media = any(word(block, "type").endswith(("image", "audio", "document")) for block in blocks)
     return "\n".join(texts(result)) or ("" if has_media else dumped(result))

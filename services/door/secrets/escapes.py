@@ -17,7 +17,7 @@ def unescaped(text: str) -> str:
 
 
 def in_original(text: str, secrets: Sequence[Secret]) -> list[Secret]:
-    """Secrets found in `unescaped(text)`, as they are written in `text`. No escape is split, so JSON stays valid."""
+    """Secrets found in `unescaped(text)`, as they are written in `text`. No escape is split."""
     if not secrets:
         return []
     offsets, removed = [], [0]

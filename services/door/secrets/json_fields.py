@@ -1,8 +1,10 @@
 """Values of any type under a secret's name, in JSON text that may be embedded, cut short or malformed."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Generator, Iterator
 
+from scorekeeper.events.json_values import decoded
 from scorekeeper.services.door.secrets.assignments import may_run_code
 from scorekeeper.services.door.secrets.names import (
     DESCRIPTIVE_FIELDS,
@@ -15,8 +17,11 @@ from scorekeeper.services.door.secrets.names import (
 )
 from scorekeeper.services.door.secrets.rule import REDACTED, Rule, Secret
 
+_SHORTEST_NUMBER = 3
+_REDACTED_NUMBER = f'"{REDACTED}"'
 _CHARACTERS = r'(?:[^"\\\n]++|\\.)*+'
 _SCALAR = rf'(?:"{_CHARACTERS}"|[\w.+-]++)'
+_STRING = re.compile(f'"({_CHARACTERS})"')
 _TOKEN = re.compile(
     rf"""\s*+(?:
         "(?P<key>{_CHARACTERS})"\s*+: | (?P<open>[\[{{]) | (?P<close>[\]}}]) | ,
@@ -38,6 +43,19 @@ _PAIR_ORDERS = (
     re.compile(f"{_NAME}(?={_OTHER_FIELDS}{_VALUE})"),
     re.compile(rf"{_VALUE}(?=\s*+{_SCALAR}{_OTHER_FIELDS}{_NAME})"),
 )
+
+
+def keeping_valid(text: str, secrets: list[Secret]) -> list[Secret]:
+    """In a JSON document, a match that runs from one string into the next is no secret, and would break it."""
+    if not secrets or decoded(text) is text:
+        return secrets
+    strings = [(0, 0), *(string.span(1) for string in _STRING.finditer(text))]
+    return [
+        secret
+        for secret in secrets
+        if secret.replacement == _REDACTED_NUMBER
+        or secret.end <= strings[bisect_right(strings, (secret.start, len(text))) - 1][1]
+    ]
 
 
 def _in_fields(text: str) -> Iterator[Secret]:
@@ -73,12 +91,12 @@ def _scalars(text: str, position: int) -> Generator[Secret, None, int]:
     while token := _TOKEN.match(text, position):
         position, kind = token.end(), token.lastgroup
         depth += (kind == "open") - (kind == "close")
-        if key not in DESCRIPTIVE_FIELDS:
-            if kind == "number":
-                yield Secret(*token.span(kind), f'"{REDACTED}"')
-            elif kind == "string" and not PLACEHOLDER.fullmatch(token[kind]):
-                if is_document or not may_run_code(token[kind]):
-                    yield Secret(*token.span(kind))
+        if kind == "number" and key not in DESCRIPTIVE_FIELDS and len(token[kind]) >= _SHORTEST_NUMBER:
+            yield Secret(*token.span(kind), _REDACTED_NUMBER)
+        elif kind == "string" and key not in DESCRIPTIVE_FIELDS:
+            value = token[kind]
+            if not PLACEHOLDER.fullmatch(value) and (is_document or not may_run_code(value)):
+                yield Secret(*token.span(kind))
         if depth <= 0:
             break
         key = token["key"]

@@ -35,22 +35,28 @@ _NOT_SECRET = re.compile(
 
 PLACEHOLDER = re.compile(
     r"""(?x)
-    \$(?:[A-Z_][A-Z\d_]*+|[a-z_]++|\d) | (?:Bearer\ |Basic\ )?(?:\$[{(A-Z][^"]*|[#{]?\{[^"]*\}|<.*>|%[a-z])  # Filled in later.
-    | %\w+% | \**+ | \.\.\. | (?:\w+\ )?\[[A-Z_ ]+\]  # Hidden already.
-    | [~^]\d+\.[\d.x]++(?:-[\w.]++)? | \d+\.\d+\.\d+  # The version of a package with such a name.
+    (?:Bearer\ |Basic\ )?(?:  # To be filled in.
+        \$(?:[A-Z_][A-Z\d_]*+|[a-z_]++|\d|[{(][^"]*+) | \#?\{[^"]*\} | <.*> | %(?:\(\w++\))?[a-z] | %\w++%
+        | \[[A-Z_ ]++\]
+    )
+    | \**+ | \.\.\.
+    | [~^]\d++\.[\d.x]++(?:-[\w.]++)? | \d++\.\d++\.\d++  # The version of a package with such a name.
     | (?i:true|false|null|none|include|omit|same-origin)
     """
 )
 
 
-@lru_cache(maxsize=4096)
-def _is_secret(name: str) -> bool:
-    words = _WORD_BREAK.sub("_", name).lower()
-    return name == "Pwd" or bool(_SECRET.search(words) and not _NOT_SECRET.search(words))
-
-
 def is_secret_name(name: str) -> bool:
-    return "node_modules/" not in name and _is_secret(name[-_MAX_NAME_CHARACTERS:])
+    return _ends_as_secret(name[-_MAX_NAME_CHARACTERS:])
+
+
+@lru_cache(maxsize=4096)
+def _ends_as_secret(name: str) -> bool:
+    if "node_modules/" in name:  # A package in a lock file.
+        return False
+    words = _WORD_BREAK.sub("_", name).lower()
+    # `Pwd` is a connection string's password, while `pwd` and `PWD` are the working directory.
+    return name == "Pwd" or bool(_SECRET.search(words) and not _NOT_SECRET.search(words))
 
 
 def secret_names(text: str) -> Iterator[tuple[int, int]]:

@@ -49,7 +49,7 @@ def redact(text: str) -> str:
         return text
     # A replacement can expose another secret, such as one that was written against the first with no space.
     for _ in range(_MAX_ROUNDS):
-        if not (secrets := _find(text, _MAX_ESCAPE_LEVELS)):
+        if not (secrets := json_fields.keeping_valid(text, _find(text, _MAX_ESCAPE_LEVELS))):
             return text
         text = _replaced(text, secrets)
     return REDACTED

@@ -36,7 +36,7 @@ RULES = [
     pattern_rule("curl", _option("curl", r"""(?:-u|--user)[ =]?["']?[\w.@-]{0,100}+:""")),
     # SQL and .netrc.
     pattern_rule(
-        "identified by '|password '", r"(?:(?i:identified by|with password)|PASSWORD) '(?![$%{<*\[])([^\s']++)'"
+        "identified by '|password '", r"""(?:(?i:with password)|IDENTIFIED BY|PASSWORD) '(?![$%{<*\[])([^\s'"]++)'"""
     ),
     pattern_rule("login ", rf"\blogin \S{{1,100}}+\s{{1,20}}+password (?=\S{{0,80}}\d)({_WORD})"),
 ]
