@@ -16,9 +16,9 @@ from typing import Any
 import re2
 
 from scorekeeper.events.errors import BadConfig
-from scorekeeper.services.door.secrets.rule import Rule, Secret, ascii_bytes
+from scorekeeper.services.door.secrets.rule import RE2_OPTIONS, Rule, Secret, ascii_bytes
 
-# The first three take honest code for secrets, and our own rules cover their ground. The rest are public ids.
+# Our own rules cover the first three without swallowing code or commands. The rest are public ids.
 _UNUSED = re.compile(r"generic-api-key|private-key|curl-auth-.*|.*-(?:client-id|pub-key|pub-api-key|public-key)")
 # Matches the rest of a variable's name for gitleaks' reports. It changes no secret, and is slow.
 _NAME_PREFIX = r"[\w.-]{0,50}?"
@@ -76,9 +76,7 @@ class _Pattern:
 
 
 def _compiled(regex: str) -> Any:
-    options = re2.Options()
-    options.encoding, options.log_errors = re2.Options.Encoding.LATIN1, False
-    return re2.compile(regex.encode(), options)
+    return re2.compile(regex.encode(), RE2_OPTIONS)
 
 
 def _entropy(value: bytes) -> float:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from scorekeeper.services.door.secrets.rule import ascii_bytes
+import re2
+
+from scorekeeper.services.door.secrets.rule import RE2_OPTIONS, ascii_bytes
 
 NAME_KEYWORDS = ("pass", "pwd", "secret", "token", "key", "credential", "authorization", "cookie")
 PAIR_NAME = re.compile(r"(?i:[a-z_]{0,20}(?:name|key)|header)")
@@ -14,9 +16,11 @@ DESCRIPTIVE_FIELDS = frozenset({"type", "format", "title", "description", "$ref"
 """Inside a secret's object, as in a JSON Schema, these describe it."""
 
 _MAX_NAME_CHARACTERS = 100
-_ENDING = re.compile(
-    rb"(?:pass(?:w(?:or)?ds?|phrase)?|pwd|secret(?:s|_?string|_?value)?|tokens?|key(?:s|_base)?|credentials?"
-    rb"|authorization|cookies?)(?![\w-])"
+# How the names in _SECRET end. RE2 scans a long text for these much faster than `re` does.
+_ENDING = re2.compile(
+    rb"(?i)(?:passw(?:or)?ds?|passphrase|pwd|secret(?:s|_?string|_?value)?|tokens?|credentials?|authorization|cookies?"
+    rb"|[\w.-](?:pass|key(?:s|_base)?))\b",
+    RE2_OPTIONS,
 )
 _NAME_BACKWARDS = re.compile(r"[\w./-]*")
 _WORD_BREAK = re.compile(r"(?<=[a-z\d])(?=[A-Z])|[\W_]+")
@@ -61,8 +65,8 @@ def _ends_as_secret(name: str) -> bool:
 
 def secret_names(text: str) -> Iterator[tuple[int, int]]:
     """Where each name of a secret starts and ends."""
-    for ending in _ENDING.finditer(ascii_bytes(text).lower()):
+    for ending in _ENDING.finditer(ascii_bytes(text)):
         end = ending.end()
         name = _NAME_BACKWARDS.match(text[max(end - _MAX_NAME_CHARACTERS, 0) : end][::-1])
-        if name and is_secret_name(name[0][::-1]):
+        if name and not text.startswith("-", end) and is_secret_name(name[0][::-1]):
             yield end - name.end(), end

@@ -7,7 +7,7 @@ import re2
 
 from scorekeeper.services.door.secrets import assignments, gitleaks, json_fields, private_keys, shapes
 from scorekeeper.services.door.secrets.escapes import ESCAPE, in_original, unescaped
-from scorekeeper.services.door.secrets.rule import REDACTED, Rule, Secret, ascii_bytes
+from scorekeeper.services.door.secrets.rule import RE2_OPTIONS, REDACTED, Rule, Secret, ascii_bytes
 
 _SHORTEST_TEXT = 8
 _MAX_ESCAPE_LEVELS = 6
@@ -19,9 +19,7 @@ class RuleSet:
 
     def __init__(self, *rules: Rule) -> None:
         self.rules = rules
-        options = re2.Options()
-        options.encoding = re2.Options.Encoding.LATIN1
-        self._keywords = re2.Set.SearchSet(options)
+        self._keywords = re2.Set.SearchSet(RE2_OPTIONS)
         for rule in rules:
             self._keywords.Add(b"|".join(re2.escape(keyword.encode()) for keyword in rule.keywords))
         self._keywords.Compile()

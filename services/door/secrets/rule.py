@@ -4,7 +4,13 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+import re2
+
 REDACTED = "[REDACTED]"
+
+RE2_OPTIONS = re2.Options()
+"""For patterns that run on `ascii_bytes`."""
+RE2_OPTIONS.encoding, RE2_OPTIONS.log_errors = re2.Options.Encoding.LATIN1, False
 
 
 class Secret(NamedTuple):
