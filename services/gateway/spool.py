@@ -39,7 +39,9 @@ class SpanSpool:
             for board, span in spans:
                 is_read = conventions.kind_of(span) or conventions.session_of(span)
                 attributes = clean_value(span.attributes, _ATTRIBUTE_CHARACTERS) if is_read else {}
-                stored = orjson.dumps(list(span._replace(name=clean(span.name, _ATTRIBUTE_CHARACTERS), attributes=attributes)))
+                stored = orjson.dumps(
+                    list(span._replace(name=clean(span.name, _ATTRIBUTE_CHARACTERS), attributes=attributes))
+                )
                 self._store.add(
                     (span.trace_id, board), span.span_id, stored, is_root=not span.parent_id, now=now, waits=waits
                 )
