@@ -6,11 +6,12 @@ from datetime import UTC, datetime, timedelta
 
 from scorekeeper.events import ids
 from scorekeeper.events.commitment import Actor
-from scorekeeper.events.errors import CacheLost, ScorekeeperError, Unavailable
+from scorekeeper.events.errors import CacheLost, ScorekeeperError, TooLarge, Unavailable
 from scorekeeper.events.inputs import GateFinding, UseApproval
 from scorekeeper.events.stages import Entry, Role
 from scorekeeper.events.times import instant
 from scorekeeper.events.turn import Caller, GateRequest
+from scorekeeper.projections.board import Board
 from scorekeeper.projections.lineage import lineage_of
 from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services import door
@@ -18,7 +19,7 @@ from scorekeeper.services.app.background import BackgroundCatchUp
 from scorekeeper.services.app.outbox import Outbox
 from scorekeeper.services.app.steps import Steps, until
 from scorekeeper.services.config.settings import Settings
-from scorekeeper.services.gate import Answer, as_behind, judge_call
+from scorekeeper.services.gate import Answer, as_behind, judge_call, unchecked
 from scorekeeper.services.runtime.interface import Runtime
 
 MAX_LISTED_IN_FINDING = 50
@@ -73,11 +74,11 @@ class Gatekeeper:
         board = self._views.board(request.board)
         behind = None if self._settings.gate_mode == "off" else (yield from self._catch_up(request, deadline))
         with self._views.cache.snapshot():
-            answer = judge_call(request, board, self._settings, door.now())
+            answer = judge_request(request, board, self._settings)
         if answer.decision == "deny" and answer.commitment_ids and not behind and (unread := self._unread(request)):
             # The order for this very call may be in words that only the model will understand.
             yield from self._wait(request.board, lambda: all(map(board.turn, unread)), deadline)
-            answer = judge_call(request, board, self._settings, door.now())
+            answer = judge_request(request, board, self._settings)
         return answer, behind
 
     def _catch_up(self, request: GateRequest, deadline: float) -> Steps[str | None]:
@@ -127,6 +128,15 @@ class Gatekeeper:
             if each.recorded_at > fresh
         )
         return [each for each in answers if not board.turn(each)]
+
+
+def judge_request(request: GateRequest, board: Board, settings: Settings) -> Answer:
+    """The gate sees a call's arguments as the log will hold them, so that it and the detector agree."""
+    try:
+        cleaned = request.model_copy(update={"tool": door.clean_call(request.tool)})
+    except TooLarge as error:
+        return unchecked(str(error), settings)
+    return judge_call(cleaned, board, settings, door.now())
 
 
 def finding_of(request: GateRequest, answer: Answer) -> GateFinding:

@@ -19,12 +19,12 @@ from scorekeeper.projections.digest import digest
 from scorekeeper.projections.lineage import lineage_of
 from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services import door
-from scorekeeper.services.app.gating import Gatekeeper
+from scorekeeper.services.app.gating import Gatekeeper, judge_request
 from scorekeeper.services.app.outbox import Outbox
 from scorekeeper.services.app.steps import Steps, finish, until
 from scorekeeper.services.config.home import write_atomically
 from scorekeeper.services.config.settings import Settings
-from scorekeeper.services.gate import Answer, judge_call
+from scorekeeper.services.gate import Answer
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.scope import parse_scope
 from scorekeeper.services.runtime import open_runtime
@@ -179,7 +179,7 @@ class BoardService:
 
     def judge(self, request: GateRequest) -> Answer:
         """The gate's answer from the board as last read, with nothing recorded."""
-        answer = judge_call(request, self.views.board(request.board), self.settings, door.now())
+        answer = judge_request(request, self.views.board(request.board), self.settings)
         if answer.decision == "allow" and self.settings.gate_mode != "off":
             self.require_sound(request.board)  # What a halted board has missed might forbid this.
         return answer

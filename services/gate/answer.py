@@ -84,5 +84,11 @@ def as_behind(answer: Answer, cause: str, settings: Settings) -> Answer:
     return Answer(decision="warn", reason=reason)
 
 
+def unchecked(cause: str, settings: Settings) -> Answer:
+    """For a call that is past the door's limits. To allow it would make size a way round every rule."""
+    decision = "allow" if settings.gate_mode == "off" else _stop(settings)
+    return Answer(decision=decision, reason=f"This call is too large to check ({cause}). Split it into smaller calls.")
+
+
 def _stop(settings: Settings) -> Literal["warn", "deny"]:
     return "deny" if settings.gate_mode == "block" else "warn"

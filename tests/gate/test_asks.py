@@ -137,3 +137,22 @@ def test_an_agent_may_use_only_our_read_only_commands_and_routes(project, comman
     with Client(settings=project.settings(), cwd=project.folder) as agent:
         decision = agent.gate("Bash", {"command": command})
     assert (decision.allowed, decision.approval_id) == (allowed, None)
+
+
+def test_the_person_sees_the_arguments_as_the_log_holds_them(project):
+    secret = "ghp" + "_" + "a1B2c3D4e5F6" * 3
+    with Client(settings=project.settings()) as agent:
+        agent.hear(RULES, "instructions")
+        asked = agent.gate("Bash", {"command": f"git push https://x:{secret}@example.test/r", "timeout": 99.5})
+        [waiting] = agent.approvals()
+    assert waiting["arguments"] == {"command": "git push https://x:[REDACTED]@example.test/r", "timeout": 99.5}
+    assert secret not in asked.reason
+
+
+def test_a_call_that_is_too_large_to_check_is_denied(project):
+    deep = {"command": "ls"}
+    for _ in range(150):
+        deep = {"command": "ls", "more": deep}
+    with Client(settings=project.settings()) as agent:
+        assert "too large to check" in (decision := agent.gate("Bash", deep)).reason
+    assert not decision.allowed

@@ -17,11 +17,11 @@ from scorekeeper.projections.digest import digest
 from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.services import door
-from scorekeeper.services.app.gating import finding_of
+from scorekeeper.services.app.gating import finding_of, judge_request
 from scorekeeper.services.client.transport import InProcess, open_transport
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
-from scorekeeper.services.gate import as_behind, judge_call
+from scorekeeper.services.gate import as_behind
 
 Result = TypeVar("Result")
 
@@ -107,7 +107,7 @@ class BoardConnection:
 
     def _gate_offline(self, request: Json, cause: str) -> Json:
         asked = door.validate(GateRequest, {"board": self.board, **request})
-        known = self._with_spooled_turns(lambda board: judge_call(asked, board, self._settings, door.now()))
+        known = self._with_spooled_turns(lambda board: judge_request(asked, board, self._settings))
         answer = known if self._settings.gate_mode == "off" else as_behind(known, cause, self._settings)
         if known.decision != "allow" or answer.decision == "deny":
             entry = door.admit_command(asked, finding_of(asked, answer), "harness")
