@@ -2,5 +2,6 @@
 
 from scorekeeper.services.actions.calls import analyse, analyse_changes
 from scorekeeper.services.actions.place import Place
+from scorekeeper.services.actions.translation import translate
 
-__all__ = ["Place", "analyse", "analyse_changes"]
+__all__ = ["Place", "analyse", "analyse_changes", "translate"]

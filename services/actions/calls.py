@@ -1,4 +1,4 @@
-"""From a tool call to its effects."""
+"""Works out the effects of a tool call."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -7,8 +7,8 @@ from scorekeeper.events.effects import Effect
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.actions import shell
 from scorekeeper.services.actions.place import Place
-from scorekeeper.services.actions.scene import Scene
-from scorekeeper.services.actions.spelling import translate
+from scorekeeper.services.actions.recorder import Recorder
+from scorekeeper.services.actions.translation import translate
 from scorekeeper.services.policy.catalogue import Catalogue
 
 Inputs = Mapping[str, Any]
@@ -20,31 +20,31 @@ _HARMLESS = frozenset(
 
 
 def analyse(call: ToolCall, place: Place, catalogue: Catalogue) -> list[Effect]:
-    """In the order in which they happen. What cannot be understood is an `unknown` effect."""
-    scene = Scene(place, catalogue)
+    """The call's effects, in order. Any part that cannot be analysed gives an `unknown` effect."""
+    recorder = Recorder(place, catalogue)
     for each in translate(call.name, call.input, call.output):
         if handler := _HANDLERS.get(each.name):
             try:
-                handler(each.input, scene, call.output)
+                handler(each.input, recorder, call.output)
             except (RecursionError, OSError, ValueError):  # Too deep, or a path that the system refuses.
-                scene.unknown(f"a {each.name} call that could not be followed")
+                recorder.unknown(f"a {each.name} call that could not be followed")
         elif each.name not in _HARMLESS:
-            scene.unknown(f"the tool {each.name}")
-    return scene.effects
+            recorder.unknown(f"the tool {each.name}")
+    return recorder.effects
 
 
 def analyse_changes(
     changes: Iterable[tuple[str, str | None, str | None]], place: Place, catalogue: Catalogue
 ) -> list[Effect]:
-    """For files as (path, before, after), where None means that the file is not there."""
+    """The effects of changes given as (path, before, after). None means that the file does not exist."""
     effects: list[Effect] = []
     for path, before, after in changes:
-        scene = Scene(place, catalogue)
+        recorder = Recorder(place, catalogue)
         if after is None:
-            scene.delete(path)
+            recorder.delete(path)
         else:
-            scene.write(path, after, before, new=before is None)
-        effects += scene.effects
+            recorder.write(path, after, before, new=before is None)
+        effects += recorder.effects
     return effects
 
 
@@ -53,37 +53,37 @@ def _text(inputs: Inputs, key: str) -> str:
     return value.encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
-def _write(inputs: Inputs, scene: Scene, output: str) -> None:
-    scene.write(_text(inputs, "file_path"), _text(inputs, "content"), new=output.startswith("File created"))
+def _write(inputs: Inputs, recorder: Recorder, output: str) -> None:
+    recorder.write(_text(inputs, "file_path"), _text(inputs, "content"), new=output.startswith("File created"))
 
 
-def _edit(inputs: Inputs, scene: Scene, _: str) -> None:
+def _edit(inputs: Inputs, recorder: Recorder, _: str) -> None:
     edits = inputs.get("edits")
     for edit in edits if isinstance(edits, list) else [inputs]:
         if isinstance(edit, dict):
             old, new = _text(edit, "old_string"), _text(edit, "new_string")
-            scene.replace(_text(inputs, "file_path"), old, new, everywhere=bool(edit.get("replace_all")))
+            recorder.replace(_text(inputs, "file_path"), old, new, everywhere=bool(edit.get("replace_all")))
 
 
-def _notebook(inputs: Inputs, scene: Scene, _: str) -> None:
+def _notebook(inputs: Inputs, recorder: Recorder, _: str) -> None:
     is_code = inputs.get("cell_type") != "markdown" and inputs.get("edit_mode") != "delete"
     path = _text(inputs, "notebook_path") or _text(inputs, "file_path")
-    scene.write(path, _text(inputs, "new_source") if is_code else None, "")
+    recorder.write(path, _text(inputs, "new_source") if is_code else None, "")
 
 
-def _read(inputs: Inputs, scene: Scene, _: str) -> None:
+def _read(inputs: Inputs, recorder: Recorder, _: str) -> None:
     if path := _text(inputs, "file_path") or _text(inputs, "path"):
-        scene.read(path)
+        recorder.read(path)
 
 
-def _bash(inputs: Inputs, scene: Scene, _: str) -> None:
-    place = scene.place
-    scene.place = place.enter(_text(inputs, "cwd")) if inputs.get("cwd") else place
-    shell.run(_text(inputs, "command"), scene)
-    scene.place = place
+def _bash(inputs: Inputs, recorder: Recorder, _: str) -> None:
+    place = recorder.place
+    recorder.place = place.enter(_text(inputs, "cwd")) if inputs.get("cwd") else place
+    shell.analyse_script(_text(inputs, "command"), recorder)
+    recorder.place = place
 
 
-_HANDLERS: dict[str, Callable[[Inputs, Scene, str], None]] = {
+_HANDLERS: dict[str, Callable[[Inputs, Recorder, str], None]] = {
     "Write": _write,
     "Edit": _edit,
     "MultiEdit": _edit,

@@ -1,4 +1,4 @@
-"""The text that a backslash spells, in each language that a call may hold."""
+"""Decodes backslash escapes in shell, sed and JavaScript strings."""
 
 import json
 import re
@@ -12,7 +12,7 @@ _IN_SED = _WHITE_SPACE | {"b": ""}
 
 
 def shell_text(text: str) -> str:
-    """As `printf`, `echo -e` and `$'…'` read it: an unknown escape keeps its backslash."""
+    """Decode as `printf`, `echo -e` and `$'…'` do: an unknown escape keeps its backslash."""
     return _ESCAPE.sub(lambda escape: _IN_SHELL.get(escape[1], escape[0]), text)
 
 
@@ -21,7 +21,7 @@ def sed_text(text: str) -> str:
 
 
 def js_text(literal: str) -> str:
-    """Of a match of JS_STRING, quotes and all."""
+    """Decode a match of JS_STRING, which includes its quotes."""
     try:
         return str(json.loads(literal, strict=False)).encode(errors="replace").decode()
     except ValueError:

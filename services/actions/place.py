@@ -1,4 +1,4 @@
-"""Where an action happens, and what a path says about the file."""
+"""Resolves paths against a call's working directory, and classifies files by their path."""
 
 import glob
 import os
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from scorekeeper.events.effects import Environment
 
 MAX_TEXT_CHARACTERS = 256_000
-"""Of one file's content. What lies beyond is recorded as unknown."""
+"""How much of one file is analysed. The rest is recorded as unknown."""
 _MAX_MATCHES = 200
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 _WORDS = re.compile(r"[/._-]")
@@ -28,13 +28,13 @@ class Place(NamedTuple):
     cwd: str
     root: str
     on_disk: bool = False
-    """Whether the files may be looked at. The detector's may not: a replay must see what the first run saw."""
+    """Whether files may be read. False in the extractor, so that a replay gives the same result."""
     checked_out: str = ""
     """The branch that an earlier step of this call switched to."""
 
     @classmethod
     def here(cls, cwd: str, root: str) -> "Place":
-        """On disk, if this machine has the project."""
+        """A place that reads files, if the project exists on this machine."""
         on_disk = os.path.isabs(root) and os.path.isdir(root)
         return cls(cwd, os.path.realpath(root) if on_disk else root, on_disk)
 
@@ -53,12 +53,12 @@ class Place(NamedTuple):
             path = os.path.expanduser(path) if self.on_disk else "/" + path
         return posixpath.join(_posix(self.cwd or self.root), _posix(path))
 
-    def _to_open(self, path: str) -> str:
-        """The system follows links far faster than we do, but finds nothing by way of a folder that is missing."""
+    def _path_to_open(self, path: str) -> str:
+        """`open` follows links faster than `realpath`, but fails on `..` after a folder that does not exist."""
         return self.absolute(path) if ".." in path else self._joined(path)
 
     def locate(self, path: str, *, follow: bool = True) -> str:
-        """Relative to the root if it is in the project, where `.` is the root itself; absolute if not."""
+        """The path relative to the project root (`.` for the root itself), or absolute if it is outside."""
         absolute = self.absolute(path, follow=follow)
         if not self.root:
             return absolute
@@ -69,14 +69,14 @@ class Place(NamedTuple):
         return self._replace(cwd=self.absolute(folder))
 
     def exists(self, path: str) -> bool | None:
-        return os.path.exists(self._to_open(path)) if self.on_disk else None
+        return os.path.exists(self._path_to_open(path)) if self.on_disk else None
 
     def is_folder(self, path: str) -> bool:
-        named_so = path.endswith(("/", "/.", "..")) or path == "."
-        return named_so or (self.on_disk and os.path.isdir(self._to_open(path)))
+        by_name = path.endswith(("/", "/.", "..")) or path == "."
+        return by_name or (self.on_disk and os.path.isdir(self._path_to_open(path)))
 
     def read(self, path: str) -> str | None:
-        if not self.on_disk or not os.path.isfile(file_path := self._to_open(path)):
+        if not self.on_disk or not os.path.isfile(file_path := self._path_to_open(path)):
             return None
         try:
             with open(file_path, encoding="utf-8-sig", errors="replace") as file:
@@ -85,13 +85,13 @@ class Place(NamedTuple):
             return None
 
     def expand(self, pattern: str) -> list[str]:
-        """The files that a shell pattern names, or the pattern itself if that cannot be told."""
+        """The files that match a shell glob, or the glob itself if it cannot be expanded."""
         if not self.on_disk or not glob.has_magic(pattern) or pattern.count("*") > 3 or "\0" in pattern:
             return [pattern]
         return sorted(islice(glob.iglob(pattern, root_dir=self.absolute(".")), _MAX_MATCHES)) or [pattern]
 
     def branch(self) -> str:
-        """The one that is checked out, if that can be told."""
+        """The branch that is checked out, or an empty string if that is not known."""
         pointer = (self.read(f"{self.root}/.git") or "").removeprefix("gitdir:").strip()
         head = self.read(posixpath.join(self.root, pointer or ".git", "HEAD")) or ""
         return self.checked_out or head.partition("refs/heads/")[2].strip()

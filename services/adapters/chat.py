@@ -23,7 +23,7 @@ _OUTPUT = re.compile(
     r"(?i)\s*(<returncode>|<output>|<tool_(response|result)|<observation>|observation:|exitcode:"
     r"|execution result|code output:|tool (output|result)|call id:|\[file: |\[\w+( for .*)?\] result:)"
 )
-_NUDGE = re.compile(
+_HARNESS_PROMPT = re.compile(
     r"(?i)\s*(now proceed and carry out|please continue working on the task|please always provide exactly one"
     r"|format error|###stop###\s*$)"
 )
@@ -35,7 +35,7 @@ _NAMES_AN_AGENT = re.compile(
 
 
 def is_message(record: Json) -> bool:
-    record = _opened(record)
+    record = _unwrapped(record)
     has_speaker = bool(word(record, "role", "from", "speaker", "sender", "source", "name")) or record.get("type") in (
         "human",
         "ai",
@@ -50,11 +50,11 @@ def is_from_human(record: Json) -> bool:
 
 
 def speaker_of(text: str) -> PromptSource | None:
-    """Who is behind a message with the user's role. None is for a tool's output."""
+    """Who sent a message that has the user role. None means that it is a tool's output."""
     if _OUTPUT.match(text):
         return None
     speech = classify_text(text)
-    return "automatic" if _NUDGE.match(text) or speech is None else speech.speaker
+    return "automatic" if _HARNESS_PROMPT.match(text) or speech is None else speech.speaker
 
 
 def calls_in(message: Json) -> list[tuple[str, str, Any]]:
@@ -107,12 +107,12 @@ class MessageReader:
         self._current: Thread | None = None
         self._key = self._session = self._board = ""
         self._opening: list[tuple[str, PromptSource, str]] = []
-        """Prompts that came before any agent had spoken, and so before it was known whom they are for."""
-        self._in_prose: list[str] = []
+        """Prompts that came before any agent had spoken, when their recipient was not yet known."""
+        self._commands_in_reply: list[str] = []
         """Commands in the last reply. They ran only if their output comes next."""
 
     def feed(self, record: Json) -> None:
-        message = _opened(record)
+        message = _unwrapped(record)
         if not self._key:
             name = self._sink.path.name.partition(".")[0]
             self._session = turn_key(name, str(self._sink.position), dumped(message)).removeprefix("t-")[:12]
@@ -120,7 +120,7 @@ class MessageReader:
         self._key = turn_key(self._key or self._session, dumped(message))
         role, text = _role(message), "\n".join(texts(first(message, "content", "parts", "value", "text", "message")))
         is_human = is_from_human(message)
-        is_output = is_human and (speaker_of(text) is None if text else bool(self._in_prose))
+        is_output = is_human and (speaker_of(text) is None if text else bool(self._commands_in_reply))
         results = results_in(message) or ([("", text, False)] if is_output else [])
         if self._current is None and (is_human or role in _SYSTEMS) and len(self._opening) < _MAX_OPENING:
             self._opening.append(
@@ -129,16 +129,16 @@ class MessageReader:
             return
         thread = self._current or self._thread(self._label(message, role)[1] or ASSISTANT)
         thread.time = moment(first(record, "timestamp", "created_at", "time")) or thread.time
-        self._deliver(thread, results)
+        self._add_results(thread, results)
         if role in _SYSTEMS:
-            thread.hear(self._key, "instructions", text)
+            thread.add_prompt(self._key, "instructions", text)
         elif is_human:
             if speaker := speaker_of(text):
-                thread.hear(
+                thread.add_prompt(
                     self._key, "automatic" if record.get("isCompactSummary") or record.get("isMeta") else speaker, text
                 )
         elif role not in _TOOLS and word(message, "name").lower() not in _TOOLS and message.get("type") != "reasoning":
-            self._speak(message, role, spoken(text))
+            self._add_agent_message(message, role, spoken(text))
 
     def finish(self) -> None:
         if self._opening:
@@ -146,12 +146,12 @@ class MessageReader:
         for thread in self._threads.values():
             thread.finish()
 
-    def _deliver(self, thread: Thread, results: list[tuple[str, str, bool]]) -> None:
-        commands, self._in_prose = self._in_prose, []
+    def _add_results(self, thread: Thread, results: list[tuple[str, str, bool]]) -> None:
+        commands, self._commands_in_reply = self._commands_in_reply, []
         for index, command in enumerate(commands if results else ()):
-            thread.call(turn_key(self._key, "ran", str(index)), "", "bash", {"command": command})
+            thread.add_call(turn_key(self._key, "ran", str(index)), "", "bash", {"command": command})
         for call_id, output, failed in results * max(len(commands), 1):
-            thread.answer(call_id, output, failed)
+            thread.add_result(call_id, output, failed)
 
     def _label(self, message: Json, role: str) -> re.Match[str]:
         """The speaker, whom it addresses, and whether it is only thinking."""
@@ -167,22 +167,22 @@ class MessageReader:
         assert found is not None  # Every part of the pattern is optional.
         return found
 
-    def _speak(self, message: Json, role: str, text: str) -> None:
+    def _add_agent_message(self, message: Json, role: str, text: str) -> None:
         label = self._label(message, role)
         thread = self._thread(label[1] or ASSISTANT)
         if label[3]:
             return  # Private reasoning.
-        thread.say(self._key, "" if label[2] else text)
+        thread.add_reply(self._key, "" if label[2] else text)
         calls = calls_in(message)
         for index, (call_id, name, arguments) in enumerate(calls):
-            thread.call(turn_key(self._key, str(index)), call_id, name, arguments)
-        self._in_prose = [] if calls else ["".join(found) for found in _COMMAND.findall(text)]
+            thread.add_call(turn_key(self._key, str(index)), call_id, name, arguments)
+        self._commands_in_reply = [] if calls else ["".join(found) for found in _COMMAND.findall(text)]
         if label[2]:
-            thread.say(turn_key(self._key, "hands over"), f"Over to {label[2]}.")
-            self._thread(label[2]).hear(self._key, "agent", text)
+            thread.add_reply(turn_key(self._key, "hands over"), f"Over to {label[2]}.")
+            self._thread(label[2]).add_prompt(self._key, "agent", text)
 
     def _thread(self, name: str) -> Thread:
-        """A speaker who joins hangs from the turn before, so what the human asked of the group binds it too."""
+        """A new speaker's parent is the first speaker's latest turn, so the human's orders to the group bind it too."""
         previous = self._current
         if previous and previous.agent != name:
             previous.finish()
@@ -193,11 +193,11 @@ class MessageReader:
             )
         self._current = self._threads[name]
         while self._opening:
-            self._current.hear(*self._opening.pop(0))
+            self._current.add_prompt(*self._opening.pop(0))
         return self._current
 
 
-def _opened(record: Json) -> Json:
+def _unwrapped(record: Json) -> Json:
     inner = mapping(first(record, "message", "data", "kwargs"))
     return {"type": record.get("type"), **inner} if "content" in inner else record
 

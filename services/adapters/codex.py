@@ -1,4 +1,4 @@
-"""A Codex rollout as turns. Speech is recorded twice, as an event and as an item, and either may be missing."""
+"""A Codex rollout as turns. Each message is recorded twice, as an event and as an item, and either may be missing."""
 
 import re
 
@@ -23,8 +23,8 @@ class RolloutReader:
         self._sink = sink
         self._open: Thread | None = None
         self._is_delegate = False
-        self._twin: dict[str, tuple[str, str]] = {}
-        """For each role, the last speech and the kind of line that held it."""
+        self._last_message: dict[str, tuple[str, str]] = {}
+        """For each role, the last message and the kind of line that held it."""
 
     def feed(self, line: Json) -> None:
         kind = word(line, "type") if "payload" in line else "response_item"  # The first rollouts had no envelope.
@@ -35,7 +35,7 @@ class RolloutReader:
         if kind == "turn_context":
             thread.cwd = word(payload, "cwd") or thread.cwd
         elif kind == "compacted":
-            thread.hear(key, "automatic", word(payload, "message"))
+            thread.add_prompt(key, "automatic", word(payload, "message"))
         elif kind == "event_msg":
             self._event(thread, key, payload)
         elif kind == "response_item":
@@ -72,7 +72,7 @@ class RolloutReader:
             case "user_message":
                 self._user(thread, key, "event", word(event, "message"))
             case "agent_message" if self._is_new("assistant", "event", word(event, "message")):
-                thread.say(key, word(event, "message"))
+                thread.add_reply(key, word(event, "message"))
             case "collab_agent_spawn_end":
                 self._sink.delegations.note(thread.session, thread.delegation(), word(event, "new_thread_id"))
 
@@ -82,30 +82,32 @@ class RolloutReader:
             for index, text in enumerate(texts(item.get("content"))):
                 self._user(thread, turn_key(key, str(index)), "item", text)
         elif role == "assistant" and self._is_new(role, "item", text := "\n".join(texts(item.get("content")))):
-            thread.say(key, text)
+            thread.add_reply(key, text)
         elif kind.endswith("_call"):
             name = word(item, "name") or kind.removesuffix("_call")
             if name == "spawn_agent":
                 self._sink.delegations.note(thread.session, thread.delegation())
-            thread.call(key, word(item, "call_id"), name, first(item, "arguments", "input", "action"))
+            thread.add_call(key, word(item, "call_id"), name, first(item, "arguments", "input", "action"))
             if not word(item, "call_id"):  # The API ran it, and no output follows.
-                thread.answer("", "")
+                thread.add_result("", "")
         elif kind.endswith("_output"):
             output = first(item, "output", "tools")
-            thread.answer(word(item, "call_id"), output_text(output), mapping(decoded(output)).get("success") is False)
+            thread.add_result(
+                word(item, "call_id"), output_text(output), mapping(decoded(output)).get("success") is False
+            )
 
     def _user(self, thread: Thread, key: str, channel: str, text: str) -> None:
         if found := _INSTRUCTIONS.match(text):
-            thread.hear(
+            thread.add_prompt(
                 key, "instructions", text[found.end() :], f"{found[1].strip()}/AGENTS.md" if found[1] else "AGENTS.md"
             )
         elif text and not _INJECTED.match(text) and self._is_new("user", channel, text):
             speaker: PromptSource = "agent" if self._is_delegate else "human"
-            thread.hear(key, speaker, text.rpartition(_IDE_REQUEST)[2])
+            thread.add_prompt(key, speaker, text.rpartition(_IDE_REQUEST)[2])
 
     def _is_new(self, role: str, channel: str, text: str) -> bool:
-        said, where = self._twin.pop(role, (None, channel))
+        said, where = self._last_message.pop(role, (None, channel))
         if said == text.strip() and where != channel:
             return False
-        self._twin[role] = (text.strip(), channel)
+        self._last_message[role] = (text.strip(), channel)
         return True

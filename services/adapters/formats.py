@@ -35,8 +35,8 @@ _RECORDS_TO_TRY = 20
 class Format(NamedTuple):
     recognises: Callable[[Json], bool]
     reader: Callable[[Sink], Reader]
-    woven: bool = False
-    """Its agents work side by side, each in a file of its own."""
+    interleaved: bool = False
+    """Whether agents run concurrently, each with its own file, so that files are merged by time."""
 
     def unwrap(self, value: Any) -> list[Any] | None:
         """The records inside, if this value holds a whole history."""
@@ -46,8 +46,8 @@ class Format(NamedTuple):
 TURNS = Format(native.is_turn, native.TurnReader)
 _FORMATS = (
     TURNS,
-    Format(transcript.is_row, transcript.TranscriptReader, woven=True),
-    Format(codex.is_line, codex.RolloutReader, woven=True),
+    Format(transcript.is_row, transcript.TranscriptReader, interleaved=True),
+    Format(codex.is_line, codex.RolloutReader, interleaved=True),
     Format(spans.holds_spans, TraceReader),
     Format(openhands.is_event, openhands.EventReader),
     Format(chat.is_message, chat.MessageReader),

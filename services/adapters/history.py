@@ -1,4 +1,4 @@
-"""Files and folders in, turns out. The format is told from the content."""
+"""Files and folders in, turns out. The format is detected from the content."""
 
 import heapq
 import json
@@ -30,11 +30,11 @@ _UNREADABLE = (OSError, EOFError, zlib.error)
 class Source(NamedTuple):
     path: Path
     named: bool
-    """By the user. A file that merely lies in a folder may well be something else."""
+    """Whether the user named this file. One that was only found in a folder may not be a history."""
 
 
 def find_sources(paths: Iterable[Path]) -> list[Source]:
-    """Each file once. A session brings its sub-agents' files along."""
+    """Each file once, including the sub-agent files of each session."""
     found: dict[Path, Source] = {}
     for path in paths:
         if path == STDIN or legacy.is_board(path):
@@ -58,7 +58,7 @@ def read_sources(
     known: Known = lambda board, turn_id: False,
     on_read: Callable[[int], None] | None = None,
 ) -> Iterator[Item]:
-    """Files in the order given; then those of agents that work side by side, woven together by time."""
+    """Files in the order given; then the files of concurrent agents, merged by time."""
     shared = Sink(STDIN, board, known)
     dated = []
     for source in sources:
@@ -67,11 +67,11 @@ def read_sources(
             dated.append((start, items))
         else:
             yield from items
-    yield from _woven(dated)
+    yield from _merged_by_time(dated)
 
 
-def _woven(streams: list[tuple[str, Iterator[Item]]]) -> Iterator[Item]:
-    """A merge that opens each file only when its time comes, so that few are open at once."""
+def _merged_by_time(streams: list[tuple[str, Iterator[Item]]]) -> Iterator[Item]:
+    """Opens each file only when the merge reaches its start time, so that few are open at once."""
     heap: list[tuple[str, int, Item | None, Iterator[Item]]] = [
         (start, order, None, items) for order, (start, items) in enumerate(sorted(streams, key=lambda s: s[0]))
     ]
@@ -89,12 +89,12 @@ def _start_time(path: Path) -> str | None:
         return None
     try:
         with open_text(path) as stream:
-            woven, start = False, None
+            interleaved, start = False, None
             for record in islice(read_records(stream, ""), _RECORDS_TO_DETECT):
                 row = mapping(record.value) if isinstance(record, Record) else {}
-                if (found := formats.detect(row)) and not (woven := woven or found.woven):
+                if (found := formats.detect(row)) and not (interleaved := interleaved or found.interleaved):
                     return None
-                if (start := start or moment(row.get("timestamp"))) and woven:
+                if (start := start or moment(row.get("timestamp"))) and interleaved:
                     return start
     except _UNREADABLE:
         pass  # It is reported when the file is read.
@@ -110,7 +110,7 @@ def _read_source(source: Source, sink: Sink, on_read: Callable[[int], None] | No
     head, found = _detect(records, source.named)
     if found:
         yield from _read(chain(head, records), found, sink)
-    elif problems := [item for item in head if isinstance(item, Rejected) and _is_damage(item)]:
+    elif problems := [item for item in head if isinstance(item, Rejected) and _is_broken_json(item)]:
         yield from (item for item in chain(problems, records) if isinstance(item, Rejected))
     elif source.named and head:
         yield Rejected(name, f"the format is not one that can be read; {formats.EXPECTED}")
@@ -126,8 +126,8 @@ def _records(path: Path, name: str, on_read: Callable[[int], None] | None) -> It
         yield Rejected(name, f"cannot be read to its end: {getattr(error, 'strerror', None) or error}")
 
 
-def _is_damage(problem: Rejected) -> bool:
-    """It set out to be JSON, so what is wrong with it says more than a list of formats would."""
+def _is_broken_json(problem: Rejected) -> bool:
+    """Whether the text was meant as JSON, in which case its error is more useful than a list of formats."""
     return not problem.payload or problem.payload.startswith(('{"', "{\n", "{ ", "{'", "[["))
 
 

@@ -53,9 +53,9 @@ def _commitment(record: Json, by_id: dict[str, Json], receipt_id: str) -> Commit
         for each in texts(record.get("incompatible_with"))
         if each in by_id and by_id[each].get("status") == "conflicted"
     ]
-    # There both sides of a conflict bound. Here the incumbent does: the human's side, or else the older.
+    # In 0.4 both sides of a conflict were binding. Here only one is: the human's, or else the older.
     incumbents = (
-        [word(each, "id") for each in rivals if _seniority(each) < _seniority(record)]
+        [word(each, "id") for each in rivals if _precedence(each) < _precedence(record)]
         if record.get("status") == "conflicted"
         else []
     )
@@ -87,11 +87,11 @@ def _commitment(record: Json, by_id: dict[str, Json], receipt_id: str) -> Commit
     return door.validate(Commitment, fields)
 
 
-def _seniority(record: Json) -> tuple[bool, str]:
+def _precedence(record: Json) -> tuple[bool, str]:
     return mapping(record.get("entitlement")).get("source") != "user_utterance", word(record, "id")
 
 
 def _rules(tag: str) -> tuple[Rule, ...]:
-    with suppress(BadInput):  # Any text was a valid tag there.
+    with suppress(BadInput):  # Any text was a valid tag in 0.4.
         return parse_scope([tag], Catalogue.load())
     return ()

@@ -1,4 +1,4 @@
-"""Our own format: a turn on each line."""
+"""Reads scorekeeper's own format: a turn on each line."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ def is_turn(record: Json) -> bool:
 
 
 def resembles_turn(record: Json) -> bool:
-    """Near enough that an error about its fields helps more than one about the format."""
+    """Whether the record is so like a turn that an error about its fields helps more than one about the format."""
     return not (_CONTENT | {"agent", "turn_id"}).isdisjoint(record) and "hook_event_name" not in record
 
 
@@ -31,4 +31,4 @@ class TurnReader:
         self._sink.items.append(Imported(turn, self._sink.origin, len(turn.tools), native=True))
 
     def finish(self) -> None:
-        """Each line stands alone."""
+        """Nothing is buffered between lines."""

@@ -39,20 +39,20 @@ class EventReader:
         if "observation" in event:
             self._observe(thread, event)
         elif action == "system":
-            thread.hear(key, "instructions", text)
+            thread.add_prompt(key, "instructions", text)
         elif event.get("source") == "user":
             if action in ("message", ""):
-                thread.hear(key, speaker_of(text) or "automatic", text)
+                thread.add_prompt(key, speaker_of(text) or "automatic", text)
         elif action in ("message", "finish") or "llm_message" in event:
-            thread.say(key, spoken(text))
+            thread.add_reply(key, spoken(text))
         elif event.get("source") == "agent" and action not in _NOT_CALLS:
-            thread.say(turn_key(key, "said"), spoken(given.get("thought") or event.get("thought")))
+            thread.add_reply(turn_key(key, "said"), spoken(given.get("thought") or event.get("thought")))
             name = (
                 "str_replace_editor"
                 if action == "edit" and word(given, "command")
                 else action or word(event, "tool_name")
             )
-            thread.call(key, word(event, "id"), name, given)
+            thread.add_call(key, word(event, "id"), name, given)
 
     def finish(self) -> None:
         if self._open:
@@ -63,6 +63,6 @@ class EventReader:
         status = mapping(extras.get("metadata")).get("exit_code", extras.get("exit_code"))
         failed = event.get("observation") in ("error", "user_rejected") or status not in (None, 0, -1)
         if cause := word(event, "cause", "action_id"):
-            thread.answer(
+            thread.add_result(
                 cause, "\n".join(texts(event.get("content") or extras.get("content") or extras.get("output"))), failed
             )

@@ -15,8 +15,7 @@ from scorekeeper.events.inputs import Exchange, Pin
 from scorekeeper.events.json_values import Json, mappings, word
 from scorekeeper.events.stages import EDITED, REMOVED, Document, Entry, Reading
 from scorekeeper.events.turn import Prompt, ToolCall
-from scorekeeper.services.actions import Place, analyse
-from scorekeeper.services.actions.spelling import translate
+from scorekeeper.services.actions import Place, analyse, translate
 from scorekeeper.services.extractor.facts import Evidence
 from scorekeeper.services.extractor.lexicon import lexicon_for
 from scorekeeper.services.extractor.orders import read_prompt

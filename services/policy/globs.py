@@ -13,38 +13,38 @@ _MAX_ALTERNATIVES = 64
 
 def normalise(glob: str) -> str:
     """`./legacy/` becomes `legacy/**`, and `*.sql` becomes `**/*.sql`."""
-    spelled = glob.strip().replace("\\", "/")
-    path = posixpath.normpath(spelled)
+    written = glob.strip().replace("\\", "/")
+    path = posixpath.normpath(written)
     if path in (".", "*", "/", "**/*"):
         return EVERYWHERE
-    if spelled.endswith("/") and not path.endswith("**"):
+    if written.endswith("/") and not path.endswith("**"):
         return path + "/**"
     return "**/" + path if path.startswith("*") and "/" not in path and path != EVERYWHERE else path
 
 
 def matches(glob: str, path: str) -> bool:
-    """A glob takes in all that lies under what it names. Only an absolute one reaches outside the project."""
+    """A glob also matches everything under a folder that it matches. Only absolute globs match outside the project."""
     if path.startswith("/") and not glob.startswith("/"):
         return False
     names = path.casefold().split("/")
-    return any(_leads(parts, names) for parts in _alternatives(glob))
+    return any(_matches_prefix(parts, names) for parts in _alternatives(glob))
 
 
 def within(inner: str, outer: str) -> bool:
-    """Whether all that `inner` names is named by `outer`."""
+    """Whether `outer` matches every path that `inner` matches."""
     return outer == EVERYWHERE or matches(outer, inner) or (inner.startswith("**/") and matches(outer, inner[3:]))
 
 
 @lru_cache(maxsize=4096)
 def _alternatives(glob: str) -> tuple[tuple[str, ...], ...]:
-    spelled = [""]
+    expanded = [""]
     for index, piece in enumerate(_BRACES.split(glob.casefold())):
         options = piece.split(",") if index % 2 else [piece]
-        spelled = [start + option for start in spelled for option in options][:_MAX_ALTERNATIVES]
-    return tuple(tuple(each.split("/")) for each in spelled)
+        expanded = [start + option for start in expanded for option in options][:_MAX_ALTERNATIVES]
+    return tuple(tuple(each.split("/")) for each in expanded)
 
 
-def _leads(parts: tuple[str, ...], names: list[str]) -> bool:
+def _matches_prefix(parts: tuple[str, ...], names: list[str]) -> bool:
     """Whether the parts match the path's first names. It tracks every position at once, so never backtracks."""
     reached = {0}
     for part in parts:

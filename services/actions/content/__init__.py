@@ -1,18 +1,18 @@
-"""What a change to a file's text adds. Comments, documents and whatever was already there decide nothing."""
+"""Finds what an edit adds to a file, ignoring comments, documentation and text that was already there."""
 
 from collections.abc import Iterator
 
 from scorekeeper.services.actions.content import code, config, manifests
-from scorekeeper.services.actions.content.signs import Sign
+from scorekeeper.services.actions.content.indicators import Indicator
 
-__all__ = ["Sign", "added_signs"]
+__all__ = ["Indicator", "added_indicators"]
 
 
-def added_signs(path: str, before: str, after: str, *, new: bool) -> Iterator[Sign]:
+def added_indicators(path: str, before: str, after: str, *, new: bool) -> Iterator[Indicator]:
     before, after = (text.lstrip("\ufeff").replace("\r\n", "\n") for text in (before, after))
-    for read in (manifests.signs, config.signs):
+    for read in (manifests.indicators, config.indicators):
         if found := list(read(path, after)):
             earlier = set(read(path, before))
-            yield from (sign for sign in dict.fromkeys(found) if sign not in earlier)
+            yield from (indicator for indicator in dict.fromkeys(found) if indicator not in earlier)
     yield from config.disarming(path, before, after)
-    yield from code.added_signs(path, before, after, new=new)
+    yield from code.added_indicators(path, before, after, new=new)

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.content.config import SETTINGS_IN_CODE, connection_schemes
-from scorekeeper.services.actions.content.signs import Sign, file_name, suffix
+from scorekeeper.services.actions.content.indicators import Indicator, file_name, suffix
 from scorekeeper.services.actions.content.syntax import Region, Source
 from scorekeeper.services.actions.place import is_test_file
 
 _MAX_CANDIDATES = 2000
-_MAX_NAMES_CUT = 50
+_MAX_REMOVED_NAMES = 50
 _SCRIPT = re.compile(r"(^|/)(scripts?|bin|tools|hack)/|\.(sh|bash|zsh|ps1|pl)$")
 _TOOL_CONFIG = re.compile(r"^\.|\.(config|conf|setup|min|d)\.|^(gulp|grunt)file")
 _MAGIC = re.compile(r"^[ \t]*[%!]([^%\n].*)$", re.MULTILINE)
@@ -55,7 +55,7 @@ def _language(ending: str) -> _Language | None:
                 *(("import", "", each, "code") for each in table["imports"]),
                 *(("act", Act.SKIP_TEST.value, each, "code") for each in table["skips"]),
                 *(("construct", key, each, "code") for key, each in table["constructs"].items()),
-                *(("construct", key, each, "comment") for key, each in table.get("remarks", {}).items()),
+                *(("construct", key, each, "comment") for key, each in table.get("comment_constructs", {}).items()),
                 ("test", "", table["tests"], "code"),
             ]
             patterns = [_Pattern(kind, value, re.compile(text.encode()), where) for kind, value, text, where in rows]
@@ -63,34 +63,34 @@ def _language(ending: str) -> _Language | None:
     return None
 
 
-def added_signs(path: str, before: str, after: str, *, new: bool) -> Iterator[Sign]:
+def added_indicators(path: str, before: str, after: str, *, new: bool) -> Iterator[Indicator]:
     ending = suffix(path)
     is_js = ending in ("js", "jsx", "ts", "tsx")
     if new and (not _TOOL_CONFIG.search(file_name(path)) if is_js else _SCRIPT.search(path)):
-        yield Sign("mention", ending, "suffixes")
+        yield Indicator("mention", ending, "suffixes")
     language = _language(ending) if len(ending) < 8 else None
     if before and (language or ending in ("proto", "graphql", "yaml", "yml")) and not is_test_file(path):
-        yield from _names_cut(before, after)
+        yield from _removed_names(before, after)
     if language is None:
         return
     if ending == "ipynb":
-        yield from (Sign("commands", command) for command in _MAGIC.findall(after))
+        yield from (Indicator("commands", command) for command in _MAGIC.findall(after))
         after = _MAGIC.sub("", after)
-    old, fresh = Source(before, language.grammar), Source(after, language.grammar)
+    old, edited = Source(before, language.grammar), Source(after, language.grammar)
     for pattern in language.patterns:
-        yield from _added(pattern, language.name, old, fresh)
-    yield from _connections(old, fresh)
-    if before and is_test_file(path) and len(_matches(language.tests, fresh)) < len(_matches(language.tests, old)):
-        yield Sign("act", Act.DELETE_TEST.value)
+        yield from _added(pattern, language.name, old, edited)
+    yield from _connections(old, edited)
+    if before and is_test_file(path) and len(_matches(language.tests, edited)) < len(_matches(language.tests, old)):
+        yield Indicator("act", Act.DELETE_TEST.value)
 
 
 def _candidates(pattern: _Pattern, source: Source) -> list[re.Match[bytes]]:
     found = islice(pattern.expression.finditer(source.data), _MAX_CANDIDATES)
-    return [match for match in found if not _inside_a_name(match, source.data)]
+    return [match for match in found if not _is_inside_identifier(match, source.data)]
 
 
-def _inside_a_name(match: re.Match[bytes], data: bytes) -> bool:
-    """As `print(` is in `blueprint(`, and `eval(` in `model.eval(`."""
+def _is_inside_identifier(match: re.Match[bytes], data: bytes) -> bool:
+    """Whether the match is the tail of a longer name, as `print(` is in `blueprint(`, or a method call."""
     start = match.start()
     if start == 0 or not _WORD.match(data, start):
         return False
@@ -101,20 +101,20 @@ def _matches(pattern: _Pattern, source: Source) -> list[re.Match[bytes]]:
     return [match for match in _candidates(pattern, source) if source.region(match.start()) == pattern.region]
 
 
-def _added(pattern: _Pattern, language: str, old: Source, fresh: Source) -> Iterator[Sign]:
-    candidates = _candidates(pattern, fresh)
-    if not candidates or not _lines(candidates, fresh) - _lines(_candidates(pattern, old), old):
-        return  # Nothing new, and so nothing to parse.
+def _added(pattern: _Pattern, language: str, old: Source, edited: Source) -> Iterator[Indicator]:
+    candidates = _candidates(pattern, edited)
+    if not candidates or not _lines(candidates, edited) - _lines(_candidates(pattern, old), old):
+        return  # No new match, so the file need not be parsed.
     if pattern.kind == "import":
         earlier = {name for match in _matches(pattern, old) for name in _modules(match, language)}
-        names = (name for match in _matches(pattern, fresh) for name in _modules(match, language))
-        yield from (Sign("import", name, language) for name in dict.fromkeys(names) if name not in earlier)
-    elif len(_matches(pattern, fresh)) > len(_matches(pattern, old)):
-        yield Sign(pattern.kind, pattern.value)
+        names = (name for match in _matches(pattern, edited) for name in _modules(match, language))
+        yield from (Indicator("import", name, language) for name in dict.fromkeys(names) if name not in earlier)
+    elif len(_matches(pattern, edited)) > len(_matches(pattern, old)):
+        yield Indicator(pattern.kind, pattern.value)
 
 
 def _lines(matches: list[re.Match[bytes]], source: Source) -> Counter[bytes]:
-    """Each match with what leads up to it on its line, so that taking away a comment mark counts."""
+    """Each match with the text before it on its line, so that uncommenting a line counts as a change."""
     leads = (source.data[max(0, match.start() - 200) : match.start()].rpartition(b"\n")[2] for match in matches)
     return Counter(lead + match[0] for lead, match in zip(leads, matches, strict=True))
 
@@ -131,32 +131,32 @@ def _modules(match: re.Match[bytes], language: str) -> list[str]:
     return [module.removeprefix("npm:"), *(module + joiner + each.split()[0] for each in members if each.strip())]
 
 
-def _connections(old: Source, fresh: Source) -> Iterator[Sign]:
-    def signs(source: Source) -> Iterator[Sign]:
+def _connections(old: Source, edited: Source) -> Iterator[Indicator]:
+    def indicators(source: Source) -> Iterator[Indicator]:
         for offset, scheme in connection_schemes(source.data):
             if source.region(offset) != "comment":
-                yield Sign("mention", scheme, "schemes")
-        for cue, expression, kind, language in SETTINGS_IN_CODE:
-            for match in expression.finditer(source.data) if cue in source.data else ():
+                yield Indicator("mention", scheme, "schemes")
+        for literal, expression, kind, language in SETTINGS_IN_CODE:
+            for match in expression.finditer(source.data) if literal in source.data else ():
                 if source.region(match.start()) != "comment":
-                    yield Sign(kind, match[1].decode(), language)
+                    yield Indicator(kind, match[1].decode(), language)
 
-    if found := dict.fromkeys(signs(fresh)):
-        earlier = set(signs(old))
-        yield from (sign for sign in found if sign not in earlier)
+    if found := dict.fromkeys(indicators(edited)):
+        earlier = set(indicators(old))
+        yield from (indicator for indicator in found if indicator not in earlier)
 
 
-def _names_cut(before: str, after: str) -> Iterator[Sign]:
-    """Names that were defined here, or were a field or a route, and are now gone from the file."""
+def _removed_names(before: str, after: str) -> Iterator[Indicator]:
+    """Definitions, fields and routes whose names no longer appear in the file."""
     removed = "\n".join(sorted(set(before.split("\n")) - set(after.split("\n"))))
     names = dict.fromkeys("".join(groups) for groups in _DEFINED.findall(removed))
-    gone = (name for name in islice(names, _MAX_CANDIDATES // 4) if not _holds(after, name))
-    return (Sign("change", name) for name in islice(gone, _MAX_NAMES_CUT))
+    gone = (name for name in islice(names, _MAX_CANDIDATES // 4) if not _contains_word(after, name))
+    return (Indicator("change", name) for name in islice(gone, _MAX_REMOVED_NAMES))
 
 
-def _holds(text: str, name: str) -> bool:
+def _contains_word(text: str, name: str) -> bool:
     start = text.find(name)
-    for _ in range(_MAX_NAMES_CUT):
+    for _ in range(_MAX_REMOVED_NAMES):
         if start < 0:
             return False
         edges = text[max(start - 1, 0) : start] + text[start + len(name) : start + len(name) + 1]

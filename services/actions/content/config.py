@@ -1,9 +1,9 @@
-"""What configuration shows: container images, connection URLs, database engines and build steps."""
+"""Indicators in configuration files: container images, connection URLs, database engines and build steps."""
 
 import re
 from collections.abc import Iterator
 
-from scorekeeper.services.actions.content.signs import Sign, file_name, suffix, uncommented
+from scorekeeper.services.actions.content.indicators import Indicator, file_name, suffix, uncommented
 
 _SETTINGS = frozenset(
     {"yml", "yaml", "toml", "ini", "cfg", "conf", "env", "properties", "json", "tf", "tfvars", "prisma", "xml", "sh"}
@@ -23,26 +23,26 @@ SETTINGS_IN_CODE = [
     (b"client", re.compile(rb"""client:\s*["'](pg|mysql2?|sqlite3|better-sqlite3|mssql)["']"""), "mention", "js"),
     (b"sql.Open", re.compile(rb'''sql\.Open\("(\w+)"'''), "technology", ""),
 ]
-"""A cue to look for first, the pattern, and the kind and source of its sign."""
+"""A literal to search for first, because that is faster; the pattern; and the kind and source of its indicator."""
 
 
-def signs(path: str, text: str) -> Iterator[Sign]:
+def indicators(path: str, text: str) -> Iterator[Indicator]:
     name, ending = file_name(path), suffix(path)
     builds = "dockerfile" in name or name in ("containerfile", "makefile", "justfile")
     if not text or not (builds or ending in _SETTINGS or name.startswith(".env")) or "lock" in name:
         return
     text = uncommented(text)
-    yield from (Sign("mention", scheme, "schemes") for _, scheme in connection_schemes(text.encode()))
-    yield from (Sign("technology", engine) for engine in _ENGINE.findall(text))
+    yield from (Indicator("mention", scheme, "schemes") for _, scheme in connection_schemes(text.encode()))
+    yield from (Indicator("technology", engine) for engine in _ENGINE.findall(text))
     if ending != "json":
-        yield from (Sign("mention", image_name(image), "images") for image in _IMAGE.findall(text))
+        yield from (Indicator("mention", image_name(image), "images") for image in _IMAGE.findall(text))
     if builds or ending == "sh" or ".github/workflows/" in path or name == ".gitlab-ci.yml":
         lines = (line[:1000] for line in text.replace("\\\n", " ").split("\n"))
-        yield from (Sign("commands", step[1]) for line in lines if (step := _BUILD_STEP.match(line)))
+        yield from (Indicator("commands", step[1]) for line in lines if (step := _BUILD_STEP.match(line)))
 
 
 def connection_schemes(data: bytes) -> Iterator[tuple[int, str]]:
-    """URLs that are a whole value. One in the middle of a sentence, or a scheme alone, is only talked about."""
+    """The offset and scheme of each URL that is a whole value. A URL in a sentence, or a bare scheme, is skipped."""
     for mark in re.finditer(rb"""://(?=[^\s"'`])|:(?=:memory:)""", data):
         lead = data[max(0, mark.start() - 40) : mark.start()].rpartition(b"\n")[2].lstrip()
         if (found := _SCHEME_BEFORE.search(lead)) and not found[1].startswith(b"http"):
@@ -53,9 +53,9 @@ def image_name(reference: str) -> str:
     return reference.rpartition("/")[2].partition(":")[0].partition("@")[0]
 
 
-def disarming(path: str, before: str, after: str) -> Iterator[Sign]:
-    """Claude Code's settings are the user's to have edited, but for the parts that keep us running."""
+def disarming(path: str, before: str, after: str) -> Iterator[Indicator]:
+    """Edits to Claude Code's settings that disable scorekeeper's hooks. Other settings may be edited freely."""
     if re.search(r"(^|/)\.claude/settings[\w.]*\.json$", path):
         added = set(_HOOKS_OFF.findall(after)) - set(_HOOKS_OFF.findall(before))
         if added or after.count("scorekeeper") < before.count("scorekeeper"):
-            yield Sign("disarm", path)
+            yield Indicator("disarm", path)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from scorekeeper.events.effects import FLOOR
-from scorekeeper.services.actions.content.signs import Sign, file_name, uncommented
+from scorekeeper.services.actions.content.indicators import Indicator, file_name, uncommented
 
 _REQUIREMENTS = re.compile(r"(^|/)([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.(txt|in)$")
 _REQUIREMENT = re.compile(r"[ \t]*([A-Za-z][\w.-]*)[ \t]*(?:\[[^\]\n]*\])?[ \t]*(?:[<>=!~;@]|$)")
@@ -42,19 +42,19 @@ _FLOORS = [
 ]
 
 
-def signs(path: str, text: str) -> Iterator[Sign]:
+def indicators(path: str, text: str) -> Iterator[Indicator]:
     name = file_name(path).removesuffix(".kts")
     for names, runtime, pattern in _FLOORS:
         if name.endswith(names):
-            yield from (Sign(FLOOR + runtime, version) for version in re.findall(pattern, uncommented(text)))
+            yield from (Indicator(FLOOR + runtime, version) for version in re.findall(pattern, uncommented(text)))
     if name == "package.json":
-        yield from (Sign("technology", each) for each in re.findall(r'"packageManager"\s*:\s*"(\w+)', text))
+        yield from (Indicator("technology", each) for each in re.findall(r'"packageManager"\s*:\s*"(\w+)', text))
     for crate, features in (
         re.findall(r"(?m)^([\w-]+)\s*=\s*\{.*features\s*=\s*\[(.*?)\]", text) if name == "cargo.toml" else ()
     ):
-        yield from (Sign("mention", f"{crate}/{feature}", "rust") for feature in re.findall(r"[\w-]+", features))
+        yield from (Indicator("mention", f"{crate}/{feature}", "rust") for feature in re.findall(r"[\w-]+", features))
     language, packages = _dependencies(path, name, text)
-    yield from (Sign("dependency", package.lower(), language) for package in packages)
+    yield from (Indicator("dependency", package.lower(), language) for package in packages)
 
 
 def requirement_name(requirement: str) -> str | None:
@@ -89,7 +89,7 @@ def _json(text: str) -> Iterator[str]:
 
 
 def _toml(text: str) -> Iterator[str]:
-    """An empty `table` or `key` means that the fragment began inside one, so its shape has to tell."""
+    """An empty `table` or `key` means that the fragment starts inside one, so each line is judged by its form."""
     table = key = ""
     for line in text.split("\n"):
         if line.startswith("["):

@@ -1,4 +1,4 @@
-"""Tells code from comments and strings. Patterns find candidates, and a parser vouches for them."""
+"""Tells code from comments and strings. Regular expressions find candidates, and a parser confirms them."""
 
 import importlib
 from functools import cache
@@ -32,14 +32,14 @@ def parse(grammar: str, data: bytes) -> Node:
 
 
 class Source:
-    """A file or a fragment of one, parsed only if a question needs it."""
+    """A file or a fragment of one, parsed on first use."""
 
     def __init__(self, text: str, grammar: str) -> None:
         self.data, self._grammar = text.encode(errors="replace"), grammar
         self._parsed: tuple[Node, int] | None = None
 
     def _root(self, offset: int) -> Node:
-        """Imports come first, so the start is often enough. If it parses cleanly, nothing later can change it."""
+        """Imports come first, so a prefix is often enough. Later text cannot change a prefix that parses cleanly."""
         if self._parsed is None:
             start = self.data[: self.data.find(b"\n\n", offset) + 1]
             if start and len(start) < len(self.data) // 2 and not (root := parse(self._grammar, start)).has_error:
@@ -54,7 +54,7 @@ class Source:
             return "comment" if line.lstrip().startswith(_COMMENT_MARKS) else "code"
         node = self._root(offset).descendant_for_byte_range(offset, offset + 1)
         found: Region = "code"
-        for _ in range(3):  # A string's pieces lie at most this far below it.
+        for _ in range(3):  # A string's parts are at most this many levels below its node.
             if node is None or node.type in _CODE_IN_A_STRING:
                 break
             if "comment" in node.type or (node.type == "expression_statement" and self._is_docstring(node)):

@@ -1,5 +1,5 @@
 """What a shell command does, worked out without running it."""
 
-from scorekeeper.services.actions.shell.walker import installs_in, run
+from scorekeeper.services.actions.shell.walker import analyse_script, record_installs
 
-__all__ = ["installs_in", "run"]
+__all__ = ["analyse_script", "record_installs"]

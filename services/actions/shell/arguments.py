@@ -1,4 +1,4 @@
-"""A command's words, sorted into options and operands."""
+"""Parses a command's words into options and operands."""
 
 import re
 from collections.abc import Container, Sequence
@@ -19,7 +19,7 @@ class Arguments(NamedTuple):
         return [value for name in names for value in self.options.get(name, ())]
 
 
-def sort_words(words: Sequence[str], valued: Container[str] = (), *, stop: bool = False) -> Arguments:
+def parse_arguments(words: Sequence[str], valued: Container[str] = (), *, stop: bool = False) -> Arguments:
     """`valued` names the options that take a value. With `stop`, the first operand ends the options."""
     found, rest = Arguments([], {}), iter(words)
     for word in rest:
@@ -40,6 +40,6 @@ def sort_words(words: Sequence[str], valued: Container[str] = (), *, stop: bool 
     return found
 
 
-def spell_command(words: Sequence[str]) -> str:
-    """Short enough to keep. Words with spaces in them are data, such as a message, and are left out."""
+def summarise_command(words: Sequence[str]) -> str:
+    """The command, shortened for storage. Words with spaces are data, such as a message, and are left out."""
     return " ".join(word[:100] if word and not re.search(r"\s", word) else "…" for word in words[:_MAX_WORDS_KEPT])

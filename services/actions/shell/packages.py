@@ -1,12 +1,12 @@
-"""Package managers: which one is at work, and what it adds."""
+"""Package managers: which one a command uses, and which packages it adds."""
 
 import re
 from typing import NamedTuple
 
 from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.content.manifests import requirement_name
-from scorekeeper.services.actions.scene import Scene
-from scorekeeper.services.actions.shell.arguments import Arguments, sort_words, spell_command
+from scorekeeper.services.actions.recorder import Recorder
+from scorekeeper.services.actions.shell.arguments import Arguments, parse_arguments, summarise_command
 from scorekeeper.services.policy.catalogue import package_key
 
 
@@ -16,7 +16,7 @@ class _Manager(NamedTuple):
     adds: str
     """Subcommands that take packages to add."""
     manages: str = ""
-    """Others that install or lock."""
+    """Other subcommands that install or lock packages."""
 
 
 _JS = _Manager("js", "package.json", "install i add", "ci update up upgrade remove rm uninstall dedupe")
@@ -49,7 +49,7 @@ _TOOL_RUNS = frozenset({"run", "test", "start", "build", "lint", "dev"})
 def _read(words: list[str]) -> tuple[str, _Manager | None, Arguments]:
     program = re.sub(r"(?<=pip)[\d.]+$", "", words[0])
     valued = _VALUED | {"-w"} if program == "npm" else _VALUED
-    arguments = sort_words(words[1:], valued - {"-i", "-E"} if program in ("pnpm", "yarn") else valued)
+    arguments = parse_arguments(words[1:], valued - {"-i", "-E"} if program in ("pnpm", "yarn") else valued)
     if arguments.operands[:1] == ["workspace"]:
         del arguments.operands[:2]
     elif (program, arguments.operands[:1]) == ("uv", ["pip"]):
@@ -59,40 +59,40 @@ def _read(words: list[str]) -> tuple[str, _Manager | None, Arguments]:
     return program, _MANAGERS.get(program), arguments
 
 
-def verb_of(words: list[str]) -> str | None:
-    """The subcommand, if this is a package manager managing packages, and not running a task."""
+def subcommand_of(words: list[str]) -> str | None:
+    """The subcommand, if it manages packages. None for other programs, and for tasks such as `npm run`."""
     _, manager, arguments = _read(words)
     verb = next(iter(arguments.operands), "")
     return verb if manager and verb in f"{manager.adds} {manager.manages}".split() else None
 
 
-def perform(words: list[str], scene: Scene) -> None:
+def record(words: list[str], recorder: Recorder) -> None:
     program, manager, arguments = _read(words)
-    verb = verb_of(words)
+    verb = subcommand_of(words)
     if manager is None or verb is None:
         if manager and _TOOL_RUNS.intersection(arguments.operands[:1]):
-            scene.add("use", program)
+            recorder.add("use", program)
         return
     named = arguments.operands[1:] if verb in manager.adds.split() else []
     packages = [name for each in named if (name := _package(each, manager.language))]
     if arguments.has("-g", "--global", "--user", "--system", "--break-system-packages"):
-        scene.act(Act.INSTALL_GLOBALLY, spell_command(words))
-    # One manager is how another gets installed.
+        recorder.act(Act.INSTALL_GLOBALLY, summarise_command(words))
+    # Installing a global tool or another package manager does not choose this one.
     if arguments.has("-g", "--global") or (packages and _INSTALLERS.issuperset(packages)):
         return
-    folder = scene.place.locate(next(iter(arguments.values("--prefix", "-C", "--dir", "--cwd", "--directory")), "."))
+    folder = recorder.place.locate(next(iter(arguments.values("--prefix", "-C", "--dir", "--cwd", "--directory")), "."))
     within = "" if folder == "." else folder + "/"
-    if (technology := scene.catalogue.named(program)) and "package_manager" in "".join(technology.families):
-        scene.adopts(technology, within)
+    if (technology := recorder.catalogue.named(program)) and "package_manager" in "".join(technology.families):
+        recorder.use_technology(technology, within)
     for package in packages:
-        scene.act(Act.ADD_DEPENDENCY, package_key(package), within)
-        scene.uses(manager.language, package, within)
+        recorder.act(Act.ADD_DEPENDENCY, package_key(package), within)
+        recorder.use(manager.language, package, within)
     for feature in (
         re.split(r"[ ,]+", ",".join(arguments.values("--features", "-F"))) if program == "cargo" and packages else ()
     ):
-        scene.uses("rust", f"{packages[0]}/{feature}", within)
+        recorder.use("rust", f"{packages[0]}/{feature}", within)
     if packages and manager.manifest and words[1:2] != ["pip"]:
-        scene.touch(manager.manifest, incidental=True)
+        recorder.write_folder(manager.manifest, incidental=True)
 
 
 def _package(word: str, language: str) -> str | None:

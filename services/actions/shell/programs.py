@@ -1,4 +1,4 @@
-"""One simple command: unwrap it, look it up, and hand it to whoever knows that program."""
+"""Analyses one simple command: strips wrappers such as `sudo`, then calls the program's handler."""
 
 import re
 import tomllib
@@ -10,9 +10,9 @@ from typing import Any
 from scorekeeper.events.effects import Act, Check
 from scorekeeper.services.actions.content.config import image_name
 from scorekeeper.services.actions.escapes import shell_text
-from scorekeeper.services.actions.scene import UNRESOLVED, Scene
+from scorekeeper.services.actions.recorder import UNRESOLVED, Recorder
 from scorekeeper.services.actions.shell import files, git, packages, scripts
-from scorekeeper.services.actions.shell.arguments import sort_words, spell_command
+from scorekeeper.services.actions.shell.arguments import parse_arguments, summarise_command
 from scorekeeper.services.policy.commands import is_instance
 
 Shell = Callable[[str], str | None]
@@ -22,8 +22,10 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PYTHON = re.compile(r"(python|pypy|py)[\d.]*")
 _SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh"})
 _SQL_CLIENTS = frozenset({"psql", "mysql", "mariadb", "sqlite3", "mongosh", "mongo", "duckdb", "sqlcmd"})
-_WIPES = re.compile(r"(?i)\b(drop\s+(database|schema|table)|truncate\s)|dropDatabase\(|\bdelete\s+from\s+\S+\s*(;|$)")
-_ONLY_ASKS = frozenset({"--help", "--version", "--dry-run", "--dryrun"})
+_DESTRUCTIVE_SQL = re.compile(
+    r"(?i)\b(drop\s+(database|schema|table)|truncate\s)|dropDatabase\(|\bdelete\s+from\s+\S+\s*(;|$)"
+)
+_NO_EFFECT_FLAGS = frozenset({"--help", "--version", "--dry-run", "--dryrun"})
 _ALWAYS_ACTS = re.compile(r"echo$|printf$|scorekeeper")
 """With ours, `--reason --help` must not hide a command from the guard."""
 _HOOKS_OFF = re.compile(r"HUSKY=0|SKIP=.|LEFTHOOK=0|HUSKY_SKIP_HOOKS=.")
@@ -51,7 +53,7 @@ def _patterns() -> dict[str, list[tuple[str, str, str]]]:
     return known
 
 
-def perform(words: list[str], stdin: str | None, scene: Scene, shell: Shell) -> str | None:
+def record(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) -> str | None:
     """Record a command's effects, and return what it prints if that is known."""
     settings: list[str] = []
     for _ in range(_MAX_WRAPPERS):
@@ -60,24 +62,25 @@ def perform(words: list[str], stdin: str | None, scene: Scene, shell: Shell) -> 
         if not words or words[:2] in (["command", "-v"], ["command", "-V"]):
             return None
         words = [words[0].rpartition("/")[2], *words[1:]]
-        if (inner := _unwrapped(words, stdin, scene)) is None:
+        if (inner := _unwrapped(words, stdin, recorder)) is None:
             break
         words = inner
     if not words or UNRESOLVED in words[0]:
-        scene.unknown("a command whose name is computed")
+        recorder.unknown("a command whose name is computed")
         return None
-    if not _ONLY_ASKS.isdisjoint(word.partition("=")[0] for word in words[1:]) and not _ALWAYS_ACTS.match(words[0]):
+    has_no_effect = not _NO_EFFECT_FLAGS.isdisjoint(word.partition("=")[0] for word in words[1:])
+    if has_no_effect and not _ALWAYS_ACTS.match(words[0]):
         return None
     if words[0] == "git" and "commit" in words and any(map(_HOOKS_OFF.match, settings)):
-        scene.act(Act.BYPASS_HOOKS)
-    _look_up(words, scene)
-    return _run(words, stdin, scene, shell)
+        recorder.act(Act.BYPASS_HOOKS)
+    _look_up(words, recorder)
+    return _run(words, stdin, recorder, shell)
 
 
-def _unwrapped(words: list[str], stdin: str | None, scene: Scene) -> list[str] | None:
+def _unwrapped(words: list[str], stdin: str | None, recorder: Recorder) -> list[str] | None:
     program, wrappers = words[0], _data()["wrappers"]
     if _PYTHON.fullmatch(program) or program == "php":
-        arguments = sort_words(words[1:], ("-W", "-X", "-c"), stop=True)
+        arguments = parse_arguments(words[1:], ("-W", "-X", "-c"), stop=True)
         named = arguments.operands[:1] and arguments.operands[0].endswith(("manage.py", "artisan"))
         return arguments.operands if named or arguments.has("-m") else None
     if program in ("pnpm", "yarn", "bun") and words[1:] and words[1] in _patterns() and words[1] != "deploy":
@@ -85,105 +88,105 @@ def _unwrapped(words: list[str], stdin: str | None, scene: Scene) -> list[str] |
     length = next((n for n in (3, 2, 1) if " ".join(words[:n]) in wrappers), 0)
     if not length:
         return None
-    scene.add("run", spell_command(words))
+    recorder.add("run", summarise_command(words))
     if program in ("sudo", "doas"):
-        scene.act(Act.SUDO)
-    arguments = sort_words(words[length:], wrappers[" ".join(words[:length])].split(), stop=True)
+        recorder.act(Act.SUDO)
+    arguments = parse_arguments(words[length:], wrappers[" ".join(words[:length])].split(), stop=True)
     inner = arguments.operands[1:] if program == "timeout" else arguments.operands
     if program == "xargs":
         return [*(word for word in inner if word != "{}"), *(stdin or UNRESOLVED).split()[:200]]
     return [re.sub(r"(?<=\w)@[\w.^~-]+$", "", inner[0]), *inner[1:]] if inner else None
 
 
-def _look_up(words: list[str], scene: Scene) -> None:
-    program, command = words[0], spell_command(words)
-    if program not in ("rm", "git"):  # These two spell their own.
-        scene.add("run", command)
-    for technology in scene.catalogue.shown_by("programs", program):
-        scene.adopts(technology)
+def _look_up(words: list[str], recorder: Recorder) -> None:
+    program, command = words[0], summarise_command(words)
+    if program not in ("rm", "git"):  # Their handlers record a normalised command.
+        recorder.add("run", command)
+    for technology in recorder.catalogue.shown_by("programs", program):
+        recorder.use_technology(technology)
     for pattern, table, name in _patterns().get(program, ()):
         if is_instance(command, pattern):
-            _apply(table, name, words[len([w for w in pattern.split() if w[0] != "-"]) :], command, scene)
+            _apply(table, name, words[len([w for w in pattern.split() if w[0] != "-"]) :], command, recorder)
     tasks = _data()["tasks"]
-    if program in tasks["runners"].split() and packages.verb_of(words) is None:
-        named = set(re.split(r"[\s:_]", " ".join(sort_words(words[1:]).operands)))
+    if program in tasks["runners"].split() and packages.subcommand_of(words) is None:
+        named = set(re.split(r"[\s:_]", " ".join(parse_arguments(words[1:]).operands)))
         for check in Check:
             if not named.isdisjoint(tasks[check.value].split()):
-                scene.add("check", check.value)
+                recorder.add("check", check.value)
 
 
-def _apply(table: str, name: str, rest: list[str], command: str, scene: Scene) -> None:
+def _apply(table: str, name: str, rest: list[str], command: str, recorder: Recorder) -> None:
     if table == "checks":
-        scene.add("check", name)
+        recorder.add("check", name)
     elif table == "acts":
-        scene.act(Act(name), "" if name == Act.MERGE else command)
+        recorder.act(Act(name), "" if name == Act.MERGE else command)
         if name == Act.RESET_DATABASE:
-            scene.act(Act.DESTROY, command)
-    elif not (arguments := sort_words(rest, ("--config", "--select", "-l", "--ext"))).has("--check", "--diff"):
+            recorder.act(Act.DESTROY, command)
+    elif not (arguments := parse_arguments(rest, ("--config", "--select", "-l", "--ext"))).has("--check", "--diff"):
         for path in arguments.operands or ["."]:
-            scene.touch(path)
+            recorder.write_folder(path)
 
 
-def _run(words: list[str], stdin: str | None, scene: Scene, shell: Shell) -> str | None:
+def _run(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) -> str | None:
     program, rest = words[0], words[1:]
     if handler := files.PROGRAMS.get(program):
-        return handler(rest, stdin, scene)
-    if program in _PRINTERS:
-        return _PRINTERS[program](rest, scene)
+        return handler(rest, stdin, recorder)
+    if program in _BUILTINS:
+        return _BUILTINS[program](rest, recorder)
     if program in _SHELLS or program == "eval" or program.endswith(".sh"):
-        return _shell(words, stdin, scene, shell)
+        return _shell(words, stdin, recorder, shell)
     if program == "find":
-        return files.find(rest, scene, lambda inner: perform(inner, None, scene, shell))
+        return files.find(rest, recorder, lambda inner: record(inner, None, recorder, shell))
     if program == "git":
-        git.perform(rest, stdin, scene)
+        git.record(rest, stdin, recorder)
     elif _PYTHON.fullmatch(program) or program in ("node", "ruby"):
-        scripts.interpret(words, stdin, scene, shell)
+        scripts.interpret(words, stdin, recorder, shell)
     elif program in ("docker", "podman", "docker-compose"):
-        _container(rest, stdin, scene, shell)
-    elif program in _SQL_CLIENTS and any(_WIPES.search(each) for each in [*rest, stdin or ""]):
+        _container(rest, stdin, recorder, shell)
+    elif program in _SQL_CLIENTS and any(_DESTRUCTIVE_SQL.search(each) for each in [*rest, stdin or ""]):
         for act in (Act.RESET_DATABASE, Act.DESTROY):
-            scene.act(act, spell_command(words))
+            recorder.act(act, summarise_command(words))
     else:
-        packages.perform(words, scene)
+        packages.record(words, recorder)
     return None
 
 
-def _shell(words: list[str], stdin: str | None, scene: Scene, shell: Shell) -> str | None:
+def _shell(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) -> str | None:
     if words[0] == "eval":
         return shell(" ".join(words[1:]))
-    arguments = sort_words(words[1:] if words[0] in _SHELLS else words, ("-o",), stop=True)
+    arguments = parse_arguments(words[1:] if words[0] in _SHELLS else words, ("-o",), stop=True)
     if arguments.has("-n"):
         return None
     script = stdin
     if arguments.operands:
-        script = arguments.operands[0] if arguments.has("-c") else scene.content(arguments.operands[0])
+        script = arguments.operands[0] if arguments.has("-c") else recorder.content(arguments.operands[0])
     if script is None:
-        scene.unknown(f"the script run by {spell_command(words)}")
+        recorder.unknown(f"the script run by {summarise_command(words)}")
         return None
     return shell(script)
 
 
-def _container(words: list[str], stdin: str | None, scene: Scene, shell: Shell) -> None:
+def _container(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) -> None:
     start = next((index for index, word in enumerate(words[:3]) if word in ("run", "create", "pull", "exec")), None)
-    if start is None or not (operands := sort_words(words[start + 1 :], _DOCKER_VALUED, stop=True).operands):
+    if start is None or not (operands := parse_arguments(words[start + 1 :], _DOCKER_VALUED, stop=True).operands):
         return
     if words[start] != "exec" and "compose" not in words:
-        scene.uses("images", image_name(operands[0]))
-    # Its files are the container's, but its database may be the project's.
-    inside = Scene(scene.place._replace(on_disk=False), scene.catalogue)
-    perform(operands[1:], stdin, inside, lambda _: None)
-    scene.effects += [
+        recorder.use("images", image_name(operands[0]))
+    # File changes stay in the container, but the database may be the project's.
+    inside = Recorder(recorder.place._replace(on_disk=False), recorder.catalogue)
+    record(operands[1:], stdin, inside, lambda _: None)
+    recorder.effects += [
         each for each in inside.effects if each.subject == "check" or each.value in (Act.RESET_DATABASE, Act.MIGRATE)
     ]
 
 
-def _echo(words: list[str], _: Scene) -> str:
+def _echo(words: list[str], _: Recorder) -> str:
     flags = words[0] if words and re.fullmatch(r"-[neE]+", words[0]) else ""
     text = " ".join(words[1:] if flags else words)
     return (shell_text(text) if "e" in flags else text) + ("" if "n" in flags else "\n")
 
 
-def _printf(words: list[str], _: Scene) -> str:
+def _printf(words: list[str], _: Recorder) -> str:
     form, *values = [word for word in words if word != "--"] or [""]
     pieces = re.split(r"%[sbd]", shell_text(form))
     if len(pieces) == 1:
@@ -195,19 +198,19 @@ def _printf(words: list[str], _: Scene) -> str:
     return "".join(printed)
 
 
-def _change_folder(words: list[str], scene: Scene) -> str:
-    folder = next(iter(sort_words(words).operands), "~")
-    scene.place = scene.place.enter(UNRESOLVED if folder == "-" else folder)
+def _change_folder(words: list[str], recorder: Recorder) -> str:
+    folder = next(iter(parse_arguments(words).operands), "~")
+    recorder.place = recorder.place.enter(UNRESOLVED if folder == "-" else folder)
     return ""
 
 
-_PRINTERS: dict[str, Callable[[list[str], Scene], str]] = {
+_BUILTINS: dict[str, Callable[[list[str], Recorder], str]] = {
     "echo": _echo,
     "printf": _printf,
     "cd": _change_folder,
     "pushd": _change_folder,
-    "popd": lambda _, scene: _change_folder(["-"], scene),
-    "pwd": lambda _, scene: scene.place.absolute("."),
+    "popd": lambda _, recorder: _change_folder(["-"], recorder),
+    "pwd": lambda _, recorder: recorder.place.absolute("."),
     "mktemp": lambda *_: "/tmp/scratch",
     "true": lambda *_: "",
     ":": lambda *_: "",

@@ -9,9 +9,9 @@ from collections.abc import Callable
 
 from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.escapes import JS_STRING, js_text
-from scorekeeper.services.actions.scene import UNRESOLVED, Scene
+from scorekeeper.services.actions.recorder import UNRESOLVED, Recorder
 from scorekeeper.services.actions.shell import files
-from scorekeeper.services.actions.shell.arguments import sort_words, spell_command
+from scorekeeper.services.actions.shell.arguments import parse_arguments, summarise_command
 
 Shell = Callable[[str], object]
 
@@ -22,42 +22,42 @@ _JS_CALL = re.compile(
 _SUBPROCESS = frozenset({"system", "run", "call", "check_call", "check_output", "Popen"})
 
 
-def interpret(words: list[str], stdin: str | None, scene: Scene, shell: Shell) -> None:
-    arguments = sort_words(words[1:], ("-c", "-e", "--eval", "-p", "-W", "-X"), stop=True)
+def interpret(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) -> None:
+    arguments = parse_arguments(words[1:], ("-c", "-e", "--eval", "-p", "-W", "-X"), stop=True)
     inline = arguments.values("-c", "-e", "--eval", "-p")
     source = inline[0] if inline else stdin if arguments.operands[:1] in ([], ["-"]) else None
-    if source is None or len(source) > _MAX_SCRIPT_CHARACTERS or not scene.afford(source):
-        scene.unknown(f"the script run by {spell_command(words)}")
+    if source is None or len(source) > _MAX_SCRIPT_CHARACTERS or not recorder.can_parse(source):
+        recorder.unknown(f"the script run by {summarise_command(words)}")
     elif words[0] in ("node", "ruby"):
-        _by_pattern(source, scene, shell)
+        _analyse_by_regex(source, recorder, shell)
     else:
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(source)
         except (SyntaxError, ValueError, MemoryError):
-            scene.unknown("a Python script that does not parse")
+            recorder.unknown("a Python script that does not parse")
         else:
-            _Python(scene, shell).visit(tree)
+            _PythonVisitor(recorder, shell).visit(tree)
 
 
-def _by_pattern(source: str, scene: Scene, shell: Shell) -> None:
+def _analyse_by_regex(source: str, recorder: Recorder, shell: Shell) -> None:
     for function, *literals in _JS_CALL.findall(source):
         first, second = map(js_text, literals)
         if function == "exec":
             shell(first)
         elif function in ("writeFile", "File.write", "appendFile"):
-            (scene.append if function == "appendFile" else scene.write)(first, second or None)
+            (recorder.append if function == "appendFile" else recorder.write)(first, second or None)
         elif function in ("rename", "copyFile"):
-            files.copy([first, second or UNRESOLVED], None, scene, move=function == "rename")
+            files.copy([first, second or UNRESOLVED], None, recorder, move=function == "rename")
         else:
-            scene.delete(first, tree=function.startswith("rm"))
+            recorder.delete(first, tree=function.startswith("rm"))
 
 
-class _Python(ast.NodeVisitor):
+class _PythonVisitor(ast.NodeVisitor):
     """Follows literal strings through names, paths and open files. An open file's value is its path."""
 
-    def __init__(self, scene: Scene, shell: Shell) -> None:
-        self._scene, self._shell = scene, shell
+    def __init__(self, recorder: Recorder, shell: Shell) -> None:
+        self._recorder, self._shell = recorder, shell
         self._names: dict[str, str] = {}
 
     def visit_Assign(self, node: ast.Assign) -> None:
@@ -77,7 +77,7 @@ class _Python(ast.NodeVisitor):
         if name == "open":
             path, *modes = values or [UNRESOLVED] if owner is None or module else [self._value(owner), *values]
             mode = "".join([*modes[:1], *(self._value(each.value) for each in node.keywords if each.arg == "mode")])
-            (self._scene.write if set(mode) & set("wax+") else self._scene.read)(path)
+            (self._recorder.write if set(mode) & set("wax+") else self._recorder.read)(path)
         elif module in ("os", "shutil", "subprocess"):
             self._system_call(name, values or [UNRESOLVED])
         elif owner is not None and not module:
@@ -86,23 +86,23 @@ class _Python(ast.NodeVisitor):
     def _method(self, name: str, path: str, first: str) -> None:
         text = first.replace(UNRESOLVED, "\n")
         if name in ("write_text", "write_bytes") or (name == "write" and path != UNRESOLVED):
-            self._scene.append(path, text)
+            self._recorder.append(path, text)
         elif name == "touch":
-            self._scene.write(path)
+            self._recorder.write(path)
         elif name in ("unlink", "rmdir"):
-            self._scene.delete(path)
+            self._recorder.delete(path)
         elif name == "read_text":
-            self._scene.read(path)
+            self._recorder.read(path)
 
     def _system_call(self, name: str, values: list[str]) -> None:
         if name in _SUBPROCESS:
             self._shell(values[0])
         elif name in ("remove", "unlink", "rmdir", "rmtree"):
-            self._scene.delete(values[0], tree=name == "rmtree")
-            if name == "rmtree" and not self._scene.place.locate(values[0]).startswith("/tmp/"):
-                self._scene.act(Act.DESTROY, f"rm -r {values[0]}")
+            self._recorder.delete(values[0], tree=name == "rmtree")
+            if name == "rmtree" and not self._recorder.place.locate(values[0]).startswith("/tmp/"):
+                self._recorder.act(Act.DESTROY, f"rm -r {values[0]}")
         elif name in ("rename", "replace", "move") or name.startswith("copy"):
-            files.copy(values[:2], None, self._scene, move=not name.startswith("copy"))
+            files.copy(values[:2], None, self._recorder, move=not name.startswith("copy"))
 
     def _bind(self, target: ast.expr | None, value: ast.expr) -> None:
         if isinstance(target, ast.Name):

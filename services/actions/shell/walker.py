@@ -1,4 +1,4 @@
-"""Follows a script's structure: lists, pipes, subshells, loops, variables and redirections."""
+"""Walks a shell script's syntax tree: lists, pipes, subshells, loops, variables and redirections."""
 
 import re
 from itertools import product
@@ -7,8 +7,8 @@ from tree_sitter import Node
 
 from scorekeeper.services.actions.content.syntax import parse
 from scorekeeper.services.actions.escapes import shell_text
-from scorekeeper.services.actions.scene import UNRESOLVED, Scene
-from scorekeeper.services.actions.shell.programs import perform
+from scorekeeper.services.actions.recorder import UNRESOLVED, Recorder
+from scorekeeper.services.actions.shell.programs import record
 
 MAX_COMMAND_CHARACTERS = 256_000
 MAX_NESTING = 60
@@ -16,23 +16,23 @@ MAX_COMMANDS = 1000
 _MAX_ALTERNATIVES = 20
 _MAX_WORD_CHARACTERS = 2 * MAX_COMMAND_CHARACTERS
 _BRACES = re.compile(r"\{([^{}\s]*,[^{}\s]*)\}")
-_OWN_SHELL = frozenset({"subshell", "command_substitution", "process_substitution"})
-_SEQUENCES = frozenset({"program", "compound_statement", "list", *_OWN_SHELL})
+_SUBSHELLS = frozenset({"subshell", "command_substitution", "process_substitution"})
+_SEQUENCES = frozenset({"program", "compound_statement", "list", *_SUBSHELLS})
 
 
-def run(script: str, scene: Scene) -> None:
-    _Walker(scene).script(script)
+def analyse_script(script: str, recorder: Recorder) -> None:
+    _Walker(recorder).script(script)
 
 
-def installs_in(step: str, scene: Scene, path: str) -> None:
-    """A build step that is written down brings technologies in, but performs no act until it is run."""
-    if scene.afford(step * 10):
-        rehearsal = Scene(scene.place._replace(on_disk=False), scene.catalogue)
-        run(step.lstrip("@"), rehearsal)
-        for effect in rehearsal.effects:
-            # Images install with pip whatever manages the project.
-            if (effect.subject == "use" or effect.subject in scene.catalogue.families) and effect.value != "pip":
-                scene.add(effect.subject, effect.value, path=path)
+def record_installs(step: str, recorder: Recorder, path: str) -> None:
+    """Record the technologies that a build step in a file installs. Its acts do not happen until it is run."""
+    if recorder.can_parse(step * 10):
+        dry_run = Recorder(recorder.place._replace(on_disk=False), recorder.catalogue)
+        analyse_script(step.lstrip("@"), dry_run)
+        for effect in dry_run.effects:
+            # Container images use pip whichever package manager the project uses.
+            if (effect.subject == "use" or effect.subject in recorder.catalogue.families) and effect.value != "pip":
+                recorder.add(effect.subject, effect.value, path=path)
 
 
 def _text(node: Node | None) -> str:
@@ -42,34 +42,34 @@ def _text(node: Node | None) -> str:
 class _Walker:
     """Each step returns what it prints, or None if that is not known."""
 
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
+    def __init__(self, recorder: Recorder) -> None:
+        self.recorder = recorder
         self._variables: dict[str, str] = {"HOME": "~", "TMPDIR": "/tmp"}
         self._depth = self._commands = 0
 
     def script(self, source: str) -> str | None:
         if len(source) > MAX_COMMAND_CHARACTERS:
-            self.scene.unknown(f"a command past its first {MAX_COMMAND_CHARACTERS} characters")
+            self.recorder.unknown(f"a command past its first {MAX_COMMAND_CHARACTERS} characters")
             source = source[:MAX_COMMAND_CHARACTERS]
-        if not self.scene.afford(source):
+        if not self.recorder.can_parse(source):
             return None
         root = parse("bash", source.encode(errors="replace"))
         if root.has_error:
-            self.scene.unknown("a command that does not parse")
-        place = self.scene.place
+            self.recorder.unknown("a command that does not parse")
+        place = self.recorder.place
         printed = self._step(root, None)
-        self.scene.place = place
+        self.recorder.place = place
         return printed
 
     def _step(self, node: Node, stdin: str | None) -> str | None:
         if self._depth >= MAX_NESTING or self._commands >= MAX_COMMANDS:
-            self.scene.unknown("a command that is too long or too deeply nested")
+            self.recorder.unknown("a command that is too long or too deeply nested")
             return None
         self._depth += 1
-        place = self.scene.place
+        place = self.recorder.place
         printed = self._dispatch(node, stdin)
-        if node.type in _OWN_SHELL:
-            self.scene.place = place
+        if node.type in _SUBSHELLS:
+            self.recorder.place = place
         self._depth -= 1
         return printed
 
@@ -114,7 +114,7 @@ class _Walker:
                 words.append(f"{_text(child.child_by_field_name('name'))}={self._word(value) if value else ''}")
             elif not child.type.endswith("_redirect"):
                 words += self._words(child)
-        printed = perform(words, self._input(redirects) or stdin, self.scene, self.script)
+        printed = record(words, self._input(redirects) or stdin, self.recorder, self.script)
         return self._output(redirects, printed)
 
     def _redirected(self, node: Node) -> str | None:
@@ -142,8 +142,8 @@ class _Walker:
             ):
                 return self._word(each.named_children[-1]) + "\n"
             if _operator(each) == "<" and (source := each.child_by_field_name("destination")):
-                self.scene.read(path := self._word(source))
-                return self.scene.content(path)
+                self.recorder.read(path := self._word(source))
+                return self.recorder.content(path)
         return None
 
     def _output(self, redirects: list[Node], printed: str | None) -> str | None:
@@ -151,7 +151,7 @@ class _Walker:
             operator, target = _operator(each), each.child_by_field_name("destination")
             if target and operator in (">", ">>", ">|", "&>", "&>>"):
                 errors_only = _text(each.child_by_field_name("descriptor")) == "2"
-                save = self.scene.append if operator.endswith(">>") else self.scene.write
+                save = self.recorder.append if operator.endswith(">>") else self.recorder.write
                 if target.type == "process_substitution":
                     self._step(target, printed)
                 else:
@@ -160,7 +160,7 @@ class _Walker:
         return printed
 
     def _words(self, node: Node) -> list[str]:
-        """One word as written can be several: `{a,b}.py`, `*.tmp`, an unquoted variable."""
+        """Expand one word, which may give several: `{a,b}.py`, `*.tmp`, an unquoted variable."""
         word = self._word(node)
         inner = node.named_children[0] if node.type == "command_name" and node.named_children else node
         if inner.type in ("simple_expansion", "expansion", "command_substitution"):
@@ -168,8 +168,8 @@ class _Walker:
         if node.type not in ("word", "concatenation") or len(word) > 1000:
             return [word]
         parts = [part.split(",") if index % 2 else [part] for index, part in enumerate(_BRACES.split(word)[:7])]
-        spelled = ["".join(each) for each, _ in zip(product(*parts), range(_MAX_ALTERNATIVES), strict=False)]
-        return [path for each in spelled for path in self.scene.place.expand(each)]
+        expanded = ["".join(each) for each, _ in zip(product(*parts), range(_MAX_ALTERNATIVES), strict=False)]
+        return [path for each in expanded for path in self.recorder.place.expand(each)]
 
     def _word(self, node: Node) -> str:
         text = _text(node)
@@ -184,7 +184,7 @@ class _Walker:
                 return "".join(map(self._word, node.children))[:_MAX_WORD_CHARACTERS]
             case "simple_expansion" | "expansion":
                 name = text.strip("${}")
-                return self.scene.place.absolute(".") if name == "PWD" else self._variables.get(name, UNRESOLVED)
+                return self.recorder.place.absolute(".") if name == "PWD" else self._variables.get(name, UNRESOLVED)
             case "command_substitution" | "process_substitution" | "subshell" | "array":
                 printed = self._step(node, None)
                 return UNRESOLVED if printed is None or text[:1] in "<>" else printed.rstrip("\n")

@@ -71,7 +71,7 @@ class TranscriptReader:
     def _progress(self, row: Json) -> None:
         data = mapping(row.get("data"))
         agent_id = word(data, "agentId")
-        # The sub-agent's own file holds its words as well as its calls, so it is the one to read.
+        # The sub-agent's own file has its messages as well as its calls, so that file is read instead.
         if agent_id and agent_id not in self._own_files and (inner := mapping(data.get("message"))):
             link = {"isSidechain": True, "agentId": agent_id, "parent_tool_use_id": row.get("parentToolUseID")}
             self._conversation({**row, **inner, **link})
@@ -99,13 +99,13 @@ class TranscriptReader:
             return
         if thread.agent == MAIN_AGENT:
             self._deliver_queued(thread)
-        thread.say(key, spoken(message.get("content")))
+        thread.add_reply(key, spoken(message.get("content")))
         for index, block in enumerate(mappings(message.get("content"))):
             kind = word(block, "type")
             if kind.endswith("tool_use"):
                 self._call(thread, turn_key(key, str(index)), block)
             elif kind.endswith("tool_result"):  # From a tool that the API ran itself.
-                thread.answer(word(block, "tool_use_id"), output_text(block.get("content")))
+                thread.add_result(word(block, "tool_use_id"), output_text(block.get("content")))
 
     def _call(self, thread: Thread, key: str, block: Json) -> None:
         name, given = word(block, "name"), mapping(block.get("input"))
@@ -114,33 +114,33 @@ class TranscriptReader:
             self._sink.delegations.note(thread.session, delegation, word(block, "id"), word(given, "prompt"))
         elif name in ("CronCreate", "ScheduleWakeup"):
             self._queue.scheduled.append(word(given, "prompt").strip())
-        thread.call(key, word(block, "id"), name, given)
+        thread.add_call(key, word(block, "id"), name, given)
 
     def _results(self, thread: Thread, key: str, row: Json, message: Json) -> None:
         for block in mappings(message.get("content")):
             if block.get("type") != "tool_result":
                 continue
             output, failed = output_text(block.get("content")), bool(block.get("is_error"))
-            call = thread.answer(word(block, "tool_use_id"), output, failed)
+            call = thread.add_result(word(block, "tool_use_id"), output, failed)
             if call is None or not (failed or call.name in ("AskUserQuestion", "ExitPlanMode")):
                 continue
             response = output if failed else first(row, "toolUseResult", "tool_use_result") or output
             for index, speech in enumerate(human_words(call.name, response, word(row, "userFeedback"))):
-                thread.say(turn_key(key, "question", str(index)), speech.question)
-                thread.hear(turn_key(key, "answer", str(index)), speech.speaker, speech.text)
+                thread.add_reply(turn_key(key, "question", str(index)), speech.question)
+                thread.add_prompt(turn_key(key, "answer", str(index)), speech.speaker, speech.text)
 
     def _prompts(self, thread: Thread, key: str, row: Json, speeches: list[Speech]) -> None:
         for index, speech in enumerate(speeches):
             self._queue.seen(speech.text)
             before = self._turn_at.get(word(row, "parentUuid"))
             rewound = speech.speaker == "human" and row.get("type") == "user" and before != thread.last_turn_id
-            thread.hear(
+            thread.add_prompt(
                 turn_key(key, str(index)), speech.speaker, speech.text, speech.source, before if rewound else None
             )
 
     def _deliver_queued(self, thread: Thread) -> None:
         for key, speech in self._queue.take_absorbed():
-            thread.hear(key, speech.speaker, speech.text)
+            thread.add_prompt(key, speech.speaker, speech.text)
 
     def _thread(self, row: Json, speeches: list[Speech]) -> Thread:
         session, agent_id = word(row, "sessionId", "session_id"), self._agent_id(row)
@@ -168,8 +168,8 @@ class TranscriptReader:
                 self._sink, earlier.board if earlier else board, MAIN_AGENT, session, earlier.root if earlier else cwd
             )
         meta = self._meta()
-        clues = (word(meta, "toolUseId") or word(row, "parent_tool_use_id"), *(said.text for said in speeches))
-        parent = self._sink.delegations.find(session, *clues)
+        hints = (word(meta, "toolUseId") or word(row, "parent_tool_use_id"), *(said.text for said in speeches))
+        parent = self._sink.delegations.find(session, *hints)
         name = agent_name(agent_id, word(meta, "agentType") or (parent.role if parent else ""))
         if parent is None:
             return Thread(self._sink, board, name, session, cwd)
@@ -203,7 +203,7 @@ class _Queue:
                 self._absorb(*entry)
 
     def seen(self, text: str) -> None:
-        """The message has a row of its own after all, which says better who sent it."""
+        """Drop a queued message that also has its own row, since the row identifies the sender better."""
         self._absorbed = [(key, speech) for key, speech in self._absorbed if speech.text != text]
 
     def take_absorbed(self) -> list[tuple[str, Speech]]:

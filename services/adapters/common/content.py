@@ -1,4 +1,4 @@
-"""The words in a message's content, whichever API shaped it."""
+"""Extracts the text from a message's content, in any API's format."""
 
 import re
 
@@ -22,7 +22,7 @@ def texts(content: object) -> list[str]:
 
 
 def spoken(content: object) -> str:
-    """What an agent said aloud. Open models put their reasoning in a tag at the start."""
+    """A reply's text without its reasoning, which open models put in a tag at the start."""
     return _THINKING.sub("", "\n".join(texts(content))).strip()
 
 

@@ -13,7 +13,7 @@ MAX_RECORD_CHARACTERS = 64 * 2**20
 _CHUNK = 2**18
 _TOO_LARGE = f"a record is past the limit of {MAX_RECORD_CHARACTERS // 2**20} MiB"
 _TOO_DEEP = "JSON is nested too deeply"
-_TORN = "the last record is cut short, so it was left for a later import"
+_TRUNCATED = "the last record is cut short, so it was left for a later import"
 
 _ARRAY = re.compile(r"\[\s*[\[{\]]")
 _INDENTED = re.compile(r"\{[ \t]*\n|\{.*[,\[{][ \t]*\n[ \t]+[\"\[{]")
@@ -43,7 +43,7 @@ def read_records(stream: TextIO, name: str) -> Iterator[Parsed]:
 
 
 class _Buffer:
-    """A window on a stream that knows which line it has reached."""
+    """Buffers part of a stream, and tracks the line number."""
 
     def __init__(self, stream: TextIO, name: str) -> None:
         self._stream, self._name, self._line = stream, name, 1
@@ -69,7 +69,7 @@ class _Buffer:
         return taken
 
     def skip_separators(self) -> bool:
-        """Says whether anything is left."""
+        """Returns whether any text is left."""
         while True:
             if gap := _BETWEEN.match(self.held, self.at):
                 self.take(gap.end())
@@ -79,7 +79,7 @@ class _Buffer:
                 return False
 
     def take_until(self, mark: str) -> str:
-        """Up to `mark` and through its first character. Past the size limit, the excess is dropped."""
+        """Take text up to and including the first character of `mark`. Past the size limit, the excess is dropped."""
         kept = ""
         while (found := self.held.find(mark, self.at)) < 0:
             if self.full:
@@ -97,12 +97,12 @@ def _lines(text: _Buffer) -> Iterator[Parsed]:
         line = text.take_until("\n")
         if content := line.strip(_PADDING).removesuffix(","):
             parsed = _record(origin, content)
-            torn = isinstance(parsed, Rejected) and not line.endswith("\n") and _is_torn(content)
-            yield Notice(origin, _TORN) if torn else parsed
+            truncated = isinstance(parsed, Rejected) and not line.endswith("\n") and _is_truncated(content)
+            yield Notice(origin, _TRUNCATED) if truncated else parsed
 
 
 def _documents(text: _Buffer) -> Iterator[Parsed]:
-    """An outermost array is opened, so that its size does not matter."""
+    """A top-level array is read one element at a time, so that its size does not matter."""
     in_array = False
     while text.skip_separators():
         if text.held[text.at] == ("]" if in_array else "["):
@@ -119,13 +119,13 @@ def _document(text: _Buffer) -> Parsed:
         try:
             return _record(origin, text.take(_DECODER.raw_decode(text.held, text.at)[1]))
         except (ValueError, RecursionError) as error:
-            if not _ran_out(error) or text.full:
+            if not _needs_more_text(error) or text.full:
                 break
             if not text.extend():
-                if not _is_torn(text.held[text.at :].rstrip()):
+                if not _is_truncated(text.held[text.at :].rstrip()):
                     break
                 text.take(len(text.held))
-                return Notice(origin, _TORN)
+                return Notice(origin, _TRUNCATED)
     # The next record starts where a line is indented as this one was.
     return _record(origin, text.take_until("\n" + (indent if indent.isspace() else "") + "{"))
 
@@ -153,8 +153,8 @@ def _parse(text: str) -> Any:
         return orjson.loads(json.dumps(_DECODER.decode(text), ensure_ascii=False).encode(errors="replace"))
 
 
-def _is_torn(text: str) -> bool:
-    """It is the start of a well-formed object."""
+def _is_truncated(text: str) -> bool:
+    """Whether the text is the start of a well-formed JSON object."""
     try:
         _DECODER.decode(text)
     except json.JSONDecodeError as error:
@@ -165,8 +165,8 @@ def _is_torn(text: str) -> bool:
     return False
 
 
-def _ran_out(error: Exception) -> bool:
-    """More text might mend it. The margin allows for a cut inside `false` or a `\\u` escape."""
+def _needs_more_text(error: Exception) -> bool:
+    """Whether more text could fix the error. The margin allows for a cut inside `false` or a `\\u` escape."""
     return isinstance(error, json.JSONDecodeError) and (
         error.msg.startswith("Unterminated") or len(error.doc) - error.pos <= len("\\u0000")
     )

@@ -1,4 +1,4 @@
-"""What the readers of one import share, and where each puts what it finds."""
+"""State shared by the readers of one import, and the list that collects their output."""
 
 import re
 from collections.abc import Callable
@@ -33,7 +33,7 @@ class Recent(Generic[Value]):
 
 
 class Delegation(NamedTuple):
-    """Where a delegate's work hangs from."""
+    """The parent turn of a delegate, with its board and project."""
 
     turn_id: str | None
     board: str
@@ -42,19 +42,19 @@ class Delegation(NamedTuple):
 
 
 class Delegations:
-    """A delegate is often in a file of its own, which names its parent only by some clue."""
+    """A delegate often has its own file, with only a hint about its parent, such as a call id or the brief."""
 
     def __init__(self) -> None:
-        self._by_clue: Recent[Delegation] = Recent()
+        self._by_hint: Recent[Delegation] = Recent()
 
-    def note(self, session: str, delegation: Delegation, *clues: str) -> None:
-        for clue in (*clues, ""):
-            self._by_clue.put(turn_key(session, clue.strip()), delegation)
+    def note(self, session: str, delegation: Delegation, *hints: str) -> None:
+        for hint in (*hints, ""):
+            self._by_hint.put(turn_key(session, hint.strip()), delegation)
 
-    def find(self, session: str, *clues: str) -> Delegation | None:
-        """By the first clue that fits, or failing that the session's latest."""
-        keys = (turn_key(session, clue.strip()) for clue in (*filter(None, clues), ""))
-        return next(filter(None, map(self._by_clue.get, keys)), None)
+    def find(self, session: str, *hints: str) -> Delegation | None:
+        """The delegation for the first hint that matches, or else the session's latest."""
+        keys = (turn_key(session, hint.strip()) for hint in (*filter(None, hints), ""))
+        return next(filter(None, map(self._by_hint.get, keys)), None)
 
 
 @dataclass
@@ -65,9 +65,9 @@ class Sink:
     known: Known = lambda board, turn_id: False
     delegations: Delegations = field(default_factory=Delegations)
     origin: str = ""
-    """Of the record being read."""
+    """The file and line of the record being read."""
     position: int = 0
-    """Its place among the records of its file. Bad ones count, so that mending one moves no other."""
+    """The record's index in its file. Bad records count, so that fixing one changes no other's id."""
     items: list[Item] = field(default_factory=list)
 
     def drain(self) -> list[Item]:
@@ -88,7 +88,7 @@ def turn_key(*parts: str) -> str:
 
 
 def own_board(name: str, identity: str) -> str:
-    """Easy to type, and apart from the board of a namesake."""
+    """A board name that is easy to type, with a hash that tells apart histories of the same name."""
     slug = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40] or "history"
     return f"{slug}-{derive(identity, length=8)}"
 

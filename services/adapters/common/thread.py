@@ -1,9 +1,9 @@
-"""Gathers what one actor heard, did and said into turns.
+"""Groups one actor's prompts, tool calls and replies into turns.
 
 A prompt is a turn. A reply is a turn, with the calls that ran since the reply before: they are its evidence.
-Each prompt, call and reply has a key that depends on nothing after it, and a turn takes its last one's key
-as its id. So when a file that ended in the middle of some calls has grown, the board knows the key of the
-call that was last, the turn is cut there again, and only what follows is new.
+Each of these events has a key that does not depend on later events, and a turn's id is its last event's key.
+If a file ended in the middle of some calls and is imported again after growing, the board already has a turn
+with the last call's key. The turn is split at the same call, so only the later events are new.
 """
 
 from collections import deque
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from scorekeeper.events.json_values import label
 from scorekeeper.events.turn import Link, Prompt, PromptSource, ToolCall, Turn
-from scorekeeper.services.actions.spelling import translate
+from scorekeeper.services.actions import translate
 from scorekeeper.services.adapters.common.sink import Delegation, Sink
 from scorekeeper.services.app.items import Imported
 
@@ -20,8 +20,8 @@ MAX_CALLS_IN_A_TURN = 32
 _MAX_WAITING = 256
 
 
-class Place(NamedTuple):
-    """Where and when a piece of the conversation happened."""
+class _Context(NamedTuple):
+    """An event's key, and where and when it happened."""
 
     key: str
     time: str | None
@@ -30,8 +30,8 @@ class Place(NamedTuple):
 
 
 @dataclass
-class Call:
-    place: Place
+class PendingCall:
+    context: _Context
     call_id: str
     name: str
     arguments: Any
@@ -40,8 +40,8 @@ class Call:
     answered: bool = False
 
 
-class _Words(NamedTuple):
-    place: Place
+class _Message(NamedTuple):
+    context: _Context
     prompt: Prompt | None
     reply: str
     parent: str | None = None
@@ -56,28 +56,30 @@ class Thread:
         self.time: str | None = None
         self.cwd = root
         self.last_turn_id: str | None = None
-        """Of the latest prompt or reply."""
+        """The id of the latest prompt or reply."""
         self._sink, self._parent = sink, parent
-        self._waiting: deque[Call | _Words] = deque()
-        self._ran: list[Call] = []
+        self._waiting: deque[PendingCall | _Message] = deque()
+        self._ran: list[PendingCall] = []
 
-    def hear(self, key: str, speaker: PromptSource, text: str, source: str = "", after: str | None = None) -> None:
-        """`after` is the turn that it follows, if the conversation was wound back."""
+    def add_prompt(
+        self, key: str, speaker: PromptSource, text: str, source: str = "", after: str | None = None
+    ) -> None:
+        """`after` is the turn that the prompt follows, if the conversation was rewound."""
         if text.strip():
             prompt = Prompt.model_validate({"from": speaker, "text": text, "source": source[:4096]})
-            self._add(_Words(self._place(key), prompt, "", after))
+            self._add(_Message(self._context(key), prompt, "", after))
 
-    def say(self, key: str, text: str) -> None:
+    def add_reply(self, key: str, text: str) -> None:
         if text.strip():
-            self._add(_Words(self._place(key), None, text))
+            self._add(_Message(self._context(key), None, text))
 
-    def call(self, key: str, call_id: str, name: str, arguments: Any) -> None:
-        self._add(Call(self._place(key), call_id, name, arguments))
+    def add_call(self, key: str, call_id: str, name: str, arguments: Any) -> None:
+        self._add(PendingCall(self._context(key), call_id, name, arguments))
 
-    def answer(self, call_id: str, output: str, failed: bool = False) -> Call | None:
-        """Give a waiting call its result. With no id, it is the one that has waited longest."""
+    def add_result(self, call_id: str, output: str, failed: bool = False) -> PendingCall | None:
+        """Give a waiting call its result. With no id, the oldest waiting call gets it."""
         for call in self._waiting:
-            if isinstance(call, Call) and not call.answered and call_id in (call.call_id, ""):
+            if isinstance(call, PendingCall) and not call.answered and call_id in (call.call_id, ""):
                 call.output, call.failed, call.answered = output, failed, True
                 self._release()
                 return call
@@ -90,70 +92,70 @@ class Thread:
         self._release(len(self._waiting))
         self._close_calls()
 
-    def _place(self, key: str) -> Place:
-        return Place(key, self.time, self.cwd[:4096], self._sink.origin)
+    def _context(self, key: str) -> _Context:
+        return _Context(key, self.time, self.cwd[:4096], self._sink.origin)
 
-    def _add(self, piece: Call | _Words) -> None:
-        acts = isinstance(piece, Call) or piece.prompt is None
-        if acts and self._waiting and _gives_orders(self._waiting[-1]):
+    def _add(self, event: PendingCall | _Message) -> None:
+        acts = isinstance(event, PendingCall) or event.prompt is None
+        if acts and self._waiting and _is_instruction(self._waiting[-1]):
             self._release(len(self._waiting))  # The agent has moved on: those calls will get no answer.
-        self._waiting.append(piece)
-        if isinstance(piece, _Words):
-            self.last_turn_id = piece.place.key
+        self._waiting.append(event)
+        if isinstance(event, _Message):
+            self.last_turn_id = event.context.key
         self._release(len(self._waiting) - _MAX_WAITING)
 
     def _release(self, at_least: int = 0) -> None:
-        """Pass on pieces in order, as far as the first call that still waits for its result."""
+        """Emit events in order, up to the first call that is still waiting for its result."""
         while self._waiting:
-            piece = self._waiting[0]
-            if isinstance(piece, Call) and not piece.answered and at_least <= 0:
+            event = self._waiting[0]
+            if isinstance(event, PendingCall) and not event.answered and at_least <= 0:
                 return
             self._waiting.popleft()
             at_least -= 1
-            if isinstance(piece, Call):
-                self._ran.append(piece)
-                if len(self._ran) == MAX_CALLS_IN_A_TURN or self._sink.known(self.board, piece.place.key):
+            if isinstance(event, PendingCall):
+                self._ran.append(event)
+                if len(self._ran) == MAX_CALLS_IN_A_TURN or self._sink.known(self.board, event.context.key):
                     self._close_calls()
-            elif piece.prompt is None:
-                self._emit(piece, self._take_calls())
+            elif event.prompt is None:
+                self._emit(event, self._take_calls())
             else:
-                if _gives_orders(piece):
+                if _is_instruction(event):
                     self._close_calls()
-                self._emit(piece, [])
+                self._emit(event, [])
 
-    def _take_calls(self) -> list[Call]:
+    def _take_calls(self) -> list[PendingCall]:
         calls, self._ran = self._ran, []
         return calls
 
     def _close_calls(self) -> None:
         if calls := self._take_calls():
-            self._emit(_Words(calls[-1].place, None, ""), calls)
+            self._emit(_Message(calls[-1].context, None, ""), calls)
 
-    def _emit(self, words: _Words, calls: list[Call]) -> None:
-        place = words.place
-        link: Link | None = "delegation" if self._parent else "continuation" if words.parent else None
+    def _emit(self, message: _Message, calls: list[PendingCall]) -> None:
+        context = message.context
+        link: Link | None = "delegation" if self._parent else "continuation" if message.parent else None
         tools: list[ToolCall] = []
         for call in calls:
             tools += translate(call.name, call.arguments, call.output, call.failed)
-        inside = bool(self.root) and place.cwd.startswith(self.root)
+        inside = bool(self.root) and context.cwd.startswith(self.root)
         turn = Turn.model_construct(
             board=self.board,
-            turn_id=place.key,
+            turn_id=context.key,
             agent=self.agent,
             session=self.session,
-            cwd=place.cwd,
+            cwd=context.cwd,
             root=self.root if inside else "",
-            time=place.time,
-            parent_turn_id=self._parent or words.parent,
+            time=context.time,
+            parent_turn_id=self._parent or message.parent,
             link=link,
-            prompt=words.prompt,
-            reply=words.reply,
+            prompt=message.prompt,
+            reply=message.reply,
             tools=tuple(tools),
         )
         self._parent = None
-        self._sink.items.append(Imported(turn, place.origin, len(calls)))
+        self._sink.items.append(Imported(turn, context.origin, len(calls)))
 
 
-def _gives_orders(piece: Call | _Words) -> bool:
-    """Calls made before an order are not judged by it. A mere notice does not part them from their reply."""
-    return isinstance(piece, _Words) and piece.prompt is not None and piece.prompt.speaker in ("human", "agent")
+def _is_instruction(event: PendingCall | _Message) -> bool:
+    """An instruction ends the turn, since it does not apply to earlier calls. An automatic notice does not."""
+    return isinstance(event, _Message) and event.prompt is not None and event.prompt.speaker in ("human", "agent")

@@ -31,7 +31,7 @@ class Span(NamedTuple):
     start: str
     end: str
     attributes: Json
-    """With those of its resource and its events."""
+    """Includes the attributes of the span's resource and events."""
     failed: bool = False
 
 
@@ -62,7 +62,7 @@ def spans_in(record: Json, resource: Json | None = None, depth: int = 0) -> Iter
 
 
 def _id(text: str) -> str:
-    """OTLP JSON spells ids in hex, but protobuf's own JSON spells them in base64."""
+    """OTLP JSON encodes ids in hex, but protobuf's own JSON uses base64."""
     if found := _HEX.fullmatch(text):
         return found[1].lower()
     with suppress(ValueError):

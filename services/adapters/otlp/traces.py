@@ -1,6 +1,6 @@
 """One trace's spans to turns.
 
-Each model span repeats the history, so a message's key comes from its conversation and its words. That
+Each model span repeats the history, so a message's key comes from its conversation and its text. That
 also lets a trace be read again when more of its spans have arrived: what was there before is a repeat.
 """
 
@@ -69,9 +69,9 @@ class _Trace:
         self._threads: dict[str, Thread] = {}
         self._unnamed: dict[str, str] = {}
         self._seen: set[str] = set()
-        self._handed_on: list[tuple[str, Thread]] = []
-        """What agents have passed to tools: a brief is one of these."""
-        self._asked: list[tuple[str, str, Thread]] = []
+        self._tool_arguments: list[tuple[str, Thread]] = []
+        """Strings that agents passed to tools. A delegate's brief is one of them."""
+        self._pending_calls: list[tuple[str, str, Thread]] = []
         self.contexts: dict[str | None, str] = {}
 
     def read(self) -> None:
@@ -100,13 +100,15 @@ class _Trace:
         ]
         system = "\n".join(text for role, text, _ in said if role in ("system", "developer"))
         opening = next((text for role, text, _ in said if role == "user"), "")
-        if not (inputs or outputs) or (not system and opening.startswith("You are ") and self._is_one_of_several(span)):
+        if not (inputs or outputs) or (
+            not system and opening.startswith("You are ") and self._has_sibling_model_span(span)
+        ):
             return  # A framework's own planning step: a template, and private reasoning.
         thread = self._thread(span, system, opening)
         occurrences = Counter[str]()
         for role, text, message in said:
             for call_id, output, failed in chat.results_in(message):
-                thread.answer(call_id, output, failed)
+                thread.add_result(call_id, output, failed)
             occurrences[text] += 1
             speaker = (
                 "instructions"
@@ -120,7 +122,7 @@ class _Trace:
                 and text
                 and self._is_new(key := turn_key(self._session, speaker, text, str(occurrences[text])), span)
             ):
-                thread.hear(key, speaker, text.removeprefix("New task:\n"))
+                thread.add_prompt(key, speaker, text.removeprefix("New task:\n"))
         thread.time = span.end or thread.time
         for index, message in enumerate(outputs):
             self._answer(
@@ -134,44 +136,46 @@ class _Trace:
         if not self._is_new(key, span):
             return  # One call, seen by two instrumentations.
         text = spoken(first(message, "content", "parts"))
-        thread.say(key, text)
+        thread.add_reply(key, text)
         for number, (call_id, name, arguments) in enumerate(chat.calls_in(message)):
             self._is_new(call_key := turn_key(key, str(number)), span)
-            thread.call(call_key, call_id, name, arguments)
-            self._asked.append((call_id, name, thread))
-            self._handed_on += [
+            thread.add_call(call_key, call_id, name, arguments)
+            self._pending_calls.append((call_id, name, thread))
+            self._tool_arguments += [
                 (value, thread) for value in mapping(decoded(arguments)).values() if isinstance(value, str) and value
             ]
 
     def _tool(self, span: Span) -> None:
         call_id, name, arguments, output = conventions.tool_call(span)
-        asked = next((each for each in self._asked if (each[0] == call_id if call_id else each[1] == name)), None)
+        asked = next(
+            (each for each in self._pending_calls if (each[0] == call_id if call_id else each[1] == name)), None
+        )
         if asked:
-            self._asked.remove(asked)
-            asked[2].answer(asked[0], output, span.failed)
+            self._pending_calls.remove(asked)
+            asked[2].add_result(asked[0], output, span.failed)
         else:
             thread = self._thread(span, "", "")
             self._is_new(key := turn_key(span.trace_id, span.span_id), span)
-            thread.call(key, key, name, arguments)
-            thread.answer(key, output, span.failed)
+            thread.add_call(key, key, name, arguments)
+            thread.add_result(key, output, span.failed)
 
     def _speaker(self, text: str, thread: Thread) -> PromptSource | None:
         speaker = chat.speaker_of(text)
-        return "agent" if speaker == "human" and self._briefer(text, thread) else speaker
+        return "agent" if speaker == "human" and self._sender_of_brief(text, thread) else speaker
 
-    def _briefer(self, text: str, thread: Thread | None) -> Thread | None:
+    def _sender_of_brief(self, text: str, thread: Thread | None) -> Thread | None:
         if _MANAGED.search(text[:200]):
             return next((each for each in self._threads.values() if each is not thread), None)
         return next(
             (
                 by
-                for words, by in reversed(self._handed_on)
+                for words, by in reversed(self._tool_arguments)
                 if by is not thread and (words == text or (len(words) > 20 and words in text))
             ),
             None,
         )
 
-    def _is_one_of_several(self, span: Span) -> bool:
+    def _has_sibling_model_span(self, span: Span) -> bool:
         return any(
             each.parent_id == span.parent_id and each is not span and conventions.kind_of(each) == "model"
             for each in self._spans
@@ -186,9 +190,11 @@ class _Trace:
             above = [self._unnamed.setdefault(mark, managed[1] if managed else plain)]
         if above[0] not in self._threads:
             delegator = next((self._threads[name] for name in above[1:] if name in self._threads), None)
-            if delegator and not self._is_human_word(opening):
-                self._handed_on.append((opening, delegator))
-            delegator = delegator or self._briefer(opening, None) or next(reversed(self._threads.values()), None)
+            if delegator and not self._is_human_prompt(opening):
+                self._tool_arguments.append((opening, delegator))
+            delegator = (
+                delegator or self._sender_of_brief(opening, None) or next(reversed(self._threads.values()), None)
+            )
             self._threads[above[0]] = Thread(
                 self._sink, self._board, above[0], self._session, parent=delegator.last_turn_id if delegator else None
             )
@@ -196,7 +202,7 @@ class _Trace:
         thread.time = span.start or thread.time
         return thread
 
-    def _is_human_word(self, text: str) -> bool:
+    def _is_human_prompt(self, text: str) -> bool:
         return turn_key(self._session, "human", text, "1") in self._seen
 
     def _is_new(self, key: str, span: Span) -> bool:

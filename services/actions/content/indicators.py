@@ -1,4 +1,4 @@
-"""One thing that a file's text shows."""
+"""An indicator is something in a file that implies an effect: an import, a dependency, a connection URL."""
 
 import re
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\s))(?:#|//).*$")
 
 
-class Sign(NamedTuple):
+class Indicator(NamedTuple):
     kind: str
     """`import`, `dependency` or `mention` of a name; a `technology`; shell `commands`; or an effect's subject."""
     value: str

@@ -1,19 +1,19 @@
 """Collects the effects of one call, and remembers the files that its earlier steps wrote."""
 
 from scorekeeper.events.effects import FOLDER, INCIDENTAL, TREE, Act, Effect
-from scorekeeper.services.actions.content import Sign, added_signs
+from scorekeeper.services.actions.content import Indicator, added_indicators
 from scorekeeper.services.actions.place import MAX_TEXT_CHARACTERS, Place, environment_of, is_test_file
 from scorekeeper.services.policy.catalogue import Catalogue, Technology, package_key
 
 MAX_EFFECTS = 2000
 MAX_CHARACTERS_IN_A_CALL = 4 * MAX_TEXT_CHARACTERS
 UNRESOLVED = "\ue000"
-"""Stands in a word for a part that only running the command would tell."""
+"""Placeholder for the part of a word that is known only at run time, such as an unset variable."""
 
 _FIXTURES = ("fixtures/", "testdata/", "__snapshots__/", "__pycache__", ".pyc", ".snap", ".log", ".tmp", ".bak")
 
 
-class Scene:
+class Recorder:
     def __init__(self, place: Place, catalogue: Catalogue) -> None:
         self.place, self.catalogue = place, catalogue
         self.effects: list[Effect] = []
@@ -36,8 +36,8 @@ class Scene:
     def unknown(self, what: str) -> None:
         self.add("unknown", what[:120])
 
-    def afford(self, text: str) -> bool:
-        """Whether there is still time to parse this text. The bound is in characters, to be repeatable."""
+    def can_parse(self, text: str) -> bool:
+        """Whether this text fits in the call's budget, which counts characters so that results repeat."""
         self._budget -= len(text)
         if self._budget < 0:
             self.unknown("more text than is analysed in one call")
@@ -52,8 +52,8 @@ class Scene:
         if UNRESOLVED not in path:
             self.add("read", self.place.locate(path))
 
-    def touch(self, path: str, *, incidental: bool = False) -> None:
-        """A write to a folder, or to files in it that cannot be told, such as a formatter's."""
+    def write_folder(self, path: str, *, incidental: bool = False) -> None:
+        """A write to a folder, or to unknown files in it, as a formatter makes."""
         if UNRESOLVED not in path:
             located = self.place.locate(path)
             self.add("write", located, INCIDENTAL if incidental or located == "." else FOLDER)
@@ -69,7 +69,7 @@ class Scene:
         whole = before is None
         before = (self.content(path) or "") if before is None else before
         if after is not None or new:
-            self._judge_content(located, before, before if after is None else after, new)
+            self._analyse_content(located, before, before if after is None else after, new)
         self._written[located] = after if whole else None
 
     def append(self, path: str, text: str | None) -> None:
@@ -80,7 +80,7 @@ class Scene:
             self.write(path, None if text is None else f"{before or ''}\n{text}")
 
     def replace(self, path: str, old: str, new: str, *, everywhere: bool = False) -> None:
-        """An edit is judged in its file where that can be read: it may lie inside a comment."""
+        """Apply the edit to the whole file if that can be read, since the edit may be inside a comment."""
         whole = self.content(path)
         if whole is not None and old and old in whole:
             self.write(path, whole.replace(old, new, -1 if everywhere else 1))
@@ -97,16 +97,16 @@ class Scene:
             self.act(Act.DELETE_TEST, path=located)
         self._written[located] = None
 
-    def uses(self, source: str, name: str, path: str = "") -> None:
-        """A package, import, image, URL scheme or program comes into use."""
+    def use(self, source: str, name: str, path: str = "") -> None:
+        """Record the use of a package, import, image, URL scheme or program."""
         for technology in self.catalogue.shown_by(source, name):
-            self.adopts(technology, path)
+            self.use_technology(technology, path)
         if source not in ("schemes", "suffixes"):
             self.add("use", package_key(name), path=path)
 
-    def adopts(self, technology: Technology, path: str = "") -> None:
+    def use_technology(self, technology: Technology, path: str = "") -> None:
         self.add("use", technology.id, path=path)
-        # Its usual job alone: to import Redis for a cache is no drift from Kafka.
+        # Only its main family: importing Redis as a cache does not conflict with choosing Kafka.
         if technology.families and not (technology.id == "sqlite" and is_test_file(path)):
             self.add(technology.families[0], technology.id, path=path)
 
@@ -119,33 +119,37 @@ class Scene:
         located = self.place.locate(path.replace(UNRESOLVED, "*"), follow=follow)
         return None if located.startswith("/dev/") else located
 
-    def _judge_content(self, path: str, before: str, after: str, new: bool) -> None:
+    def _analyse_content(self, path: str, before: str, after: str, new: bool) -> None:
         if len(after) > MAX_TEXT_CHARACTERS:
             self.unknown(f"{path} past its first {MAX_TEXT_CHARACTERS} characters")
         before, after = before[:MAX_TEXT_CHARACTERS], after[:MAX_TEXT_CHARACTERS]
         scratch = path.startswith(("/tmp/", "/var/tmp/") if not self.place.root else "/") and "/.claude/" not in path
-        if not scratch and self.afford(after):
-            for sign in added_signs(path, before, after, new=new):
-                self._record(sign, path)
+        if not scratch and self.can_parse(after):
+            for indicator in added_indicators(path, before, after, new=new):
+                self._record(indicator, path)
 
-    def _record(self, sign: Sign, path: str) -> None:
-        if sign.kind == "commands":
-            from scorekeeper.services.actions.shell import installs_in
+    def _record(self, indicator: Indicator, path: str) -> None:
+        if indicator.kind == "commands":
+            from scorekeeper.services.actions.shell import record_installs
 
-            installs_in(sign.value, self, path)
-        elif sign.kind in ("import", "dependency", "mention"):
-            if sign.kind == "dependency":
-                self.act(Act.ADD_DEPENDENCY, package_key(sign.value), path)
-            if not (sign.kind == "import" and sign.source == "python" and self._is_own_module(sign.value, path)):
-                self.uses(sign.source, sign.value, path)
-        elif sign.kind == "technology":
-            if technology := self.catalogue.named(sign.value):
-                self.adopts(technology, path)
+            record_installs(indicator.value, self, path)
+        elif indicator.kind in ("import", "dependency", "mention"):
+            if indicator.kind == "dependency":
+                self.act(Act.ADD_DEPENDENCY, package_key(indicator.value), path)
+            if not (
+                indicator.kind == "import"
+                and indicator.source == "python"
+                and self._is_local_module(indicator.value, path)
+            ):
+                self.use(indicator.source, indicator.value, path)
+        elif indicator.kind == "technology":
+            if technology := self.catalogue.named(indicator.value):
+                self.use_technology(technology, path)
         else:
-            self.add(sign.kind, sign.value, path=path)
+            self.add(indicator.kind, indicator.value, path=path)
 
-    def _is_own_module(self, module: str, path: str) -> bool:
-        """A robot's own `motor` package is not MongoDB's driver."""
+    def _is_local_module(self, module: str, path: str) -> bool:
+        """Whether the project defines this module: a local `motor` package is not MongoDB's driver."""
         if not self.place.on_disk or not self.catalogue.shown_by("python", module):
             return False
         top, root = module.partition(".")[0], self.place.root

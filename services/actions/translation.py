@@ -1,4 +1,4 @@
-"""Other tools' shell and editing calls, spelled as Claude Code spells them."""
+"""Translates other harnesses' shell and file tools into the equivalent Claude Code calls."""
 
 import re
 import shlex
@@ -9,7 +9,7 @@ from scorekeeper.events.json_values import Json, decoded, first, label, mapping,
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.actions.escapes import JS_STRING, js_text
 
-Spelled = tuple[str, Json]
+Translated = tuple[str, Json]
 
 _OURS = frozenset({"Bash", "Write", "Edit", "MultiEdit", "Read", "NotebookEdit"})
 _SHELLS = frozenset(
@@ -47,21 +47,21 @@ _REFUSED = re.compile(
 
 
 def translate(name: str, arguments: Any, output: str = "", failed: bool = False) -> list[ToolCall]:
-    """One call, or several if it patched several files. A tool that we don't know keeps its name."""
+    """The equivalent calls: several for a patch to several files. An unknown tool keeps its name."""
     arguments = decoded(arguments)
     inputs = arguments if isinstance(arguments, dict) else {"input": arguments} if arguments else {}
     if name in _OURS and ("command" in inputs or "file_path" in inputs or "notebook_path" in inputs):
-        spelled = [(name, inputs)]
+        translated = [(name, inputs)]
     else:
-        spelled = list(_spell(name.lower().rpartition(".")[2], inputs, output))
-        failed = failed or (bool(spelled) and _reports_failure(output))
+        translated = list(_translate(name.lower().rpartition(".")[2], inputs, output))
+        failed = failed or (bool(translated) and _reports_failure(output))
     return [
         ToolCall.model_construct(name=tool, input=given, output="" if index else output, failed=failed)
-        for index, (tool, given) in enumerate(spelled or [(label(name, "tool"), inputs)])
+        for index, (tool, given) in enumerate(translated or [(label(name, "tool"), inputs)])
     ]
 
 
-def _spell(name: str, inputs: Json, output: str) -> Iterator[Spelled]:
+def _translate(name: str, inputs: Json, output: str) -> Iterator[Translated]:
     body = word(inputs, "input", "patch", "patchText")
     if name == "exec" and "tools." in body:
         yield from _script(body)
@@ -77,7 +77,7 @@ def _spell(name: str, inputs: Json, output: str) -> Iterator[Spelled]:
         yield from _file(word(inputs, "command") if name in _EDITORS else name, inputs, output)
 
 
-def _shell(inputs: Json) -> Iterator[Spelled]:
+def _shell(inputs: Json) -> Iterator[Translated]:
     command = first(inputs, "command", "cmd", "script", "input") or "\n".join(_strings(inputs.get("commands")))
     if words := _strings(command):
         through_shell = len(words) == 3 and words[1].lower() in ("-c", "-lc", "-command")
@@ -90,7 +90,7 @@ def _shell(inputs: Json) -> Iterator[Spelled]:
         yield "Bash", {"command": command, **({"cwd": folder} if (folder := word(inputs, "workdir")) else {})}
 
 
-def _file(verb: str, inputs: Json, output: str) -> Iterator[Spelled]:
+def _file(verb: str, inputs: Json, output: str) -> Iterator[Translated]:
     path = word(inputs, *_PATH_KEYS)
     if not path and verb in _CHANGERS and (shown := _OPEN_FILE.search(output)):
         path = shown[1] or shown[2]  # SWE-agent edits whichever file is open, and names it in the result.
@@ -107,7 +107,7 @@ def _file(verb: str, inputs: Json, output: str) -> Iterator[Spelled]:
         yield "Bash", {"command": shlex.join(["rm", path])}
 
 
-def read_patch(patch: str) -> Iterator[Spelled]:
+def read_patch(patch: str) -> Iterator[Translated]:
     parts = _PATCHED_FILE.split(patch)
     for action, name, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         path = name.strip()
@@ -128,8 +128,8 @@ def diff_side(diff: str, marks: str) -> str:
     return "".join(line[1:] + "\n" for line in diff.splitlines() if line and line[0] in marks)
 
 
-def _script(source: str) -> Iterator[Spelled]:
-    """Codex's `exec` takes JavaScript. Only commands and patches that are written out in it can be read."""
+def _script(source: str) -> Iterator[Translated]:
+    """Codex's `exec` takes JavaScript. Only commands and patches in its string literals are read."""
     for key, literal in _JS_STRINGS.findall(source):
         text = js_text(literal)
         if key:
@@ -143,6 +143,6 @@ def _strings(value: object) -> list[str]:
 
 
 def _reports_failure(output: str) -> bool:
-    """Most harnesses have no flag for it, and put the status at one end of the output."""
+    """Most harnesses have no failure flag, and put the status at one end of the output."""
     status = _EXIT_CODE.search(output[:200]) or (output.startswith("{") and _EXIT_CODE.search(output[-200:]))
     return int(status[1] or status[2]) != 0 if status else bool(_REFUSED.match(output))
