@@ -8,15 +8,10 @@ from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.actions import shell
 from scorekeeper.services.actions.place import Place
 from scorekeeper.services.actions.recorder import Recorder
-from scorekeeper.services.actions.translation import translate
+from scorekeeper.services.actions.translation import TOOLS_WITHOUT_EFFECTS, translate
 from scorekeeper.services.policy.catalogue import Catalogue
 
 Inputs = Mapping[str, Any]
-
-_HARMLESS = frozenset(
-    {"Agent", "Task", "AskUserQuestion", "ExitPlanMode", "EnterPlanMode", "Glob", "LS", "WebFetch", "WebSearch"}
-    | {"TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "TaskOutput", "ToolSearch", "Skill", "SendMessage"}
-)
 
 
 def analyse(call: ToolCall, place: Place, catalogue: Catalogue) -> list[Effect]:
@@ -28,7 +23,7 @@ def analyse(call: ToolCall, place: Place, catalogue: Catalogue) -> list[Effect]:
                 handler(each.input, recorder, call.output)
             except (RecursionError, OSError, ValueError):  # Too deep, or a path that the system refuses.
                 recorder.unknown(f"a {each.name} call that could not be followed")
-        elif each.name not in _HARMLESS:
+        elif each.name not in TOOLS_WITHOUT_EFFECTS:
             recorder.unknown(f"the tool {each.name}")
     return recorder.effects
 

@@ -2,7 +2,9 @@
 
 import re
 import shlex
+import tomllib
 from collections.abc import Iterator
+from importlib import resources
 from typing import Any
 
 from scorekeeper.events.json_values import Json, decoded, first, label, mapping, string, word
@@ -11,24 +13,10 @@ from scorekeeper.services.actions.escapes import JS_STRING, js_text
 
 Translated = tuple[str, Json]
 
-_OURS = frozenset({"Bash", "Write", "Edit", "MultiEdit", "Read", "NotebookEdit"})
-_SHELLS = frozenset(
-    {"bash", "shell", "sh", "run", "terminal", "exec", "execute", "exec_command", "shell_command", "local_shell"}
-    | {"execute_bash", "execute_command", "run_command", "run_shell", "run_shell_command", "run_terminal_cmd"}
-    | {"run_in_terminal", "run_terminal_command", "run_bash", "execute_shell", "bash_tool"}
-)
-_EDITORS = frozenset({"str_replace_editor", "str_replace_based_edit_tool", "file_editor", "text_editor"})
-_WRITERS = frozenset({"write", "write_file", "write_to_file", "create", "create_file", "save_file", "file_write"})
-_CHANGERS = frozenset(
-    {"edit", "edit_file", "insert", "replace", "str_replace", "replace_in_file", "search_replace", "undo_edit"}
-    | {"replace_string_in_file", "update_file"}
-)
-_READERS = frozenset({"read", "read_file", "view", "view_file", "open", "open_file", "file_read"})
-_REMOVERS = frozenset({"delete_file", "remove_file"})
-
-_PATH_KEYS = ("file_path", "path", "filePath", "filepath", "filename", "file_name", "target_file", "absolute_path")
-_NEW_KEYS = ("new_string", "new_str", "newString", "replacement_text", "insert_text", "replace", "code_edit")
-_TEXT_KEYS = ("content", "file_text", "contents", "text", "diff")
+_NAMES = tomllib.loads(resources.files(__package__).joinpath("tool_names.toml").read_text(encoding="utf-8"))
+_TOOLS, _ARGUMENTS = _NAMES["tools"], _NAMES["arguments"]
+_NATIVE = frozenset(_NAMES["claude_code"]["native"])
+TOOLS_WITHOUT_EFFECTS = frozenset(_NAMES["claude_code"]["no_effects"])
 
 _PATCH_START = "*** Begin Patch"
 _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
@@ -50,7 +38,7 @@ def translate(name: str, arguments: Any, output: str = "", failed: bool = False)
     """The equivalent calls: several for a patch to several files. An unknown tool keeps its name."""
     arguments = decoded(arguments)
     inputs = arguments if isinstance(arguments, dict) else {"input": arguments} if arguments else {}
-    if name in _OURS and ("command" in inputs or "file_path" in inputs or "notebook_path" in inputs):
+    if name in _NATIVE and ("command" in inputs or "file_path" in inputs or "notebook_path" in inputs):
         translated = [(name, inputs)]
     else:
         translated = list(_translate(name.lower().rpartition(".")[2], inputs, output))
@@ -62,10 +50,10 @@ def translate(name: str, arguments: Any, output: str = "", failed: bool = False)
 
 
 def _translate(name: str, inputs: Json, output: str) -> Iterator[Translated]:
-    body = word(inputs, "input", "patch", "patchText")
+    body = word(inputs, *_ARGUMENTS["patch"])
     if name == "exec" and "tools." in body:
         yield from _script(body)
-    elif name in _SHELLS:
+    elif name in _TOOLS["shell"]:
         yield from _shell(inputs)
     elif _PATCH_START in body:
         yield from read_patch(body)
@@ -74,11 +62,11 @@ def _translate(name: str, inputs: Json, output: str) -> Iterator[Translated]:
         added = diff_side(word(operation, "diff"), "+")
         yield from _file(word(operation, "type"), {"path": operation.get("path"), "content": added}, "")
     else:
-        yield from _file(word(inputs, "command") if name in _EDITORS else name, inputs, output)
+        yield from _file(word(inputs, "command") if name in _TOOLS["editor"] else name, inputs, output)
 
 
 def _shell(inputs: Json) -> Iterator[Translated]:
-    command = first(inputs, "command", "cmd", "script", "input") or "\n".join(_strings(inputs.get("commands")))
+    command = first(inputs, *_ARGUMENTS["command"]) or "\n".join(_strings(inputs.get("commands")))
     if words := _strings(command):
         through_shell = len(words) == 3 and words[1].lower() in ("-c", "-lc", "-command")
         command = words[2] if through_shell else shlex.join(words)
@@ -91,19 +79,20 @@ def _shell(inputs: Json) -> Iterator[Translated]:
 
 
 def _file(verb: str, inputs: Json, output: str) -> Iterator[Translated]:
-    path = word(inputs, *_PATH_KEYS)
-    if not path and verb in _CHANGERS and (shown := _OPEN_FILE.search(output)):
+    path = word(inputs, *_ARGUMENTS["path"])
+    if not path and verb in _TOOLS["edit"] and (shown := _OPEN_FILE.search(output)):
         path = shown[1] or shown[2]  # SWE-agent edits whichever file is open, and names it in the result.
     if not path:
         return
-    if verb in _WRITERS:
-        yield "Write", {"file_path": path, "content": word(inputs, *_TEXT_KEYS)}
-    elif verb in _CHANGERS:
-        old = word(inputs, "old_string", "old_str", "oldString", "search")
-        yield "Edit", {"file_path": path, "old_string": old, "new_string": word(inputs, *_NEW_KEYS, *_TEXT_KEYS)}
-    elif verb in _READERS:
+    if verb in _TOOLS["write"]:
+        yield "Write", {"file_path": path, "content": word(inputs, *_ARGUMENTS["content"])}
+    elif verb in _TOOLS["edit"]:
+        old = word(inputs, *_ARGUMENTS["old_text"])
+        new = word(inputs, *_ARGUMENTS["new_text"], *_ARGUMENTS["content"])
+        yield "Edit", {"file_path": path, "old_string": old, "new_string": new}
+    elif verb in _TOOLS["read"]:
         yield "Read", {"file_path": path}
-    elif verb in _REMOVERS:
+    elif verb in _TOOLS["delete"]:
         yield "Bash", {"command": shlex.join(["rm", path])}
 
 
