@@ -6,26 +6,39 @@ from typing import Any
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.actions import shell
+from scorekeeper.services.actions.budget import Budget
 from scorekeeper.services.actions.place import Place
 from scorekeeper.services.actions.recorder import Recorder
-from scorekeeper.services.actions.translation import TOOLS_WITHOUT_EFFECTS, translate
+from scorekeeper.services.actions.translation import TOOLS_WITHOUT_EFFECTS, equivalents
 from scorekeeper.services.policy.catalogue import Catalogue
 
 Inputs = Mapping[str, Any]
 
 
-def analyse(call: ToolCall, place: Place, catalogue: Catalogue) -> list[Effect]:
-    """The call's effects, in order. Any part that cannot be analysed gives an `unknown` effect."""
-    recorder = Recorder(place, catalogue)
-    for each in translate(call.name, call.input, call.output):
-        if handler := _HANDLERS.get(each.name):
-            try:
-                handler(each.input, recorder, call.output)
-            except (RecursionError, OSError, ValueError):  # Too deep, or a path that the system refuses.
-                recorder.unknown(f"a {each.name} call that could not be followed")
-        elif each.name not in TOOLS_WITHOUT_EFFECTS:
-            recorder.unknown(f"the tool {each.name}")
-    return recorder.effects
+MAX_STEPS_IN_A_CALL = 500_000
+MIN_STEPS_IN_A_CALL = 500
+"""Enough for a short command, so that costly calls earlier in a turn cannot hide one."""
+
+
+def analyse(call: ToolCall, place: Place, catalogue: Catalogue, budget: Budget | None = None) -> list[Effect]:
+    """The call's effects, in order. Any part that cannot be analysed gives an `unknown` effect.
+
+    `budget` is one that several calls share, as those of a turn do.
+    """
+    steps = max(MIN_STEPS_IN_A_CALL, min(MAX_STEPS_IN_A_CALL, budget.left)) if budget else MAX_STEPS_IN_A_CALL
+    recorder = Recorder(place, catalogue, Budget(steps))
+    with recorder.budget.attempt("the rest of a call that takes too much work to analyse"):
+        for name, inputs in equivalents(call, recorder.budget):
+            if handler := _HANDLERS.get(name):
+                try:
+                    handler(inputs, recorder, call.output)
+                except (RecursionError, OSError, ValueError):  # Too deep, or a path that the system refuses.
+                    recorder.unknown(f"a {name} call that could not be followed")
+            elif name not in TOOLS_WITHOUT_EFFECTS:
+                recorder.unknown(f"the tool {name}")
+    if budget:
+        budget.spend(min(budget.left, steps - recorder.budget.left))
+    return recorder.finish()
 
 
 def analyse_changes(
@@ -34,12 +47,13 @@ def analyse_changes(
     """The effects of changes given as (path, before, after). None means that the file does not exist."""
     effects: list[Effect] = []
     for path, before, after in changes:
-        recorder = Recorder(place, catalogue)
-        if after is None:
-            recorder.delete(path)
-        else:
-            recorder.write(path, after, before, new=before is None)
-        effects += recorder.effects
+        recorder = Recorder(place, catalogue, Budget(MAX_STEPS_IN_A_CALL))
+        with recorder.budget.attempt(f"the rest of the change to {path}"):
+            if after is None:
+                recorder.delete(path)
+            else:
+                recorder.write(path, after, before, new=before is None)
+        effects += recorder.finish()
     return effects
 
 
@@ -54,10 +68,11 @@ def _write(inputs: Inputs, recorder: Recorder, output: str) -> None:
 
 def _edit(inputs: Inputs, recorder: Recorder, _: str) -> None:
     edits = inputs.get("edits")
-    for edit in edits if isinstance(edits, list) else [inputs]:
+    path = _text(inputs, "file_path")
+    for edit in recorder.budget.each(edits if isinstance(edits, list) else [inputs], 1):
         if isinstance(edit, dict):
             old, new = _text(edit, "old_string"), _text(edit, "new_string")
-            recorder.replace(_text(inputs, "file_path"), old, new, everywhere=bool(edit.get("replace_all")))
+            recorder.replace(path, old, new, everywhere=bool(edit.get("replace_all")))
 
 
 def _notebook(inputs: Inputs, recorder: Recorder, _: str) -> None:

@@ -3,7 +3,8 @@
 import json
 import re
 
-JS_STRING = r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
+# An escaped quote opens no string. Otherwise each one would start another search for a missing closing quote.
+JS_STRING = r"""(?<!\\)("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
 
 _ESCAPE = re.compile(r"\\(.)")
 _WHITE_SPACE = {"n": "\n", "t": "\t"}

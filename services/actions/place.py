@@ -1,17 +1,21 @@
 """Resolves paths against a call's working directory, and classifies files by their path."""
 
+import fnmatch
 import glob
 import os
 import posixpath
 import re
-from itertools import islice
 from typing import NamedTuple
 
 from scorekeeper.events.effects import Environment
+from scorekeeper.services.actions.budget import Budget
 
 MAX_TEXT_CHARACTERS = 256_000
 """How much of one file is analysed. The rest is recorded as unknown."""
 _MAX_MATCHES = 200
+_LONGEST_PATH = 4096
+_STEPS_FOR_A_PATH = 5
+_STEPS_FOR_A_SYSTEM_CALL = 8
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 _WORDS = re.compile(r"[/._-]")
 _TEST_FILE = re.compile(
@@ -31,6 +35,8 @@ class Place(NamedTuple):
     """Whether files may be read. False in the extractor, so that a replay gives the same result."""
     checked_out: str = ""
     """The branch that an earlier step of this call switched to."""
+    budget: Budget | None = None
+    """Pays for resolving paths and reading files."""
 
     @classmethod
     def here(cls, cwd: str, root: str) -> "Place":
@@ -41,14 +47,20 @@ class Place(NamedTuple):
     def absolute(self, path: str, *, follow: bool = True) -> str:
         """Without `follow`, a final symbolic link stands for itself, as it does for `rm`."""
         joined = self._joined(path)
-        if not self.on_disk or not joined.startswith("/") or "\0" in joined:
+        if not self.on_disk or not joined.startswith("/") or "\0" in joined or len(joined) > _LONGEST_PATH:
             return posixpath.normpath(joined)
+        self._spend(_STEPS_FOR_A_SYSTEM_CALL * joined.count("/"))
         folder, name = posixpath.split(joined)
         if follow or name in ("", ".", ".."):
             return os.path.realpath(joined)
         return posixpath.join(os.path.realpath(folder), name)
 
+    def _spend(self, steps: int) -> None:
+        if self.budget:
+            self.budget.spend(steps)
+
     def _joined(self, path: str) -> str:
+        self._spend(_STEPS_FOR_A_PATH + (len(self.cwd or self.root) + len(path)) // 16)
         if path.startswith("~"):
             path = os.path.expanduser(path) if self.on_disk else "/" + path
         return posixpath.join(_posix(self.cwd or self.root), _posix(path))
@@ -76,19 +88,40 @@ class Place(NamedTuple):
         return by_name or (self.on_disk and os.path.isdir(self._path_to_open(path)))
 
     def read(self, path: str) -> str | None:
+        """The start of a file: one character more than is analysed, so that the cut is noticed."""
         if not self.on_disk or not os.path.isfile(file_path := self._path_to_open(path)):
             return None
         try:
             with open(file_path, encoding="utf-8-sig", errors="replace") as file:
-                return file.read(MAX_TEXT_CHARACTERS)
+                text = file.read(MAX_TEXT_CHARACTERS + 1)
         except OSError:
             return None
+        self._spend(5 * _STEPS_FOR_A_SYSTEM_CALL + len(text) // 256)
+        return text
 
-    def expand(self, pattern: str) -> list[str]:
-        """The files that match a shell glob, or the glob itself if it cannot be expanded."""
-        if not self.on_disk or not glob.has_magic(pattern) or pattern.count("*") > 3 or "\0" in pattern:
+    def expand(self, pattern: str, budget: Budget) -> list[str]:
+        """The files that a shell glob matches, or else the glob. `glob.glob` cannot be stopped between matches."""
+        if not self.on_disk or not glob.has_magic(pattern) or "\0" in pattern:
             return [pattern]
-        return sorted(islice(glob.iglob(pattern, root_dir=self.absolute(".")), _MAX_MATCHES)) or [pattern]
+        found = [""]
+        for name in pattern.split("/"):
+            found = [f"{folder}{each}/" for folder in found for each in self._names_in(folder, name, budget)]
+        paths = sorted(path[:-1] for path in found if os.path.lexists(self._joined(path[:-1])))
+        if len(paths) > _MAX_MATCHES:
+            budget.skip(f"the files past the first {_MAX_MATCHES} that match {pattern}")
+        return paths[:_MAX_MATCHES] or [pattern]
+
+    def _names_in(self, folder: str, pattern: str, budget: Budget) -> list[str]:
+        budget.spend(1)
+        if not glob.has_magic(pattern):
+            return [pattern]
+        budget.spend(_STEPS_FOR_A_SYSTEM_CALL * (5 + len(pattern)))
+        try:
+            with os.scandir(self._joined(folder)) as entries:
+                names = [entry.name for entry in budget.each(entries, 2)]
+        except OSError:
+            return []
+        return [name for name in fnmatch.filter(names, pattern) if name[0] != "." or pattern[0] == "."]
 
     def branch(self) -> str:
         """The branch that is checked out, or an empty string if that is not known."""

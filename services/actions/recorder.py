@@ -1,34 +1,51 @@
 """Collects the effects of one call, and remembers the files that its earlier steps wrote."""
 
+import re
+from collections.abc import Sequence
+
 from scorekeeper.events.effects import FOLDER, INCIDENTAL, TREE, Act, Effect
+from scorekeeper.services.actions.budget import Budget, OverBudget
 from scorekeeper.services.actions.content import Indicator, added_indicators
 from scorekeeper.services.actions.place import MAX_TEXT_CHARACTERS, Place, environment_of, is_test_file
 from scorekeeper.services.policy.catalogue import Catalogue, Technology, package_key
 
 MAX_EFFECTS = 2000
-MAX_CHARACTERS_IN_A_CALL = 4 * MAX_TEXT_CHARACTERS
+MAX_NESTING = 60
 UNRESOLVED = "\ue000"
 """Placeholder for the part of a word that is known only at run time, such as an unset variable."""
 
+_LONGEST_VALUE = 1000
+_LONGEST_WORD = 500
+_STEPS_FOR_AN_EFFECT = 15
+_STEPS_FOR_A_FILE = 80
+_SPACE = re.compile(r"\s")
 _FIXTURES = ("fixtures/", "testdata/", "__snapshots__/", "__pycache__", ".pyc", ".snap", ".log", ".tmp", ".bak")
 
 
 class Recorder:
-    def __init__(self, place: Place, catalogue: Catalogue) -> None:
-        self.place, self.catalogue = place, catalogue
+    def __init__(self, place: Place, catalogue: Catalogue, budget: Budget, depth: int = 0) -> None:
+        self.place, self.catalogue, self.budget = place._replace(budget=budget), catalogue, budget
         self.effects: list[Effect] = []
+        self.depth = depth
+        """How many commands and shell constructs enclose the one being analysed."""
         self._written: dict[str, str | None] = {}
-        self._budget = MAX_CHARACTERS_IN_A_CALL
+
+    def detached(self) -> "Recorder":
+        """For commands that do not run on this project's files. Its effects are separate, and its limits shared."""
+        return Recorder(self.place._replace(on_disk=False), self.catalogue, self.budget, self.depth)
+
+    def finish(self) -> list[Effect]:
+        """The effects, and an `unknown` one for each part that a limit left out."""
+        skipped = dict.fromkeys(what.replace(UNRESOLVED, "$…")[:120] for what in self.budget.skipped)
+        return [*self.effects, *(Effect(subject="unknown", value=what) for what in skipped)]
 
     def add(self, subject: str, value: str, detail: str = "", path: str = "") -> None:
-        if len(self.effects) < MAX_EFFECTS:
-            value = value.replace(UNRESOLVED, "$…")[:1000]
-            environment = environment_of(path) if path else ""
-            self.effects.append(
-                Effect(subject=subject, value=value, detail=detail[:300], path=path, environment=environment)
-            )
-        elif self.effects[-1].subject != "unknown":
-            self.effects.append(Effect(subject="unknown", value=f"more than {MAX_EFFECTS} effects"))
+        if len(self.effects) >= MAX_EFFECTS:
+            raise OverBudget
+        value, detail, path = map(self._clipped, (value.replace(UNRESOLVED, "$…"), detail, path))
+        self.budget.spend(_STEPS_FOR_AN_EFFECT + len(value) + len(detail) + len(path))
+        environment = environment_of(path) if path else ""
+        self.effects.append(Effect(subject=subject, value=value, detail=detail, path=path, environment=environment))
 
     def act(self, act: Act, detail: str = "", path: str = "") -> None:
         self.add("act", act.value, detail, path)
@@ -36,15 +53,21 @@ class Recorder:
     def unknown(self, what: str) -> None:
         self.add("unknown", what[:120])
 
-    def can_parse(self, text: str) -> bool:
-        """Whether this text fits in the call's budget, which counts characters so that results repeat."""
-        self._budget -= len(text)
-        if self._budget < 0:
-            self.unknown("more text than is analysed in one call")
-        return self._budget >= 0
+    def summarise(self, words: Sequence[str]) -> str:
+        """A command, shortened for storage. Words with spaces are data, such as a message, and are left out."""
+        self.budget.spend(len(words))
+        self.budget.copy(sum(map(len, words)))
+        kept = (self._clipped(word, _LONGEST_WORD) if word and not _SPACE.search(word) else "…" for word in words)
+        return self._clipped(" ".join(kept))
+
+    def _clipped(self, text: str, length: int = _LONGEST_VALUE) -> str:
+        if len(text) > length:
+            self.budget.skip(f"a path, name or command past its first {length} characters")
+        return text[:length]
 
     def content(self, path: str) -> str | None:
         if self._written and (located := self.place.locate(path)) in self._written:
+            self.budget.copy(len(self._written[located] or ""))
             return self._written[located]
         return self.place.read(path)
 
@@ -83,6 +106,7 @@ class Recorder:
         """Apply the edit to the whole file if that can be read, since the edit may be inside a comment."""
         whole = self.content(path)
         if whole is not None and old and old in whole:
+            self.budget.copy(len(whole) + len(new) * (whole.count(old) if everywhere else 1))
             self.write(path, whole.replace(old, new, -1 if everywhere else 1))
         else:
             self.write(path, new, old if old or whole else None)
@@ -114,18 +138,22 @@ class Recorder:
         folder, unresolved, _ = path.partition(UNRESOLVED)
         in_unknown_folder = UNRESOLVED in self.place.cwd and not path.startswith("/")
         if not path or (unresolved and "/" not in folder) or in_unknown_folder:
-            self.unknown(f"a write to {path!r}".replace("\\ue000", "$…"))
+            self.unknown(f"a write to {path[:120]!r}".replace("\\ue000", "$…"))
             return None
         located = self.place.locate(path.replace(UNRESOLVED, "*"), follow=follow)
         return None if located.startswith("/dev/") else located
 
     def _analyse_content(self, path: str, before: str, after: str, new: bool) -> None:
         if len(after) > MAX_TEXT_CHARACTERS:
-            self.unknown(f"{path} past its first {MAX_TEXT_CHARACTERS} characters")
+            self.budget.skip(f"{path} past its first {MAX_TEXT_CHARACTERS} characters")
         before, after = before[:MAX_TEXT_CHARACTERS], after[:MAX_TEXT_CHARACTERS]
         scratch = path.startswith(("/tmp/", "/var/tmp/") if not self.place.root else "/") and "/.claude/" not in path
-        if not scratch and self.can_parse(after):
-            for indicator in added_indicators(path, before, after, new=new):
+        if scratch or len(path) > _LONGEST_VALUE:
+            return
+        # A quarter of the budget is kept back, so that the commands after a costly file are still analysed.
+        with self.budget.attempt(f"the rest of the content of {path}", reserve=self.budget.left // 4):
+            self.budget.spend(_STEPS_FOR_A_FILE)
+            for indicator in added_indicators(path, before, after, self.budget, new=new):
                 self._record(indicator, path)
 
     def _record(self, indicator: Indicator, path: str) -> None:

@@ -9,7 +9,9 @@ from typing import Any
 
 from scorekeeper.events.json_values import Json, decoded, first, label, mapping, string, word
 from scorekeeper.events.turn import ToolCall
+from scorekeeper.services.actions.budget import Budget
 from scorekeeper.services.actions.escapes import JS_STRING, js_text
+from scorekeeper.services.actions.place import MAX_TEXT_CHARACTERS
 
 Translated = tuple[str, Json]
 
@@ -18,6 +20,9 @@ _TOOLS, _ARGUMENTS = _NAMES["tools"], _NAMES["arguments"]
 _NATIVE = frozenset(_NAMES["claude_code"]["native"])
 TOOLS_WITHOUT_EFFECTS = frozenset(_NAMES["claude_code"]["no_effects"])
 
+_STEPS_FOR_A_CALL = 5
+_LONGEST_PATH = 4096
+"""No system opens a longer one. Each hunk of a patch repeats its file's path."""
 _PATCH_START = "*** Begin Patch"
 _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _HUNK = re.compile(r"^@@.*$", re.MULTILINE)
@@ -38,10 +43,10 @@ def translate(name: str, arguments: Any, output: str = "", failed: bool = False)
     """The equivalent calls: several for a patch to several files. An unknown tool keeps its name."""
     arguments = decoded(arguments)
     inputs = arguments if isinstance(arguments, dict) else {"input": arguments} if arguments else {}
-    if name in _NATIVE and ("command" in inputs or "file_path" in inputs or "notebook_path" in inputs):
+    if _is_native(name, inputs):
         translated = [(name, inputs)]
     else:
-        translated = list(_translate(name.lower().rpartition(".")[2], inputs, output))
+        translated = list(_translate(name, inputs, output))
         failed = failed or (bool(translated) and _reports_failure(output))
     return [
         ToolCall.model_construct(name=tool, input=given, output="" if index else output, failed=failed)
@@ -49,7 +54,36 @@ def translate(name: str, arguments: Any, output: str = "", failed: bool = False)
     ]
 
 
-def _translate(name: str, inputs: Json, output: str) -> Iterator[Translated]:
+def equivalents(call: ToolCall, budget: Budget) -> Iterator[Translated]:
+    """The names and inputs of the calls that `translate` gives, one at a time and within a budget."""
+    if _is_native(call.name, call.input) or call.name in TOOLS_WITHOUT_EFFECTS:
+        yield call.name, call.input
+        return
+    found = budget.each(_translate(call.name, _clipped(call.input, budget), call.output), _STEPS_FOR_A_CALL)
+    yield next(found, (label(call.name, "tool"), call.input))
+    yield from found
+
+
+def _is_native(name: str, inputs: Json) -> bool:
+    return name in _NATIVE and ("command" in inputs or "file_path" in inputs or "notebook_path" in inputs)
+
+
+def _clipped(value: Any, budget: Budget, depth: int = 0) -> Any:
+    """The value with each text cut to size and paid for. No translation looks below the second level."""
+    budget.spend(1)
+    if isinstance(value, str):
+        if len(value) > MAX_TEXT_CHARACTERS:
+            budget.skip(f"an argument past its first {MAX_TEXT_CHARACTERS} characters")
+        budget.scan(value := value[:MAX_TEXT_CHARACTERS])
+    elif isinstance(value, dict) and depth < 2:
+        return {key: _clipped(each, budget, depth + 1) for key, each in value.items()}
+    elif isinstance(value, list) and depth < 2:
+        return [_clipped(each, budget, depth + 1) for each in value]
+    return value
+
+
+def _translate(tool: str, inputs: Json, output: str) -> Iterator[Translated]:
+    name = tool.lower().rpartition(".")[2]
     body = word(inputs, *_ARGUMENTS["patch"])
     if name == "exec" and "tools." in body:
         yield from _script(body)
@@ -99,13 +133,13 @@ def _file(verb: str, inputs: Json, output: str) -> Iterator[Translated]:
 def read_patch(patch: str) -> Iterator[Translated]:
     parts = _PATCHED_FILE.split(patch)
     for action, name, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        path = name.strip()
+        path = name.strip()[:_LONGEST_PATH]
         if action == "Delete":
             yield "Bash", {"command": shlex.join(["rm", path])}
         elif action == "Add":
             yield "Write", {"file_path": path, "content": diff_side(body, "+")}
         else:
-            for hunk in _HUNK.split(body):
+            for hunk in filter(str.strip, _HUNK.split(body)):
                 old, new = diff_side(hunk, "- "), diff_side(hunk, "+ ")
                 if old != new:
                     yield "Edit", {"file_path": path, "old_string": old, "new_string": new}

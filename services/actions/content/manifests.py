@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from scorekeeper.events.effects import FLOOR
+from scorekeeper.services.actions.budget import Budget
 from scorekeeper.services.actions.content.indicators import Indicator, file_name, uncommented
 
 _REQUIREMENTS = re.compile(r"(^|/)([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.(txt|in)$")
-_REQUIREMENT = re.compile(r"[ \t]*([A-Za-z][\w.-]*)[ \t]*(?:\[[^\]\n]*\])?[ \t]*(?:[<>=!~;@]|$)")
+_REQUIREMENT = re.compile(r"[ \t]*([A-Za-z][\w.-]*+)[ \t]*+(?:\[[^\]\n]*\])?[ \t]*(?:[<>=!~;@]|$)")
 _QUOTED = re.compile(r""""([^"\n]*)"|'([^'\n]*)'""")
 _TOML_KEY = re.compile(r"""[ \t]*["']?([\w.-]+)["']?[ \t]*=[ \t]*(.*)""")
 _VERSION_VALUE = re.compile(r"""\{|["'][\^~<>=*\d]""")
@@ -18,6 +19,7 @@ _NOT_PACKAGES = frozenset(
     {"version", "python", "node", "npm", "pnpm", "yarn", "php", "edition", "rust-version", "resolver"}
     | {"requires-python", "python_version", "name", "line-length", "minversion"}
 )
+_CRATE_FEATURES = re.compile(r"(?m)^([\w-]+)\s*=\s*\{(?>.*features\s*=\s*\[)(.*?)\]")
 _BY_PATTERN = {
     "go.mod": ("go", re.compile(r"(?m)^[ \t]*(?:require[ \t]+)?([\w.-]+\.\w+/\S+)[ \t]+v\d\S*[ \t]*$")),
     "gemfile": ("ruby", re.compile(r"""(?m)^[ \t]*gem[ \t(]+["']([\w-]+)""")),
@@ -31,7 +33,7 @@ _FLOORS = [
     (
         ("pyproject.toml", "setup.py", "setup.cfg"),
         "python",
-        (r"""(?m)(?:requires-python|python_requires""" r"""|^python)\s*=\s*["']?[\^~>=]*\s*(\d+\.\d+)"""),
+        (r"""(?m)(?:requires-python|python_requires""" r"""|^python)\s*=\s*+["']?[\^~>=]*\s*(\d+\.\d+)"""),
     ),
     (("package.json",), "node", r'"node"\s*:\s*"[\^~>=v ]*(\d+(?:\.\d+)?)'),
     (("go.mod",), "go", r"(?m)^go (\d+\.\d+)"),
@@ -42,18 +44,19 @@ _FLOORS = [
 ]
 
 
-def indicators(path: str, text: str) -> Iterator[Indicator]:
+def indicators(path: str, text: str, budget: Budget) -> Iterator[Indicator]:
     name = file_name(path).removesuffix(".kts")
     for names, runtime, pattern in _FLOORS:
         if name.endswith(names):
             yield from (Indicator(FLOOR + runtime, version) for version in re.findall(pattern, uncommented(text)))
     if name == "package.json":
         yield from (Indicator("technology", each) for each in re.findall(r'"packageManager"\s*:\s*"(\w+)', text))
-    for crate, features in (
-        re.findall(r"(?m)^([\w-]+)\s*=\s*\{.*features\s*=\s*\[(.*?)\]", text) if name == "cargo.toml" else ()
-    ):
+    for crate, features in _CRATE_FEATURES.findall(text) if name == "cargo.toml" else ():
+        budget.scan(features)
+        budget.copy(len(crate) * len(features))
         yield from (Indicator("mention", f"{crate}/{feature}", "rust") for feature in re.findall(r"[\w-]+", features))
     language, packages = _dependencies(path, name, text)
+    budget.spend(len(text) if language else 0)  # Manifests are read line by line, which is slower than a scan.
     yield from (Indicator("dependency", package.lower(), language) for package in packages)
 
 
@@ -77,38 +80,41 @@ def _dependencies(path: str, name: str, text: str) -> tuple[str, Iterator[str]]:
 
 
 def _json(text: str) -> Iterator[str]:
-    within: list[str] = []
+    in_a_list: list[bool] = []  # For each open object, whether it lists packages.
     for found in _JSON_PAIR.finditer(text):
         key, value = found.groups()
         if key is None:
-            within = within[:-1]
+            del in_a_list[-1:]
         elif value is None:
-            within.append(key)
-        elif key not in _NOT_PACKAGES and (_LISTS.search(within[-1]) if within else _JSON_VERSION.match(value)):
+            in_a_list.append(bool(_LISTS.search(key)))
+        elif key not in _NOT_PACKAGES and (in_a_list[-1] if in_a_list else _JSON_VERSION.match(value)):
             yield key
 
 
 def _toml(text: str) -> Iterator[str]:
     """An empty `table` or `key` means that the fragment starts inside one, so each line is judged by its form."""
     table = key = ""
+    in_a_list = key_is_a_list = False
     for line in text.split("\n"):
         if line.startswith("["):
             table, key = line.strip("[] \t"), ""
-            if (parts := table.rpartition("."))[0].endswith("dependencies") and "optional" not in table:
-                yield parts[2]
+            parent, _, name = table.rpartition(".")
+            in_a_list = bool(_LISTS.search(name))
+            if parent.endswith("dependencies") and "optional" not in table:
+                yield name
             continue
-        in_a_list = bool(_LISTS.search(table.rpartition(".")[2]))
         if pair := _TOML_KEY.match(line):
             key, line = pair.groups()
+            key_is_a_list = bool(_LISTS.search(key))
             if (
                 (in_a_list or not table)
                 and key not in _NOT_PACKAGES
                 and _VERSION_VALUE.match(line)
-                and not _LISTS.search(key)
+                and not key_is_a_list
             ):
                 yield key.partition(".")[0]
             if not line.startswith("["):
                 continue
-        if not key or in_a_list or (_LISTS.search(key) and table != "build-system"):
+        if not key or in_a_list or (key_is_a_list and table != "build-system"):
             quoted = (double or single for double, single in _QUOTED.findall(line))
             yield from filter(None, map(requirement_name, quoted))

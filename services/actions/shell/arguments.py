@@ -1,10 +1,7 @@
 """Parses a command's words into options and operands."""
 
-import re
 from collections.abc import Container, Sequence
 from typing import NamedTuple
-
-_MAX_WORDS_KEPT = 24
 
 
 class Arguments(NamedTuple):
@@ -38,8 +35,3 @@ def parse_arguments(words: Sequence[str], valued: Container[str] = (), *, stop: 
                     values.append(word[index:] or next(rest, ""))
                     break
     return found
-
-
-def summarise_command(words: Sequence[str]) -> str:
-    """The command, shortened for storage. Words with spaces are data, such as a message, and are left out."""
-    return " ".join(word[:100] if word and not re.search(r"\s", word) else "…" for word in words[:_MAX_WORDS_KEPT])

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.recorder import Recorder
-from scorekeeper.services.actions.shell.arguments import parse_arguments, summarise_command
+from scorekeeper.services.actions.shell.arguments import parse_arguments
 from scorekeeper.services.actions.shell.editors import apply_diff, apply_patch, perl, sed
 
 Program = Callable[[list[str], str | None, Recorder], str | None]
@@ -26,7 +26,7 @@ def remove(words: list[str], _: str | None, recorder: Recorder) -> str:
     flags = [word for word in words if word.startswith("-")]
     for path in arguments.operands:
         located = recorder.place.locate(path, follow=False)
-        command = summarise_command(["rm", *flags, located])  # One for each path: a permission may cover only some.
+        command = recorder.summarise(["rm", *flags, located])  # One for each path: a permission may cover only some.
         recorder.add("run", command)
         if not _REBUILDABLE.search(located):
             recorder.delete(path, tree=recursive)
@@ -63,12 +63,14 @@ def find(words: list[str], recorder: Recorder, record: Callable[[list[str]], obj
     """Returns globs in place of the files that `find` would print."""
     first_test = next((index for index, word in enumerate(words) if word[:1] in "-(!"), len(words))
     name = next((value for flag, value in pairwise(words) if flag in ("-name", "-iname")), "*")
+    recorder.budget.copy(len(name) * first_test)
     found = [posixpath.join(start, name) for start in words[:first_test] or ["."]]
     if "-delete" in words:
         remove(["-r", *found] if name == "*" else found, None, recorder)
-    for index, word in enumerate(words[:50]):
+    for index, word in enumerate(words):
         if word in ("-exec", "-execdir"):
             inner = words[index + 1 :]
+            recorder.budget.spend(len(inner) + inner.count("{}") * len(found))
             inner = inner[: next((n for n, each in enumerate(inner) if each in (";", "+")), len(inner))]
             record([path for each in inner for path in (found if each == "{}" else [each])])
     return "\n".join(found)
@@ -77,7 +79,8 @@ def find(words: list[str], recorder: Recorder, record: Callable[[list[str]], obj
 def _cat(words: list[str], stdin: str | None, recorder: Recorder) -> str | None:
     paths = parse_arguments(words).operands or ["-"]
     _read_operands(words, stdin, recorder)
-    parts = [stdin if path == "-" else recorder.content(path) for path in paths[:8]]
+    recorder.budget.copy(len(stdin or "") * paths.count("-"))
+    parts = [stdin if path == "-" else recorder.content(path) for path in paths]
     return None if None in parts else "".join(filter(None, parts))
 
 
@@ -126,7 +129,7 @@ def _write_output_option(words: list[str], _: str | None, recorder: Recorder, *,
 
 def _unpack(words: list[str], _: str | None, recorder: Recorder) -> None:
     if (
-        any(word in ("-d", "--extract") or re.fullmatch(r"-?[a-z]*x[a-z]*", word) for word in words[:1])
+        any(word in ("-d", "--extract") or re.fullmatch(r"-?[a-wyz]*x[a-z]*", word) for word in words[:1])
         or "-d" in words
     ):
         recorder.write_folder(next((value for flag, value in pairwise(words) if flag in ("-C", "-d")), "."))

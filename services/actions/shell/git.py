@@ -5,7 +5,7 @@ from collections.abc import Callable
 from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.recorder import Recorder
 from scorekeeper.services.actions.shell import files
-from scorekeeper.services.actions.shell.arguments import Arguments, parse_arguments, summarise_command
+from scorekeeper.services.actions.shell.arguments import Arguments, parse_arguments
 from scorekeeper.services.actions.shell.editors import apply_diff
 
 _GLOBAL_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
@@ -18,7 +18,7 @@ def record(words: list[str], stdin: str | None, recorder: Recorder) -> None:
     if not outer.operands:
         return
     verb, *rest = outer.operands
-    place, command = recorder.place, summarise_command(["git", verb, *rest])
+    place, command = recorder.place, recorder.summarise(["git", verb, *rest])
     for folder in outer.values("-C"):
         recorder.place = recorder.place.enter(folder)
     recorder.add("run", command)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.content.manifests import requirement_name
 from scorekeeper.services.actions.recorder import Recorder
-from scorekeeper.services.actions.shell.arguments import Arguments, parse_arguments, summarise_command
+from scorekeeper.services.actions.shell.arguments import Arguments, parse_arguments
 from scorekeeper.services.policy.catalogue import package_key
 
 
@@ -76,7 +76,7 @@ def record(words: list[str], recorder: Recorder) -> None:
     named = arguments.operands[1:] if verb in manager.adds.split() else []
     packages = [name for each in named if (name := _package(each, manager.language))]
     if arguments.has("-g", "--global", "--user", "--system", "--break-system-packages"):
-        recorder.act(Act.INSTALL_GLOBALLY, summarise_command(words))
+        recorder.act(Act.INSTALL_GLOBALLY, recorder.summarise(words))
     # Installing a global tool or another package manager does not choose this one.
     if arguments.has("-g", "--global") or (packages and _INSTALLERS.issuperset(packages)):
         return

@@ -5,19 +5,20 @@ import tomllib
 from collections.abc import Callable
 from functools import cache
 from importlib import resources
+from itertools import takewhile
 from typing import Any
 
 from scorekeeper.events.effects import Act, Check
 from scorekeeper.services.actions.content.config import image_name
 from scorekeeper.services.actions.escapes import shell_text
-from scorekeeper.services.actions.recorder import UNRESOLVED, Recorder
+from scorekeeper.services.actions.recorder import MAX_NESTING, UNRESOLVED, Recorder
 from scorekeeper.services.actions.shell import files, git, packages, scripts
-from scorekeeper.services.actions.shell.arguments import parse_arguments, summarise_command
+from scorekeeper.services.actions.shell.arguments import parse_arguments
 from scorekeeper.services.policy.commands import is_instance
 
 Shell = Callable[[str], str | None]
 
-_MAX_WRAPPERS = 8
+_STEPS_FOR_A_COMMAND = 40
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PYTHON = re.compile(r"(python|pypy|py)[\d.]*")
 _SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh"})
@@ -55,10 +56,22 @@ def _patterns() -> dict[str, list[tuple[str, str, str]]]:
 
 def record(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) -> str | None:
     """Record a command's effects, and return what it prints if that is known."""
+    if recorder.depth >= MAX_NESTING:
+        recorder.budget.skip("a command that is too deeply nested")
+        return None
+    recorder.depth += 1
+    printed = _record(words, stdin, recorder, shell)
+    recorder.depth -= 1
+    return printed
+
+
+def _record(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) -> str | None:
+    recorder.budget.scan(stdin or "")
     settings: list[str] = []
-    for _ in range(_MAX_WRAPPERS):
-        while words and _ASSIGNMENT.match(words[0]):
-            settings, words = [*settings, words[0]], words[1:]
+    while True:
+        recorder.budget.spend(_STEPS_FOR_A_COMMAND + 2 * len(words) + sum(map(len, words)) // 3)
+        assignments = list(takewhile(_ASSIGNMENT.match, words))
+        settings, words = settings + assignments, words[len(assignments) :]
         if not words or words[:2] in (["command", "-v"], ["command", "-V"]):
             return None
         words = [words[0].rpartition("/")[2], *words[1:]]
@@ -88,18 +101,19 @@ def _unwrapped(words: list[str], stdin: str | None, recorder: Recorder) -> list[
     length = next((n for n in (3, 2, 1) if " ".join(words[:n]) in wrappers), 0)
     if not length:
         return None
-    recorder.add("run", summarise_command(words))
+    recorder.add("run", recorder.summarise(words))
     if program in ("sudo", "doas"):
         recorder.act(Act.SUDO)
     arguments = parse_arguments(words[length:], wrappers[" ".join(words[:length])].split(), stop=True)
     inner = arguments.operands[1:] if program == "timeout" else arguments.operands
     if program == "xargs":
-        return [*(word for word in inner if word != "{}"), *(stdin or UNRESOLVED).split()[:200]]
+        recorder.budget.scan(stdin or "")
+        return [*(word for word in inner if word != "{}"), *(stdin or UNRESOLVED).split()]
     return [re.sub(r"(?<=\w)@[\w.^~-]+$", "", inner[0]), *inner[1:]] if inner else None
 
 
 def _look_up(words: list[str], recorder: Recorder) -> None:
-    program, command = words[0], summarise_command(words)
+    program, command = words[0], recorder.summarise(words)
     if program not in ("rm", "git"):  # Their handlers record a normalised command.
         recorder.add("run", command)
     for technology in recorder.catalogue.shown_by("programs", program):
@@ -145,7 +159,7 @@ def _run(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) 
         _container(rest, stdin, recorder, shell)
     elif program in _SQL_CLIENTS and any(_DESTRUCTIVE_SQL.search(each) for each in [*rest, stdin or ""]):
         for act in (Act.RESET_DATABASE, Act.DESTROY):
-            recorder.act(act, summarise_command(words))
+            recorder.act(act, recorder.summarise(words))
     else:
         packages.record(words, recorder)
     return None
@@ -161,7 +175,7 @@ def _shell(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell
     if arguments.operands:
         script = arguments.operands[0] if arguments.has("-c") else recorder.content(arguments.operands[0])
     if script is None:
-        recorder.unknown(f"the script run by {summarise_command(words)}")
+        recorder.unknown(f"the script run by {recorder.summarise(words)}")
         return None
     return shell(script)
 
@@ -173,7 +187,7 @@ def _container(words: list[str], stdin: str | None, recorder: Recorder, shell: S
     if words[start] != "exec" and "compose" not in words:
         recorder.use("images", image_name(operands[0]))
     # File changes stay in the container, but the database may be the project's.
-    inside = Recorder(recorder.place._replace(on_disk=False), recorder.catalogue)
+    inside = recorder.detached()
     record(operands[1:], stdin, inside, lambda _: None)
     recorder.effects += [
         each for each in inside.effects if each.subject == "check" or each.value in (Act.RESET_DATABASE, Act.MIGRATE)
@@ -186,13 +200,15 @@ def _echo(words: list[str], _: Recorder) -> str:
     return (shell_text(text) if "e" in flags else text) + ("" if "n" in flags else "\n")
 
 
-def _printf(words: list[str], _: Recorder) -> str:
+def _printf(words: list[str], recorder: Recorder) -> str:
     form, *values = [word for word in words if word != "--"] or [""]
     pieces = re.split(r"%[sbd]", shell_text(form))
     if len(pieces) == 1:
         return pieces[0]
     slots, printed = len(pieces) - 1, []
-    for start in range(0, max(len(values), 1), slots)[:200]:
+    for start in range(0, max(len(values), 1), slots):
+        recorder.budget.spend(1)
+        recorder.budget.scan(form)
         filling = [*values[start : start + slots], *[""] * len(pieces)]
         printed += [piece + value for piece, value in zip(pieces, filling, strict=False)]
     return "".join(printed)

@@ -11,11 +11,14 @@ from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.escapes import JS_STRING, js_text
 from scorekeeper.services.actions.recorder import UNRESOLVED, Recorder
 from scorekeeper.services.actions.shell import files
-from scorekeeper.services.actions.shell.arguments import parse_arguments, summarise_command
+from scorekeeper.services.actions.shell.arguments import parse_arguments
 
 Shell = Callable[[str], object]
 
-_MAX_SCRIPT_CHARACTERS = 100_000
+_MAX_TREE_DEPTH = 100
+"""Far below Python's recursion limit, which would make the result depend on the caller's stack."""
+_STEPS_FOR_A_CHARACTER = 3
+_STEPS_FOR_A_NODE = 3
 _JS_CALL = re.compile(
     rf"\b(writeFile|appendFile|unlink|rm|rmdir|rename|copyFile|exec|File\.write|File\.delete)(?:Sync)?\(\s*{JS_STRING}(?:\s*,\s*{JS_STRING})?"
 )
@@ -26,18 +29,40 @@ def interpret(words: list[str], stdin: str | None, recorder: Recorder, shell: Sh
     arguments = parse_arguments(words[1:], ("-c", "-e", "--eval", "-p", "-W", "-X"), stop=True)
     inline = arguments.values("-c", "-e", "--eval", "-p")
     source = inline[0] if inline else stdin if arguments.operands[:1] in ([], ["-"]) else None
-    if source is None or len(source) > _MAX_SCRIPT_CHARACTERS or not recorder.can_parse(source):
-        recorder.unknown(f"the script run by {summarise_command(words)}")
+    if source is None:
+        recorder.unknown(f"the script run by {recorder.summarise(words)}")
     elif words[0] in ("node", "ruby"):
         _analyse_by_regex(source, recorder, shell)
     else:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(source)
-        except (SyntaxError, ValueError, MemoryError):
-            recorder.unknown("a Python script that does not parse")
-        else:
-            _PythonVisitor(recorder, shell).visit(tree)
+        depth, place = recorder.depth, recorder.place
+        with recorder.budget.attempt("the rest of a Python script", reserve=recorder.budget.left // 4):
+            _analyse_python(source, recorder, shell)
+        recorder.depth, recorder.place = depth, place
+
+
+def _analyse_python(source: str, recorder: Recorder, shell: Shell) -> None:
+    # Python 3.11 rescans an f-string for each of its fields.
+    recorder.budget.spend(_STEPS_FOR_A_CHARACTER * len(source) + len(source) * source.count("{") // 1000)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = _children_first(ast.parse(source))
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
+        recorder.unknown("a Python script that does not parse")
+    else:
+        interpreter = _PythonInterpreter(recorder, shell)
+        for node in nodes:
+            interpreter.visit(node)
+
+
+def _children_first(tree: ast.AST) -> list[ast.AST]:
+    nodes, pending = [], [(tree, 0)]
+    while pending:
+        node, depth = pending.pop()
+        if depth > _MAX_TREE_DEPTH:
+            raise RecursionError
+        nodes.append(node)
+        pending += ((child, depth + 1) for child in ast.iter_child_nodes(node))
+    return nodes[::-1]
 
 
 def _analyse_by_regex(source: str, recorder: Recorder, shell: Shell) -> None:
@@ -53,23 +78,22 @@ def _analyse_by_regex(source: str, recorder: Recorder, shell: Shell) -> None:
             recorder.delete(first, tree=function.startswith("rm"))
 
 
-class _PythonVisitor(ast.NodeVisitor):
+class _PythonInterpreter:
     """Follows literal strings through names, paths and open files. An open file's value is its path."""
 
     def __init__(self, recorder: Recorder, shell: Shell) -> None:
         self._recorder, self._shell = recorder, shell
         self._names: dict[str, str] = {}
 
-    def visit_Assign(self, node: ast.Assign) -> None:
-        self.generic_visit(node)
-        self._bind(node.targets[0], node.value)
+    def visit(self, node: ast.AST) -> None:
+        match node:
+            case ast.Assign(targets=[target, *_], value=value) | ast.withitem(optional_vars=target, context_expr=value):
+                if isinstance(target, ast.Name):
+                    self._names[target.id] = self._value(value)
+            case ast.Call():
+                self._call(node)
 
-    def visit_withitem(self, node: ast.withitem) -> None:
-        self.generic_visit(node)
-        self._bind(node.optional_vars, node.context_expr)
-
-    def visit_Call(self, node: ast.Call) -> None:
-        self.generic_visit(node)
+    def _call(self, node: ast.Call) -> None:
         name, owner = _callee(node)
         values = [self._value(each) for each in node.args]
         first = values[0] if values else UNRESOLVED
@@ -104,11 +128,13 @@ class _PythonVisitor(ast.NodeVisitor):
         elif name in ("rename", "replace", "move") or name.startswith("copy"):
             files.copy(values[:2], None, self._recorder, move=not name.startswith("copy"))
 
-    def _bind(self, target: ast.expr | None, value: ast.expr) -> None:
-        if isinstance(target, ast.Name):
-            self._names[target.id] = self._value(value)[:_MAX_SCRIPT_CHARACTERS]
-
     def _value(self, node: ast.expr | None) -> str:
+        value = self._evaluate(node)
+        self._recorder.budget.spend(_STEPS_FOR_A_NODE)
+        self._recorder.budget.copy(len(value))
+        return value
+
+    def _evaluate(self, node: ast.expr | None) -> str:
         match node:
             case ast.Constant(value=str(text)):
                 return text

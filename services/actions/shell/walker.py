@@ -1,76 +1,63 @@
 """Walks a shell script's syntax tree: lists, pipes, subshells, loops, variables and redirections."""
 
 import re
+from functools import partial
 from itertools import product
 
 from tree_sitter import Node
 
-from scorekeeper.services.actions.content.syntax import parse
 from scorekeeper.services.actions.escapes import shell_text
-from scorekeeper.services.actions.recorder import UNRESOLVED, Recorder
+from scorekeeper.services.actions.recorder import MAX_NESTING, UNRESOLVED, Recorder
+from scorekeeper.services.actions.shell.parser import Script
 from scorekeeper.services.actions.shell.programs import record
 
-MAX_COMMAND_CHARACTERS = 256_000
-MAX_NESTING = 60
-MAX_COMMANDS = 1000
-_MAX_ALTERNATIVES = 20
-_MAX_WORD_CHARACTERS = 2 * MAX_COMMAND_CHARACTERS
-_BRACES = re.compile(r"\{([^{}\s]*,[^{}\s]*)\}")
+_STEPS_FOR_A_SCRIPT = 40
+_STEPS_FOR_A_NODE = 6
+_BRACES = re.compile(r"\{([^{},\s]*+,[^{}\s]*+)\}")
 _SUBSHELLS = frozenset({"subshell", "command_substitution", "process_substitution"})
 _SEQUENCES = frozenset({"program", "compound_statement", "list", *_SUBSHELLS})
 
 
-def analyse_script(script: str, recorder: Recorder) -> None:
-    _Walker(recorder).script(script)
+def analyse_script(source: str, recorder: Recorder, variables: dict[str, str] | None = None) -> str | None:
+    """Record a script's effects, and return what it prints if that is known."""
+    recorder.budget.spend(_STEPS_FOR_A_SCRIPT)
+    script, place = Script(source, recorder.budget), recorder.place
+    if script.root.has_error:
+        recorder.unknown("a command that does not parse")
+    printed = _Walker(script, recorder, variables or {"HOME": "~", "TMPDIR": "/tmp"}).step(script.root, None)
+    recorder.place = place
+    return printed
 
 
 def record_installs(step: str, recorder: Recorder, path: str) -> None:
     """Record the technologies that a build step in a file installs. Its acts do not happen until it is run."""
-    if recorder.can_parse(step * 10):
-        dry_run = Recorder(recorder.place._replace(on_disk=False), recorder.catalogue)
-        analyse_script(step.lstrip("@"), dry_run)
-        for effect in dry_run.effects:
-            # Container images use pip whichever package manager the project uses.
-            if (effect.subject == "use" or effect.subject in recorder.catalogue.families) and effect.value != "pip":
-                recorder.add(effect.subject, effect.value, path=path)
-
-
-def _text(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
+    dry_run = recorder.detached()
+    analyse_script(step.lstrip("@"), dry_run)
+    for effect in dry_run.effects:
+        # Container images use pip whichever package manager the project uses.
+        if (effect.subject == "use" or effect.subject in recorder.catalogue.families) and effect.value != "pip":
+            recorder.add(effect.subject, effect.value, path=path)
 
 
 class _Walker:
     """Each step returns what it prints, or None if that is not known."""
 
-    def __init__(self, recorder: Recorder) -> None:
-        self.recorder = recorder
-        self._variables: dict[str, str] = {"HOME": "~", "TMPDIR": "/tmp"}
-        self._depth = self._commands = 0
+    def __init__(self, script: Script, recorder: Recorder, variables: dict[str, str]) -> None:
+        self.recorder, self._budget, self._variables = recorder, recorder.budget, variables
+        self._data, self._text = script.data, script.text
 
-    def script(self, source: str) -> str | None:
-        if len(source) > MAX_COMMAND_CHARACTERS:
-            self.recorder.unknown(f"a command past its first {MAX_COMMAND_CHARACTERS} characters")
-            source = source[:MAX_COMMAND_CHARACTERS]
-        if not self.recorder.can_parse(source):
+    def step(self, node: Node, stdin: str | None) -> str | None:
+        self._budget.spend(_STEPS_FOR_A_NODE + node.child_count)
+        if self.recorder.depth >= MAX_NESTING:
+            self._budget.skip("a command that is too deeply nested")
             return None
-        root = parse("bash", source.encode(errors="replace"))
-        if root.has_error:
-            self.recorder.unknown("a command that does not parse")
-        place = self.recorder.place
-        printed = self._step(root, None)
-        self.recorder.place = place
-        return printed
-
-    def _step(self, node: Node, stdin: str | None) -> str | None:
-        if self._depth >= MAX_NESTING or self._commands >= MAX_COMMANDS:
-            self.recorder.unknown("a command that is too long or too deeply nested")
-            return None
-        self._depth += 1
+        self.recorder.depth += 1
         place = self.recorder.place
         printed = self._dispatch(node, stdin)
         if node.type in _SUBSHELLS:
             self.recorder.place = place
-        self._depth -= 1
+        self.recorder.depth -= 1
+        self._budget.copy(len(printed or ""))
         return printed
 
     def _dispatch(self, node: Node, stdin: str | None) -> str | None:
@@ -81,17 +68,17 @@ class _Walker:
                 return self._redirected(node)
             case "pipeline":
                 for stage in node.named_children:
-                    stdin = self._step(stage, stdin)
+                    stdin = self.step(stage, stdin)
                 return stdin
             case "variable_assignment":
                 value = node.child_by_field_name("value")
-                self._variables[_text(node.child_by_field_name("name"))] = self._word(value) if value else ""
+                self._variables[self._text(node.child_by_field_name("name"))] = self._word(value) if value else ""
             case "for_statement":
                 self._loop(node)
             case "list":
-                return [self._step(each, stdin) for each in _flattened(node)][-1]
+                return [self.step(each, stdin) for each in _flattened(node)][-1]
             case _:
-                printed = [self._step(child, stdin) for child in node.named_children if child.type != "comment"]
+                printed = [self.step(child, stdin) for child in node.named_children if child.type != "comment"]
                 if node.type in _SEQUENCES and None not in printed:
                     return "".join(filter(None, printed))
         return None
@@ -99,22 +86,22 @@ class _Walker:
     def _loop(self, node: Node) -> None:
         values = [each for value in node.children_by_field_name("value") for each in self._words(value)]
         body = node.child_by_field_name("body")
-        for value in values[:_MAX_ALTERNATIVES] or [UNRESOLVED]:
-            self._variables[_text(node.child_by_field_name("variable"))] = value
+        for value in values or [UNRESOLVED]:
+            self._variables[self._text(node.child_by_field_name("variable"))] = value
             if body:
-                self._step(body, None)
+                self.step(body, None)
 
     def _command(self, node: Node, stdin: str | None) -> str | None:
-        self._commands += 1
         words: list[str] = []
         redirects = [child for child in node.named_children if child.type.endswith("_redirect")]
         for child in node.named_children:
             if child.type == "variable_assignment":
                 value = child.child_by_field_name("value")
-                words.append(f"{_text(child.child_by_field_name('name'))}={self._word(value) if value else ''}")
+                words.append(f"{self._text(child.child_by_field_name('name'))}={self._word(value) if value else ''}")
             elif not child.type.endswith("_redirect"):
                 words += self._words(child)
-        printed = record(words, self._input(redirects) or stdin, self.recorder, self.script)
+        shell = partial(analyse_script, recorder=self.recorder, variables=self._variables)
+        printed = record(words, self._input(redirects) or stdin, self.recorder, shell)
         return self._output(redirects, printed)
 
     def _redirected(self, node: Node) -> str | None:
@@ -123,22 +110,22 @@ class _Walker:
         tails = [child for each in redirects if each.type == "heredoc_redirect" for child in each.named_children]
         redirects += [child for child in tails if child.type == "file_redirect"]
         body = node.child_by_field_name("body")
-        printed = self._output(redirects, self._step(body, self._input(redirects)) if body else "")
+        printed = self._output(redirects, self.step(body, self._input(redirects)) if body else "")
         for tail in tails:
             if tail.type in ("pipeline", "command", "list", "redirected_statement"):
-                printed = self._step(tail, printed if tail.type == "pipeline" else None)
+                printed = self.step(tail, printed if tail.type == "pipeline" else None)
         return printed
 
     def _input(self, redirects: list[Node]) -> str | None:
-        for each in redirects:
+        for each in self._budget.each(redirects, _STEPS_FOR_A_NODE):
             if each.type == "heredoc_redirect":
-                return _text(next((child for child in each.children if child.type == "heredoc_body"), None))
+                return self._text(next((child for child in each.children if child.type == "heredoc_body"), None))
             if each.type == "herestring_redirect" and each.named_children:
                 return self._word(each.named_children[-1]) + "\n"
             # After another redirection, the grammar reads `<<<` as an error and a `<`.
             if (
-                _text(each.prev_sibling).endswith("<<")
-                or "<<" in _text(each).partition(_text(each.child_by_field_name("destination")) or "\n")[0]
+                self._data.endswith(b"<<", 0, each.start_byte)
+                or "<<" in self._text(each).partition(self._text(each.child_by_field_name("destination")) or "\n")[0]
             ):
                 return self._word(each.named_children[-1]) + "\n"
             if _operator(each) == "<" and (source := each.child_by_field_name("destination")):
@@ -147,13 +134,13 @@ class _Walker:
         return None
 
     def _output(self, redirects: list[Node], printed: str | None) -> str | None:
-        for each in redirects:
+        for each in self._budget.each(redirects, _STEPS_FOR_A_NODE):
             operator, target = _operator(each), each.child_by_field_name("destination")
             if target and operator in (">", ">>", ">|", "&>", "&>>"):
-                errors_only = _text(each.child_by_field_name("descriptor")) == "2"
+                errors_only = self._text(each.child_by_field_name("descriptor")) == "2"
                 save = self.recorder.append if operator.endswith(">>") else self.recorder.write
                 if target.type == "process_substitution":
-                    self._step(target, printed)
+                    self.step(target, printed)
                 else:
                     save(self._word(target), None if errors_only else printed)
                 printed = printed if errors_only else ""
@@ -164,15 +151,24 @@ class _Walker:
         word = self._word(node)
         inner = node.named_children[0] if node.type == "command_name" and node.named_children else node
         if inner.type in ("simple_expansion", "expansion", "command_substitution"):
-            return word.split()[:MAX_COMMANDS]
-        if node.type not in ("word", "concatenation") or len(word) > 1000:
+            self._budget.scan(word)
+            return word.split()
+        if node.type not in ("word", "concatenation"):
             return [word]
-        parts = [part.split(",") if index % 2 else [part] for index, part in enumerate(_BRACES.split(word)[:7])]
-        expanded = ["".join(each) for each, _ in zip(product(*parts), range(_MAX_ALTERNATIVES), strict=False)]
-        return [path for each in expanded for path in self.recorder.place.expand(each)]
+        self._budget.scan(word)
+        parts = [part.split(",") if index % 2 else [part] for index, part in enumerate(_BRACES.split(word))]
+        expanded = map("".join, self._budget.each(product(*parts), 1 + len(word) // 8))
+        return [path for each in expanded for path in self.recorder.place.expand(each, self._budget)]
 
     def _word(self, node: Node) -> str:
-        text = _text(node)
+        self._budget.spend(_STEPS_FOR_A_NODE)
+        word = self._unquoted_word(node)
+        self._budget.copy(len(word))
+        return word
+
+    def _unquoted_word(self, node: Node) -> str:
+        text = self._text(node)
+        self._budget.spend(text.count("\\"))
         match node.type:
             case "raw_string":
                 return text[1:-1]
@@ -181,23 +177,23 @@ class _Walker:
             case "string":
                 return self._interpolated(node)
             case "concatenation" | "command_name":
-                return "".join(map(self._word, node.children))[:_MAX_WORD_CHARACTERS]
+                return "".join(map(self._word, node.children))
             case "simple_expansion" | "expansion":
                 name = text.strip("${}")
                 return self.recorder.place.absolute(".") if name == "PWD" else self._variables.get(name, UNRESOLVED)
             case "command_substitution" | "process_substitution" | "subshell" | "array":
-                printed = self._step(node, None)
+                printed = self.step(node, None)
                 return UNRESOLVED if printed is None or text[:1] in "<>" else printed.rstrip("\n")
         return re.sub(r"\\(.)", r"\1", text) if "\\" in text else text
 
     def _interpolated(self, node: Node) -> str:
-        data, start, parts = node.text or b"", 1, []
+        data, start, parts = self._data[node.start_byte : node.end_byte], 1, []
         for child in node.named_children:
             if child.type != "string_content":
-                lead = _text(child).partition("$")[0] if not _text(child).lstrip().startswith("`") else ""
+                lead = self._text(child).partition("$")[0] if not self._text(child).lstrip().startswith("`") else ""
                 parts += [_unquoted(data[start : child.start_byte - node.start_byte]), lead, self._word(child)]
                 start = child.end_byte - node.start_byte
-        return "".join([*parts, _unquoted(data[start:-1])])[:_MAX_WORD_CHARACTERS]
+        return "".join([*parts, _unquoted(data[start:-1])])
 
 
 def _unquoted(data: bytes) -> str:
