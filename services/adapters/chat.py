@@ -1,6 +1,7 @@
 """Lists of messages: OpenAI's, Anthropic's, LangChain's, and logs of several named speakers."""
 
 import re
+from itertools import cycle, islice
 from typing import Any
 
 from scorekeeper.events.json_values import Json, dumped, first, mapping, mappings, moment, word
@@ -27,7 +28,10 @@ _HARNESS_PROMPT = re.compile(
     r"(?i)\s*(now proceed and carry out|please continue working on the task|please always provide exactly one"
     r"|format error|###stop###\s*$)"
 )
-_COMMAND = re.compile(r"```(?:\w*bash\w*|sh|shell)\n(.*?)\n```|<execute_bash>(.*?)</execute_bash>", re.DOTALL)
+# A block that is never closed takes the rest of the text, so that the search for its end is not repeated.
+_COMMAND = re.compile(
+    r"```(?:(?=\w*bash)\w*+|sh|shell)\n(?:(.*?)\n```|.*)|<execute_bash>(?:(.*?)</execute_bash>|.*)", re.DOTALL
+)
 _SPEAKER = re.compile(r"(.*?)\s*(?:\((?:->\s*(.+)|(thought)|.*)\))?$", re.DOTALL)
 _NAMES_AN_AGENT = re.compile(
     r"(?i)agent|expert|assistant|planner|coder|critic|engineer|manager|executor|terminal|reviewer|researcher|writer|_"
@@ -150,7 +154,7 @@ class MessageReader:
         commands, self._commands_in_reply = self._commands_in_reply, []
         for index, command in enumerate(commands if results else ()):
             thread.add_call(turn_key(self._key, "ran", str(index)), "", "bash", {"command": command})
-        for call_id, output, failed in results * max(len(commands), 1):
+        for call_id, output, failed in islice(cycle(results), max(len(results), len(commands))):
             thread.add_result(call_id, output, failed)
 
     def _label(self, message: Json, role: str) -> re.Match[str]:
@@ -176,7 +180,7 @@ class MessageReader:
         calls = calls_in(message)
         for index, (call_id, name, arguments) in enumerate(calls):
             thread.add_call(turn_key(self._key, str(index)), call_id, name, arguments)
-        self._commands_in_reply = [] if calls else ["".join(found) for found in _COMMAND.findall(text)]
+        self._commands_in_reply = [] if calls else list(filter(None, map("".join, _COMMAND.findall(text))))
         if label[2]:
             thread.add_reply(turn_key(self._key, "hands over"), f"Over to {label[2]}.")
             self._thread(label[2]).add_prompt(self._key, "agent", text)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scorekeeper.events import ids
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS, Commitment, Speaker
-from scorekeeper.events.errors import BadInput
+from scorekeeper.events.errors import BadInput, TooLarge
 from scorekeeper.events.inputs import CarriedOver
 from scorekeeper.events.json_values import Json, label, mapping, moment, word
 from scorekeeper.events.rules import Rule
@@ -19,6 +19,9 @@ from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.scope import parse_scope
 
 AGENT = "scorekeeper-0.4"
+_MAX_FILE_BYTES = 100_000
+_MAX_DEPTH = 20
+_MAX_ALIASES = 10
 _SOURCES: dict[str, Speaker] = {"user_utterance": "human", "tool_output": "evidence", "document": "document"}
 
 
@@ -32,7 +35,9 @@ def read_board(folder: Path, board: str | None) -> Iterator[Item]:
     records: dict[Path, Json] = {}
     for path in sorted(folder.glob("commitments/c-*.yaml")):
         try:
-            records[path] = mapping(yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+            records[path] = mapping(_load(path.read_bytes()))
+        except BadInput as error:
+            yield Rejected(str(path), str(error))
         except (yaml.YAMLError, OSError, ValueError) as error:
             yield Rejected(str(path), f"not valid YAML: {error}")
     by_id = {word(record, "id"): record for record in records.values()}
@@ -43,6 +48,21 @@ def read_board(folder: Path, board: str | None) -> Iterator[Item]:
             yield Carried(board or DEFAULT_BOARD, turn_id, CarriedOver(commitments=(commitment,)), str(path))
         except BadInput as error:
             yield Rejected(str(path), str(error))
+
+
+def _load(data: bytes) -> object:
+    """Aliases can expand exponentially, and deep nesting overflows the loader's stack, so both are counted first."""
+    import yaml
+
+    if len(data) > _MAX_FILE_BYTES:
+        raise TooLarge(f"it is over the limit of {_MAX_FILE_BYTES} bytes")
+    loader, depth, aliases = getattr(yaml, "CSafeLoader", yaml.SafeLoader), 0, 0
+    for event in yaml.parse(data, loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        aliases += isinstance(event, yaml.AliasEvent)
+        if depth > _MAX_DEPTH or aliases > _MAX_ALIASES:
+            raise TooLarge(f"it is past the limit of {_MAX_DEPTH} levels or {_MAX_ALIASES} aliases")
+    return yaml.load(data, loader)
 
 
 def _commitment(record: Json, by_id: dict[str, Json], receipt_id: str) -> Commitment:

@@ -21,10 +21,12 @@ from scorekeeper.services.adapters.claude_code.speakers import (
 from scorekeeper.services.adapters.common.content import output_text, spoken, texts
 from scorekeeper.services.adapters.common.sink import Recent, Sink, own_board, project_board, turn_key
 from scorekeeper.services.adapters.common.thread import Thread
+from scorekeeper.services.app.items import Notice
 
 _BOOKKEEPING = frozenset({"summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt"})
 _MAX_OPEN_THREADS = 64
 _MAX_QUEUED = 256
+_QUEUE_FULL = f"over {_MAX_QUEUED} messages are queued, so the oldest is read only if it has its own row"
 
 
 def is_row(record: Json) -> bool:
@@ -44,7 +46,7 @@ class TranscriptReader:
         self._threads: dict[tuple[str, str], Thread] = {}
         self._sidechain_of: Recent[str] = Recent()
         self._turn_at: Recent[str] = Recent()
-        self._queue = _Queue()
+        self._queue = _Queue(sink)
         self._own_files = (
             {path.stem.removeprefix("agent-") for path in subagent_files(sink.path)} if sink.path.name else set()
         )
@@ -185,14 +187,19 @@ class TranscriptReader:
 class _Queue:
     """Messages typed while the agent works. Older clients record them nowhere but in the queue's operations."""
 
-    def __init__(self) -> None:
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
         self.scheduled: deque[str] = deque(maxlen=_MAX_QUEUED)
         self._waiting: deque[tuple[str, str]] = deque(maxlen=_MAX_QUEUED)
         self._absorbed: list[tuple[str, Speech]] = []
+        self._seen_after: dict[str, int] = {}
+        """For each text that has its own row, how many messages had been absorbed by then."""
 
     def feed(self, row: Json) -> None:
         operation, text = word(row, "operation"), "\n".join(texts(row.get("content")))
         if operation == "enqueue":
+            if len(self._waiting) == _MAX_QUEUED:
+                self._sink.items.append(Notice(self._sink.origin, _QUEUE_FULL))
             self._waiting.append((turn_key("queued", word(row, "timestamp"), text), text))
         elif operation == "popAll":  # Taken back for editing.
             self._waiting.clear()
@@ -204,11 +211,15 @@ class _Queue:
 
     def seen(self, text: str) -> None:
         """Drop a queued message that also has its own row, since the row identifies the sender better."""
-        self._absorbed = [(key, speech) for key, speech in self._absorbed if speech.text != text]
+        if self._absorbed:
+            self._seen_after[text] = len(self._absorbed)
 
     def take_absorbed(self) -> list[tuple[str, Speech]]:
-        absorbed, self._absorbed = self._absorbed, []
-        return absorbed
+        absorbed, seen_after = self._absorbed, self._seen_after
+        self._absorbed, self._seen_after = [], {}
+        return [
+            (key, speech) for index, (key, speech) in enumerate(absorbed) if index >= seen_after.get(speech.text, 0)
+        ]
 
     def _absorb(self, key: str, text: str) -> None:
         if speech := classify_text(text):

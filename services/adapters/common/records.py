@@ -11,6 +11,7 @@ from scorekeeper.services.app.items import Notice, Rejected
 
 MAX_RECORD_CHARACTERS = 64 * 2**20
 _CHUNK = 2**18
+_FIRST_WINDOW = 2**12
 _TOO_LARGE = f"a record is past the limit of {MAX_RECORD_CHARACTERS // 2**20} MiB"
 _TOO_DEEP = "JSON is nested too deeply"
 _TRUNCATED = "the last record is cut short, so it was left for a later import"
@@ -113,20 +114,27 @@ def _documents(text: _Buffer) -> Iterator[Parsed]:
 
 
 def _document(text: _Buffer) -> Parsed:
-    origin = text.origin
-    indent = text.held[text.held.rfind("\n", 0, text.at) + 1 : text.at]
+    """Decodes from a window that grows, since a decoding error costs as much as the text that it was given."""
+    origin, window = text.origin, _FIRST_WINDOW
+    before = text.held[max(0, text.at - _FIRST_WINDOW) : text.at]
     while True:
         try:
-            return _record(origin, text.take(_DECODER.raw_decode(text.held, text.at)[1]))
+            length = _DECODER.raw_decode(text.held[text.at : text.at + window])[1]
+            return _record(origin, text.take(text.at + length))
         except (ValueError, RecursionError) as error:
-            if not _needs_more_text(error) or text.full:
+            if not _needs_more_text(error):
                 break
-            if not text.extend():
+            if text.at + window < len(text.held):
+                window *= 4
+            elif text.full:
+                break
+            elif not text.extend():
                 if not _is_truncated(text.held[text.at :].rstrip()):
                     break
                 text.take(len(text.held))
                 return Notice(origin, _TRUNCATED)
     # The next record starts where a line is indented as this one was.
+    indent = before.rpartition("\n")[2]
     return _record(origin, text.take_until("\n" + (indent if indent.isspace() else "") + "{"))
 
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from scorekeeper.events.json_values import Json, decoded, first, mapping, mappings, word
 from scorekeeper.services.adapters.common.content import output_text
-from scorekeeper.services.adapters.otlp.spans import Span
+from scorekeeper.services.adapters.otlp.spans import LONGEST_NAME, Span
 
 Kind = Literal["model", "tool", "agent", ""]
 
@@ -35,7 +35,7 @@ def agent_of(span: Span) -> str:
 
 
 def session_of(span: Span) -> str:
-    return word(span.attributes, "gen_ai.conversation.id", "session.id")
+    return word(span.attributes, "gen_ai.conversation.id", "session.id")[:LONGEST_NAME]
 
 
 def board_of(span: Span) -> str:

@@ -21,6 +21,12 @@ _HOLDERS = (
 )
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{16}|[0-9a-fA-F]{32})")
 _MAX_DEPTH = 12
+LONGEST_NAME = 1000
+_OF_A_RESOURCE = (
+    *("service.name", "scorekeeper.board", "session.id", "gen_ai.conversation.id"),
+    *("agent.name", "gen_ai.agent.name", "gen_ai.agent.id"),
+)
+"""Each span gets a copy of its resource's attributes, so only the names that are read are kept."""
 
 
 class Span(NamedTuple):
@@ -31,7 +37,7 @@ class Span(NamedTuple):
     start: str
     end: str
     attributes: Json
-    """Includes the attributes of the span's resource and events."""
+    """Includes the attributes of the span's events, and the names that its resource gives."""
     failed: bool = False
 
 
@@ -40,12 +46,13 @@ def holds_spans(record: Json) -> bool:
 
 
 def spans_in(record: Json, resource: Json | None = None, depth: int = 0) -> Iterator[Span]:
-    resource = {**(resource or {}), **_attributes(mapping(record.get("resource")).get("attributes"))}
+    given = _attributes(mapping(record.get("resource")).get("attributes"))
+    resource = {**(resource or {}), **{key: word(given, key)[:LONGEST_NAME] for key in _OF_A_RESOURCE if key in given}}
     ids = {**mapping(record.get("context")), **record}
     if span_id := word(ids, "spanId", "span_id", "spanID"):
         events = [_attributes(each.get("attributes")) for each in mappings(first(record, "events", "span_events"))]
         yield Span(
-            trace_id=_id(word(ids, "traceId", "trace_id", "traceID")),
+            trace_id=_id(word(ids, "traceId", "trace_id", "traceID")[:LONGEST_NAME]),
             span_id=_id(span_id),
             parent_id=_id(word(record, "parentSpanId", "parent_span_id", "parent_id")),
             name=word(record, "name", "operationName"),

@@ -5,25 +5,29 @@ also lets a trace be read again when more of its spans have arrived: what was th
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from scorekeeper.events.json_values import Json, decoded, dumped, first, label, mapping, word
 from scorekeeper.events.turn import PromptSource
+from scorekeeper.services.actions import Budget, OverBudget
 from scorekeeper.services.adapters import chat
 from scorekeeper.services.adapters.common.content import spoken, texts
 from scorekeeper.services.adapters.common.sink import Sink, own_board, turn_key
 from scorekeeper.services.adapters.common.thread import Thread
 from scorekeeper.services.adapters.otlp import conventions
 from scorekeeper.services.adapters.otlp.spans import Span, spans_in
-from scorekeeper.services.app.items import Imported, Notice
+from scorekeeper.services.app.items import Imported, Notice, Rejected
 
 NO_CONTENT = (
     "its model spans hold no messages, so there is nothing to read; switch on content capture, as with "
     "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true"
 )
 _MAX_SPANS_HELD = 20_000
+_MAX_STEPS_IN_A_TRACE = 2_000_000
+"""For the work that grows with the product of two parts of a trace, such as its prompts and its tool arguments."""
+_TOO_COSTLY = "its later spans were not read: matching their messages to agents takes too much work"
 _MANAGED = re.compile(r"You're a helpful agent named '([^']+)'")
 
 
@@ -57,6 +61,34 @@ def read_trace(spans: Sequence[Span], sink: Sink) -> None:
         sink.items.append(item)
 
 
+@dataclass
+class _PendingCall:
+    call_id: str
+    name: str
+    thread: Thread
+    taken: bool = False
+
+
+class _PendingCalls:
+    """Calls that a model asked for, until a tool's span names them by id or, if it has none, by tool."""
+
+    def __init__(self) -> None:
+        self._by_id: defaultdict[str, deque[_PendingCall]] = defaultdict(deque)
+        self._by_name: defaultdict[str, deque[_PendingCall]] = defaultdict(deque)
+
+    def add(self, call: _PendingCall) -> None:
+        self._by_id[call.call_id].append(call)
+        self._by_name[call.name].append(call)
+
+    def take(self, call_id: str, name: str) -> _PendingCall | None:
+        calls = self._by_id[call_id] if call_id else self._by_name[name]
+        while calls:
+            if not (call := calls.popleft()).taken:
+                call.taken = True
+                return call
+        return None
+
+
 class _Trace:
     def __init__(self, spans: Sequence[Span], sink: Sink) -> None:
         self._by_id = {span.span_id: span for span in spans}
@@ -71,20 +103,28 @@ class _Trace:
         self._seen: set[str] = set()
         self._tool_arguments: list[tuple[str, Thread]] = []
         """Strings that agents passed to tools. A delegate's brief is one of them."""
-        self._pending_calls: list[tuple[str, str, Thread]] = []
+        self._senders: dict[tuple[str, Thread | None], tuple[int, Thread | None]] = {}
+        """For a text and its recipient: how many tool arguments have been compared with it, and who sent it."""
+        self._pending_calls = _PendingCalls()
+        self._budget = Budget(_MAX_STEPS_IN_A_TRACE)
+        self._agents = {span.span_id: conventions.agent_of(span) for span in self._spans}
+        self._models = [span for span in self._spans if conventions.kind_of(span) == "model"]
+        self._models_by_parent = Counter(span.parent_id for span in self._models)
         self.contexts: dict[str | None, str] = {}
 
     def read(self) -> None:
-        models = [span for span in self._spans if conventions.kind_of(span) == "model"]
-        for span in self._spans:
-            if (kind := conventions.kind_of(span)) == "model":
-                self._model(span)
-            elif kind == "tool":
-                self._tool(span)
+        try:
+            for span in self._spans:
+                if (kind := conventions.kind_of(span)) == "model":
+                    self._model(span)
+                elif kind == "tool":
+                    self._tool(span)
+        except OverBudget:
+            self._sink.items.append(Rejected(f"trace {self._spans[0].trace_id}", _TOO_COSTLY))
         for thread in self._threads.values():
             thread.finish()
-        if models and not self._seen:
-            self._sink.items.append(Notice(f"trace {models[0].trace_id}", NO_CONTENT))
+        if self._models and not self._seen:
+            self._sink.items.append(Notice(f"trace {self._models[0].trace_id}", NO_CONTENT))
 
     def _ancestry(self, span: Span) -> Iterator[Span]:
         for _ in range(200):
@@ -100,9 +140,8 @@ class _Trace:
         ]
         system = "\n".join(text for role, text, _ in said if role in ("system", "developer"))
         opening = next((text for role, text, _ in said if role == "user"), "")
-        if not (inputs or outputs) or (
-            not system and opening.startswith("You are ") and self._has_sibling_model_span(span)
-        ):
+        has_siblings = self._models_by_parent[span.parent_id] > 1
+        if not (inputs or outputs) or (not system and opening.startswith("You are ") and has_siblings):
             return  # A framework's own planning step: a template, and private reasoning.
         thread = self._thread(span, system, opening)
         occurrences = Counter[str]()
@@ -125,6 +164,7 @@ class _Trace:
                 thread.add_prompt(key, speaker, text.removeprefix("New task:\n"))
         thread.time = span.end or thread.time
         for index, message in enumerate(outputs):
+            self._budget.copy((len(system) + len(opening)) // 8 if index else 0)  # Each key hashes both again.
             self._answer(
                 thread,
                 span,
@@ -140,19 +180,15 @@ class _Trace:
         for number, (call_id, name, arguments) in enumerate(chat.calls_in(message)):
             self._is_new(call_key := turn_key(key, str(number)), span)
             thread.add_call(call_key, call_id, name, arguments)
-            self._pending_calls.append((call_id, name, thread))
+            self._pending_calls.add(_PendingCall(call_id, name, thread))
             self._tool_arguments += [
                 (value, thread) for value in mapping(decoded(arguments)).values() if isinstance(value, str) and value
             ]
 
     def _tool(self, span: Span) -> None:
         call_id, name, arguments, output = conventions.tool_call(span)
-        asked = next(
-            (each for each in self._pending_calls if (each[0] == call_id if call_id else each[1] == name)), None
-        )
-        if asked:
-            self._pending_calls.remove(asked)
-            asked[2].add_result(asked[0], output, span.failed)
+        if call := self._pending_calls.take(call_id, name):
+            call.thread.add_result(call.call_id, output, span.failed)
         else:
             thread = self._thread(span, "", "")
             self._is_new(key := turn_key(span.trace_id, span.span_id), span)
@@ -166,23 +202,18 @@ class _Trace:
     def _sender_of_brief(self, text: str, thread: Thread | None) -> Thread | None:
         if _MANAGED.search(text[:200]):
             return next((each for each in self._threads.values() if each is not thread), None)
-        return next(
-            (
-                by
-                for words, by in reversed(self._tool_arguments)
-                if by is not thread and (words == text or (len(words) > 20 and words in text))
-            ),
-            None,
-        )
-
-    def _has_sibling_model_span(self, span: Span) -> bool:
-        return any(
-            each.parent_id == span.parent_id and each is not span and conventions.kind_of(each) == "model"
-            for each in self._spans
-        )
+        # Every later span repeats the text, so it is compared only with the arguments that are new since.
+        compared, sender = self._senders.get((text, thread), (0, None))
+        arguments = self._tool_arguments[compared:]
+        self._budget.copy(len(arguments) * (len(text) // 8 + 8))
+        for argument, by in arguments:
+            if by is not thread and (argument == text or (len(argument) > 20 and argument in text)):
+                sender = by
+        self._senders[text, thread] = len(self._tool_arguments), sender
+        return sender
 
     def _thread(self, span: Span, system: str, opening: str) -> Thread:
-        above = list(dict.fromkeys(filter(None, map(conventions.agent_of, self._ancestry(span)))))
+        above = list(dict.fromkeys(filter(None, (self._agents[each.span_id] for each in self._ancestry(span)))))
         if not above:  # Only its system prompt tells one agent from another.
             managed = _MANAGED.search(opening[:200])
             plain = f"agent-{len(self._unnamed) + 1}" if self._unnamed else "agent"
