@@ -2,6 +2,7 @@
 
 passages      which lines are the speaker's own words, and which are pasted
 sentences     each line's sentences, of which `sifting` drops those that could hold nothing
+limits        how much of a text is read
 lexicon       words to `tokens`, each tagged with the parts that it can play
 clauses       the pieces that `splitting` finds, each with the force that its opening gives it
 references    what a clause leaves to the words before it, such as the meaning of "it"

@@ -9,9 +9,11 @@ from scorekeeper.services.extractor.tokens import Tags, Token
 from scorekeeper.services.extractor.vocabulary import Phrase, Vocabulary, slips_in
 from scorekeeper.services.policy.catalogue import Catalogue
 
+LONGEST_CODE_SPAN = 200
 _WORD = re.compile(
-    r"""`[^`\n]{1,200}`|"[^"\n]{1,600}"|“[^”\n]{1,600}”|(?<![\w'])'[^'\n]{3,200}'(?!\w)|\b[njld]'(?=\w)"""
-    r"""|e\.g\.|i\.e\.|etc\.|vs\.|(?:(?<![\w`-])--?|[@~#]|\.{1,2}/|[./*]+)?\w(?:[\w@*/'+=]|-(?!-)|[.:](?=[\w*/]))*(?:\(\)"""
+    rf"`[^`\n]{{1,{LONGEST_CODE_SPAN}}}+`"
+    r"""|"[^"\n]{1,600}+"|“[^”\n]{1,600}+”|(?<![\w'])'[^'\n]{3,200}+'(?!\w)|\b[njld]'(?=\w)"""
+    r"""|e\.g\.|i\.e\.|etc\.|vs\.|(?:(?<![\w`-])--?|[@~#]|\.{1,2}/|[./*]{1,20}+)?\w(?:[\w@*/'+=]|-(?!-)|[.:](?=[\w*/]))*(?:\(\)"""
     r"""|!(?=\())?|\S"""
 )
 _FILE = re.compile(
@@ -19,7 +21,7 @@ _FILE = re.compile(
     r"|ya?ml|toml|ini|cfg|conf|md|rst|txt"
     r"|sql|sh|tf|lock|xml|proto|prisma|csv|env|mod|sum|ipynb|gradle|pem|key|tfvars|tfstate|snap)|\.[a-z][\w.*-]+)"
 )
-_IDENTIFIER = re.compile(r"[A-Za-z]\w*(?:_\w+|\.[A-Za-z_]\w+|\(\))|[a-z]+[A-Z]\w*|[A-Z][a-z]+[A-Z]\w*")
+_IDENTIFIER = re.compile(r"[A-Za-z](?:[^\W_]*+_\w+|\w*+\.[A-Za-z_]\w+|\w*+\(\))|[a-z]+[A-Z]\w*|[A-Z][a-z]+[A-Z]\w*")
 _COMMAND = re.compile(r"(?!(?:from|import|raise|return|def|class|except) )[a-z./][\w./-]* .*")
 _IMPORT_PATH = re.compile(r"^\w[\w.-]*\.(com|org|io|net|dev|in)/|\.\.\.")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.x)?\+?")
@@ -74,7 +76,7 @@ class Lexicon:
         return self._phrases[name]["AREA"].split()
 
     def tokens(self, text: str, begin: int = 0, stop: int = sys.maxsize) -> list[Token]:
-        found = list(_WORD.finditer(text.replace("’", "'"), begin, stop))
+        found = list(_WORD.finditer(_with_plain_apostrophes(text), begin, stop))
         lowered = [each[0].lower() for each in found]
         words = list(map(self._slips.get, lowered, lowered))
         tokens: list[Token] = []
@@ -166,6 +168,12 @@ class Lexicon:
         if word[-1].isdigit() and (technology := self.catalogue.named(word)):
             return {"TECH": technology.id}
         return {"NAME": word.removesuffix("()")} if _IDENTIFIER.fullmatch(word) else _NO_TAGS
+
+
+@lru_cache(maxsize=2)
+def _with_plain_apostrophes(line: str) -> str:
+    """Cached, because it is needed for each sentence of the line."""
+    return line.replace("’", "'")
 
 
 @lru_cache(maxsize=4)

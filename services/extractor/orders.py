@@ -5,6 +5,7 @@ from typing import Any
 
 from scorekeeper.events.commitment import Claim, Speaker
 from scorekeeper.events.effects import PATH_SUBJECTS
+from scorekeeper.services.actions import Budget
 from scorekeeper.services.extractor import restrictions, sifting, terms
 from scorekeeper.services.extractor.answers import adopts, answer, others_words
 from scorekeeper.services.extractor.choices import ChoiceReader, Pick
@@ -13,11 +14,12 @@ from scorekeeper.services.extractor.clauses import Clause, clauses_of
 from scorekeeper.services.extractor.components import component_named
 from scorekeeper.services.extractor.floors import floor_named
 from scorekeeper.services.extractor.lexicon import Lexicon
-from scorekeeper.services.extractor.passages import Line, lines_of
+from scorekeeper.services.extractor.limits import bounded_lines, bounded_sentences
+from scorekeeper.services.extractor.passages import Line
 from scorekeeper.services.extractor.permissions import permissions_given
 from scorekeeper.services.extractor.references import complement, completed, last_thing, resolved
 from scorekeeper.services.extractor.restrictions import READ_ONLY, Wording
-from scorekeeper.services.extractor.sentences import Sentence, sentences_of
+from scorekeeper.services.extractor.sentences import Sentence
 from scorekeeper.services.extractor.targets import ban, glob_of
 from scorekeeper.services.extractor.tokens import Token, holds, only
 
@@ -31,15 +33,17 @@ _ANCHORS = tuple(
 )
 
 
-def read_prompt(text: str, speaker: Speaker, lexicon: Lexicon, root: str) -> list[Claim]:
-    lines = lines_of(text, authored=speaker == "instructions")
+def read_prompt(text: str, speaker: Speaker, lexicon: Lexicon, root: str, budget: Budget) -> list[Claim]:
+    lines = bounded_lines(text, budget, authored=speaker == "instructions")
     worth_reading, own = sifting.for_prompts(lexicon), [line for line in lines if line.own]
-    sentences = [sentence for line in own for sentence in sentences_of(line, lexicon, worth_reading)]
+    steps = budget.left
+    sentences = list(bounded_sentences(own, lexicon, budget, worth_reading))
     opening = [each for each in sentences[:2] if each.line is own[0] and each.tokens[0].start < _ANSWER_CHARACTERS]
     answers = answer(opening, lexicon) if speaker == "human" else []
     if speaker == "human" and adopts(sentences, lexicon):
         quoted = [Line(words, each.line.raw, True) for each in sentences for words in others_words(each)]
-        sentences = [sentence for line in (*quoted, *lines) for sentence in sentences_of(line, lexicon)]
+        budget.left = steps  # These sentences are read in place of the first ones.
+        sentences = list(bounded_sentences((*quoted, *lines), lexicon, budget))
     reader = _OrderReader(speaker, lexicon, root)
     claims = [claim for sentence in sentences for claim in reader.read(sentence)]
     # A permission is an exception to rules, which may stand later in the same prompt.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from scorekeeper.events.ids import line_id
@@ -33,7 +34,7 @@ _TAGGED = re.compile(
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ x]\]\s+)?")
 _HEADING = re.compile(r"\s*#{1,6}\s+")
 _ALL_BOLD = re.compile(r"\s*\*\*[^*]+(?<![.!])\*\*:?\s*$")
-_RULE = re.compile(r"\s*\|?[\s:|-]*-{3}[\s:|-]*$")
+_RULE = re.compile(r"(?=[\s:|-]*+$)[\s:|-]*-{3}")
 _EMPHASIS = re.compile(
     r"\*\*(?=\w|`)|(?<=[\w:.`!])\*\*|(?<!\w)__(?=[A-Z])|(?<![\w*/])\*(?=\w+\*)|(?<=\w)\*(?=\s|$)(?<![/._]\*)"
 )
@@ -54,7 +55,13 @@ class Line(NamedTuple):
 
     @property
     def id(self) -> str:
-        return line_id(self.raw.partition("\n")[0])
+        return _id_of(self.raw)
+
+
+@lru_cache(maxsize=2)
+def _id_of(raw: str) -> str:
+    """Cached, because each claim in a line asks for it."""
+    return line_id(raw.partition("\n")[0])
 
 
 def lines_of(text: str, *, authored: bool = False) -> list[Line]:
@@ -105,7 +112,11 @@ def _runs_on(paragraph: list[str], row: str, authored: bool) -> bool:
     if authored:
         is_indented = row.startswith("  ") and bool(start) and not _BULLET.match(row)
         return last[-1] not in ".:!?" and (start.islower() or start == "(" or is_indented)
-    return (last[-1].isalpha() or last[-1] == ",") and start.islower() and paragraph[0].lstrip("-* ")[:1].isupper()
+    return (
+        (last[-1].isalpha() or last[-1] == ",")
+        and start.islower()
+        and paragraph[0][:_WRAP_WIDTH].lstrip("-* ")[:1].isupper()
+    )
 
 
 def _ownership(rows: list[str], authored: bool) -> Iterator[bool]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.effects import PATH_SUBJECTS, Act, Effect
 from scorekeeper.events.rules import EVERYWHERE, ActRule, Rule
+from scorekeeper.services.actions import Budget
 from scorekeeper.services.extractor import sifting
 from scorekeeper.services.extractor.choices import Pick, picks_by_agent
 from scorekeeper.services.extractor.claims import claim_from
@@ -12,10 +13,10 @@ from scorekeeper.services.extractor.clauses import Clause, clauses_of
 from scorekeeper.services.extractor.facts import Evidence, assertion
 from scorekeeper.services.extractor.floors import floor_named
 from scorekeeper.services.extractor.lexicon import Lexicon
-from scorekeeper.services.extractor.passages import lines_of
+from scorekeeper.services.extractor.limits import TOO_LONG, bounded_lines, bounded_sentences
 from scorekeeper.services.extractor.proposals import proposals
 from scorekeeper.services.extractor.references import resolved
-from scorekeeper.services.extractor.sentences import Sentence, sentences_of
+from scorekeeper.services.extractor.sentences import Sentence
 from scorekeeper.services.extractor.targets import CLOSERS, TargetReader
 from scorekeeper.services.extractor.tokens import Token, at, holds
 from scorekeeper.services.policy.catalogue import Catalogue
@@ -24,14 +25,15 @@ _SENTENCES_BEFORE_A_QUESTION = 3
 _MOVES = ("SWITCH", "REPLACE", "USE", "BUILD", "ADD", "RENAME", "SKIP")
 
 
-def read_reply(text: str, evidence: Evidence, lexicon: Lexicon, root: str) -> list[Claim]:
-    worth_reading, own = sifting.for_replies(lexicon), [line for line in lines_of(text) if line.own]
-    sentences = [sentence for line in own for sentence in sentences_of(line, lexicon, worth_reading)]
+def read_reply(text: str, evidence: Evidence, lexicon: Lexicon, root: str, budget: Budget) -> list[Claim]:
+    worth_reading, own = sifting.for_replies(lexicon), [line for line in bounded_lines(text, budget) if line.own]
+    sentences = list(bounded_sentences(own, lexicon, budget, worth_reading, reserve=budget.left // 4))
     reader = _ReplyReader(evidence, lexicon, root)
     claims: list[Claim] = []
-    for index, sentence in enumerate(sentences):
-        before = sentences[max(0, index - _SENTENCES_BEFORE_A_QUESTION) : index]
-        claims += proposals(sentence, before, lexicon, root) if sentence.asks else reader.read(sentence)
+    with budget.attempt(TOO_LONG):  # Searching the evidence also spends it.
+        for index, sentence in enumerate(sentences):
+            before = sentences[max(0, index - _SENTENCES_BEFORE_A_QUESTION) : index]
+            claims += proposals(sentence, before, lexicon, root) if sentence.asks else reader.read(sentence)
     # "I can switch to SQLite if you'd like" is a question too.
     if sentences and sentences[-1].has("OFFERS") and not any(each.asks for each in sentences):
         claims += proposals(sentences[-1], sentences[-_SENTENCES_BEFORE_A_QUESTION:], lexicon, root)

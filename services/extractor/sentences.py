@@ -10,10 +10,10 @@ from scorekeeper.services.extractor.tokens import Token
 
 # A stop inside quotes, a name or an abbreviation ends nothing, but one just before a closing quote does.
 _SENTENCE = re.compile(
-    r"""((?:[^.!?`"“]++|`[^`\n]{1,200}`|["“][^"”\n]{1,600}(?<![.!?])["”]|(?!["“][^"”\n]{1,600}["”])[`"“]"""
-    r"""|[.!?](?=[^\s.!?])|\.(?=\./)|(?<=e\.g|i\.e|etc| vs)\.|(?<=add )\.)*+(?:["“][^"”\n]{1,600}["”])?)([.!?]*)"""
+    r"""((?:[^.!?`"“]++|`[^`\n]{1,200}+`|["“][^"”\n]{1,600}+(?<![.!?])["”]|(?!["“][^"”\n]{1,600}+["”])[`"“]"""
+    r"""|[.!?](?=[^\s.!?])|\.(?=\./)|(?<=e\.g|i\.e|etc| vs)\.|(?<=add )\.)*+(?:["“][^"”\n]{1,600}+["”])?)([.!?]*)"""
 )
-_MAX_TOKENS_IN_A_SENTENCE = 200
+MAX_TOKENS_IN_A_SENTENCE = 200
 
 
 @dataclass
@@ -23,6 +23,7 @@ class Sentence:
     line: Line
     asks: bool
     tags: frozenset[str]
+    was_cut: bool = False
 
     def has(self, *tags: str) -> bool:
         return not self.tags.isdisjoint(tags)
@@ -38,7 +39,8 @@ def sentences_of(
     """Most sentences hold nothing for us, and `worth_reading` spares them from being tagged."""
     for found in _SENTENCE.finditer(line.text):
         if worth_reading is None or worth_reading(found[0]):
-            tokens = lexicon.tokens(line.text, found.start(), found.end(1))[:_MAX_TOKENS_IN_A_SENTENCE]
-            if tokens:
+            every = lexicon.tokens(line.text, found.start(), found.end(1))
+            if tokens := every[:MAX_TOKENS_IN_A_SENTENCE]:
                 tags = frozenset().union(*[each.tags for each in tokens])
-                yield Sentence(line.text[tokens[0].start : found.end()].rstrip(), tokens, line, "?" in found[2], tags)
+                text = line.text[tokens[0].start : found.end()].rstrip()
+                yield Sentence(text, tokens, line, "?" in found[2], tags, len(every) > len(tokens))

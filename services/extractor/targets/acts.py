@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 from scorekeeper.events.effects import Act
 from scorekeeper.events.rules import Rule
 from scorekeeper.events.turn import ToolCall
-from scorekeeper.services.actions import Place, analyse
+from scorekeeper.services.actions import Budget, Place, analyse
 from scorekeeper.services.extractor.targets.objects import Object, ban, closed
 from scorekeeper.services.extractor.tokens import Token, at, first, holds
 from scorekeeper.services.policy.catalogue import Catalogue
@@ -50,8 +50,14 @@ def acts_of_a_noun(tokens: Sequence[Token], index: int, verbs: Set[str], *, loos
     return [Act.RESET_DATABASE] if noun.has("DATABASE") and "WIPE" in verbs and is_whole else []
 
 
+def steps_for_command(command: str) -> int:
+    """Enough for a command that a person would quote. One that takes more is still banned by its words."""
+    return 500 + 50 * len(command)
+
+
 def rules_for_command(command: str, root: str, catalogue: Catalogue, *, loose: bool) -> list[Rule]:
-    effects = analyse(ToolCall(name="Bash", input={"command": command}), Place(root, root), catalogue)
+    call = ToolCall(name="Bash", input={"command": command})
+    effects = analyse(call, Place(root, root), catalogue, Budget(steps_for_command(command)))
     acts = [ban("act", each.value, each.detail) for each in effects if each.subject == "act"]
     if loose:
         return [*(ban(each.subject, each.value) for each in effects if each.subject in ("run", "delete")), *acts]

@@ -1,0 +1,57 @@
+"""Bounds the work spent on one prompt or reply. What is left unread is noted in the budget's `skipped`."""
+
+from collections.abc import Iterable, Iterator
+
+from scorekeeper.services.actions import Budget
+from scorekeeper.services.extractor.lexicon import LONGEST_CODE_SPAN, Lexicon
+from scorekeeper.services.extractor.passages import Line, lines_of
+from scorekeeper.services.extractor.sentences import MAX_TOKENS_IN_A_SENTENCE, Sentence, sentences_of
+from scorekeeper.services.extractor.sifting import Sieve
+from scorekeeper.services.extractor.targets.acts import steps_for_command
+from scorekeeper.services.extractor.tokens import values
+
+MAX_STEPS_IN_A_TEXT = 500_000
+MAX_LINES_IN_A_TEXT = 5000
+TOO_LONG = "the end of a text that takes too much work to read"
+_STEPS_TO_SIFT = 10
+_STEPS_FOR_A_SENTENCE = 100
+_STEPS_FOR_A_TOKEN = 30
+
+
+def bounded_lines(text: str, budget: Budget, *, authored: bool = False) -> list[Line]:
+    rows = text.splitlines(keepends=True)
+    if len(rows) > MAX_LINES_IN_A_TEXT:
+        budget.skip(f"a text past its first {MAX_LINES_IN_A_TEXT} lines")
+    return lines_of("".join(rows[:MAX_LINES_IN_A_TEXT]), authored=authored)
+
+
+def bounded_sentences(
+    lines: Iterable[Line], lexicon: Lexicon, budget: Budget, worth_reading: Sieve | None = None, reserve: int = 0
+) -> Iterator[Sentence]:
+    """The first sentences of the lines: as many as the budget can pay to read, with `reserve` steps left over."""
+
+    def sift(text: str) -> bool:
+        budget.spend(_STEPS_TO_SIFT)
+        return worth_reading is None or worth_reading(text)
+
+    with budget.attempt(TOO_LONG, reserve):
+        for line in lines:
+            for sentence in sentences_of(line, lexicon, sift):
+                budget.spend(_steps_to_read(sentence))
+                budget.copy(len(line.raw))  # A claim's quote is looked up in its line.
+                if sentence.was_cut:
+                    budget.skip(f"a sentence past its first {MAX_TOKENS_IN_A_SENTENCE} words")
+                if any(len(span) > LONGEST_CODE_SPAN for span in sentence.text.split("`")[1:-1:2]):
+                    budget.skip(f"code in backticks of over {LONGEST_CODE_SPAN} characters")
+                yield sentence
+
+
+def _steps_to_read(sentence: Sentence) -> int:
+    """Splitting a sentence into clauses is quadratic in its tokens, and each item of a list is read with its lead."""
+    tokens = len(sentence.tokens)
+    return (
+        _STEPS_FOR_A_SENTENCE
+        + tokens * (_STEPS_FOR_A_TOKEN + tokens)
+        + sum(map(steps_for_command, values(sentence.tokens, "COMMAND")))
+        + len(sentence.line.lead) * (1 + tokens // 8)
+    )
