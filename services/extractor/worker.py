@@ -15,11 +15,11 @@ from scorekeeper.events.inputs import Exchange, Pin
 from scorekeeper.events.json_values import Json, mappings, word
 from scorekeeper.events.stages import EDITED, REMOVED, Document, Entry, Reading
 from scorekeeper.events.turn import Prompt, ToolCall
-from scorekeeper.services.actions import Place, analyse, translate
+from scorekeeper.services.actions import Budget, Place, analyse, translate
 from scorekeeper.services.extractor.facts import Evidence
 from scorekeeper.services.extractor.lexicon import lexicon_for
+from scorekeeper.services.extractor.limits import MAX_STEPS_IN_A_TEXT, bounded_lines
 from scorekeeper.services.extractor.orders import read_prompt
-from scorekeeper.services.extractor.passages import lines_of
 from scorekeeper.services.extractor.replies import read_reply
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.scope import parse_scope
@@ -32,6 +32,7 @@ MAX_CLAIMS = 150
 MAX_EFFECTS = 1200
 MAX_PART_BYTES = 600_000
 MAX_LINES = 3000
+MAX_STEPS_IN_CALLS = 700_000
 _EXCERPT_CHARACTERS = 160
 _INSTRUCTION_FILE = re.compile(
     r"(?i)(AGENTS|CLAUDE|GEMINI)(\.local)?\.md|\.cursorrules|copilot-instructions\.md|\.claude/rules/"
@@ -97,14 +98,16 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
     lexicon, prompt, root = lexicon_for(catalogue), exchange.prompt, entry.root.rstrip("/")
     claims: list[Claim] = []
     document, edited_lines = None, set[str]()
+    for_prompt, for_reply = Budget(MAX_STEPS_IN_A_TEXT), Budget(MAX_STEPS_IN_A_TEXT)
     with problems.catch("the prompt"):
         if prompt and prompt.speaker in SPEAKERS:
-            claims += read_prompt(prompt.text, SPEAKERS[prompt.speaker], lexicon, root)
+            claims += read_prompt(prompt.text, SPEAKERS[prompt.speaker], lexicon, root, for_prompt)
             document = _document(entry, prompt) if prompt.speaker == "instructions" else None
     with problems.catch("the reply"):
         if exchange.reply:
             shown = prompt.text if prompt and "```" in prompt.text else ""
-            claims += read_reply(exchange.reply, Evidence(exchange.tools, shown), lexicon, root)
+            claims += read_reply(exchange.reply, Evidence(exchange.tools, shown, for_reply), lexicon, root, for_reply)
+    problems.update((f"not read: {what}", None) for what in for_prompt.skipped | for_reply.skipped)
     actions = _actions(entry, exchange.tools, catalogue, problems)
     with problems.catch("an edit to an instruction file"):
         edited_lines.update(_edited_lines(exchange.tools, actions))
@@ -124,9 +127,10 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
 
 def _actions(entry: Entry, tools: Sequence[ToolCall], catalogue: Catalogue, problems: _Problems) -> tuple[Action, ...]:
     analysed: list[list[Effect]] = [[] for _ in tools]
+    budget = Budget(MAX_STEPS_IN_CALLS)
     for tool, effects in zip(tools, analysed, strict=True):
         with problems.catch("a tool call"):
-            effects += analyse(tool, Place(entry.cwd, entry.root), catalogue)
+            effects += analyse(tool, Place(entry.cwd, entry.root), catalogue, budget)
     kept = iter(problems.capped("effects", [each for effects in analysed for each in effects], MAX_EFFECTS))
     return tuple(
         Action(
@@ -142,13 +146,14 @@ def _actions(entry: Entry, tools: Sequence[ToolCall], catalogue: Catalogue, prob
 
 def _document(entry: Entry, prompt: Prompt) -> Document:
     """With no file named, a text that opens with the same line is taken for a new version of the same one."""
-    lines = [line.id for line in lines_of(prompt.text, authored=True)]
+    budget = Budget(MAX_STEPS_IN_A_TEXT)
+    lines = [line.id for line in bounded_lines(prompt.text, budget, authored=True)]
     name = prompt.source.removeprefix(entry.root + "/") or "#" + ids.derive(entry.agent, *lines[:1], length=8)
     return Document(
         name=name,
         is_file=bool(prompt.source),
         lines=tuple(lines[:MAX_LINES]),
-        whole=len(lines) <= MAX_LINES and "\n[cut: " not in prompt.text,
+        whole=len(lines) <= MAX_LINES and not budget.skipped and "\n[cut: " not in prompt.text,
     )
 
 
