@@ -20,7 +20,7 @@ _TOOLS, _ARGUMENTS = _NAMES["tools"], _NAMES["arguments"]
 _NATIVE = frozenset(_NAMES["claude_code"]["native"])
 TOOLS_WITHOUT_EFFECTS = frozenset(_NAMES["claude_code"]["no_effects"])
 
-_STEPS_FOR_A_CALL = 5
+_STEPS_FOR_A_CALL = 20
 _LONGEST_PATH = 4096
 """No system opens a longer one. Each hunk of a patch repeats its file's path."""
 _PATCH_START = "*** Begin Patch"
@@ -154,7 +154,7 @@ def diff_side(diff: str, marks: str) -> str:
 def _script(source: str) -> Iterator[Translated]:
     """Codex's `exec` takes JavaScript. Only commands and patches in its string literals are read."""
     for key, literal in _JS_STRINGS.findall(source):
-        text = js_text(literal)
+        text = js_text(literal) if key or len(literal) > len(_PATCH_START) else ""
         if key:
             yield from _shell({"command": text})
         elif text.lstrip().startswith(_PATCH_START):

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from scorekeeper.services.extractor.tokens import Tags, Token
 from scorekeeper.services.extractor.vocabulary import Phrase, Vocabulary, slips_in
@@ -12,7 +13,7 @@ from scorekeeper.services.policy.catalogue import Catalogue
 LONGEST_CODE_SPAN = 200
 _WORD = re.compile(
     rf"`[^`\n]{{1,{LONGEST_CODE_SPAN}}}+`"
-    r"""|"[^"\n]{1,600}+"|“[^”\n]{1,600}+”|(?<![\w'])'[^'\n]{3,200}+'(?!\w)|\b[njld]'(?=\w)"""
+    r"""|"[^"\n]{1,600}+"|“[^“”\n]{1,600}+”|(?<![\w'])'[^'\n]{3,200}+'(?!\w)|\b[njld]'(?=\w)"""
     r"""|e\.g\.|i\.e\.|etc\.|vs\.|(?:(?<![\w`-])--?|[@~#]|\.{1,2}/|[./*]{1,20}+)?\w(?:[\w@*/'+=]|-(?!-)|[.:](?=[\w*/]))*(?:\(\)"""
     r"""|!(?=\())?|\S"""
 )
@@ -75,8 +76,8 @@ class Lexicon:
         """The globs of a part of a project, such as "docs"."""
         return self._phrases[name]["AREA"].split()
 
-    def tokens(self, text: str, begin: int = 0, stop: int = sys.maxsize) -> list[Token]:
-        found = list(_WORD.finditer(_with_plain_apostrophes(text), begin, stop))
+    def tokens(self, text: str, begin: int = 0, stop: int = sys.maxsize, max_words: int | None = None) -> list[Token]:
+        found = list(islice(_WORD.finditer(_with_plain_apostrophes(text), begin, stop), max_words))
         lowered = [each[0].lower() for each in found]
         words = list(map(self._slips.get, lowered, lowered))
         tokens: list[Token] = []

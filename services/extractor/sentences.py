@@ -10,10 +10,12 @@ from scorekeeper.services.extractor.tokens import Token
 
 # A stop inside quotes, a name or an abbreviation ends nothing, but one just before a closing quote does.
 _SENTENCE = re.compile(
-    r"""((?:[^.!?`"“]++|`[^`\n]{1,200}+`|["“][^"”\n]{1,600}+(?<![.!?])["”]|(?!["“][^"”\n]{1,600}+["”])[`"“]"""
-    r"""|[.!?](?=[^\s.!?])|\.(?=\./)|(?<=e\.g|i\.e|etc| vs)\.|(?<=add )\.)*+(?:["“][^"”\n]{1,600}+["”])?)([.!?]*)"""
+    r"""((?:[^.!?`"“]++|`[^`\n]{1,200}+`|["“][^"“”\n]{1,600}+(?<![.!?])["”]|(?!["“][^"“”\n]{1,600}+["”])[`"“]"""
+    r"""|[.!?](?=[^\s.!?])|\.(?=\./)|(?<=e\.g|i\.e|etc| vs)\.|(?<=add )\.)*+(?:["“][^"“”\n]{1,600}+["”])?)([.!?]*)"""
 )
 MAX_TOKENS_IN_A_SENTENCE = 200
+_MAX_WORDS_TAGGED = 10 * MAX_TOKENS_IN_A_SENTENCE
+"""A token has fewer than ten words, so this is enough to tell that a sentence is too long."""
 
 
 @dataclass
@@ -39,7 +41,7 @@ def sentences_of(
     """Most sentences hold nothing for us, and `worth_reading` spares them from being tagged."""
     for found in _SENTENCE.finditer(line.text):
         if worth_reading is None or worth_reading(found[0]):
-            every = lexicon.tokens(line.text, found.start(), found.end(1))
+            every = lexicon.tokens(line.text, found.start(), found.end(1), _MAX_WORDS_TAGGED)
             if tokens := every[:MAX_TOKENS_IN_A_SENTENCE]:
                 tags = frozenset().union(*[each.tags for each in tokens])
                 text = line.text[tokens[0].start : found.end()].rstrip()
