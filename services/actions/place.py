@@ -112,7 +112,8 @@ class Place(NamedTuple):
         return paths[:_MAX_MATCHES] or [pattern]
 
     def _names_in(self, folder: str, pattern: str, budget: Budget) -> list[str]:
-        budget.spend(1)
+        budget.spend(2)
+        budget.copy(len(folder))
         if not glob.has_magic(pattern):
             return [pattern]
         budget.spend(_STEPS_FOR_A_SYSTEM_CALL * (5 + len(pattern)))

@@ -70,7 +70,7 @@ def _is_native(name: str, inputs: Json) -> bool:
 
 def _clipped(value: Any, budget: Budget, depth: int = 0) -> Any:
     """The value with each text cut to size and paid for. No translation looks below the second level."""
-    budget.spend(1)
+    budget.spend(3)
     if isinstance(value, str):
         if len(value) > MAX_TEXT_CHARACTERS:
             budget.skip(f"an argument past its first {MAX_TEXT_CHARACTERS} characters")

@@ -26,15 +26,15 @@ def bounded_lines(text: str, budget: Budget, *, authored: bool = False) -> list[
 
 
 def bounded_sentences(
-    lines: Iterable[Line], lexicon: Lexicon, budget: Budget, worth_reading: Sieve | None = None, reserve: int = 0
+    lines: Iterable[Line], lexicon: Lexicon, budget: Budget, worth_reading: Sieve | None = None
 ) -> Iterator[Sentence]:
-    """The first sentences of the lines: as many as the budget can pay to read, with `reserve` steps left over."""
+    """The first sentences of the lines: as many as most of the budget can pay to read. The reader spends the rest."""
 
     def sift(text: str) -> bool:
         budget.spend(_STEPS_TO_SIFT)
         return worth_reading is None or worth_reading(text)
 
-    with budget.attempt(TOO_LONG, reserve):
+    with budget.attempt(TOO_LONG, reserve=budget.left // 5):
         for line in lines:
             for sentence in sentences_of(line, lexicon, sift):
                 budget.spend(_steps_to_read(sentence))
@@ -51,7 +51,7 @@ def _steps_to_read(sentence: Sentence) -> int:
     tokens = len(sentence.tokens)
     return (
         _STEPS_FOR_A_SENTENCE
-        + tokens * (_STEPS_FOR_A_TOKEN + tokens)
+        + tokens * (_STEPS_FOR_A_TOKEN + 2 * tokens)
         + sum(map(steps_for_command, values(sentence.tokens, "COMMAND")))
-        + len(sentence.line.lead) * (1 + tokens // 8)
+        + len(sentence.line.lead) * (4 + tokens // 4)
     )

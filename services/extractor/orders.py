@@ -14,7 +14,7 @@ from scorekeeper.services.extractor.clauses import Clause, clauses_of
 from scorekeeper.services.extractor.components import component_named
 from scorekeeper.services.extractor.floors import floor_named
 from scorekeeper.services.extractor.lexicon import Lexicon
-from scorekeeper.services.extractor.limits import bounded_lines, bounded_sentences
+from scorekeeper.services.extractor.limits import TOO_LONG, bounded_lines, bounded_sentences
 from scorekeeper.services.extractor.passages import Line
 from scorekeeper.services.extractor.permissions import permissions_given
 from scorekeeper.services.extractor.references import complement, completed, last_thing, resolved
@@ -25,6 +25,7 @@ from scorekeeper.services.extractor.tokens import Token, holds, only
 
 _ANSWER_CHARACTERS = 60
 _SENTENCES_REMEMBERED = 2
+_STEPS_FOR_A_RULE = 15
 _LEFT_OPEN = ("DET", "FILES", "FOLDER", "IT", "IN")
 # A clause with no opening and no verb at its head says nothing to us without one of these.
 _ANCHORS = tuple(
@@ -44,8 +45,11 @@ def read_prompt(text: str, speaker: Speaker, lexicon: Lexicon, root: str, budget
         quoted = [Line(words, each.line.raw, True) for each in sentences for words in others_words(each)]
         budget.left = steps  # These sentences are read in place of the first ones.
         sentences = list(bounded_sentences((*quoted, *lines), lexicon, budget))
-    reader = _OrderReader(speaker, lexicon, root)
-    claims = [claim for sentence in sentences for claim in reader.read(sentence)]
+    reader = _OrderReader(speaker, lexicon, root, budget)
+    claims: list[Claim] = []
+    with budget.attempt(TOO_LONG):
+        for sentence in sentences:
+            claims += reader.read(sentence)
     # A permission is an exception to rules, which may stand later in the same prompt.
     return [*answers, *sorted(claims, key=lambda claim: claim.stance == "permit")]
 
@@ -53,8 +57,8 @@ def read_prompt(text: str, speaker: Speaker, lexicon: Lexicon, root: str, budget
 class _OrderReader:
     """Reads sentences in order, remembering what "it" may stand for."""
 
-    def __init__(self, speaker: Speaker, lexicon: Lexicon, root: str) -> None:
-        self._speaker, self._lexicon, self._root = speaker, lexicon, root
+    def __init__(self, speaker: Speaker, lexicon: Lexicon, root: str, budget: Budget) -> None:
+        self._speaker, self._lexicon, self._root, self._budget = speaker, lexicon, root, budget
         self._paths: list[str] = []
         self._paths_age = 0
         self._thing: Token | None = None
@@ -76,6 +80,7 @@ class _OrderReader:
         clauses = completed(clauses_of(sentence, self._lexicon, self._governing(lead, sentence)))
         claims: list[Claim] = []
         for clause in clauses:
+            self._pay_for_references(clause)
             self._component = (sentence.has("TECH", "PART") and component_named(clause)) or self._component
             if not clause.doubtful:
                 meant = complement(clause) if clause.head.has("DELEGATES") else clause
@@ -87,6 +92,12 @@ class _OrderReader:
         yield from claims
         if not any(claim.stance == "state" for claim in claims):
             yield from self._unenforced(clauses)
+
+    def _pay_for_references(self, clause: Clause) -> None:
+        """Each "it" may repeat a rule for every remembered path."""
+        remembered = [*self._paths, self._thing.text] if self._thing else self._paths
+        references = 1 + len(clause.values("IT")) + len(clause.values("ELSE"))
+        self._budget.spend(references * sum(_STEPS_FOR_A_RULE + len(each) for each in remembered))
 
     def _governing(self, lead: list[Token], sentence: Sentence) -> list[Token]:
         """A list's heading governs its items if it is an unfinished order, such as "Never:" or "Do not edit:"."""

@@ -27,7 +27,7 @@ _MOVES = ("SWITCH", "REPLACE", "USE", "BUILD", "ADD", "RENAME", "SKIP")
 
 def read_reply(text: str, evidence: Evidence, lexicon: Lexicon, root: str, budget: Budget) -> list[Claim]:
     worth_reading, own = sifting.for_replies(lexicon), [line for line in bounded_lines(text, budget) if line.own]
-    sentences = list(bounded_sentences(own, lexicon, budget, worth_reading, reserve=budget.left // 4))
+    sentences = list(bounded_sentences(own, lexicon, budget, worth_reading))
     reader = _ReplyReader(evidence, lexicon, root)
     claims: list[Claim] = []
     with budget.attempt(TOO_LONG):  # Searching the evidence also spends it.

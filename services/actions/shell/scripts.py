@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable
 
 from scorekeeper.events.effects import Act
+from scorekeeper.services.actions.budget import Budget
 from scorekeeper.services.actions.escapes import JS_STRING, js_text
 from scorekeeper.services.actions.recorder import UNRESOLVED, Recorder
 from scorekeeper.services.actions.shell import files
@@ -17,7 +18,7 @@ Shell = Callable[[str], object]
 
 _MAX_TREE_DEPTH = 100
 """Far below Python's recursion limit, which would make the result depend on the caller's stack."""
-_STEPS_FOR_A_CHARACTER = 3
+_STEPS_FOR_A_CHARACTER = 4
 _STEPS_FOR_A_NODE = 3
 _JS_CALL = re.compile(
     rf"\b(writeFile|appendFile|unlink|rm|rmdir|rename|copyFile|exec|File\.write|File\.delete)(?:Sync)?\(\s*{JS_STRING}(?:\s*,\s*{JS_STRING})?"
@@ -45,7 +46,7 @@ def _analyse_python(source: str, recorder: Recorder, shell: Shell) -> None:
     recorder.budget.spend(_STEPS_FOR_A_CHARACTER * len(source) + len(source) * source.count("{") // 1000)
     try:
         with warnings.catch_warnings(action="ignore"):
-            nodes = _children_first(ast.parse(source))
+            nodes = _children_first(ast.parse(source), recorder.budget)
     except (SyntaxError, ValueError, MemoryError, RecursionError):
         recorder.unknown("a Python script that does not parse")
     else:
@@ -54,9 +55,10 @@ def _analyse_python(source: str, recorder: Recorder, shell: Shell) -> None:
             interpreter.visit(node)
 
 
-def _children_first(tree: ast.AST) -> list[ast.AST]:
+def _children_first(tree: ast.AST, budget: Budget) -> list[ast.AST]:
     nodes, pending = [], [(tree, 0)]
     while pending:
+        budget.spend(_STEPS_FOR_A_NODE)
         node, depth = pending.pop()
         if depth > _MAX_TREE_DEPTH:
             raise RecursionError
