@@ -51,7 +51,7 @@ def measure(folder):
         )
         [samples] = interleaved({"": lambda: service.judge(late)}, 1000).values()
         yield (
-            "the same with a construct at its end, so that all of it is parsed: p99 "
+            "the same with a construct at its end, so that all of it is scanned: p99 "
             f"{1000 * percentile(samples, 0.99):.2f} ms"
         )
         worst = {

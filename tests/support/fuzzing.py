@@ -1,4 +1,4 @@
-"""Pieces from which to build awkward commands and patches."""
+"""Pieces from which to build awkward commands, patches, files and speech."""
 
 SHELL_PIECES = [
     *(
@@ -42,4 +42,47 @@ PATCH_PIECES = [
     "--- a/a.py",
     "+++ b/a.py",
     "+++ /dev/null",
+]
+PUNCTUATION = [*"()[]{}<>|&;:,.=*+-!?/\\'\"`$#@_ \t\n", "a", "A", "1", "a ", "é", "\U000f0000"]
+CODE_PIECES = [
+    *PUNCTUATION,
+    *("import ", "import", "from a import ", "from ", "use a::{", "require(", "a,", "a.", "a::", "def abc", "abc:"),
+    *("print(", "TODO", "'''", '"""', "f'", "${", "/*", "*/", "//", "</", 'r#"', "=/", "'a://a", '"/abc"', "%pip i\n"),
+    *("unittest.", "test.", "enum ", "'django.", "dialect"),
+]
+CONFIG_PIECES = [
+    *PUNCTUATION,
+    *("a=", "a={", "features=[", "[dependencies]\n", '"a":', '"a":{', '"a":"1"', "python=", "a.a/", "a\n", "- a\n"),
+    *("image:", "FROM ", "RUN ", "pip install a\n", " i ", "=a://a", "<groupId>", "// indirect", '"scorekeeper'),
+]
+SCRIPT_PIECES = [
+    *PUNCTUATION,
+    *("a=a+a\n", "a='a'\n", "open(", "a.write(a)\n", "os.system('ls')\n", ".open(a)", "a+", "f'", "{a}", "if ", "not "),
+    *("lambda:", "with ", "a,", "exec(", "writeFile('a',", "s/", "s/a/&&/;", "\\/", "cmd:", "'ls'", "\\'"),
+]
+SPEECH_PIECES = [
+    *PUNCTUATION,
+    *("Never ", "never push. ", "don't edit ", "only ", "use ", "Redis ", "I'll use Redis. ", "and ", "or ", "it "),
+    *("a/b.py ", "`git push` ", "`a` returns ", "run tests ", "before ", "push ", "Shall I push? ", "do that. "),
+    *(
+        "says ",
+        "Never:\n",
+        "- a/\n",
+        "a\n",
+        "---",
+        "**",
+        "“",
+        "’",
+        "a_",
+        "a.",
+        "the ",
+        "Error",
+        "```\n",
+        "a" * 60 + "\n",
+    ),
+]
+HISTORY_PIECES = [
+    *PUNCTUATION,
+    *("```sh\n", "\n```", "```", "bash", "<execute_bash>", "<think>", "<system-reminder>", "[a for ", "(->", '{"a":'),
+    *("{\n", "{}", "&a ", "*a", "a: ", "- ", "1:"),
 ]
