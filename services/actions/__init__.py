@@ -1,8 +1,8 @@
 """What a tool call does. One analysis serves the gate, before the call, and the detector, after it."""
 
 from scorekeeper.services.actions.budget import Budget, OverBudget
-from scorekeeper.services.actions.calls import analyse, analyse_changes
+from scorekeeper.services.actions.calls import CUT_MARK, analyse, analyse_changes
 from scorekeeper.services.actions.place import Place
 from scorekeeper.services.actions.translation import translate
 
-__all__ = ["Budget", "OverBudget", "Place", "analyse", "analyse_changes", "translate"]
+__all__ = ["CUT_MARK", "Budget", "OverBudget", "Place", "analyse", "analyse_changes", "translate"]

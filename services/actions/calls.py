@@ -15,6 +15,8 @@ from scorekeeper.services.policy.catalogue import Catalogue
 Inputs = Mapping[str, Any]
 
 
+CUT_MARK = "\n[cut: "
+"""How the door marks the place where it took out the middle of a long text."""
 MAX_STEPS_IN_A_CALL = 500_000
 MIN_STEPS_IN_A_CALL = 500
 """Enough for a short command, so that costly calls earlier in a turn cannot hide one."""
@@ -36,6 +38,8 @@ def analyse(call: ToolCall, place: Place, catalogue: Catalogue, budget: Budget |
                     recorder.unknown(f"a {name} call that could not be followed")
             elif name not in TOOLS_WITHOUT_EFFECTS:
                 recorder.unknown(f"the tool {name}")
+    if call.name not in TOOLS_WITHOUT_EFFECTS and any(CUT_MARK in _text(call.input, key) for key in call.input):
+        recorder.budget.skip("the middle of an argument that was cut to size")
     if budget:
         budget.spend(min(budget.left, steps - recorder.budget.left))
     return recorder.finish()

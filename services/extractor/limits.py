@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from scorekeeper.services.actions import Budget
+from scorekeeper.services.actions import CUT_MARK, Budget
 from scorekeeper.services.extractor.lexicon import LONGEST_CODE_SPAN, Lexicon
 from scorekeeper.services.extractor.passages import Line, lines_of
 from scorekeeper.services.extractor.sentences import MAX_TOKENS_IN_A_SENTENCE, Sentence, sentences_of
@@ -19,6 +19,8 @@ _STEPS_FOR_A_TOKEN = 30
 
 
 def bounded_lines(text: str, budget: Budget, *, authored: bool = False) -> list[Line]:
+    if CUT_MARK in text:
+        budget.skip("the middle of a text that was cut to size")
     rows = text.splitlines(keepends=True)
     if len(rows) > MAX_LINES_IN_A_TEXT:
         budget.skip(f"a text past its first {MAX_LINES_IN_A_TEXT} lines")

@@ -153,7 +153,7 @@ def _document(entry: Entry, prompt: Prompt) -> Document:
         name=name,
         is_file=bool(prompt.source),
         lines=tuple(lines[:MAX_LINES]),
-        whole=len(lines) <= MAX_LINES and not budget.skipped and "\n[cut: " not in prompt.text,
+        whole=len(lines) <= MAX_LINES and not budget.skipped,
     )
 
 

@@ -10,6 +10,7 @@ LONG = {
     "long sentences": (("never " * 150 + ". ") * 200, "too much work"),
     "a long heading": ("Never edit " + "a/ " * 150 + ":\n" + "- b\n- not it\n" * 2000, "too much work"),
     "references": ("Edit " + "a" * 20_000 + "/b. " + "don't edit it, " * 48 + ".", "too much work"),
+    "past the door's limit": ("Go on. " * 30_000, "the middle of a text"),
     "many lines": ("a\n" * 50_000, "past its first 5000 lines"),
     "one sentence": ("Fix " + "the page and " * 100 + "never edit vendor/.", "a sentence past its first 200 words"),
     "open quotes": ("“" * 150_000, "a sentence past its first 200 words"),
@@ -47,7 +48,13 @@ def test_an_edit_to_more_lines_of_an_instruction_file_than_are_noted_says_so(ser
     receipt = record(
         service, said("", tools=[{"name": "Write", "input": {"file_path": "AGENTS.md", "content": content}}])
     )
-    assert "lines that it changed in instruction files" in receipt.problem
+    assert "changes to instruction files" in receipt.problem
+
+
+def test_a_command_whose_middle_the_door_cut_says_so(service):
+    command = "# Nothing yet.\n" * 10_000 + "git push\n" + "# Nothing more.\n" * 10_000
+    receipt = record(service, said("", tools=[{"name": "Bash", "input": {"command": command}}]))
+    assert "the middle of an argument that was cut to size" in receipt.unknown
 
 
 def test_the_calls_of_a_turn_share_one_budget(service):
