@@ -5,8 +5,6 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from scorekeeper.services.app.service import BoardService
-from scorekeeper.services.config.settings import Settings
 from tests.support import kafka
 from tests.support.processes import Project
 
@@ -19,6 +17,9 @@ hypothesis_settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith(("SCOREKEEPER_", "ANTHROPIC_", "OPENAI_", "OTEL_", "CLAUDE", "LANGSMITH_", "LANGCHAIN_")):
         del os.environ[name]
+
+# Some machines set this. Each of the hundreds of commands that the tests start would then compile all its modules.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 # A run in the background ignores Ctrl-C, and the processes that it starts would too.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -52,7 +53,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def service(project):
-    with BoardService(Settings(project.home)) as service:
+    with project.service() as service:
         yield service
 
 

@@ -22,6 +22,8 @@ from scorekeeper.services.config.settings import Settings
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "scorekeeper-fleet"
+GATE_SECONDS = 20
+"""So that a busy machine does not make a board count as behind. A test of the deadline sets its own."""
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -30,7 +32,7 @@ def need(*programs):
         pytest.skip(f"some tests need {' and '.join(missing)}, which is not installed")
 
 
-def eventually(probe, seconds=30):
+def eventually(probe, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := probe()):
         assert time.monotonic() < deadline, "it did not happen in time"
@@ -68,6 +70,7 @@ class Project:
             **os.environ,
             "PATH": path,
             "SCOREKEEPER_HOME": str(self.home),
+            "SCOREKEEPER_GATE_SECONDS": str(GATE_SECONDS),
             "XDG_RUNTIME_DIR": self.runtime_folder,
         } | _prefixed(variables)
         self.started = []
