@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import KafkaError, TopicAlreadyExistsError
@@ -25,6 +25,12 @@ MAX_RECORD_BYTES = 4 * 2**20
 ANSWER_SECONDS = 5
 DELIVERY_SECONDS = 20
 """Long enough for a partition to get a new leader."""
+
+
+class Arrival(NamedTuple):
+    offset: int
+    timestamp: float
+    """In seconds, by its producer's clock."""
 
 
 @dataclass(frozen=True)
@@ -99,10 +105,9 @@ class KafkaLog:
         self.cluster = cluster
         with _reported(cluster):
             self._admin = KafkaAdminClient(**_options(cluster))
-            described = {
-                each["name"]: each for each in self._admin.describe_topics([cluster.topic(name) for name in Topic])
-            }
-        counts = {len(each["partitions"]) for each in described.values()}
+            names = {cluster.topic(name): name for name in (*Topic, *INBOXES)}
+            described = {names[each["name"]]: each for each in self._admin.describe_topics(list(names))}
+        counts = {len(described[name]["partitions"]) for name in Topic}
         if 0 in counts or len(counts) > 1:
             self._admin.close()
             raise BadConfig(
@@ -114,7 +119,9 @@ class KafkaLog:
                 )
             )
         self.partitions: int = counts.pop()
-        self.identity = str(described[cluster.topic(Topic.RECEIPTS)]["topic_id"])
+        self.topics = {name for name, each in described.items() if len(each["partitions"]) == self.partitions}
+        """An ACL may hide the inboxes, since they hold text from before redaction."""
+        self.identity = str(described[Topic.RECEIPTS]["topic_id"])
         self._consumers: dict[str, KafkaConsumer] = {}
         self._letters: dict[bytes, DeadLetter] = {}
         self._letters_read: dict[int, int] = {}
@@ -196,16 +203,17 @@ class KafkaLog:
                 if time.monotonic() - heard > DELIVERY_SECONDS:
                     raise Unavailable(f"Kafka at {self.cluster.servers} stopped sending {topic}")
 
-    def first_offset(self, topic: str, partition: int, start: int) -> int | None:
-        """The offset of the first committed record from `start` on."""
-        return next((each.offset for each in self._fetch(topic, {partition: start}, [partition])), None)
+    def first_record(self, topic: str, partition: int, start: int) -> Arrival | None:
+        """The first committed record from `start` on."""
+        records = self._fetch(topic, {partition: start}, [partition])
+        return next((Arrival(each.offset, each.timestamp / 1000) for each in records), None)
 
     def committed(self, readers: Mapping[str, Sequence[str]]) -> dict[tuple[str, int], int]:
         """For each consumer group with its topics: the offset that it has committed in each topic and partition."""
         try:
             groups = self._admin.list_group_offsets([self.cluster.topic(name) for name in readers])
         except KafkaError:
-            return {}  # No group has ever joined.
+            return {}  # No group has ever joined, or their coordinator is moving.
         return {
             (topic, place.partition): max(each.offset, 0)
             for name, topics in readers.items()

@@ -84,6 +84,11 @@ class Trust:
     def add(self, key: PublicKey) -> None:
         self.keys[key.id] = key
 
+    def knows(self, key_id: str) -> bool:
+        if key_id not in self.keys:
+            self.keys |= {key.id: key for key in self._load()}
+        return key_id in self.keys
+
     def learn(self, stored: bytes) -> None:
         """Trust the key that a receipt hands over to, if a trusted key signed that receipt."""
         with suppress(ValueError):
@@ -94,10 +99,7 @@ class Trust:
     def fault(self, document: Mapping[str, Any]) -> str | None:
         """Why this is not a receipt that a trusted key signed. Every field counts, known to us or not."""
         key_id, spelled = document.get("key_id"), document.get("signature")
-        if isinstance(key_id, str) and key_id not in self.keys:
-            self.keys |= {key.id: key for key in self._load()}
-        key = self.keys.get(key_id) if isinstance(key_id, str) else None
-        if key is None:
+        if not (isinstance(key_id, str) and self.knows(key_id)):
             return f"it names the key {str(key_id)[:40]!r}, which is not trusted"
         try:
             signature = base64.b64decode(str(spelled), validate=True)
@@ -105,6 +107,6 @@ class Trust:
             signature = b""
         message = canonical({name: value for name, value in document.items() if name != "signature"})
         # Base64 has spare bits, so one signature has several spellings; only ours is the receipt as signed.
-        if base64.b64encode(signature).decode() != spelled or not key.signed(message, signature):
+        if base64.b64encode(signature).decode() != spelled or not self.keys[key_id].signed(message, signature):
             return "its signature does not match its content"
         return None

@@ -45,14 +45,17 @@ class Keyring:
     def private_key(self, key_id: str | None) -> PrivateKey:
         """The key with that id, or with None the one that new boards start with."""
         if key_id not in self._loaded:
-            self._loaded[None] = _read_private(self.signing_path)
-            others = [_read_private(path) for path in sorted(self.signing_path.parent.glob("*.retired"))]
-            self._loaded |= {key.public.id: key for key in [self._loaded[None], *others]}
+            self._load()
         if key_id not in self._loaded:
             raise BadConfig(
                 f"a board is signed with {key_id}, but that private key is not in {self.signing_path.parent}"
             )
         return self._loaded[key_id]
+
+    def _load(self) -> None:
+        self._loaded[None] = _read_private(self.signing_path)
+        others = [_read_private(path) for path in sorted(self.signing_path.parent.glob("*.retired"))]
+        self._loaded |= {key.public.id: key for key in [self._loaded[None], *others]}
 
     def replace_signing_key(self) -> PublicKey:
         """The old key is kept beside the new one, for each board signs its own hand-over with it."""
@@ -69,6 +72,16 @@ class Keyring:
         """The home's public keys, and those in SCOREKEEPER_PUBLIC_KEY (files or hex, with commas between)."""
         named = [each for each in (self._settings.get("PUBLIC_KEY") or "").split(",") if each.strip()]
         return Trust(lambda: map(read_public, [*map(str, sorted(self.folder.glob("*.pub"))), *named]))
+
+    def signers_trust(self) -> Trust:
+        """Also the public halves of the private keys, which may be all that a notary is given."""
+
+        def load() -> list[PublicKey]:
+            with suppress(BadConfig):  # Signing reports it.
+                self._load()
+            return [*self.trust().keys.values(), *(key.public for key in self._loaded.values())]
+
+        return Trust(load)
 
 
 def read_public(path_or_key: str) -> PublicKey:

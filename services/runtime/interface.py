@@ -16,7 +16,8 @@ class Watcher(Protocol):
     follower: "Runtime"
     """A runtime of the gate's own, with which another thread can bring `views` up to the log."""
 
-    def stall(self, board: str) -> str | None: ...
+    def stall(self, board: str) -> str | None:
+        """Why there is no use in waiting for that board, if there is none."""
 
     def freshness_test(self, board: str) -> Callable[[], bool]:
         """A test of whether `views` hold everything that the board has accepted by now."""

@@ -12,8 +12,9 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from itertools import count
 from typing import Any, NoReturn
 
 import faust
@@ -22,17 +23,27 @@ from aiokafka import AIOKafkaProducer
 from scorekeeper.events.errors import BrokenChain, CacheLost, ScorekeeperError, Unavailable
 from scorekeeper.events.log.kafka import DEAD_LETTERS, MAX_RECORD_BYTES, Cluster, KafkaLog, partition_of
 from scorekeeper.services.config import metrics
+from scorekeeper.services.config.home import prepare
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.runtime.kafka.cluster import cluster_of
 from scorekeeper.services.runtime.kafka.consumer import Consumer
-from scorekeeper.services.runtime.kafka.handling import outgoing
+from scorekeeper.services.runtime.kafka.handling import Outgoing, addressed, outgoing
 from scorekeeper.services.runtime.kafka.lag import INPUTS
-from scorekeeper.services.runtime.kafka.stages import STAGES, Input, Stage
+from scorekeeper.services.runtime.kafka.signer import Notary
+from scorekeeper.services.runtime.kafka.stages import Detector, Extractor, Input, Stage
+
+STAGES: dict[str, Callable[[Settings, KafkaLog], Stage]] = {
+    "extractor": Extractor,
+    "detector": Detector,
+    "notary": Notary,
+}
 
 _BATCH_RECORDS = 250
 _IDLE_SECONDS = 1.0
 _FOLLOW_SECONDS = 10.0
+_RESUME_SECONDS = 2.0
 _PATIENCE_SECONDS = 45
+_REBUILDS = 3
 
 log = logging.getLogger("scorekeeper.worker")
 
@@ -50,6 +61,8 @@ def run_stage(name: str, stage: Stage, kafka: KafkaLog, settings: Settings) -> N
     if stage.recovery:
         stage.recovery.follow()  # Before it joins the group, so that no partition waits for this.
     cluster, session = kafka.cluster, settings.number("KAFKA_SESSION_SECONDS", 15)
+    prepare(str(settings.home))
+    (state := settings.home / "state").mkdir(exist_ok=True)  # Faust makes its own folder, but not that one's parent.
     app = faust.App(
         cluster.topic(name),
         broker=[f"kafka://{each.strip()}" for each in cluster.servers.split(",")],
@@ -67,7 +80,7 @@ def run_stage(name: str, stage: Stage, kafka: KafkaLog, settings: Settings) -> N
         key_serializer="raw",
         value_serializer="raw",
         store="memory://",
-        datadir=settings.home / "state" / "faust",
+        datadir=state / "faust",
         web_enabled=False,
         topic_allow_declare=False,
         topic_disable_leader=True,
@@ -82,7 +95,7 @@ def run_stage(name: str, stage: Stage, kafka: KafkaLog, settings: Settings) -> N
 class _Runner:
     def __init__(self, name: str, stage: Stage, kafka: KafkaLog) -> None:
         self._name, self._stage, self._kafka = name, stage, kafka
-        self._generation, self._followed = -1, time.monotonic()
+        self._generation, self._followed, self._resumed = -1, time.monotonic(), time.monotonic()
 
     async def consume(self, stream: Any) -> None:
         waiting: asyncio.Queue[Any] = asyncio.Queue(2 * _BATCH_RECORDS)
@@ -119,14 +132,16 @@ class _Runner:
 
     async def _process(self, events: Sequence[Any], producer: AIOKafkaProducer) -> None:
         records = [self._input(event.message) for event in events]
-        try:
-            await self._recover(events)
-            await self._handle(records, producer)
-        except CacheLost as error:
-            log.warning("%s", error, extra={"worker": self._name})
-            self._followed = -_FOLLOW_SECONDS
-            await self._recover(events)
-            await self._handle(records, producer)
+        for rebuilds in count():
+            try:
+                await self._recover(events)
+                await self._handle(records, producer)
+                return
+            except CacheLost as error:
+                if rebuilds == _REBUILDS:
+                    raise
+                log.warning("%s", error, extra={"worker": self._name})
+                self._followed = float("-inf")
 
     async def _recover(self, events: Sequence[Any]) -> None:
         """After a rebalance, another copy may have carried these boards on."""
@@ -155,22 +170,30 @@ class _Runner:
         snapshot = self._stage.recovery and self._stage.recovery.snapshot
         with snapshot.cache.transaction() if snapshot else nullcontext():
             messages = [each for record in records for each in outgoing(self._name, self._stage, record)]
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                cluster, partitions = self._kafka.cluster, self._kafka.partitions
-                sent = [
-                    await producer.send(
-                        cluster.topic(topic), value, key.encode(), partition_of(key, partitions), headers=headers
-                    )
-                    for topic, key, value, headers in messages
-                ]
-                delivered = await asyncio.gather(*sent)
-            offsets: dict[int, list[int]] = {}
-            for each in delivered:
-                if not each.topic.endswith(DEAD_LETTERS):
-                    offsets.setdefault(each.partition, []).append(each.offset)
+            offsets = await self._deliver(messages, producer)
+            if time.monotonic() - self._resumed > _RESUME_SECONDS:
+                await self._deliver(addressed(await asyncio.to_thread(self._stage.resume)), producer)
+                self._resumed = time.monotonic()
             for partition, written in offsets.items():
                 if snapshot and written[-1] - written[0] + 1 == len(written):
                     snapshot.progress.skip_own(partition, written[0], written[-1] + 1)
+
+    async def _deliver(self, messages: Sequence[Outgoing], producer: AIOKafkaProducer) -> dict[int, list[int]]:
+        """Returns the offsets that the stage's own output took in each partition."""
+        cluster, partitions = self._kafka.cluster, self._kafka.partitions
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            sent = [
+                await producer.send(
+                    cluster.topic(topic), value, key.encode(), partition_of(key, partitions), headers=headers
+                )
+                for topic, key, value, headers in messages
+            ]
+            delivered = await asyncio.gather(*sent)
+        offsets: dict[int, list[int]] = {}
+        for each in delivered:
+            if not each.topic.endswith(DEAD_LETTERS):
+                offsets.setdefault(each.partition, []).append(each.offset)
+        return offsets
 
     def _die(self, error: Exception) -> NoReturn:
         known = isinstance(error, ScorekeeperError)

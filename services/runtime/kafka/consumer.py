@@ -1,12 +1,18 @@
 """Faust's consumer, changed where it has no setting. Both changes reach into it, which is why aiokafka is pinned."""
 
+import logging
 from collections.abc import AsyncIterator
 from typing import Any
 
 from faust.transport.drivers import aiokafka as driver
 
+_FAUSTS_LOG = logging.getLogger("faust.consumer")
+"""A subclass would otherwise log Faust's progress as ours."""
+
 
 class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
+    logger = _FAUSTS_LOG
+
     def _create_worker_consumer(self, transport: Any) -> Any:
         consumer = super()._create_worker_consumer(transport)
         consumer._isolation_level = "read_committed"  # Or a producer's aborted transaction would become turns.
@@ -14,6 +20,8 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
 
 
 class Consumer(driver.Consumer):  # type: ignore[misc]
+    logger = _FAUSTS_LOG
+
     def _new_consumer_thread(self) -> Any:
         return _Thread(self, loop=self.loop, beacon=self.beacon)
 

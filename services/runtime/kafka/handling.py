@@ -1,16 +1,19 @@
 """From one input record to the records to send."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import NamedTuple
 
 from scorekeeper.events.errors import ScorekeeperError, TooLarge, TurnIdReused
+from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.events.log.kafka import DEAD_LETTERS, MAX_RECORD_BYTES
 from scorekeeper.events.wire import kafka_headers
 from scorekeeper.services import door
 from scorekeeper.services.config import metrics
 from scorekeeper.services.runtime.kafka.recovery import is_fault_of_record
-from scorekeeper.services.runtime.kafka.stages import Input, Stage
+from scorekeeper.services.runtime.kafka.stages import Input, Output, Stage
+from scorekeeper.services.runtime.kafka.unsigned import Unsigned
 
 _MAX_VALUE_BYTES = MAX_RECORD_BYTES - 2**16
 
@@ -31,11 +34,18 @@ def outgoing(worker: str, stage: Stage, record: Input) -> list[Outgoing]:
             outputs = stage.handle(record)
             if any(len(each.value) > _MAX_VALUE_BYTES for each in outputs):
                 raise TooLarge(f"the {worker}'s output for it is over {_MAX_VALUE_BYTES} bytes")
+    except Unsigned as error:
+        log.error("%s", error, exc_info=error.__cause__, extra={"worker": worker, "board": error.board})
+        return [_as_outgoing(error.as_letter())]
     except Exception as error:
         if not is_fault_of_record(error):
             raise
         return [_dead_letter(worker, record, error)]
     metrics.WORKER_RECORDS.labels(worker, "passed" if outputs else "repeat").inc()
+    return addressed(outputs)
+
+
+def addressed(outputs: Sequence[Output]) -> list[Outgoing]:
     return [Outgoing(each.topic, each.event.board, each.value, kafka_headers(each.event)) for each in outputs]
 
 
@@ -46,4 +56,8 @@ def _dead_letter(worker: str, record: Input, error: Exception) -> Outgoing:
     letter = door.dead_letter(record.origin, reason, record.value, record.role, record.key[:256] or None)
     log.warning("%s was dead-lettered as %s", record.origin, letter.id, exc_info=not known, extra={"worker": worker})
     metrics.WORKER_RECORDS.labels(worker, "dead_lettered").inc()
+    return _as_outgoing(letter)
+
+
+def _as_outgoing(letter: DeadLetter) -> Outgoing:
     return Outgoing(DEAD_LETTERS, letter.id, letter.model_dump_json().encode(), [])

@@ -1,12 +1,14 @@
-"""How far the workers are behind, and which partitions have waited too long for one."""
+"""How far the workers are behind, and which boards have waited too long for one."""
 
+import threading
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from scorekeeper.events.errors import Unavailable
 from scorekeeper.events.log.kafka import INBOXES, KafkaLog, partition_of
 from scorekeeper.events.wire import Topic
+from scorekeeper.services.runtime.kafka.unsigned import unsigned_boards
 
 INPUTS: dict[str, tuple[str, ...]] = {
     "extractor": (Topic.TURNS, *INBOXES),
@@ -15,56 +17,80 @@ INPUTS: dict[str, tuple[str, ...]] = {
 }
 STALL_SECONDS = 4
 """Workers commit their offsets every second."""
+_CURRENT_SECONDS = 2
+_WORKER_OF = {topic: worker for worker, topics in INPUTS.items() for topic in topics}
 
 Offsets = dict[tuple[str, int], int]
 """For each topic and partition."""
+Extent = str | int | None
+"""What a stall holds up: one board, a partition's boards, or all. Any board's turns may be anywhere in an inbox."""
+
+
+class Stall(NamedTuple):
+    reason: str
+    since: float
 
 
 class LagMonitor:
-    """A partition is stalled while a record that was there STALL_SECONDS ago has still not been handled."""
+    """A partition is stalled while a record that was there STALL_SECONDS ago is still not handled.
+
+    Any thread may use it, each with a log of its own.
+    """
 
     def __init__(self) -> None:
+        self._lock = threading.Lock()
         self._earlier_ends: deque[tuple[float, Offsets]] = deque()
-        self._stalls: dict[int | None, str] = {}
-        """By partition. An inbox may hold any board's turns in any partition, so its stall is under None."""
-        self._partitions = 1
+        self._committed: Offsets = {}
+        self._stalls: dict[Extent, Stall] = {}
+        self._partitions, self._measured_at = 1, float("-inf")
+
+    def refresh(self, log: KafkaLog) -> None:
+        """Measure, unless that has just been done."""
+        if time.monotonic() - self._measured_at > _CURRENT_SECONDS:
+            self.measure(log)
 
     def measure(self, log: KafkaLog) -> dict[str, int]:
-        now, committed, self._partitions = time.monotonic(), log.committed(INPUTS), log.partitions
-        ends = {(topic, each): end for topics in INPUTS.values() for topic in topics for each, end in _ends(log, topic)}
-        self._earlier_ends.append((now, ends))
-        while len(self._earlier_ends) > 1 and now - self._earlier_ends[1][0] >= STALL_SECONDS:
-            self._earlier_ends.popleft()
-        then, due = self._earlier_ends[0]
-        worker_of = {topic: worker for worker, topics in INPUTS.items() for topic in topics}
-        self._stalls = {
-            None if topic in INBOXES else partition: f"the {worker_of[topic]} is more than {STALL_SECONDS} s behind"
-            for (topic, partition), end in (due.items() if now - then >= STALL_SECONDS else ())
-            if (done := committed.get((topic, partition), 0)) < end
-            and _holds_a_record(log, topic, partition, done, end)
-        }
+        """For each worker, how many records wait in its main topic."""
+        with self._lock:
+            self._committed |= log.committed(INPUTS)
+            topics = [each for each in _WORKER_OF if each in log.topics]
+            ends = {(topic, partition): end for topic in topics for partition, end in log.ends(topic).items()}
+            reasons = dict(self._overdue(log, ends)) | unsigned_boards(log)
+            self._partitions, self._measured_at = log.partitions, time.monotonic()
+            self._stalls = {
+                extent: Stall(reason, self._stalls[extent].since if extent in self._stalls else self._measured_at)
+                for extent, reason in reasons.items()
+            }
+            waiting = {place: max(end - self._committed.get(place, 0), 0) for place, end in ends.items()}
         return {
-            worker: sum(max(end - committed.get(place, 0), 0) for place, end in ends.items() if place[0] == topics[0])
+            worker: sum(count for (topic, _), count in waiting.items() if topic == topics[0])
             for worker, topics in INPUTS.items()
         }
 
-    def stall(self, board: str | None) -> str | None:
+    def stall(self, board: str | None) -> Stall | None:
+        """What holds up that board, or with None, any board."""
         stalls = self._stalls
-        if board is None:
-            return next(iter(stalls.values()), None)
-        return stalls.get(partition_of(board, self._partitions)) or stalls.get(None)
+        extents = stalls if board is None else (board, partition_of(board, self._partitions), None)
+        return next((stalls[each] for each in extents if each in stalls), None)
 
+    def _overdue(self, log: KafkaLog, ends: Offsets) -> Iterator[tuple[Extent, str]]:
+        earlier = self._ends_a_while_ago(ends)
+        for (topic, partition), end in (earlier or ends).items():
+            if (done := self._committed.get((topic, partition), 0)) >= end:
+                continue
+            # Offsets are also taken up by transaction markers, aborted records and expired ones, which no worker sees.
+            first = log.first_record(topic, partition, done)
+            if first is None or first.offset >= end:
+                continue
+            # A process that has not been watching has only the record's timestamp, which in an inbox means nothing.
+            if earlier or (topic not in INBOXES and time.time() - first.timestamp > STALL_SECONDS):
+                reason = f"the {_WORKER_OF[topic]} is more than {STALL_SECONDS} s behind"
+                yield None if topic in INBOXES else partition, reason
 
-def _ends(log: KafkaLog, topic: str) -> Iterable[tuple[int, int]]:
-    try:
-        return log.ends(topic).items()
-    except Unavailable:
-        if topic in INBOXES:  # An ACL may keep a gateway out of them, since they hold text from before redaction.
-            return ()
-        raise
-
-
-def _holds_a_record(log: KafkaLog, topic: str, partition: int, start: int, end: int) -> bool:
-    """Offsets are also taken up by transaction markers, aborted records and expired ones, which no worker sees."""
-    first = log.first_offset(topic, partition, start)
-    return first is not None and first < end
+    def _ends_a_while_ago(self, ends: Offsets) -> Offsets | None:
+        """Where the topics ended a little over STALL_SECONDS ago, if they were measured then."""
+        history, now = self._earlier_ends, time.monotonic()
+        history.append((now, ends))
+        while len(history) > 1 and now - history[1][0] >= STALL_SECONDS:
+            history.popleft()
+        return history[0][1] if STALL_SECONDS <= now - history[0][0] <= STALL_SECONDS + _CURRENT_SECONDS else None

@@ -47,6 +47,7 @@ class Recovery:
 
     def _follow(self) -> None:
         cache, progress = self.snapshot.cache, self.snapshot.progress
+        cache.reopen_if_replaced()
         records = self._log.read(self._topic, progress.position())
         while batch := list(islice(records, _COMMIT_RECORDS)):
             with cache.transaction():

@@ -4,7 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from functools import cached_property
+from typing import TypeVar
 
+from scorekeeper.events.errors import CacheLost, Unavailable
 from scorekeeper.events.log.interface import Admission, admissions
 from scorekeeper.events.log.kafka import KafkaLog
 from scorekeeper.events.stages import Entry, Header
@@ -15,9 +17,14 @@ from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.runtime.interface import Runtime, Watcher
 from scorekeeper.services.runtime.kafka.cluster import cluster_of
-from scorekeeper.services.runtime.kafka.lag import LagMonitor
+from scorekeeper.services.runtime.kafka.lag import STALL_SECONDS, LagMonitor
 
 _REMEMBERED = 50_000
+_IN_FLIGHT_SECONDS = 4 * STALL_SECONDS
+"""By then a turn has passed all three workers, or one of them shows as stalled. A dead letter gets no receipt."""
+_REST_SECONDS = 1.0
+
+Value = TypeVar("Value")
 
 
 class KafkaRuntime:
@@ -25,13 +32,12 @@ class KafkaRuntime:
         self._settings, self._cluster, self._opened = settings, cluster_of(settings), ExitStack()
         prepare(str(settings.home))
         self.views_path = settings.home / "kafka-views.db"
-        self._monitor = LagMonitor()
+        self.monitor = LagMonitor()
+        self._failure = (float("-inf"), "")
         self._sent: dict[str, str] = {}
         """Input hashes of the latest turns, whose receipts may not have come yet."""
-        self.last_sent: dict[str, str] = {}
-        """For each board, the receipt id of the last turn that was sent from here."""
-        self.followed_at = 0.0
-        """When the last catch-up to succeed began."""
+        self.last_sent: dict[str, tuple[str, float]] = {}
+        """For each board, the receipt id of the last turn that was sent from here, and when."""
 
     @cached_property
     def log(self) -> KafkaLog:
@@ -55,7 +61,7 @@ class KafkaRuntime:
         new = [entry for entry, outcome in zip(entries, outcomes, strict=True) if outcome == "new"]
         self.log.append(Topic.TURNS, [(entry, encode(entry)) for entry in new])
         self._sent = _latest(self._sent, {entry.receipt_id: entry.input_hash for entry in new})
-        self.last_sent = _latest(self.last_sent, {entry.board: entry.receipt_id for entry in new})
+        self.last_sent = _latest(self.last_sent, {entry.board: (entry.receipt_id, time.monotonic()) for entry in new})
         return outcomes
 
     def _input_hash(self, entry: Header) -> str | None:
@@ -63,50 +69,78 @@ class KafkaRuntime:
         return known.input_hash if known else self._sent.get(entry.receipt_id)
 
     def catch_up(self) -> None:
-        began = time.monotonic()
-        retried_if_lost(self._follow)
-        self.followed_at = began
+        """Callers that queued behind a failure share it, or each would wait out a time-out of its own."""
+        when, reason = self._failure
+        if time.monotonic() - when < _REST_SECONDS:
+            raise Unavailable(reason)
+        try:
+            retried_if_lost(self._follow)
+        except CacheLost:
+            raise
+        except Unavailable as error:
+            self._failure = (time.monotonic(), str(error))
+            raise
 
     def _follow(self) -> None:
         self.views.attach(self.log.identity)
         self.views.follow(self.log.read(Topic.RECEIPTS, self.views.progress.position()))
 
     def lag(self) -> dict[str, int]:
-        return self._monitor.measure(self.log)
+        return self.monitor.measure(self.log)
 
     def stall(self, board: str | None = None) -> str | None:
-        return self._monitor.stall(board)
+        stall = self.monitor.stall(board)
+        return stall.reason if stall else None
 
     def watcher(self) -> Watcher:
-        return _Watcher(self, KafkaRuntime(self._settings))
+        return _Watcher(self, _Follower(self._settings, self.monitor), self._settings.gate_seconds)
 
     def close(self) -> None:
         self._opened.close()
 
 
+class _Follower(KafkaRuntime):
+    """The gate's. It measures the lag too where nothing else does, as in a client or a hook."""
+
+    def __init__(self, settings: Settings, monitor: LagMonitor) -> None:
+        super().__init__(settings)
+        self.monitor = monitor
+        self.followed_at = float("-inf")
+        """When the last catch-up to succeed began."""
+
+    def catch_up(self) -> None:
+        began = time.monotonic()
+        super().catch_up()
+        self.monitor.refresh(self.log)
+        self.followed_at = began
+
+
 class _Watcher:
-    def __init__(self, sender: KafkaRuntime, follower: KafkaRuntime) -> None:
-        self._sender, self._follower = sender, follower
+    def __init__(self, sender: KafkaRuntime, follower: _Follower, patience: float) -> None:
+        self._sender, self._follower, self._patience = sender, follower, patience
         self.follower: Runtime = follower
         self.views = ReadModels(sender.views_path, reads_only=True)
 
     def stall(self, board: str) -> str | None:
-        return self._sender.stall(board)
+        """A short stall is worth waiting for: it may be only a rebalance or a burst."""
+        stall = self._sender.monitor.stall(board)
+        return stall.reason if stall and time.monotonic() - stall.since > self._patience else None
 
     def close(self) -> None:
         self.views.close()
 
     def freshness_test(self, board: str) -> Callable[[], bool]:
         """What others have sent is known only by its receipt, or by the lag of the board's partition."""
-        asked, last = time.monotonic(), self._sender.last_sent.get(board)
+        asked = time.monotonic()
+        last, sent_at = self._sender.last_sent.get(board, ("", float("-inf")))
         return lambda: (
             self._follower.followed_at >= asked
             and self.views.progress.source() is not None
-            and not self.stall(board)
-            and (last is None or self.views.board(board).turn(last) is not None)
+            and not self._sender.stall(board)
+            and (asked - sent_at > _IN_FLIGHT_SECONDS or self.views.board(board).turn(last) is not None)
         )
 
 
-def _latest(known: dict[str, str], new: dict[str, str]) -> dict[str, str]:
+def _latest(known: dict[str, Value], new: dict[str, Value]) -> dict[str, Value]:
     known.update(new)
     return known if len(known) <= 2 * _REMEMBERED else dict(list(known.items())[-_REMEMBERED:])

@@ -1,32 +1,22 @@
-"""The three workers, as steps from one Kafka record to the records that follow from it."""
+"""A worker as a step from one Kafka record to the records that follow from it. The notary is in `signer`."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import suppress
+from abc import ABC, abstractmethod
 from datetime import UTC, datetime
-from typing import NamedTuple, Protocol, cast
+from typing import NamedTuple, cast
 
-import orjson
-
-from scorekeeper.events.errors import BadConfig, BadInput, BrokenChain
-from scorekeeper.events.json_values import mapping
+from scorekeeper.events.errors import BadInput, BrokenChain
 from scorekeeper.events.log.interface import Record, reused_id
 from scorekeeper.events.log.kafka import INBOXES, KafkaLog, partition_of
-from scorekeeper.events.model import canonical
-from scorekeeper.events.proof.chain import Fit, Head, fit_in_order
-from scorekeeper.events.stages import Entry, Header, Reading, Receipt, Role, Verdict
+from scorekeeper.events.proof.chain import Fit, fit_in_order
+from scorekeeper.events.stages import Entry, Header, Reading, Role, Verdict
 from scorekeeper.events.times import instant
 from scorekeeper.events.turn import Turn
 from scorekeeper.events.wire import Topic, decode, encode
 from scorekeeper.projections.storage.snapshot import Snapshot
 from scorekeeper.services import door
-from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
-from scorekeeper.services.notary import notarise, verdict_in
 from scorekeeper.services.runtime.kafka.recovery import Recovery, mark_of
 from scorekeeper.services.runtime.pipeline import Pipeline
-
-logger = logging.getLogger("scorekeeper.worker")
 
 
 class Input(NamedTuple):
@@ -53,26 +43,27 @@ class Output(NamedTuple):
     value: bytes
 
 
-class Stage(Protocol):
-    recovery: Recovery | None
+class Stage(ABC):
+    recovery: Recovery | None = None
 
-    def is_new_to(self, key: str) -> bool:
-        """Whether it knows nothing of that board, and so should look at the log before it starts one."""
-
+    @abstractmethod
     def handle(self, record: Input) -> list[Output]:
         """Raises BadInput or NotPermitted for a record that can never be handled."""
 
+    def is_new_to(self, key: str) -> bool:
+        """Whether it knows nothing of that board, and so should look at the log before it starts one."""
+        return False
 
-class Extractor:
+    def resume(self) -> list[Output]:
+        """Called every few seconds, for the work that it had to put off."""
+        return []
+
+
+class Extractor(Stage):
     """It is also the door for turns that a plain Kafka client published."""
-
-    recovery: Recovery | None = None
 
     def __init__(self, settings: Settings, log: KafkaLog) -> None:
         self._pipeline, self._partitions = Pipeline(settings.catalogue), log.partitions
-
-    def is_new_to(self, key: str) -> bool:
-        return False
 
     def handle(self, record: Input) -> list[Output]:
         if record.topic != Topic.TURNS or b'"input_hash"' not in record.value:
@@ -90,21 +81,19 @@ class Extractor:
         stamps = {"turn_id": turn.turn_id or record.origin, "root": turn.root or turn.cwd}
         if record.key and "board" not in turn.model_fields_set:
             stamps["board"] = door.validate(Turn, {"board": record.key, "agent": turn.agent, "reply": ""}).board
-        # The producer chooses a record's timestamp, so it counts only if it is not in the future.
+        # The producer chooses a record's timestamp. An agent's never counts, and a harness's not in the future.
         sent_at = instant(datetime.fromtimestamp(min(max(record.timestamp, 0), 2**33), UTC))
-        return door.admit(
-            turn.model_copy(update=stamps), record.role, min(sent_at, door.now()), credential=record.topic
-        )
+        recorded_at = door.now() if record.role == "agent" else min(sent_at, door.now())
+        return door.admit(turn.model_copy(update=stamps), record.role, recorded_at, credential=record.topic)
 
 
-class Detector:
+class Detector(Stage):
     def __init__(self, settings: Settings, log: KafkaLog) -> None:
         self._pipeline = Pipeline(settings.catalogue)
         self._has_decided = False
         """Whether the snapshot holds verdicts that this process decided."""
-        recovery = Recovery(settings.home / "state", log, Topic.RULINGS, self._recover)
-        self.recovery: Recovery | None = recovery
-        self._state = recovery.snapshot
+        self.recovery = Recovery(settings.home / "state", log, Topic.RULINGS, self._recover)
+        self._state = self.recovery.snapshot
 
     def is_new_to(self, key: str) -> bool:
         return self._state.mark(key, 1) is None
@@ -129,7 +118,7 @@ class Detector:
     def _recover(self, record: Record) -> None:
         verdict = decode(Verdict, record.value)
         board = self._state.boards[verdict.board]
-        fit = _fit(verdict, record.value, board.sequence, self._state)
+        fit = fit_of(verdict, record.value, board.sequence, self._state)
         if fit is Fit.EXTENDS and not board.turn(verdict.receipt_id):
             self._take(verdict, record.value)
         elif fit is Fit.FORK and self._has_decided:
@@ -140,76 +129,5 @@ class Detector:
             )
 
 
-class Notary:
-    def __init__(self, settings: Settings, log: KafkaLog) -> None:
-        self._keyring, self._log = Keyring(settings), log
-        self._trust = self._keyring.trust()
-        self._trust.add(self._keyring.private_key(None).public)
-        recovery = Recovery(settings.home / "state", log, Topic.RECEIPTS, self._recover)
-        self.recovery: Recovery | None = recovery
-        self._state = recovery.snapshot
-        self._searched: dict[tuple[str, int], int] = {}
-        """For a board and a missing sequence, the offset up to which the rulings do not hold it."""
-
-    def is_new_to(self, key: str) -> bool:
-        return not self._state.progress.head(key).sequence
-
-    def handle(self, record: Input) -> list[Output]:
-        verdict = decode(Verdict, record.value)
-        head = self._state.progress.head(verdict.board)
-        fit = _fit(verdict, record.value, head.sequence, self._state)
-        if fit is Fit.FORK:
-            raise BadInput(
-                f"board {verdict.board!r} forks: another verdict is already signed at sequence {verdict.sequence}"
-            )
-        try:
-            if fit is Fit.GAP:
-                self._keyring.private_key(head.key_id)
-                return list(self._fill_gap(verdict.board, head.sequence + 1, record))
-            return [self._sign(verdict, record.value)] if fit is Fit.EXTENDS else []
-        except (
-            BadConfig
-        ) as error:  # The board's key is missing. Its verdicts stay in the topic, and other boards go on.
-            logger.error("a board is stalled: %s", error, extra={"board": verdict.board})
-            return []
-
-    def _fill_gap(self, board: str, missing: int, latest: Input) -> Iterator[Output]:
-        """Go back for the verdicts that were passed over, while the board's key was missing for instance."""
-        start = self._searched.pop((board, missing), 0)
-        for record in self._log.read(Topic.RULINGS, {latest.partition: start}, board):
-            with suppress(BadInput):
-                if (verdict := decode(Verdict, record.value)).sequence == missing:
-                    missing += 1
-                    yield self._sign(verdict, record.value)
-            if record.offset >= latest.offset:
-                break
-        self._searched[board, missing] = latest.offset
-
-    def _sign(self, verdict: Verdict, value: bytes) -> Output:
-        head = self._state.progress.head(verdict.board)
-        signed = notarise(orjson.loads(value), head, self._keyring.private_key)
-        receipt, stored = Receipt.model_validate(signed | verdict.__dict__), canonical(signed)
-        self._take(receipt, stored, value)
-        return Output(Topic.RECEIPTS, receipt, stored)
-
-    def _take(self, receipt: Receipt, stored: bytes, verdict: bytes) -> None:
-        self._state.progress.set_head(receipt.board, Head.after(receipt.seal, stored))
-        self._state.set_mark(receipt.board, receipt.sequence, mark_of(verdict))
-
-    def _recover(self, record: Record) -> None:
-        document = mapping(orjson.loads(record.value))
-        if self._trust.fault(document) is None:  # Otherwise the readers halt that board.
-            receipt = decode(Receipt, record.value)
-            if self._state.progress.head(receipt.board).fit(receipt.seal) is Fit.EXTENDS:
-                self._take(receipt, record.value, verdict_in(document))
-
-
-def _fit(verdict: Verdict, value: bytes, last: int, state: Snapshot) -> Fit:
+def fit_of(verdict: Verdict, value: bytes, last: int, state: Snapshot) -> Fit:
     return fit_in_order(last, verdict.sequence, lambda: state.mark(verdict.board, verdict.sequence) == mark_of(value))
-
-
-STAGES: dict[str, type[Extractor | Detector | Notary]] = {
-    "extractor": Extractor,
-    "detector": Detector,
-    "notary": Notary,
-}
