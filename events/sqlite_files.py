@@ -1,5 +1,6 @@
 """Opening a SQLite file that many processes share."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -32,6 +33,14 @@ def connect_to_read(path: Path | str) -> sqlite3.Connection:
         db = sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
         db.execute("PRAGMA locking_mode = EXCLUSIVE")
         return db
+
+
+def inode(path: Path | str) -> int | None:
+    """By which a file is told from one that has taken its place."""
+    try:
+        return os.stat(path).st_ino  # noqa: PTH116
+    except OSError:
+        return None
 
 
 def set_aside(path: Path) -> Path:

@@ -100,7 +100,7 @@ class SqliteCache(SqliteDatabase):
                     self.clear()
 
     def _inodes_on_disk(self) -> list[int | None]:
-        return [_inode(f"{self.path}{suffix}") for suffix in sqlite_files.SUFFIXES]
+        return [sqlite_files.inode(f"{self.path}{suffix}") for suffix in sqlite_files.SUFFIXES]
 
     def _delete_files(self) -> None:
         for suffix in sqlite_files.SUFFIXES:
@@ -110,16 +110,12 @@ class SqliteCache(SqliteDatabase):
     @contextmanager
     def _files_locked(self) -> Iterator[None]:
         """The three files are made and deleted together. The lock is on their folder, which outlasts them."""
-        folder = os.open(Path(self.path).parent, os.O_RDONLY)
+        try:
+            folder = os.open(Path(self.path).parent, os.O_RDONLY)
+        except OSError as error:
+            raise Unavailable(f"cannot use {self.path}: {error.strerror}") from None
         try:
             fcntl.flock(folder, fcntl.LOCK_EX)
             yield
         finally:
             os.close(folder)
-
-
-def _inode(path: str) -> int | None:
-    try:
-        return os.stat(path).st_ino  # noqa: PTH116
-    except OSError:
-        return None

@@ -17,7 +17,7 @@ class HookState(WorkerState):
     """
 
     def recall(self, *name: str) -> Any:
-        return orjson.loads(self._db.value("SELECT value FROM memos WHERE name = ?", ("\n".join(name),)) or "null")
+        return self._loaded(self._db.value("SELECT value FROM memos WHERE name = ?", ("\n".join(name),)))
 
     def remember(self, *name: str, value: object) -> None:
         row = ("\n".join(name), orjson.dumps(value), time.time())
@@ -25,7 +25,7 @@ class HookState(WorkerState):
 
     def take(self, *name: str) -> Any:
         taken = self._db.value("DELETE FROM memos WHERE name = ? RETURNING value", ("\n".join(name),))
-        return orjson.loads(taken or "null")
+        return self._loaded(taken)
 
     def forget_old(self) -> None:
         self._db.execute("DELETE FROM memos WHERE written < ?", (time.time() - _KEPT_SECONDS,))
@@ -37,7 +37,7 @@ class HookState(WorkerState):
 
     def spooled(self) -> list[tuple[int, Any]]:
         rows = self._db.execute("SELECT id, turn FROM spool ORDER BY id")
-        return [(number, orjson.loads(body)) for number, body in rows]
+        return [(number, self._loaded(body)) for number, body in rows]
 
     def unspool(self, number: int) -> None:
         self._db.execute("DELETE FROM spool WHERE id = ?", (number,))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from scorekeeper.projections.storage.database import Database
-from scorekeeper.projections.storage.sqlite import SqliteDatabase
+from scorekeeper.projections.storage.sqlite import SqliteWorkFile
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS spans (trace TEXT, board TEXT, id TEXT, span BLOB NOT NULL, PRIMARY KEY (trace, board, id));
@@ -18,7 +18,7 @@ TraceKey = tuple[str, str]
 
 class SpanStore:
     def __init__(self, path: Path) -> None:
-        self._db: Database = SqliteDatabase(path, _SCHEMA, durable=True)
+        self._db: Database = SqliteWorkFile(path, _SCHEMA, durable=True)
         self.transaction, self.close = self._db.transaction, self._db.close
 
     def add(

@@ -1,5 +1,6 @@
 """A `Database` in a SQLite file."""
 
+import logging
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -7,7 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from scorekeeper.events import sqlite_files
+from scorekeeper.events.errors import Unavailable
 from scorekeeper.projections.storage.database import Parameters, Value
+
+log = logging.getLogger("scorekeeper.storage")
 
 
 class SqliteDatabase:
@@ -68,3 +72,44 @@ class SqliteDatabase:
 
     def close(self) -> None:
         self._db.close()
+
+
+class SqliteWorkFile(SqliteDatabase):
+    """Work that is under way, which no log can rebuild. A damaged file is set aside, and work goes on in a new one."""
+
+    def __init__(self, path: Path | str, schema: str, *, durable: bool = False) -> None:
+        self.path, self._schema, self._durable = path, schema, durable
+        self.set_aside: Path | None = None
+        """Where a damaged file was moved to, until the user has been told."""
+        try:
+            self._open()
+        except Unavailable as error:
+            if not sqlite_files.is_damage(error.__cause__):
+                raise
+            self._replace()
+
+    def parsed(self, parse: Callable[[Any], Value], stored: object) -> Value:
+        try:
+            return parse(stored)
+        except ValueError:
+            self._replace()
+            raise Unavailable(f"{self.path} held a damaged value") from None
+
+    def _failed(self, error: sqlite3.DatabaseError, sql: str, parameters: Parameters) -> list[Any]:
+        if sqlite_files.is_damage(error):
+            self._replace()
+            if not self._open_blocks:
+                with sqlite_files.reported(self.path):
+                    return self._db.execute(sql, parameters).fetchall()
+        return super()._failed(error, sql, parameters)
+
+    def _open(self) -> None:
+        self._inode = sqlite_files.inode(self.path)
+        super().__init__(self.path, self._schema, durable=self._durable)
+        self._inode = sqlite_files.inode(self.path)
+
+    def _replace(self) -> None:
+        if sqlite_files.inode(self.path) == self._inode:  # Otherwise another process has done it.
+            self.set_aside = sqlite_files.set_aside(Path(self.path))
+            log.error("%s was damaged, and is now %s. The work in it was not done", self.path, self.set_aside)
+        self._open()

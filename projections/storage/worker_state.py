@@ -5,10 +5,7 @@ from typing import Any
 
 import orjson
 
-from scorekeeper.events import sqlite_files
-from scorekeeper.events.errors import Unavailable
-from scorekeeper.projections.storage.database import Database
-from scorekeeper.projections.storage.sqlite import SqliteDatabase
+from scorekeeper.projections.storage.sqlite import SqliteWorkFile
 
 
 class WorkerState:
@@ -18,19 +15,19 @@ class WorkerState:
 
     def __init__(self, path: Path | str) -> None:
         notes = "CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value BLOB);"
-        self.set_aside: Path | None = None
-        """Where a damaged file was moved to, if one was found."""
-        try:
-            self._db: Database = SqliteDatabase(path, notes + self.schema)
-        except Unavailable as error:
-            if not sqlite_files.is_damage(error.__cause__):
-                raise
-            self.set_aside = sqlite_files.set_aside(Path(path))
-            self._db = SqliteDatabase(path, notes + self.schema)
+        self._db = SqliteWorkFile(path, notes + self.schema)
         self.transaction, self.close = self._db.transaction, self._db.close
 
+    def take_set_aside(self) -> Path | None:
+        """Where a damaged file has been moved to since this was last asked."""
+        moved, self._db.set_aside = self._db.set_aside, None
+        return moved
+
     def get(self, name: str) -> Any:
-        return orjson.loads(self._db.value("SELECT value FROM notes WHERE name = ?", (name,)) or "null")
+        return self._loaded(self._db.value("SELECT value FROM notes WHERE name = ?", (name,)))
+
+    def _loaded(self, stored: bytes | None) -> Any:
+        return self._db.parsed(orjson.loads, stored or "null")
 
     def put(self, **values: object) -> None:
         rows = [(name, orjson.dumps(value)) for name, value in values.items()]
