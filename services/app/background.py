@@ -8,7 +8,7 @@ from scorekeeper.events.errors import ScorekeeperError
 from scorekeeper.services.app.outbox import Outbox
 from scorekeeper.services.runtime.interface import Runtime
 
-_FAILURE_SECONDS = 10
+_RETRY_SECONDS = 0.5
 _CLOSING_SECONDS = 2
 
 log = logging.getLogger("scorekeeper.gate")
@@ -21,13 +21,13 @@ class BackgroundCatchUp:
         self.runtime, self._outbox = runtime, outbox
         self._lock, self._wanted = threading.Lock(), False
         self._thread: threading.Thread | None = None
-        self._failure = (0.0, "")
+        self.failure: str | None = None
+        """Why the last try failed, if it did."""
+        self._last_began = float("-inf")
 
-    @property
-    def failure(self) -> str | None:
-        """Why the last try failed, if that was a moment ago."""
-        when, reason = self._failure
-        return reason if reason and time.monotonic() - when < _FAILURE_SECONDS else None
+    def has_tried(self, since: float) -> bool:
+        """Whether a failure still counts: the cause may have been mended since an earlier try."""
+        return self._last_began >= since or time.monotonic() - since > _RETRY_SECONDS
 
     def request(self) -> None:
         with self._lock:
@@ -45,18 +45,20 @@ class BackgroundCatchUp:
 
     def _run(self) -> None:
         while self._take_request():
+            began = time.monotonic()
             try:
                 self._catch_up()
-                self._failure = (0.0, "")
+                self.failure = None
             except ScorekeeperError as error:
-                self._failure = (time.monotonic(), str(error))
+                self.failure = str(error)
             except Exception as error:
                 log.exception("catching up failed")
-                self._failure = (time.monotonic(), f"catching up raised {type(error).__name__}")
+                self.failure = f"catching up raised {type(error).__name__}"
+            self._last_began = began
 
     def _catch_up(self) -> None:
         try:
-            self._outbox.flush(self.runtime)
+            self._outbox.flush(self.runtime.submit)
         finally:  # A log that takes no writes may still have receipts to read.
             self.runtime.catch_up()
 

@@ -1,5 +1,6 @@
 """Answers the gate within its deadline, whatever state the log and the workers are in."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -23,6 +24,8 @@ from scorekeeper.services.gate import Answer, as_behind, judge_call, unchecked
 from scorekeeper.services.runtime.interface import Runtime
 
 MAX_LISTED_IN_FINDING = 50
+_WAITING_SHARE = 0.8
+"""Of the deadline. The rest is for judging the call, and those that queue with it."""
 _MODEL_PATIENCE = timedelta(seconds=60)
 
 
@@ -35,7 +38,7 @@ class Gatekeeper:
 
     def answer(self, request: GateRequest, role: Role, credential: str, asked_at: float) -> Steps[Answer]:
         """A denial or a warning gets a receipt: before the answer if there is time, and otherwise later."""
-        deadline = asked_at + self._settings.gate_seconds
+        deadline = asked_at + _WAITING_SHARE * self._settings.gate_seconds
         try:
             answer, behind = yield from self._judge(request, deadline)
         except CacheLost:
@@ -94,20 +97,21 @@ class Gatekeeper:
 
     def _wait(self, board: str, test: Callable[[], object], deadline: float) -> Steps[str | None]:
         """Why the test did not come to hold. A known failure ends the wait early."""
-        cause: str | None = None
+        began = time.monotonic()
 
         def is_over() -> bool:
-            nonlocal cause
             self._views.cache.reopen_if_replaced()
             if test():
                 return True
             self._background.request()
-            cause = self._halt(board) or self._watcher.stall(board) or self._background.failure
-            return cause is not None
+            failed = self._background.has_tried(began) and (self._watcher.stall(board) or self._background.failure)
+            return bool(failed or self._halt(board))
 
-        if not (yield from until(is_over, deadline)):
-            return f"it did not catch up in {self._settings.gate_seconds:g} s"
-        return cause
+        yield from until(is_over, deadline)
+        if test():
+            return None
+        cause = self._halt(board) or self._background.failure or self._watcher.follower.stall(board)
+        return cause or f"it did not catch up in {self._settings.gate_seconds:g} s"
 
     def _halt(self, board: str) -> str | None:
         reason = self._views.halts().get(board)
