@@ -45,6 +45,10 @@ class CacheLost(Unavailable):
     """A cache was found damaged, and has been emptied. The work has to start again."""
 
 
+class NoAnswer(Unavailable):
+    """The gateway itself cannot be reached, as against the log behind it."""
+
+
 class StaleHead(ScorekeeperError):
     """A receipt does not extend its board's chain as the log has it, so it was not stored."""
 

@@ -1,46 +1,65 @@
 """The gate's findings, on their way to the log. A denial is given at once, and recorded when the log allows."""
 
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from scorekeeper.events import ids
 from scorekeeper.events.errors import BadInput
 from scorekeeper.events.stages import Entry
 from scorekeeper.events.wire import decode, encode
-from scorekeeper.services.config.home import write_atomically
-from scorekeeper.services.runtime.interface import Runtime
+from scorekeeper.services.config.home import private_folder, write_atomically
 
 
 class Outbox:
-    """A file for each entry, so that any process on this home can send it. Any thread may use it."""
+    """A file for each entry, so that any process on this home can send it. Any thread may use it.
 
-    def __init__(self, home: Path) -> None:
-        self._folder = home / "outbox"
+    If the home's disk is full, the file goes in the user's runtime folder. If that is full too, it stays in memory.
+    """
+
+    def __init__(self, home: Path, environment: Mapping[str, str]) -> None:
+        self._folder, self._environment = home / "outbox", environment
+        self._spare_name = f"outbox-{ids.derive(str(home), length=16)}"
         self._unsaved: dict[str, Entry] = {}
-        """Those that the disk had no room for."""
+
+    @property
+    def has_unsaved(self) -> bool:
+        """Whether an entry would be lost with this process."""
+        return bool(self._unsaved)
 
     def add(self, entry: Entry) -> None:
-        try:
-            self._folder.mkdir(exist_ok=True)
-            write_atomically(str(self._path(entry)), encode(entry).decode(), mode=0o600)
-        except OSError:
+        is_saved = _save(entry, self._folder) or (entry.type == "gate" and _save(entry, self._spare(create=True)))
+        if not is_saved:
             self._unsaved[entry.receipt_id] = entry
 
-    def entries(self) -> list[Entry]:
-        """Oldest first."""
-        found = list(self._unsaved.copy().values())
-        for path in self._folder.glob("*.json"):
-            with suppress(OSError, BadInput):  # Another process has just sent it, or it is no entry.
-                found.append(decode(Entry, path.read_bytes()))
-        return sorted(found, key=lambda entry: entry.recorded_at)
-
-    def flush(self, runtime: Runtime) -> None:
-        """Two processes may both send an entry, and the second is then a repeat."""
-        if entries := self.entries():
-            runtime.submit(entries)
-        for entry in entries:
-            self._unsaved.pop(entry.receipt_id, None)
+    def flush(self, submit: Callable[[Sequence[Entry]], object]) -> None:
+        """Oldest first. Two processes may both send an entry, and the second is then a repeat."""
+        unsaved, saved = self._unsaved.copy(), dict(_read(self._folder))
+        # The gate does not guard the runtime folder, so nothing but a finding is taken from there.
+        saved |= {path: entry for path, entry in _read(self._spare(create=False)) if entry.type == "gate"}
+        if entries := sorted([*unsaved.values(), *saved.values()], key=lambda entry: entry.recorded_at):
+            submit(entries)
+        for receipt_id in unsaved:
+            self._unsaved.pop(receipt_id, None)
+        for path in saved:
             with suppress(OSError):
-                self._path(entry).unlink()
+                path.unlink()
 
-    def _path(self, entry: Entry) -> Path:
-        return self._folder / f"{entry.receipt_id}.json"
+    def _spare(self, *, create: bool) -> Path | None:
+        folder = private_folder(self._environment, create=create)
+        return Path(folder, self._spare_name) if folder else None
+
+
+def _save(entry: Entry, folder: Path | None) -> bool:
+    if folder:
+        with suppress(OSError):
+            folder.mkdir(exist_ok=True)
+            write_atomically(str(folder / f"{entry.receipt_id}.json"), encode(entry).decode(), mode=0o600)
+            return True
+    return False
+
+
+def _read(folder: Path | None) -> Iterator[tuple[Path, Entry]]:
+    for path in folder.glob("*.json") if folder else ():
+        with suppress(OSError, BadInput):  # Another process has just sent it, or it is no entry.
+            yield path, decode(Entry, path.read_bytes())

@@ -37,7 +37,8 @@ class BoardService:
     """One thread at a time may use it, and another its `gatekeeper`. Any number may be open on one home."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.runtime, self.outbox = settings, open_runtime(settings), Outbox(settings.home)
+        self.settings, self.runtime = settings, open_runtime(settings)
+        self.outbox = Outbox(settings.home, settings.environment)
         self.write_failure: tuple[float, str] | None = None
         """When and why the last write failed, if it did."""
         self._wrote = False
@@ -51,6 +52,9 @@ class BoardService:
     def close(self) -> None:
         if "gatekeeper" in vars(self):
             self.gatekeeper.close()
+        if self.outbox.has_unsaved:
+            with suppress(Unavailable):
+                self.outbox.flush(self.submit)
         self.refresh_scoreboard()
         self.runtime.close()
 
@@ -72,7 +76,7 @@ class BoardService:
 
     def catch_up(self) -> None:
         with suppress(Unavailable):  # Reading goes on while the log takes no writes.
-            self.outbox.flush(self.runtime)
+            self.outbox.flush(self.submit)
         self.runtime.catch_up()
 
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:

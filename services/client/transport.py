@@ -51,7 +51,7 @@ class Http:
             response = connection.getresponse()
             answer = json.loads(response.read())
         except (OSError, ValueError, http.client.HTTPException) as error:
-            raise errors.Unavailable(f"no answer from the gateway at {self._url.netloc}: {error}") from None
+            raise errors.NoAnswer(f"no answer from the gateway at {self._url.netloc}: {error}") from None
         finally:
             connection.close()
         if response.status == 202:

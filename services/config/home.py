@@ -41,6 +41,18 @@ def prepare(home: str) -> None:
         write_atomically(ignore, _IGNORED)
 
 
+def private_folder(environment: "Mapping[str, str]", *, create: bool = True) -> str | None:
+    """A folder for this machine's passing files, if there is one that only this user can enter."""
+    folder = f"{environment.get('XDG_RUNTIME_DIR') or '/tmp'}/scorekeeper-{os.getuid()}"
+    try:
+        if create and not os.path.lexists(folder):
+            os.mkdir(folder, 0o700)
+        found = os.lstat(folder)
+    except OSError:
+        return None
+    return folder if found.st_uid == os.getuid() and found.st_mode & 0o170777 == 0o40700 else None
+
+
 def write_atomically(path: str, text: str, *, mode: int = 0o644, replace: bool = True) -> None:
     """Readers see the old content or the new, never a part. Without `replace`, the first writer wins."""
     draft = f"{path}.{os.urandom(6).hex()}.tmp"

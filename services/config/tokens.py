@@ -47,18 +47,18 @@ OWNER = Grant(name="operator", role="operator")
 class Tokens:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._path = settings, settings.home / "tokens.json"
-        self._marker, self._is_required = settings.home / "tokens.required", bool(settings.token)
+        self._marker, self._is_marked = settings.home / "tokens.required", False
         self._stored = TypeAdapter(list[Grant])
         self._read: tuple[bytes, list[Grant]] = (b"", [])
 
     @property
     def required(self) -> bool:
         """Once there has been a token. Neither revoking the last one nor losing their file opens the gateway."""
-        if not self._is_required and (self._marker.exists() or self._path.exists()):
-            self._is_required = True
+        if not self._is_marked and (self._marker.exists() or self._path.exists()):
+            self._is_marked = True
             with suppress(OSError):  # A read-only home cannot lose its file either.
                 self._marker.touch()
-        return self._is_required
+        return self._is_marked or bool(self._settings.token)
 
     def grants(self) -> list[Grant]:
         """Read afresh, so that a revocation holds from the next request."""

@@ -21,10 +21,15 @@ def is_from_release_0_1(request: web.Request) -> bool:
     return request.method == "GET" and "User-Agent" not in request.headers and "Content-Type" in request.headers
 
 
+def _old_commitment(commitment: dict[str, Any]) -> dict[str, Any]:
+    reach = "lineage" if commitment["reach"] == "lineage" else "board"  # As it showed an instruction file's rules.
+    return {name: commitment[name] for name in _COMMITMENT_FIELDS} | {"reach": reach}
+
+
 def for_release_0_1(operation: str, answer: Any) -> Any:
     answer = orjson.loads(orjson.dumps(answer))
     if operation == "board":
-        answer["commitments"] = [{name: each[name] for name in _COMMITMENT_FIELDS} for each in answer["commitments"]]
+        answer["commitments"] = list(map(_old_commitment, answer["commitments"]))
     elif operation == "receipts":
         readable = list(takewhile(lambda each: each["version"] == 1, answer["receipts"]))
         if len(readable) < len(answer["receipts"]):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from importlib import resources
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -41,6 +41,12 @@ _PAGE_TYPES = {
 _STREAM_PAGE = 200
 _STREAM_SECONDS = 0.25
 _KEEP_ALIVE_ROUNDS = 60
+
+
+class _Event(NamedTuple):
+    id: int
+    board: str
+    text: bytes
 
 
 class Gateway:
@@ -103,6 +109,7 @@ class Gateway:
 
     async def _operate(self, name: str, request: web.Request) -> web.Response:
         steps = await self._steps(name, self._grant(request), request)
+        self.upkeep.require_log()
         with self._requests.one():
             answer = await self._thread.finish(steps)
         if isinstance(answer, Accepted):
@@ -143,13 +150,13 @@ class Gateway:
         with self._streams.one(), suppress(ConnectionError, Unauthenticated, CacheLost):
             await response.prepare(request)
             while not self.stopping.is_set():
-                page = await self._thread.call(self._receipts_after, board, after)
+                page = await self._thread.call(self._events_after, board, after)
                 # After the read, so that nothing recorded since a revocation is sent.
                 grant = self._authenticate(request)
-                for after, stored in page:
-                    if grant.sees((receipt := decode(Receipt, stored)).board):
-                        await response.write(b"id: %d\ndata: %s\n\n" % (after, structured(receipt, stored)))
-                if not page:
+                if page:
+                    after = page[-1].id
+                    await response.write(b"".join(each.text for each in page if grant.sees(each.board)))
+                else:
                     if request.query.get("follow") == "false" or request.transport is None:
                         break
                     if (idle := idle + 1) % _KEEP_ALIVE_ROUNDS == 0:
@@ -157,8 +164,14 @@ class Gateway:
                     await asyncio.sleep(_STREAM_SECONDS)
         return response
 
-    def _receipts_after(self, board: str | None, after: int) -> list[tuple[int, bytes]]:
-        return list(islice(self._service.views.history.stream(board, after), _STREAM_PAGE))
+    def _events_after(self, board: str | None, after: int) -> list[_Event]:
+        """Not on the event loop, where many streams that replay a history would hold up the gate."""
+        page = islice(self._service.views.history.stream(board, after), _STREAM_PAGE)
+        receipts = ((number, decode(Receipt, stored), stored) for number, stored in page)
+        return [
+            _Event(number, receipt.board, b"id: %d\ndata: %s\n\n" % (number, structured(receipt, stored)))
+            for number, receipt, stored in receipts
+        ]
 
     async def _health(self, _: web.Request) -> web.Response:
         """A halted board is counted, but does not make the gateway unhealthy for the other boards."""

@@ -6,6 +6,7 @@ its root has come, or once it has been quiet for a while, and again whenever mor
 
 import time
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import orjson
@@ -29,8 +30,16 @@ _ATTRIBUTE_CHARACTERS = 4_000_000
 
 class SpanSpool:
     def __init__(self, path: Path) -> None:
-        self._path, self._store = path, SpanStore(path)
-        self.close = self._store.close
+        self._path = path
+
+    @cached_property
+    def _store(self) -> SpanStore:
+        """Opened at its first use, so that a full or read-only disk does not keep the gateway from starting."""
+        return SpanStore(self._path)
+
+    def close(self) -> None:
+        if "_store" in vars(self):
+            self._store.close()
 
     def keep(self, spans: Sequence[tuple[str, Span]]) -> None:
         """Each span comes with its board. Secrets are taken out before it is written."""
@@ -50,6 +59,8 @@ class SpanSpool:
 
     def due(self, known: Known) -> Iterator[list[Item]]:
         """The turns of each trace that is ready. It counts as read only when the next is asked for."""
+        if not self._path.exists():
+            return
         for key in self._store.due(now := time.time()):
             spans, sink = (
                 [Span(*orjson.loads(each)) for each in self._store.spans(key)],

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 
-from scorekeeper.events.errors import ScorekeeperError
+from scorekeeper.events.errors import ScorekeeperError, Unavailable
 from scorekeeper.services.app.ingest import Ingestion
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.config import metrics
@@ -27,6 +27,7 @@ class Upkeep:
         self.spool, self.metrics = SpanSpool(service.settings.home / "spans.db"), BoardMetrics(service)
         self.backlog = self.halted_boards = 0
         self._failure: str | None = None
+        self._outage: str | None = None
         self._last_round, self._last_measured = time.monotonic(), 0.0
 
     @property
@@ -53,6 +54,11 @@ class Upkeep:
             else self._service.runtime.stall()
         )
 
+    def require_log(self) -> None:
+        """While Kafka is out of reach, a request is refused at once. Otherwise it would queue behind time-outs."""
+        if self._outage:
+            raise Unavailable(self._outage)
+
     async def run(self) -> None:
         metrics.HEALTHY.set_function(lambda: self.trouble is None)
         while True:
@@ -70,11 +76,16 @@ class Upkeep:
 
     def _round(self) -> None:
         service = self._service
-        for items in self.spool.due(Ingestion(service).knows):
-            Ingestion(service).run(items, wait=False)
-        service.catch_up()
+        try:
+            service.catch_up()
+            self._outage = None
+        except Unavailable as error:
+            self._outage = str(error) if service.settings.kafka else None
+            raise
         self.metrics.count_new_receipts()
         if time.monotonic() - self._last_measured >= _MEASURING_SECONDS:
             service.refresh_scoreboard()
             self.backlog, self.halted_boards = self.metrics.measure(), len(service.views.halts())
             self._last_measured = time.monotonic()
+        for items in self.spool.due(Ingestion(service).knows):
+            Ingestion(service).run(items, wait=False)

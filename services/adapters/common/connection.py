@@ -1,5 +1,6 @@
 """The hooks' connection to their board. While a gateway is down, inputs are spooled and the gate uses a mirror."""
 
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,21 +8,21 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from scorekeeper.events.commitment import Actor
-from scorekeeper.events.errors import BadInput, NotFound, NotPermitted, ScorekeeperError, Unavailable
+from scorekeeper.events.errors import BadInput, NoAnswer, NotFound, NotPermitted, Unavailable, cause_of
 from scorekeeper.events.json_values import Json
 from scorekeeper.events.log.interface import Record
 from scorekeeper.events.model import canonical
 from scorekeeper.events.turn import GateRequest, Turn
 from scorekeeper.projections.board import Board
 from scorekeeper.projections.digest import digest
-from scorekeeper.projections.read_models import ReadModels
+from scorekeeper.projections.read_models import ReadModels, retried_if_lost
 from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.services import door
 from scorekeeper.services.app.gating import finding_of, judge_request
 from scorekeeper.services.client.transport import InProcess, open_transport
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
-from scorekeeper.services.gate import as_behind
+from scorekeeper.services.gate import Answer, as_behind
 
 Result = TypeVar("Result")
 
@@ -34,7 +35,8 @@ _PAGES_AT_A_TIME = 5
 class BoardConnection:
     def __init__(self, settings: Settings, state: HookState) -> None:
         self._settings, self._state, self.board = settings, state, settings.board
-        self._transport = open_transport(settings, max(_RECEIPT_SECONDS, settings.gate_seconds) + _NETWORK_SECONDS)
+        self._patience = math.ceil(max(_RECEIPT_SECONDS, settings.gate_seconds))
+        self._transport = open_transport(settings, self._patience + _NETWORK_SECONDS)
         self._notices: list[str] = []
 
     @cached_property
@@ -59,7 +61,10 @@ class BoardConnection:
         return receipt
 
     def gate(self, request: Json) -> Json:
-        return self._either(lambda: dict(self.call("gate", request)), lambda cause: self._gate_offline(request, cause))
+        answer = self._either(lambda: self._ask_gate(request), lambda cause: self._gate_offline(request, cause))
+        if isinstance(self._transport, InProcess) and self._transport.service.outbox.has_unsaved:
+            self._notices.append("the disk is full, so this answer may get no receipt")
+        return answer
 
     def digest(self, actor: Actor) -> str:
         return self._either(
@@ -87,27 +92,49 @@ class BoardConnection:
         """`offline` is given the reason why the gateway is not used."""
         if not self._settings.url:
             return online()
+
+        def after_the_spool() -> Result:
+            self._unspool()
+            return online()
+
+        try:
+            result = self._unless_resting("log", after_the_spool)
+        except Unavailable as error:
+            self._notices.append(f"{error}. Turns are spooled, and the gate is using the last known board.")
+            return offline(str(error))
+        with suppress(Exception):  # Whatever is wrong with the mirror, the gateway's answer stands.
+            self._unless_resting("mirror", lambda: retried_if_lost(self._follow))
+        return result
+
+    def _unless_resting(self, use: str, work: Callable[[], Result]) -> Result:
+        """After a failure, that use of the gateway rests for a while, so that not every hook waits out a time-out.
+
+        Each use can fail alone: a gateway whose broker is down still answers the gate.
+        """
         resting_until, cause = 0.0, ""
         with suppress(Unavailable):
-            resting_until, cause = self._state.get("resting_until") or 0, self._state.get("trouble")
-        if time.time() >= resting_until:
-            try:
-                self._unspool()
-                result = online()
-            except (Unavailable, NotPermitted) as error:
-                cause, rest = str(error), self._settings.number("RETRY_SECONDS", _REST_SECONDS)
-                with suppress(Unavailable):
-                    self._state.put(resting_until=time.time() + rest, trouble=cause)
-            else:
-                with suppress(ScorekeeperError):  # Whatever is wrong with the mirror, the gateway's answer stands.
-                    self._follow()
-                return result
-        self._notices.append(f"{cause}. Turns are spooled, and the gate is using the last known board.")
-        return offline(cause)
+            resting_until, cause = self._state.get(f"resting {use}") or (0.0, "")
+        if time.time() < resting_until:
+            raise Unavailable(cause)
+        try:
+            return work()
+        except (Unavailable, NotPermitted) as error:
+            rest = (time.time() + self._settings.number("RETRY_SECONDS", _REST_SECONDS), str(error))
+            uses = (use, "gate") if use == "log" and isinstance(error, NoAnswer) else (use,)
+            with suppress(Unavailable):
+                self._state.put(**{f"resting {each}": rest for each in uses})
+            raise Unavailable(str(error)) from None
+
+    def _ask_gate(self, request: Json) -> Json:
+        return dict(self.call("gate", request))
 
     def _gate_offline(self, request: Json, cause: str) -> Json:
         asked = door.validate(GateRequest, {"board": self.board, **request})
-        known = self._with_spooled_turns(lambda board: judge_request(asked, board, self._settings))
+        mirrored, known = self._judge_offline(asked)
+        if mirrored.decision == known.decision == "allow":  # The gateway may know of rules that the mirror lacks.
+            with suppress(Unavailable):
+                if (theirs := self._unless_resting("gate", lambda: self._ask_gate(request)))["decision"] == "deny":
+                    return theirs
         answer = known if self._settings.gate_mode == "off" else as_behind(known, cause, self._settings)
         if known.decision != "allow" or answer.decision == "deny":
             entry = door.admit_command(asked, finding_of(asked, answer), "harness")
@@ -118,8 +145,26 @@ class BoardConnection:
                 self._notices.append(f"this answer will get no receipt: {error}")
         return answer.model_dump()
 
+    def _judge_offline(self, asked: GateRequest) -> tuple[Answer, Answer]:
+        """By the mirror alone, and with the spooled turns too. If one cannot be had, the one before it stands."""
+        mirrored = known = Answer(decision="allow")
+
+        def judge(board: Board) -> Answer:
+            return judge_request(asked, board, self._settings)
+
+        def judge_both() -> None:
+            nonlocal mirrored, known
+            mirrored = known = judge(self._mirror.board(self.board))
+            known = self._with_spooled_turns(judge)
+
+        try:
+            retried_if_lost(judge_both)
+        except Exception as error:
+            self._notices.append(f"the last known board cannot be read in full: {cause_of(error)}")
+        return mirrored, known
+
     def _post(self, turn: Json) -> Json:
-        answer = self._transport.call("post_turns", turn, wait="true", timeout=str(_RECEIPT_SECONDS))
+        answer = self._transport.call("post_turns", turn, wait="true", timeout=str(self._patience))
         return dict(answer["receipts"][0])
 
     def _unspool(self) -> None:

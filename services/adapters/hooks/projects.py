@@ -23,7 +23,7 @@ _MAX_OPEN = 8
 
 class _Project:
     def __init__(self, settings: Settings, resident: bool) -> None:
-        self.lock, self.warning = threading.Lock(), ""
+        self.lock, self.warning, self._is_in_memory = threading.Lock(), "", False
         try:
             settings.check()
         except BadConfig as error:
@@ -42,16 +42,26 @@ class _Project:
         self.settings, self.stamp = settings, _stamp(settings.home)
 
     def _open_state(self, home: Path) -> HookState:
-        """The gate works without it, so a full disk or a damaged file is only reported."""
+        """The gate works without it, so a full disk is only reported."""
         try:
             prepare(str(home))
-            state = HookState(home / "hooks.db")
+            return HookState(home / "hooks.db")
         except (Unavailable, OSError) as error:
             self.warning = f"{error}. Nothing is remembered between hooks until that is mended."
+            self._is_in_memory = True
             return HookState(":memory:")
-        if state.set_aside:
-            self.warning = f"hooks.db was damaged, and is now {state.set_aside}. Turns spooled in it were not sent."
-        return state
+
+    def notices(self) -> list[str]:
+        moved = self.state.take_set_aside()
+        damage = f"hooks.db was damaged, and is now {moved}. Turns spooled in it were not sent." if moved else ""
+        return [*self.connection.notices(), damage, self.warning]
+
+    def is_outdated(self) -> bool:
+        if self._is_in_memory and not self.state.spooled():
+            with suppress(Unavailable):  # There may be room on the disk again.
+                HookState(self.settings.home / "hooks.db").close()
+                return True
+        return self.stamp != _stamp(self.settings.home)
 
 
 class Projects:
@@ -78,13 +88,13 @@ class Projects:
         with project.lock:
             hook = Hook(payload, anchor, project.connection, project.state)
             output = HANDLERS[event](hook)
-            said = [each for each in (*hook.notices, *project.connection.notices(), project.warning) if each]
+            said = [each for each in (*hook.notices, *project.notices()) if each]
         return output | ({"systemMessage": "\n".join(f"scorekeeper: {each}" for each in said)} if said else {})
 
     def _project(self, settings: Settings) -> _Project:
         with self._lock:
             project = self._open.pop(settings.home, None)
-            if project and project.stamp != _stamp(settings.home):
+            if project and project.is_outdated():
                 _closed(project)
                 project = None
             self._open[settings.home] = project = project or _Project(settings, self._resident)

@@ -9,6 +9,7 @@ import os
 import sys
 import zlib
 
+from scorekeeper.services.config.home import private_folder
 from scorekeeper.services.config.markers import INSIDE_MODEL
 
 _ANSWER_SECONDS = 25
@@ -33,20 +34,13 @@ def run(event: str) -> None:
 
 def socket_path() -> str | None:
     """In a folder that only this user can enter. Other settings, or another install, get another resident."""
-    if os.environ.get("SCOREKEEPER_RESIDENT") == "off":
-        return None
-    folder = f"{os.environ.get('XDG_RUNTIME_DIR') or '/tmp'}/scorekeeper-{os.getuid()}"
-    try:
-        if not os.path.lexists(folder):
-            os.mkdir(folder, 0o700)
-        found = os.lstat(folder)
-    except OSError:
+    if os.environ.get("SCOREKEEPER_RESIDENT") == "off" or not (folder := private_folder(os.environ)):
         return None
     settings = sorted(each for each in os.environ.items() if each[0].startswith(("SCOREKEEPER_", "ANTHROPIC_")))
     project = os.environ.get("CLAUDE_PROJECT_DIR") or f"none, in {os.getcwd()}"
     identity = ascii([sys.executable, __file__, os.stat(__file__).st_mtime_ns, project, settings]).encode()
     path = f"{folder}/{zlib.crc32(identity):08x}{zlib.adler32(identity):08x}.sock"
-    return path if found.st_uid == os.getuid() and found.st_mode & 0o170777 == 0o40700 and len(path) < 100 else None
+    return path if len(path) < 100 else None
 
 
 def _ask(address: str, request: bytes) -> bytes | None:
