@@ -12,7 +12,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from itertools import count
 from typing import Any, NoReturn
@@ -27,16 +27,9 @@ from scorekeeper.services.config.home import prepare
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.runtime.kafka.cluster import cluster_of
 from scorekeeper.services.runtime.kafka.consumer import Consumer
-from scorekeeper.services.runtime.kafka.handling import Outgoing, addressed, outgoing
+from scorekeeper.services.runtime.kafka.handling import STAGES, Outgoing, addressed, outgoing
 from scorekeeper.services.runtime.kafka.lag import INPUTS
-from scorekeeper.services.runtime.kafka.signer import Notary
-from scorekeeper.services.runtime.kafka.stages import Detector, Extractor, Input, Stage
-
-STAGES: dict[str, Callable[[Settings, KafkaLog], Stage]] = {
-    "extractor": Extractor,
-    "detector": Detector,
-    "notary": Notary,
-}
+from scorekeeper.services.runtime.kafka.stages import Input, Stage
 
 _BATCH_RECORDS = 250
 _IDLE_SECONDS = 1.0

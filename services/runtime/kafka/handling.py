@@ -1,19 +1,27 @@
 """From one input record to the records to send."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import NamedTuple
 
 from scorekeeper.events.errors import ScorekeeperError, TooLarge, TurnIdReused
 from scorekeeper.events.log.interface import DeadLetter
-from scorekeeper.events.log.kafka import DEAD_LETTERS, MAX_RECORD_BYTES
+from scorekeeper.events.log.kafka import DEAD_LETTERS, MAX_RECORD_BYTES, KafkaLog
 from scorekeeper.events.wire import kafka_headers
 from scorekeeper.services import door
 from scorekeeper.services.config import metrics
+from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.runtime.kafka.recovery import is_fault_of_record
-from scorekeeper.services.runtime.kafka.stages import Input, Output, Stage
+from scorekeeper.services.runtime.kafka.signer import Notary
+from scorekeeper.services.runtime.kafka.stages import Detector, Extractor, Input, Output, Stage
 from scorekeeper.services.runtime.kafka.unsigned import Unsigned
+
+STAGES: dict[str, Callable[[Settings, KafkaLog], Stage]] = {
+    "extractor": Extractor,
+    "detector": Detector,
+    "notary": Notary,
+}
 
 _MAX_VALUE_BYTES = MAX_RECORD_BYTES - 2**16
 
