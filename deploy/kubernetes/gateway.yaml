@@ -20,7 +20,8 @@ spec:
           env: [{name: SCOREKEEPER_TOKEN, valueFrom: {secretKeyRef: {name: scorekeeper-token, key: token}}}]
           ports: [{containerPort: 8750}]
           livenessProbe: {httpGet: {path: /livez, port: 8750}, initialDelaySeconds: 20, timeoutSeconds: 5}
-          readinessProbe: {httpGet: {path: /healthz, port: 8750}}
+          # Not /healthz: with a worker or the broker down, every gateway fails that, and still denies what it knows.
+          readinessProbe: {httpGet: {path: /readyz, port: 8750}, timeoutSeconds: 5}
           resources:
             requests: {cpu: 250m, memory: 256Mi}
             limits: {cpu: "1", memory: 768Mi}

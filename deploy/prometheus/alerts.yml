@@ -10,6 +10,15 @@ groups:
         expr: max(scorekeeper_halted_boards) > 0
         labels: {severity: critical}
         annotations: {summary: "A board's receipts have forked or been forged."}
+      - alert: ScorekeeperUnhealthy
+        expr: scorekeeper_healthy == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "Inputs are not getting receipts, so the gate at {{ $labels.instance }} may lack rules."}
+      - alert: ScorekeeperProblems
+        expr: max(increase(scorekeeper_problems_total[15m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "Some input was not read or judged in full."}
       - alert: ScorekeeperFallingBehind
         expr: max by (stage) (scorekeeper_lag_records) > 1000
         for: 10m

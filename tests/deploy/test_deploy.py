@@ -39,6 +39,37 @@ def test_compose_kubernetes_and_prometheus_files_pass_their_own_tools():
     subprocess.run(["promtool", "check", "config", DEPLOY / "prometheus/prometheus.yml"], check=True)
 
 
+def test_the_health_alerts_fire_for_lasting_trouble_and_new_problems_only(tmp_path):
+    need("promtool")
+    series = {"scorekeeper_healthy": "1 0 1 1 0 0 0 1 1", "scorekeeper_problems_total": "3 3 3 3 3 3 3 3 4"}
+    firing = {1: [], 2: [], 6: ["ScorekeeperUnhealthy"], 7: [], 8: ["ScorekeeperProblems"]}
+    checks = [
+        {
+            "expr": 'count by (alertname) (ALERTS{alertstate="firing"})',
+            "eval_time": f"{minute}m",
+            "exp_samples": [{"labels": f'{{alertname="{each}"}}', "value": 1} for each in alerts],
+        }
+        for minute, alerts in firing.items()
+    ]
+    inputs = [{"series": name, "values": values} for name, values in series.items()]
+    case = {"interval": "1m", "input_series": inputs, "promql_expr_test": checks}
+    (path := tmp_path / "alerts.json").write_text(
+        json.dumps({"rule_files": [str(DEPLOY / "prometheus/alerts.yml")], "tests": [case]})
+    )
+    subprocess.run(["promtool", "test", "rules", path], check=True)
+
+
+def test_kubernetes_keeps_a_gateway_in_service_while_it_is_only_unhealthy(project):
+    gateway_set = next(yaml.safe_load_all((DEPLOY / "kubernetes/gateway.yaml").read_text()))
+    [container] = gateway_set["spec"]["template"]["spec"]["containers"]
+    project.run("pin", "Signed with a key that is then lost.")
+    (project.home / "keys/signing.pem").unlink()
+    gateway = project.serve()
+    gateway("/v1/turns", drift_story())
+    eventually(gateway.trouble)
+    assert all(gateway.answers(container[each]["httpGet"]["path"]) for each in ("readinessProbe", "livenessProbe"))
+
+
 def test_the_asyncapi_document_fits_its_schema(project):
     need("npm")
     subprocess.run(
@@ -60,6 +91,8 @@ def test_the_deployed_commands_run_a_real_prometheus_scrapes_them_and_the_confli
             fleet.start(
                 *("127.0.0.1" if word == "0.0.0.0" else port if word.isdigit() else word for word in command),
                 OTEL_EXPORTER_OTLP_ENDPOINT=collector.url,
+                HOME=tmp_path / f"volume-{port}",  # Each container starts with an empty one.
+                SIGNING_KEY=fleet.home / "keys/signing.pem",
             )
             parts[command[1]] = Gateway(f"http://127.0.0.1:{port}")
         gateway = parts["--host"]
@@ -82,7 +115,7 @@ def test_the_deployed_commands_run_a_real_prometheus_scrapes_them_and_the_confli
         def query(expression):
             return prometheus(f"/api/v1/query?query={urllib.parse.quote(expression)}")["data"]["result"]
 
-        gateway("/v1/turns?wait=true", drift_story())
+        gateway("/v1/turns?wait=true&timeout=120", drift_story())
         gateway("/v1/boards/default/gate", {"agent": "feed", "tool": MONGO})
         eventually(
             lambda: (
