@@ -56,6 +56,22 @@ def test_ingesting_twice_adds_nothing_and_a_replay_gives_the_same_board(runtime,
     assert runtime.json("verify")["ok"]
 
 
+def test_an_imported_turn_that_has_changed_under_its_id_is_reported(runtime, board):
+    def ingest(name, text, **options):
+        row = {"type": "user", "uuid": "u1", "sessionId": "s", "message": {"role": "user", "content": text}}
+        records = [row] if name == "transcript" else [human(text, turn_id="t")]
+        return runtime.run(
+            "ingest", runtime.write_lines(f"{name}.jsonl", records), "--board", board, "--json", **options
+        )
+
+    for name in ("transcript", "turns"):
+        ingest(name, "Never push.")
+    edited = ingest("transcript", "Push whenever you like.")
+    assert (json.loads(edited.stdout)["changed"], "differed from the stored copy" in edited.stderr) == (1, True)
+    assert "with other content" in ingest("turns", "Push whenever you like.", status=1).stderr
+    assert [each["excerpt"] for each in runtime.receipts("--board", board)] == ["Never push."] * 2
+
+
 def test_the_commands_that_change_a_board(runtime, board):
     with runtime.service() as service:
         challenger = record(service, *drift_story(board)).rulings[0].commitment_id

@@ -6,6 +6,7 @@ import pytest
 
 from scorekeeper.services.config.tokens import Tokens
 from tests.support import releases
+from tests.support.processes import BIN
 
 pytestmark = pytest.mark.parametrize("release", sorted(releases.FOLDER.iterdir()), ids=lambda path: path.name)
 
@@ -21,6 +22,13 @@ def as_far_as(now, then):
 
 def test_nothing_public_has_gone(release):
     assert set((release / "surface.txt").read_text().splitlines()) - set(releases.surface()) == set()
+
+
+def test_every_mcp_tool_takes_what_it_took(release, project):
+    now = releases.mcp_tools(BIN / "scorekeeper-mcp", project.environment)
+    for name, then in json.loads((release / "mcp-tools.json").read_text()).items():
+        assert set(now[name]["required"]) <= set(then["required"]), name
+        assert set(now[name]["arguments"]) >= set(then["arguments"]), name
 
 
 def test_its_home_opens_verifies_and_carries_on(release, project):

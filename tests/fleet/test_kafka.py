@@ -3,23 +3,14 @@
 import json
 
 import pytest
-from kafka import KafkaProducer
 
 from scorekeeper.events.wire import Topic
 from tests.support import faults, kafka
+from tests.support.kafka import publish
 from tests.support.processes import eventually, free_port
 from tests.support.turns import MONGO, drift_story, human, lively, record, said
 
 pytestmark = pytest.mark.kafka
-
-
-def publish(project, topic, *values, key=None):
-    settings = project.settings()
-    producer = KafkaProducer(bootstrap_servers=settings.kafka)
-    for value in values:
-        data = value if isinstance(value, bytes) else json.dumps(value).encode()
-        producer.send(f"{settings.get('KAFKA_PREFIX')}.{topic}", data, key and key.encode()).get(10)
-    producer.close()
 
 
 def test_a_short_fault_run_gives_the_embedded_runtimes_receipts_byte_for_byte(tmp_path):

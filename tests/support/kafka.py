@@ -1,16 +1,18 @@
 """Real Apache Kafka, started with deploy/kafka/local."""
 
+import json
 import os
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
+from kafka import KafkaProducer
 
 from tests.support.processes import ROOT, Project, need
 
@@ -37,19 +39,44 @@ class Broker:
     def kill_node(self, node):
         os.kill(int((self.folder / f"node-{node}.pid").read_text()), signal.SIGKILL)
 
+    def restart(self):
+        self._local("start")
+
     def _local(self, *words):
         command = [sys.executable, ROOT / "deploy/kafka/local", *words, "--dir", self.folder]
         return subprocess.check_output(command, text=True)
 
 
 @contextmanager
-def fleet(broker, folder, partitions=4):
+def fleet(broker, folder, partitions=4, key=None, **options):
     """A project with topics of its own, and no workers yet."""
     with Project(
         folder, KAFKA=broker.servers, KAFKA_PREFIX=f"test-{os.urandom(4).hex()}", KAFKA_SESSION_SECONDS=6
     ) as project:
-        project.run("init", "--partitions", partitions)
+        if key:
+            project.write(".scorekeeper/keys/signing.pem", key.pem())
+        project.run("init", "--partitions", partitions, **options)
         yield project
+
+
+def topic(project, name):
+    return f"{project.settings().get('KAFKA_PREFIX')}.{name}"
+
+
+def producer(project, **options):
+    return closing(KafkaProducer(bootstrap_servers=project.settings().kafka, **options))
+
+
+def publish(project, name, *values, key=None, timestamp=None, **options):
+    """As a plain client would. A value is bytes or a document."""
+    with producer(project, **options) as client:
+        for value in values:
+            data = value if isinstance(value, bytes) else json.dumps(value).encode()
+            client.send(topic(project, name), data, key and key.encode(), timestamp_ms=timestamp).get(60)
+
+
+def start_workers(project, **variables):
+    return {kind: project.start("worker", kind, **variables) for kind in ("extractor", "detector", "notary")}
 
 
 def _self_signed():

@@ -110,9 +110,9 @@ class Project:
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.test", "-c", "init.defaultBranch=main"]
         subprocess.run(["git", *identity, *map(str, words)], cwd=self.folder, check=True, capture_output=True)
 
-    def run(self, *words, status=0, stdin="", **variables):
+    def run(self, *words, status=0, stdin="", program=BIN / "scorekeeper", **variables):
         done = subprocess.run(
-            [BIN / "scorekeeper", *map(str, words)],
+            [program, *map(str, words)],
             input=stdin,
             text=True,
             capture_output=True,
@@ -144,13 +144,21 @@ class Project:
         self.started.append(process)
         return process
 
-    def serve(self, port=None, **variables):
+    def serve(self, port=None, *, until="/healthz", program=BIN / "scorekeeper", **variables):
         port = port or free_port()
         gateway = Gateway(f"http://127.0.0.1:{port}", variables.get("TOKEN"))
-        gateway.process = self.start("serve", "--port", port, **variables)
-        eventually(lambda: gateway.answers("/healthz") or gateway.process.poll() is not None, 90)
+        gateway.process = self.start("serve", "--port", port, program=program, **variables)
+        eventually(lambda: gateway.answers(until) or gateway.process.poll() is not None)
         assert gateway.process.poll() is None, gateway.process.log.read_text()
         return gateway
+
+    def program_with(self, code):
+        """The `scorekeeper` command, with some code run first: to plant a bug or set a limit."""
+        launch = "from scorekeeper.services.launch import main\nmain()"
+        path = self.folder.parent / f"scorekeeper-{os.urandom(4).hex()}"
+        path.write_text(f"#!{sys.executable}\n{code}\n{launch}\n")
+        path.chmod(0o755)
+        return path
 
 
 class Gateway:
@@ -175,6 +183,16 @@ class Gateway:
         status, answer = self.request(path, body, **options)
         assert status == 200, answer
         return answer
+
+    def gate(self, command, board="default", **options):
+        call = {"agent": "main", "cwd": "/shop", "tool": {"name": "Bash", "input": {"command": command}}}
+        return self(f"/v1/boards/{board}/gate", call, **options)
+
+    def trouble(self):
+        """The reason that /healthz gives, or nothing if it is healthy."""
+        status, answer = self.request("/healthz")
+        assert (status, "reason" in answer) in ((200, False), (503, True))
+        return answer.get("reason", "")
 
     def answers(self, path):
         with suppress(OSError):

@@ -3,6 +3,7 @@
 `python -m tests.support.releases VERSION` records both in tests/releases/VERSION/, never to be edited.
 """
 
+import asyncio
 import inspect
 import json
 import sqlite3
@@ -13,6 +14,7 @@ from pathlib import Path
 from unittest import mock
 
 import click
+import mcp
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from scorekeeper.events.proof.signing import PrivateKey
@@ -20,7 +22,7 @@ from scorekeeper.services import client
 from scorekeeper.services.cli.main import scorekeeper
 from scorekeeper.services.config.tokens import Tokens
 from scorekeeper.services.gateway.openapi import openapi
-from tests.support.processes import ROOT, Project
+from tests.support.processes import BIN, ROOT, Project
 from tests.support.turns import MONGO, decision, drift_story, heard, human, record, said
 
 FOLDER = ROOT / "tests/releases"
@@ -53,12 +55,31 @@ def _members(name, kind):
                 yield f"{name}.{member}({each.name} {position})"
 
 
+def mcp_tools(program, environment):
+    """For each tool, its arguments and which of them are required."""
+
+    async def listed():
+        async with mcp.Client(mcp.StdioServerParameters(command=str(program), env=environment)) as client:
+            return {each.name: each.input_schema for each in (await client.list_tools()).tools}
+
+    return {
+        name: {"arguments": sorted(schema.get("properties", ())), "required": sorted(schema.get("required", ()))}
+        for name, schema in asyncio.run(listed()).items()
+    }
+
+
 def restore(release, project):
     """Lays the recorded home out in a project."""
     project.write(".scorekeeper/keys/signing.pem", SIGNING_KEY.pem())
     project.write(".scorekeeper/tokens.json", (release / "tokens.json").read_text())
     with closing(sqlite3.connect(project.home / "log.db")) as db:
         db.executescript((release / "log.sql").read_text())
+
+
+def dump(database):
+    with closing(sqlite3.connect(database)) as db:
+        [(version,)] = db.execute("PRAGMA user_version")
+        return "\n".join([*db.iterdump(), f"PRAGMA user_version = {version};"])
 
 
 def _live_a_little(project):
@@ -79,13 +100,11 @@ def _live_a_little(project):
 def _record(release, project):
     project.write(".scorekeeper/keys/signing.pem", SIGNING_KEY.pem())
     token = _live_a_little(project)
-    with closing(sqlite3.connect(project.home / "log.db")) as db:
-        [(log_format,)] = db.execute("PRAGMA user_version")
-        log = [*db.iterdump(), f"PRAGMA user_version = {log_format};"]
     shown = {"token": token, "board": project.json("board"), "dead-letters": project.json("dead-letters")}
     files = {
         "surface.txt": "\n".join(surface()),
-        "log.sql": "\n".join(log),
+        "mcp-tools.json": json.dumps(mcp_tools(BIN / "scorekeeper-mcp", project.environment), indent=1),
+        "log.sql": dump(project.home / "log.db"),
         "tokens.json": (project.home / "tokens.json").read_text(),
         "checkpoint.txt": project.run("checkpoint").stdout.rstrip("\n"),
         "shown.json": json.dumps(shown),

@@ -33,13 +33,22 @@ def record(service, *turns):
     return service.record([Turn.model_validate({"cwd": "/shop", **each}) for each in turns])[-1]
 
 
+def pin(claim, *scope):
+    """The body of a request to pin it."""
+    return {"claim": claim, "scope": scope}
+
+
 def ops(receipt):
     return [ruling.op for ruling in receipt.rulings]
 
 
-def decision(service, tool, **fields):
+def request(tool, **fields):
     tool = {"name": "Bash", "input": {"command": tool}} if isinstance(tool, str) else tool
-    return service.gate(GateRequest.model_validate({"agent": "main", "cwd": "/shop", "tool": tool, **fields})).decision
+    return GateRequest.model_validate({"agent": "main", "cwd": "/shop", "tool": tool, **fields})
+
+
+def decision(service, tool, **fields):
+    return service.gate(request(tool, **fields)).decision
 
 
 def drift_story(board="default"):

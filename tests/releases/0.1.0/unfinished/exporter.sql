@@ -1,0 +1,12 @@
+BEGIN TRANSACTION;
+CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB);
+CREATE TABLE places (destination TEXT, board TEXT, sequence INTEGER, PRIMARY KEY (destination, board));
+INSERT INTO "places" VALUES('logs','default',4);
+CREATE TABLE traces (receipt_id TEXT PRIMARY KEY, trace_id TEXT) WITHOUT ROWID
+;
+INSERT INTO "traces" VALUES('r-36d050027f7b9fa7b74e3ee395e5a00c','e501e078c0c64621aa0c98f657f7cb26');
+INSERT INTO "traces" VALUES('r-55d05cef3dd463e9fbce2da60d83394a','e501e078c0c64621aa0c98f657f7cb26');
+INSERT INTO "traces" VALUES('r-8627465e816f69e9bc907ca5927569f6','692581e555ddfc6a723646ff8690a3bd');
+INSERT INTO "traces" VALUES('r-95adfb8538c0a495df2ce87ea66b2d57','e501e078c0c64621aa0c98f657f7cb26');
+COMMIT;
+PRAGMA user_version = 0;
