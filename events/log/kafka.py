@@ -161,7 +161,10 @@ class KafkaLog:
 
     def ends(self, topic: str) -> dict[int, int]:
         with _reported(self.cluster):
-            ends = self._consumer(topic).end_offsets(self._places(topic), ANSWER_SECONDS * 1000)
+            consumer = next(iter(self._consumers.values()), None) or self._consumer(
+                topic
+            )  # Each takes time to connect.
+            ends = consumer.end_offsets(self._places(topic), ANSWER_SECONDS * 1000)
         return {place.partition: offset for place, offset in ends.items()}
 
     def _places(self, topic: str) -> list[TopicPartition]:
