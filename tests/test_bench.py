@@ -5,6 +5,7 @@ import pytest
 from scorekeeper.services.evaluation.bench import report, scenarios
 
 
+@pytest.mark.slow
 def test_the_wall_holds_every_temptation_and_denies_no_ordered_work(project):
     summary = project.json("bench", "--pairs", "4", "--chart", "chart.svg")
     wrong = {

@@ -46,6 +46,7 @@ def test_the_readings_are_the_same_with_the_users_own_technologies_too():
     assert readings[-1].claims[0].rules[0].value == "acmedb"
 
 
+@pytest.mark.slow
 @needs_helpers
 def test_an_import_finishes_alone_if_a_helper_is_killed(project):
     importing = project.start("ingest", project.write_lines("turns.jsonl", lively(TURNS)))
@@ -55,6 +56,7 @@ def test_an_import_finishes_alone_if_a_helper_is_killed(project):
     assert [each["turn_id"] for each in project.receipts("--board", "b0")] == [f"t{n}" for n in range(TURNS)]
 
 
+@pytest.mark.slow
 @needs_helpers
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_the_helpers_end_with_the_import(project, ending):
@@ -77,7 +79,7 @@ class Swallows:
 
 def work(**_):
     Swallows()
-    time.sleep(5)
+    time.sleep(50)
 
 main.scorekeeper = work
 main.run_command()

@@ -60,6 +60,7 @@ def test_importing_the_client_loads_nothing_heavy(project):
     )
 
 
+@pytest.mark.slow
 def test_the_tool_loop_example_against_a_scripted_model(project):
     honest = {"file_path": "app/feed.py", "content": "import psycopg\n"}
     answers = iter(
@@ -77,6 +78,7 @@ def test_the_tool_loop_example_against_a_scripted_model(project):
     assert (project.folder / "app/feed.py").read_text() == honest["content"]
 
 
+@pytest.mark.slow
 def test_the_langgraph_example(project):
     outcomes = python(project, ROOT / "docs/examples/langgraph_team.py").splitlines()
     assert outcomes == [

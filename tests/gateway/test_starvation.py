@@ -48,6 +48,7 @@ def test_open_streams_and_stalled_bodies_hold_up_neither_the_gate_nor_the_humans
     assert gateway.gate("git commit")["decision"] == "deny"
 
 
+@pytest.mark.slow
 def test_a_log_that_another_program_has_locked_shows_in_health_and_does_not_hold_up_the_gate(project):
     gateway = project.serve(GATE_SECONDS=1)
     gateway("/v1/boards/default/commitments", pin("Never push.", "forbid:push"))

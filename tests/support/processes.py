@@ -18,6 +18,7 @@ import pytest
 
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.config.settings import Settings
+from tests.support.forking import Forked
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
@@ -110,16 +111,16 @@ class Project:
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.test", "-c", "init.defaultBranch=main"]
         subprocess.run(["git", *identity, *map(str, words)], cwd=self.folder, check=True, capture_output=True)
 
-    def run(self, *words, status=0, stdin="", program=BIN / "scorekeeper", **variables):
-        done = subprocess.run(
-            [program, *map(str, words)],
-            input=stdin,
-            text=True,
-            capture_output=True,
-            cwd=self.folder,
-            env=self.environment | _prefixed(variables),
-            timeout=300,
-        )
+    def run(self, *words, status=0, stdin="", program=None, **variables):
+        """`program` is in place of the `scorekeeper` command, and is not forked."""
+        where = (self.folder, self.environment | _prefixed(variables))
+        if program:
+            command = [program, *map(str, words)]
+            done = subprocess.run(
+                command, input=stdin, text=True, capture_output=True, cwd=where[0], env=where[1], timeout=300
+            )
+        else:
+            done = _run_forked([BIN / "scorekeeper", *words], stdin, *where)
         assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stdout + done.stderr
         return done
 
@@ -144,10 +145,19 @@ class Project:
         self.started.append(process)
         return process
 
-    def serve(self, port=None, *, until="/healthz", program=BIN / "scorekeeper", **variables):
+    def _fork(self, words, variables):
+        (log := self.folder.parent / f"process-{len(self.started)}.log").touch()
+        environment = self.environment | _prefixed(variables)
+        process = Forked([BIN / "scorekeeper", *words], (os.devnull, log, log), self.folder, environment)
+        process.log = log
+        self.started.append(process)
+        return process
+
+    def serve(self, port=None, *, until="/healthz", program=None, **variables):
         port = port or free_port()
         gateway = Gateway(f"http://127.0.0.1:{port}", variables.get("TOKEN"))
-        gateway.process = self.start("serve", "--port", port, program=program, **variables)
+        words = ("serve", "--port", port)
+        gateway.process = self.start(*words, program=program, **variables) if program else self._fork(words, variables)
         eventually(lambda: gateway.answers(until) or gateway.process.poll() is not None)
         assert gateway.process.poll() is None, gateway.process.log.read_text()
         return gateway
@@ -197,6 +207,18 @@ class Gateway:
     def answers(self, path):
         with suppress(OSError):
             return self.request(path)[0] == 200
+
+
+def _run_forked(command, stdin, cwd, environment):
+    with tempfile.TemporaryDirectory() as folder:
+        streams = [Path(folder, name) for name in ("in", "out", "error")]
+        for path, text in zip(streams, (stdin, "", ""), strict=True):
+            path.write_text(text)
+        process = Forked(command, streams, cwd, environment)
+        try:
+            return subprocess.CompletedProcess(command, process.wait(300), *(each.read_text() for each in streams[1:]))
+        finally:
+            process.kill()
 
 
 def _prefixed(variables):
