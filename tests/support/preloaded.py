@@ -5,6 +5,7 @@ import importlib
 
 from scorekeeper.events.model import Frozen
 from scorekeeper.services.cli.main import scorekeeper
+from scorekeeper.services.policy.catalogue import Catalogue
 
 for name in scorekeeper.list_commands(None):
     scorekeeper.get_command(None, name)
@@ -15,4 +16,5 @@ models = [Frozen]
 for model in models:
     model.model_rebuild(raise_errors=False)
     models.extend(model.__subclasses__())
+Catalogue.load()
 gc.freeze()
