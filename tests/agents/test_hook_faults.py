@@ -74,9 +74,9 @@ def test_with_the_gateway_down_and_the_mirror_damaged_what_was_said_since_still_
 def test_a_spool_that_the_gateway_will_not_take_does_not_hide_the_gateways_rules(project, tmp_path):
     token = project.run("token", "create", "bot", "--role", "agent", HOME=tmp_path / "remote").stdout.strip()
     gateway = project.serve(HOME=tmp_path / "remote", TOKEN="operator")
-    gateway("/v1/boards/default/commitments", pin("Never push.", "forbid:push"))
     session = Session(project, URL=gateway.url, TOKEN=token, RESIDENT="off")
     assert "cannot speak as 'human'" in session.prompt("Never commit.")["systemMessage"]
+    gateway("/v1/boards/default/commitments", pin("Never push.", "forbid:push"))
     assert [session.denies(each) for each in ("git push", "git commit", "ls")] == [True, True, False]
 
 
