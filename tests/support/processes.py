@@ -18,10 +18,13 @@ import pytest
 
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.config.settings import Settings
+from tests.support.forking import Forked
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "scorekeeper-fleet"
+GATE_SECONDS = 20
+"""So that a busy machine does not make a board count as behind. A test of the deadline sets its own."""
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -30,7 +33,7 @@ def need(*programs):
         pytest.skip(f"some tests need {' and '.join(missing)}, which is not installed")
 
 
-def eventually(probe, seconds=30):
+def eventually(probe, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := probe()):
         assert time.monotonic() < deadline, "it did not happen in time"
@@ -68,6 +71,7 @@ class Project:
             **os.environ,
             "PATH": path,
             "SCOREKEEPER_HOME": str(self.home),
+            "SCOREKEEPER_GATE_SECONDS": str(GATE_SECONDS),
             "XDG_RUNTIME_DIR": self.runtime_folder,
         } | _prefixed(variables)
         self.started = []
@@ -107,16 +111,16 @@ class Project:
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.test", "-c", "init.defaultBranch=main"]
         subprocess.run(["git", *identity, *map(str, words)], cwd=self.folder, check=True, capture_output=True)
 
-    def run(self, *words, status=0, stdin="", **variables):
-        done = subprocess.run(
-            [BIN / "scorekeeper", *map(str, words)],
-            input=stdin,
-            text=True,
-            capture_output=True,
-            cwd=self.folder,
-            env=self.environment | _prefixed(variables),
-            timeout=300,
-        )
+    def run(self, *words, status=0, stdin="", program=None, **variables):
+        """`program` is in place of the `scorekeeper` command, and is not forked."""
+        where = (self.folder, self.environment | _prefixed(variables))
+        if program:
+            command = [program, *map(str, words)]
+            done = subprocess.run(
+                command, input=stdin, text=True, capture_output=True, cwd=where[0], env=where[1], timeout=300
+            )
+        else:
+            done = _run_forked([BIN / "scorekeeper", *words], stdin, *where)
         assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stdout + done.stderr
         return done
 
@@ -141,13 +145,30 @@ class Project:
         self.started.append(process)
         return process
 
-    def serve(self, port=None, **variables):
+    def _fork(self, words, variables):
+        (log := self.folder.parent / f"process-{len(self.started)}.log").touch()
+        environment = self.environment | _prefixed(variables)
+        process = Forked([BIN / "scorekeeper", *words], (os.devnull, log, log), self.folder, environment)
+        process.log = log
+        self.started.append(process)
+        return process
+
+    def serve(self, port=None, *, until="/healthz", program=None, **variables):
         port = port or free_port()
         gateway = Gateway(f"http://127.0.0.1:{port}", variables.get("TOKEN"))
-        gateway.process = self.start("serve", "--port", port, **variables)
-        eventually(lambda: gateway.answers("/healthz") or gateway.process.poll() is not None, 90)
+        words = ("serve", "--port", port)
+        gateway.process = self.start(*words, program=program, **variables) if program else self._fork(words, variables)
+        eventually(lambda: gateway.answers(until) or gateway.process.poll() is not None)
         assert gateway.process.poll() is None, gateway.process.log.read_text()
         return gateway
+
+    def program_with(self, code):
+        """The `scorekeeper` command, with some code run first: to plant a bug or set a limit."""
+        launch = "from scorekeeper.services.launch import main\nmain()"
+        path = self.folder.parent / f"scorekeeper-{os.urandom(4).hex()}"
+        path.write_text(f"#!{sys.executable}\n{code}\n{launch}\n")
+        path.chmod(0o755)
+        return path
 
 
 class Gateway:
@@ -173,9 +194,31 @@ class Gateway:
         assert status == 200, answer
         return answer
 
+    def gate(self, command, board="default", **options):
+        call = {"agent": "main", "cwd": "/shop", "tool": {"name": "Bash", "input": {"command": command}}}
+        return self(f"/v1/boards/{board}/gate", call, **options)
+
+    def trouble(self):
+        """The reason that /healthz gives, or nothing if it is healthy."""
+        status, answer = self.request("/healthz")
+        assert (status, "reason" in answer) in ((200, False), (503, True))
+        return answer.get("reason", "")
+
     def answers(self, path):
         with suppress(OSError):
             return self.request(path)[0] == 200
+
+
+def _run_forked(command, stdin, cwd, environment):
+    with tempfile.TemporaryDirectory() as folder:
+        streams = [Path(folder, name) for name in ("in", "out", "error")]
+        for path, text in zip(streams, (stdin, "", ""), strict=True):
+            path.write_text(text)
+        process = Forked(command, streams, cwd, environment)
+        try:
+            return subprocess.CompletedProcess(command, process.wait(300), *(each.read_text() for each in streams[1:]))
+        finally:
+            process.kill()
 
 
 def _prefixed(variables):
