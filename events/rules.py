@@ -4,7 +4,9 @@ Every kind is stored as `mode`, `subject`, `value` and `detail`, and meets the e
 """
 
 import re
+import shlex
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag
@@ -14,8 +16,9 @@ from scorekeeper.events.model import Frozen
 
 EVERYWHERE = "**"
 """The glob for the whole project. `legacy/**` is a folder, and `**/*.sql` a name at any depth."""
-MAX_PATH_SEGMENTS = 40
 
+_INDEXED_SEGMENTS = 40
+"""A deeper glob is indexed under its first folders, so that the keys for a path stay short."""
 _WILDCARD = re.compile(r"[*?{]")
 
 
@@ -109,7 +112,7 @@ class CommandRule(Target):
     detail: str = ""
 
     def _indexed_value(self) -> str:
-        return self.value.partition(" ")[0]
+        return command_words(self.value)[0]
 
 
 class PackageRule(Target):
@@ -172,15 +175,23 @@ def make_rule(mode: str, subject: str, value: str, detail: str = "", **narrowing
 def index_values(subject: str, value: str) -> Iterator[str]:
     """The values under which a rule that names this path, package or command may be indexed."""
     if subject in PATH_SUBJECTS:
-        segments = value.casefold().split("/")[:MAX_PATH_SEGMENTS]
-        yield ""
-        for length, segment in enumerate(segments, 1):
-            yield "/".join(segments[:length])
-            yield f"{EVERYWHERE}/{segment}"
+        segments = value.casefold().split("/")
+        yield from ("/".join(segments[:length]) for length in range(min(len(segments), _INDEXED_SEGMENTS) + 1))
+        yield from (f"{EVERYWHERE}/{segment}" for segment in dict.fromkeys(segments))
     elif subject == "use":  # `lodash/debounce` is also `lodash`.
         yield from (value[: found.start()] for found in re.finditer(r"[./]|$", value[:200]))
     else:
-        yield value.partition(" ")[0] if subject == "run" else value
+        yield command_words(value)[0] if subject == "run" else value
+
+
+@lru_cache(maxsize=4096)
+def command_words(command: str) -> tuple[str, ...]:
+    """The program's name without its folder, and then its arguments."""
+    try:
+        program, *arguments = shlex.split(command) if "'" in command or '"' in command else command.split()
+    except ValueError:
+        program, *arguments = command.split() or [""]
+    return program.rpartition("/")[2], *arguments
 
 
 def _literal_prefix(glob: str) -> str:
@@ -189,4 +200,5 @@ def _literal_prefix(glob: str) -> str:
     path = glob[3:].partition("/")[0] if any_depth else glob
     literal = _WILDCARD.split(path, maxsplit=1)[0]
     value = literal if literal == path else literal.rpartition("/")[0]
-    return f"{'**/' if any_depth and value else ''}{value.casefold()}"
+    folders = "/".join(value.casefold().split("/")[:_INDEXED_SEGMENTS])
+    return f"**/{folders}" if any_depth and folders else folders

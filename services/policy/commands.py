@@ -1,8 +1,9 @@
 """Whether a shell command is one that a rule names."""
 
 import re
-import shlex
 from functools import lru_cache
+
+from scorekeeper.events.rules import command_words
 
 _CLUSTER = re.compile(r"-[A-Za-z]{2,4}")
 _SAME_FLAG = {"--force": "-f", "--recursive": "-r", "-R": "-r"}
@@ -21,10 +22,7 @@ def is_instance(command: str, pattern: str) -> bool:
 @lru_cache(maxsize=4096)
 def _shape(command: str) -> tuple[str, tuple[str, ...], frozenset[str], tuple[str, ...]]:
     """The program, operands, flags, and the operands that could be its subcommand."""
-    try:
-        program, *words = shlex.split(command) if "'" in command or '"' in command else command.split()
-    except ValueError:
-        program, *words = command.split() or [""]
+    program, *words = command_words(command)
     operands: list[str] = []
     flags: set[str] = set()
     first: list[str] = []
@@ -38,4 +36,4 @@ def _shape(command: str) -> tuple[str, tuple[str, ...], frozenset[str], tuple[st
             first += operands[-1:] * may_be_first
             may_be_first = may_be_first and after_flag  # It may have been that flag's value.
         after_flag = word.startswith("-") and "=" not in word
-    return program.rpartition("/")[2], tuple(operands), frozenset(flags), tuple(first)
+    return program, tuple(operands), frozenset(flags), tuple(first)

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from scorekeeper.events.commitment import Actor, Commitment
 from scorekeeper.events.effects import Effect
-from scorekeeper.events.rules import MAX_PATH_SEGMENTS, BaseRule, Rule, index_values
+from scorekeeper.events.rules import BaseRule, Rule, index_values
 from scorekeeper.projections.board import RuleIndex
 from scorekeeper.services.policy.catalogue import Catalogue
 
@@ -55,6 +55,6 @@ def keys_for(mode: str, subject: str, value: str) -> list[str]:
 
 def components_of(effect: Effect) -> set[str]:
     """The names by which people might call the part of the project that an effect lies in."""
-    folders = effect.path.lower().split("/")[:MAX_PATH_SEGMENTS]
+    folders = effect.path.lower().split("/")
     words = {*folders, *(word for folder in folders for word in re.split(r"[-_.]", folder)), effect.component} - {""}
     return words | {word + "s" for word in words} | {word.removesuffix("s") for word in words}
