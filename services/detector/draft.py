@@ -98,13 +98,13 @@ class Draft:
         if not self.changed:
             return stored
         wanted = set(keys)
-        own = [
-            each
+        own = {
+            each.id: each
             for each in self._reaching(actors)
             if any(key in wanted and (parts is None or part in parts) for key, part in self._keys[each.id])
-        ]
-        found = [each for each in stored if each.id not in self.changed] + own
-        return found if limit < 0 else found[:limit]
+        }
+        found = {each.id: each for each in stored if each.id in own or each.id not in self.changed} | own
+        return list(found.values())[: None if limit < 0 else limit]
 
     def find_under(self, prefix: str, holders: Iterable[Actor]) -> list[Commitment]:
         actors = list(holders)
