@@ -65,11 +65,18 @@ class Grants(Kind[Grant]):
 
 def _pooled_near(effect: Effect, in_force: InForce) -> list[tuple[Commitment, Grant]]:
     near = in_force.rules(Grant, keys_for("only", "write", effect.value))
-    if effect.detail == FOLDER:
-        near += in_force.rules_under(Grant, f"only:write={effect.value.casefold()}/")
+    for prefix in _leading_into(effect):
+        near += in_force.rules_under(Grant, f"only:write={prefix}")
     return near
 
 
 def _holds(grants: Iterable[tuple[Commitment, Grant]], effect: Effect) -> bool:
-    leads_to = (effect.value + "/", EVERYWHERE) if effect.detail == FOLDER else ()
-    return any(globs.matches(rule.value, effect.value) or rule.value.startswith(leads_to) for _, rule in grants)
+    inside = _leading_into(effect)
+    return any(
+        globs.matches(rule.value, effect.value) or rule.value.casefold().startswith(inside) for _, rule in grants
+    )
+
+
+def _leading_into(effect: Effect) -> tuple[str, ...]:
+    """For a write somewhere in a folder: how a glob starts if it may name files there."""
+    return (effect.value.casefold() + "/", EVERYWHERE) if effect.detail == FOLDER else ()

@@ -22,7 +22,7 @@ class Packages(TargetKind[PackageRule]):
 
     def neighbour_keys(self, rule: PackageRule, catalogue: Catalogue) -> Iterable[str]:
         technology = catalogue.technologies.get(rule.value)
-        families = technology.families[:1] if technology and rule.mode == "permit" else ()
+        families = technology.families if technology and rule.mode == "permit" else ()
         return [
             *super().neighbour_keys(rule, catalogue),
             f"chosen:{rule.value}",

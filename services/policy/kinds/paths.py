@@ -36,7 +36,7 @@ class Paths(TargetKind[PathRule]):
                 and (effect.subject != "delete" or rule.subject in ("write", "delete"))
                 and globs.matches(rule.value, effect.value)
             )
-        holds_it = effect.detail == TREE and (effect.value == "." or rule.value.startswith(effect.value + "/"))
+        holds_it = effect.detail == TREE and rule.value.casefold().startswith(_folder_of(effect))
         return rule.subject == effect.subject and (holds_it or globs.matches(rule.value, effect.value))
 
     def breaches(self, effects: Sequence[Effect], in_force: InForce) -> Iterator[Breach]:
@@ -49,8 +49,7 @@ class Paths(TargetKind[PathRule]):
     def candidates(self, effect: Effect, keys: set[str], in_force: InForce) -> list[tuple[Any, Any]]:
         found = super().candidates(effect, keys, in_force)
         if effect.detail == TREE:
-            folder = "" if effect.value == "." else effect.value.casefold() + "/"
-            found += in_force.rules_under(PathRule, f"forbid:{effect.subject}={folder}")
+            found += in_force.rules_under(PathRule, f"forbid:{effect.subject}={_folder_of(effect)}")
         return found
 
     def neighbour_keys(self, rule: PathRule, catalogue: Catalogue) -> Iterable[str]:
@@ -67,6 +66,11 @@ class Paths(TargetKind[PathRule]):
 
     def is_lifted_by(self, rule: PathRule, permit: Target) -> bool:
         return rule.mode == "forbid" and rule.subject == permit.subject and globs.within(rule.value, permit.value)
+
+
+def _folder_of(effect: Effect) -> str:
+    """How every glob inside the effect's folder starts."""
+    return "" if effect.value == "." else effect.value.casefold() + "/"
 
 
 def keys_near(glob: str) -> list[str]:
