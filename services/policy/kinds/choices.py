@@ -92,9 +92,28 @@ def _choices(effect: Effect, in_force: InForce, components: Iterable[str] | None
     return [each for each in held if each[1].subject == effect.subject]
 
 
+def _without_latecomers(held: Held, catalogue: Catalogue) -> Held:
+    """Leaves out an agent's choice if an earlier rival binds this actor, but did not bind that agent and so stop it.
+
+    Otherwise an agent in any other lineage could free this one from the human's choice by making one of its own.
+    """
+    kept: Held = []
+    for commitment, rule in held:
+        place = (rule.environment, rule.component)
+        if commitment.entitlement.source in ("human", "instructions") or not any(
+            earlier.holder != commitment.holder
+            and (own.environment, own.component) in (("", ""), place)
+            and are_rivals(rule, own, catalogue)
+            for earlier, own in kept
+        ):
+            kept.append((commitment, rule))
+    return kept
+
+
 def _in_component(effect: Effect, in_force: InForce) -> Held:
     components = {"", *components_of(effect)}
-    if held := [each for each in _choices(effect, in_force, components) if each[1].component in components]:
+    held = [each for each in _choices(effect, in_force, components) if each[1].component in components]
+    if held := _without_latecomers(held, in_force.catalogue):
         return [each for each in held if each[1].component] or held
     # People call a whole repository "the ledger service", so its common folders are held to the components' choices.
     top, slash, _ = effect.path.partition("/")
