@@ -18,13 +18,13 @@ def same_place(a: Rule, b: Rule) -> bool:
 
 def clash(new: Rule, old: Rule, catalogue: Catalogue) -> bool:
     """Whether both cannot stand."""
+    if "choose" not in (new.mode, old.mode):
+        return (new.mode, old.mode) == ("forbid", "permit") and (new.subject, new.value) == (old.subject, old.value)
     match new, old:
         case PackageRule(mode="forbid"), Choice():
             return new.value == old.value and (same_place(new, old) or not (new.environment or new.component))
         case Choice(), PackageRule(mode="forbid"):
             return new.value == old.value and same_place(new, old)
-        case Target(mode="forbid"), Target(mode="permit"):
-            return (new.subject, new.value) == (old.subject, old.value)
     # "Switch to MySQL" is about production too, if that is all that was ever chosen for.
     in_production = new.component == old.component and {new.environment, old.environment} == {"", "production"}
     return (same_place(new, old) or in_production) and are_rivals(new, old, catalogue)
