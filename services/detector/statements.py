@@ -46,6 +46,7 @@ def conflict(claim: Claim, incumbents: Sequence[Commitment], draft: Draft, reaso
         each
         for each in draft.challengers(incumbents[0])
         if (each.rules, each.agent) == (claim.rules, draft.actor.agent)
+        and {incumbent.id for incumbent in incumbents} <= set(each.conflicts_with)
     )
     challenger = next((each for each in known if each.rules or each.claim == claim.text), None)
     challenger = challenger or draft.commit(
