@@ -125,6 +125,8 @@ class Board(RuleIndex, Protocol):
     def delegators(self, actor: Actor) -> Iterator[Actor]:
         """Every actor above this one by delegation links, nearest first."""
 
+    def direct_delegators(self, actor: Actor) -> list[Actor]: ...
+
     def is_delegate(self, actor: Actor, of: Actor) -> bool:
         """Whether the actor is below the other, at any depth."""
 

@@ -71,6 +71,7 @@ class StoredBoard:
         self._db, self.name = db, name
         self._delegations = graph = Delegations(db, name)
         self.delegators, self.is_delegate, self.holders = graph.delegators, graph.is_delegate, graph.holders
+        self.direct_delegators = graph.direct_delegators
 
     def fold(self, verdict: Verdict) -> int:
         """Returns the verdict's row in `turns`, by which other read models refer to it."""

@@ -58,6 +58,12 @@ class Delegations:
         rows = self._db.execute(_ABOVE + "SELECT actor FROM above WHERE actor != ?2", (self._board, actor_key(actor)))
         return (each for (key,) in rows if (each := _actor(key)).agent)
 
+    def direct_delegators(self, actor: Actor) -> list[Actor]:
+        query = "SELECT delegator FROM delegations WHERE board = ? AND delegate = ?"
+        return [
+            each for (key,) in self._db.execute(query, (self._board, actor_key(actor))) if (each := _actor(key)).agent
+        ]
+
     def is_delegate(self, actor: Actor, of: Actor) -> bool:
         # The usual question is about a new actor, which has no delegates, so the walk up is not needed.
         delegates = "SELECT 1 FROM delegations INDEXED BY delegates WHERE board = ? AND delegator = ? LIMIT 1"

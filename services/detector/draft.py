@@ -72,14 +72,15 @@ class Draft:
         """Only a turn that its harness dated back can. For the others, the order of the log decides."""
         return self.is_backdated and self.time < commitment.time
 
-    def briefed_by(self, receipt_id: str) -> Actor | None:
-        """Who sent the brief in that turn of this actor's."""
+    def briefed_by(self, receipt_id: str) -> Actor | str | None:
+        """Who sent the brief in that turn of this actor's. If that cannot be told, an id that equals no other sender."""
         turn = self.board.turn(receipt_id)
         parent_id = turn.parent_receipt_id if turn else self.parent_receipt_id
         parent = self.board.turn(parent_id) if parent_id else None
-        if parent and parent.actor != self.actor:
-            return parent.actor
-        return next(self.board.delegators(self.actor), None)
+        if parent_id and not (parent and parent.actor == self.actor):
+            return parent.actor if parent else parent_id
+        senders = self.board.direct_delegators(self.actor)
+        return receipt_id if len(senders) > 1 else next(iter(senders), None)
 
     def get(self, commitment_id: str) -> Commitment | None:
         return self.changed.get(commitment_id) or self.board.get(commitment_id)
