@@ -30,7 +30,7 @@ def resolve(command: Resolve, draft: Draft) -> None:
         losers = draft.challengers(kept)
         for challenger in draft.each(losers):
             draft.end(challenger, ending, kept)
-        kept = draft.put(draft.get(kept.id) or kept, standing="confirmed" if kept.rules else "noted", doubt="")
+        kept = draft.stand_by(kept, standing="confirmed" if kept.rules else "noted", doubt="")
         draft.rule(Op.SUPPORT, kept, losers, reason=command.reason)
     else:
         losers = [each for each in map(draft.get, kept.conflicts_with) if each and each.live]

@@ -166,6 +166,11 @@ class Draft:
         self._bytes += len(commitment.model_dump_json().encode())
         return commitment
 
+    def stand_by(self, commitment: Commitment, **changes: Any) -> Commitment:
+        """The human upholds it now, so no history from before now may change it."""
+        current = self.get(commitment.id) or commitment
+        return self.put(current, time=max(current.time, self.time), **changes)
+
     def put_approval(self, approval: Approval, **changes: Any) -> None:
         self.approvals[approval.id] = approval.model_copy(update=changes)
 

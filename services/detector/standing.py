@@ -14,7 +14,7 @@ def confirm(commitment: Commitment, reason: str, draft: Draft) -> None:
     if not commitment.rules:
         draft.report(f"{commitment.id} has no rule that the gate could check; pin it with a --scope")
         return
-    draft.rule(Op.SUPPORT, draft.put(commitment, standing="confirmed", doubt=""), reason=reason or "confirmed")
+    draft.rule(Op.SUPPORT, draft.stand_by(commitment, standing="confirmed", doubt=""), reason=reason or "confirmed")
 
 
 def restate(claim: Claim, old: Commitment, draft: Draft) -> Commitment:

@@ -189,7 +189,7 @@ def _lasts_as_long(old: Commitment, claim: Claim, draft: Draft) -> bool:
 def _support(claim: Claim, old: Commitment, draft: Draft) -> None:
     if old.receipt_id == draft.receipt_id:
         return
-    old = standing.restate(claim, old, draft)
+    old = standing.restate(claim, draft.stand_by(old) if claim.speaker == "human" else old, draft)
     # To say it again is how a human settles a conflict in its favour.
     losers = draft.challengers(old) if claim.speaker == "human" else []
     for challenger in draft.each(losers):
