@@ -58,8 +58,9 @@ class ReadModels:
         self.cache.reopen_if_replaced()
         if self.progress.source() != log_identity:
             with self.writing():
-                if self.progress.source() != log_identity:
-                    self.cache.clear()
+                if (source := self.progress.source()) != log_identity:
+                    if source or self.progress.position():
+                        self.cache.clear()
                     self.progress.set_source(log_identity)
 
     def follow(self, records: Iterable[Record]) -> int:

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,17 +42,14 @@ class SqliteCache(SqliteDatabase):
         with self._files_locked():
             if self._inodes_on_disk()[0] == self._inodes[0]:
                 self._delete_files()
-            self._db.close()
+        # The old connection is closed last. If no file can be opened now, the next use notices and tries again.
+        old = self._db
         self._open()
+        old.close()
 
     def clear(self) -> None:
         """Call it inside a transaction, so that no other process sees the tables missing."""
-        with sqlite_files.reported(self.path):
-            query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
-            for (table,) in self._db.execute(query).fetchall():
-                self._db.execute(f'DROP TABLE "{table}"')
-            sqlite_files.create(self._db, self._schema)
-            self._db.execute(f"PRAGMA user_version = {self._version}")
+        self._create_tables(self.execute)
 
     def parsed(self, parse: Callable[[Any], Value], stored: object) -> Value:
         try:
@@ -77,27 +74,35 @@ class SqliteCache(SqliteDatabase):
     def _open(self) -> None:
         with self._files_locked():
             try:
-                self._connect()
+                self._db, self._is_frozen = self._connect(), False
             except Unavailable as error:
                 if sqlite_files.is_damage(error.__cause__):
                     self._delete_files()
-                    self._connect()
+                    self._db, self._is_frozen = self._connect(), False
                 elif self._reads_only and self._inodes_on_disk()[0]:
                     self._db, self._is_frozen = sqlite_files.connect_to_read(self.path), True
                 else:
                     raise
-            finally:
-                self._inodes = self._inodes_on_disk()
+            self._inodes = self._inodes_on_disk()
 
-    def _connect(self) -> None:
+    def _connect(self) -> sqlite3.Connection:
         if self._inodes_on_disk()[0] is None:
             self._delete_files()  # A process that still has the deleted file open goes on writing to the other two.
-        self._db, self._is_frozen = sqlite_files.connect(self.path, durable=False), False
-        with sqlite_files.reported(self.path):
-            self._db.execute("SELECT count(*) FROM sqlite_master").fetchall()
-            if self._db.execute("PRAGMA user_version").fetchone()[0] != self._version:
-                with sqlite_files.transaction(self._db, self.path):
-                    self.clear()
+        db = sqlite_files.connect(self.path, durable=False)
+        with ExitStack() as on_failure, sqlite_files.reported(self.path):
+            on_failure.callback(db.close)
+            db.execute("SELECT count(*) FROM sqlite_master").fetchall()
+            if db.execute("PRAGMA user_version").fetchone()[0] != self._version:
+                with sqlite_files.transaction(db, self.path):
+                    self._create_tables(lambda sql: db.execute(sql).fetchall())
+            on_failure.pop_all()
+        return db
+
+    def _create_tables(self, execute: Callable[[str], list[Any]]) -> None:
+        for (table,) in execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"):
+            execute(f'DROP TABLE "{table}"')
+        for statement in [*self._schema.split(";"), f"PRAGMA user_version = {self._version}"]:
+            execute(statement)
 
     def _inodes_on_disk(self) -> list[int | None]:
         return [_inode(f"{self.path}{suffix}") for suffix in sqlite_files.SUFFIXES]
