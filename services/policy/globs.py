@@ -52,9 +52,11 @@ def _leads(parts: tuple[str, ...], names: list[str]) -> bool:
             reached = set(range(min(reached), len(names) + 1))
         else:
             # Brackets are names in routed apps, as in `[id]`, far more often than they are classes.
-            pattern = part.replace("[", "[[]")
+            pattern = part.replace("[", "[[]") if "*" in part or "?" in part else None
             reached = {
-                at + 1 for at in reached if at < len(names) and (names[at] == part or fnmatchcase(names[at], pattern))
+                at + 1
+                for at in reached
+                if at < len(names) and (names[at] == part or (pattern and fnmatchcase(names[at], pattern)))
             }
         if not reached:
             return False
