@@ -1,6 +1,9 @@
 """Every receipt as it was signed, and each actor's findings."""
 
 from collections.abc import Iterator
+from typing import AnyStr
+
+import orjson
 
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import BadInput, NotFound
@@ -27,6 +30,12 @@ def fold(db: Database, row: int, receipt: Receipt, stored: bytes) -> None:
             db.execute_many("INSERT OR IGNORE INTO findings VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
+def undamaged(db: Database, stored: AnyStr) -> AnyStr:
+    """SQLite does not check the pages that hold the end of a long value."""
+    db.parsed(orjson.loads, stored)
+    return stored
+
+
 class History:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -34,12 +43,12 @@ class History:
     def stored(self, receipt_id: str) -> bytes | None:
         query = "SELECT stored FROM turns JOIN receipts USING (id) WHERE receipt_id = ?"
         stored: bytes | None = self._db.value(query, (receipt_id,))
-        return stored
+        return stored and undamaged(self._db, stored)
 
     def stored_at(self, board: str, sequence: int) -> bytes | None:
         query = "SELECT stored FROM turns JOIN receipts USING (id) WHERE board = ? AND sequence = ?"
         stored: bytes | None = self._db.value(query, (board, sequence))
-        return stored
+        return stored and undamaged(self._db, stored)
 
     def at(self, board: str, sequence: int) -> Receipt:
         stored = self.stored_at(board, sequence)
@@ -75,7 +84,7 @@ class History:
                 "WHERE board = ?1 AND sequence > ?2 ORDER BY sequence LIMIT ?3"
             )
         while page := self._db.execute(query, (board, after, _PAGE_RECEIPTS)):
-            yield from page
+            yield from ((cursor, undamaged(self._db, stored)) for cursor, stored in page)
             after = page[-1][0]
 
     def findings(self, board: str, actor: Actor, after_sequence: int = 0, limit: int = 20) -> list[bytes]:
@@ -86,7 +95,7 @@ class History:
             "AND sequence > ?4 ORDER BY sequence DESC LIMIT ?5) ORDER BY sequence",
             (board, *actor, after_sequence, limit),
         )
-        return [stored for (stored,) in rows]
+        return [undamaged(self._db, stored) for (stored,) in rows]
 
     def first_denial(self, board: str, actor: Actor, commitment_id: str) -> str | None:
         first: str | None = self._db.value(

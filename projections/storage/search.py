@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import decode
 from scorekeeper.projections.storage.database import Database, json_list
+from scorekeeper.projections.storage.history import undamaged
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS turn_files (turn INTEGER, path TEXT, PRIMARY KEY (turn, path)) WITHOUT ROWID;
@@ -61,7 +62,8 @@ class Search:
         where = " AND ".join(["id > :after", *(_TESTS[name] for name in given if name in _TESTS)])
         sql = f"SELECT id, stored FROM turns NOT INDEXED JOIN receipts USING (id) WHERE {where} ORDER BY id LIMIT :page"
         while page := self._db.execute(sql, given | {"after": after, "page": _PAGE_RECEIPTS}):
-            yield from (each for each in page if query.text is None or _says(decode(Receipt, each[1]), query.text))
+            found = ((row, undamaged(self._db, stored)) for row, stored in page)
+            yield from (each for each in found if query.text is None or _says(decode(Receipt, each[1]), query.text))
             after = page[-1][0]
 
     def ruled_on(self, board: str, commitment_id: str, limit: int) -> list[str]:

@@ -7,7 +7,7 @@ from scorekeeper.events.errors import BadInput, NotFound
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.times import parse_instant
 from scorekeeper.projections.storage.database import Database
-from scorekeeper.projections.storage.history import History
+from scorekeeper.projections.storage.history import History, undamaged
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS versions (board TEXT, id TEXT, sequence INTEGER, commitment TEXT NOT NULL);
@@ -56,7 +56,7 @@ class Timeline:
             "WHERE board = ? AND sequence <= ? GROUP BY id) JOIN versions ON versions.rowid = last ORDER BY first",
             (self._board, sequence),
         )
-        return [stored for (stored,) in rows]
+        return [undamaged(self._db, stored) for (stored,) in rows]
 
     def at(self, sequence: int) -> list[Commitment]:
         return [Commitment.model_validate_json(stored) for stored in self.stored_at(sequence)]
