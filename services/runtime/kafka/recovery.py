@@ -42,6 +42,10 @@ class Recovery:
                 self._lock.close()
         return Path(f"{stem}-{slot}.db")
 
+    def close(self) -> None:
+        self.snapshot.cache.close()
+        self._lock.close()
+
     def follow(self) -> None:
         retried_if_lost(self._follow)
 

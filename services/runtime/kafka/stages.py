@@ -162,16 +162,17 @@ class Notary:
             raise BadInput(
                 f"board {verdict.board!r} forks: another verdict is already signed at sequence {verdict.sequence}"
             )
+        signed: list[Output] = []
         try:
-            if fit is Fit.GAP:
-                self._keyring.private_key(head.key_id)
-                return list(self._fill_gap(verdict.board, head.sequence + 1, record))
-            return [self._sign(verdict, record.value)] if fit is Fit.EXTENDS else []
-        except (
-            BadConfig
-        ) as error:  # The board's key is missing. Its verdicts stay in the topic, and other boards go on.
+            if fit is Fit.EXTENDS:
+                signed.append(self._sign(verdict, record.value))
+            elif fit is Fit.GAP:
+                self._keyring.private_key(head.key_id)  # Without it, there is no point in searching.
+                for each in self._fill_gap(verdict.board, head.sequence + 1, record):
+                    signed.append(each)  # The snapshot has it, so it is sent even if the next one's key is missing.
+        except BadConfig as error:  # The board's verdicts stay in the topic, and other boards go on.
             logger.error("a board is stalled: %s", error, extra={"board": verdict.board})
-            return []
+        return signed
 
     def _fill_gap(self, board: str, missing: int, latest: Input) -> Iterator[Output]:
         """Go back for the verdicts that were passed over, while the board's key was missing for instance."""
@@ -197,8 +198,12 @@ class Notary:
         self._state.set_mark(receipt.board, receipt.sequence, mark_of(verdict))
 
     def _recover(self, record: Record) -> None:
+        """A forgery is passed over, and the readers halt its board.
+
+        A receipt under a key that is not known here does count: to pass over it would be to sign the board afresh.
+        """
         document = mapping(orjson.loads(record.value))
-        if self._trust.fault(document) is None:  # Otherwise the readers halt that board.
+        if self._trust.fault(document) is None or document.get("key_id") not in self._trust.keys:
             receipt = decode(Receipt, record.value)
             if self._state.progress.head(receipt.board).fit(receipt.seal) is Fit.EXTENDS:
                 self._take(receipt, record.value, verdict_in(document))
