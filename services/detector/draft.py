@@ -73,7 +73,7 @@ class Draft:
         return self.is_backdated and self.time < commitment.time
 
     def briefed_by(self, receipt_id: str) -> Actor | str | None:
-        """Who sent the brief in that turn of this actor's. If that cannot be told, an id that equals no other sender."""
+        """Who sent the brief in that turn of this actor's. If that is not known, an id that equals no other sender."""
         turn = self.board.turn(receipt_id)
         parent_id = turn.parent_receipt_id if turn else self.parent_receipt_id
         parent = self.board.turn(parent_id) if parent_id else None
