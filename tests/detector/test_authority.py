@@ -60,6 +60,10 @@ def test_an_agents_choice_elsewhere_frees_nobody_from_a_persons_choice(speaker):
     assert not board.stops(use(POSTGRES))
 
 
+def test_instructions_elsewhere_free_nobody_from_the_humans_choice():
+    assert given(human(limits(POSTGRES))).when(instructions(states(MONGO), to="other")).stops(use(MONGO))
+
+
 def test_the_humans_choice_for_one_purpose_leaves_an_agents_choice_standing_for_the_rest():
     board = given(agent(states(POSTGRES))).when(human(states(MONGO, partial=True))).then(Op.ASSERT, Op.COEXIST)
     assert [board.stops(use(each)) for each in (POSTGRES, MONGO, MYSQL)] == [False, False, True]

@@ -93,21 +93,27 @@ def _choices(effect: Effect, in_force: InForce, components: Iterable[str] | None
 
 
 def _without_latecomers(held: Held, catalogue: Catalogue) -> Held:
-    """Leaves out an agent's choice if an earlier rival binds this actor, but did not bind that agent and so stop it.
+    """Leaves out a choice that an earlier rival would have stopped, had that rival bound whoever made it.
 
     Otherwise an agent in any other lineage could free this one from the human's choice by making one of its own.
     """
     kept: Held = []
-    for commitment, rule in held:
-        place = (rule.environment, rule.component)
-        if commitment.entitlement.source in ("human", "instructions") or not any(
-            earlier.holder != commitment.holder
-            and (own.environment, own.component) in (("", ""), place)
+    for later, rule in held:
+        places = (("", ""), (rule.environment, rule.component))
+        if not any(
+            _prevails(earlier, later)
+            and (own.environment, own.component) in places
             and are_rivals(rule, own, catalogue)
             for earlier, own in kept
         ):
-            kept.append((commitment, rule))
+            kept.append((later, rule))
     return kept
+
+
+def _prevails(earlier: Commitment, later: Commitment) -> bool:
+    speaker = later.entitlement.source
+    may_revise = speaker == "human" or (speaker == "instructions" and earlier.entitlement.source != "human")
+    return earlier.holder not in (None, later.holder) and not may_revise
 
 
 def _in_component(effect: Effect, in_force: InForce) -> Held:
