@@ -13,10 +13,14 @@ SUFFIXES = ("", "-wal", "-shm")
 """Of the three files of an open database."""
 
 
-def connect(path: Path | str, *, durable: bool) -> sqlite3.Connection:
-    """A connection with no implicit transactions. Any thread may use it, one at a time."""
+def connect(path: Path | str, *, durable: bool, shared: bool = True) -> sqlite3.Connection:
+    """A connection with no implicit transactions. Any thread may use it, one at a time.
+
+    Unless it is `shared`, no other can open the file, and it never goes back to an older state while it is open.
+    """
     with reported(path):
         db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        db.execute(f"PRAGMA locking_mode = {'NORMAL' if shared else 'EXCLUSIVE'}")
         _use_write_ahead_log(db)
         db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         db.execute("PRAGMA cache_size = -16384")

@@ -22,8 +22,8 @@ class SqliteCache(SqliteDatabase):
     caller gets CacheLost and has to start its work again. With `reads_only`, a full disk does not keep it from opening.
     """
 
-    def __init__(self, path: Path | str, schema: str, *, reads_only: bool = False) -> None:
-        self.path, self._schema, self._reads_only = path, schema, reads_only
+    def __init__(self, path: Path | str, schema: str, *, reads_only: bool = False, shared: bool = True) -> None:
+        self.path, self._schema, self._reads_only, self._shared = path, schema, reads_only, shared
         self._version = zlib.crc32(schema.encode()) >> 1
         self._refilling = self._is_frozen = False
         self._inodes: list[int | None] = []
@@ -88,7 +88,7 @@ class SqliteCache(SqliteDatabase):
     def _connect(self) -> sqlite3.Connection:
         if self._inodes_on_disk()[0] is None:
             self._delete_files()  # A process that still has the deleted file open goes on writing to the other two.
-        db = sqlite_files.connect(self.path, durable=False)
+        db = sqlite_files.connect(self.path, durable=False, shared=self._shared)
         with ExitStack() as on_failure, sqlite_files.reported(self.path):
             on_failure.callback(db.close)
             db.execute("SELECT count(*) FROM sqlite_master").fetchall()

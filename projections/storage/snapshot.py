@@ -15,7 +15,9 @@ _SCHEMA = (
 
 class Snapshot:
     def __init__(self, path: Path) -> None:
-        self.cache = SqliteCache(path, _SCHEMA)
+        # A shared file whose write-ahead log is damaged loses its last commits in silence, and the worker would then
+        # rule again on sequences that it has already used.
+        self.cache = SqliteCache(path, _SCHEMA, shared=False)
         self.boards, self.progress = boards.Boards(self.cache), progress.Progress(self.cache)
 
     def set_mark(self, board: str, sequence: int, mark: bytes) -> None:
