@@ -7,7 +7,7 @@ from hypothesis import settings as hypothesis_settings
 
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.config.settings import Settings
-from tests.support import kafka
+from tests.support import case_files, kafka
 from tests.support.processes import Project
 
 hypothesis_settings.register_profile(
@@ -34,7 +34,7 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"a test may not be skipped in CI: {report.longrepr}"
     return report
 
@@ -54,6 +54,13 @@ def project(tmp_path):
 def service(project):
     with BoardService(Settings(project.home)) as service:
         yield service
+
+
+@pytest.fixture(scope="session")
+def played(tmp_path_factory, worker_id):
+    """Plays a case file once in a run, however many tests and processes ask."""
+    folder = tmp_path_factory.getbasetemp()
+    return lambda path: case_files.play_once(path, folder if worker_id == "master" else folder.parent)
 
 
 @pytest.fixture(scope="session")

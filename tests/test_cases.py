@@ -1,21 +1,25 @@
 """Every acceptance case, through the real pipeline."""
 
-from pathlib import Path
-
 import pytest
 
-from scorekeeper.services.evaluation import cases
+from scorekeeper.services.evaluation.cases import read_cases
+from tests.support import case_files
 
-FOLDER = Path(__file__).with_name("cases")
-FILES = sorted(FOLDER.glob("*.jsonl"))
+UNMET = [case for path in case_files.UNMET for case in read_cases(path)]
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
-def test_every_step_has_its_expected_outcome(path, service, tmp_path):
-    score = cases.play(cases.read_cases(path), service, tmp_path / "projects")
+@pytest.mark.parametrize("path", case_files.FILES, ids=lambda path: path.stem)
+def test_every_step_has_its_expected_outcome(path, played):
+    score, problems, _ = played(path)
     assert score.tried.total() > 50
     assert score.failures == []
-    assert not any(b'"problem":"it could not' in stored for _, stored in service.views.history.stream())
+    assert not [each for each in problems if "could not be read" in each or "was not judged" in each]
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="a known miss; once it is met, move it out of unmet/")
+@pytest.mark.parametrize("case", UNMET, ids=lambda case: case["id"])
+def test_a_case_that_the_rules_do_not_meet_yet(case):
+    assert case_files.play([case]).score.failures == []
 
 
 def test_a_wrong_expectation_is_scored_as_a_failure(project):

@@ -3,7 +3,9 @@
 from scorekeeper.services.policy.catalogue import Catalogue
 
 RULES_VERSION = "2"
-"""Raise it whenever the same input may get other rulings. `tests/test_rules_version.py` fails until it is raised."""
+"""It is raised whenever the same input may get other rulings, by `python -m tests.support.rules_version`."""
+VERDICTS_HASH = "4425128b86834c0c"
+"""Of this version and its verdicts for the case files. A test fails if they change and the version does not."""
 
 
 def rules_version(catalogue: Catalogue) -> str:

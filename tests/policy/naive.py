@@ -1,6 +1,6 @@
 """A second judge, to check the indexed one. It scans every commitment, and works out lineage by brute force.
 
-It shares the tests of rules against an effect, once they have been found. It uses no key, no limit and no stored lineage.
+It shares the tests of a rule against an effect, but uses no key, no limit and no stored lineage.
 """
 
 from scorekeeper.events.commitment import Actor
