@@ -51,6 +51,7 @@ def is_damage(error: BaseException | None) -> bool:
     """As against a full disk, a lock or a missing permission, which a new file would not cure."""
     name = getattr(error, "sqlite_errorname", "")
     damaged = name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_IOERR_SHORT_READ", "SQLITE_PROTOCOL"))
+    damaged |= name == "SQLITE_IOERR"  # A short read loses its detail if it happens while the schema is loaded.
     return damaged or str(error).startswith(("no such table", "unsupported file format", "Could not decode"))
 
 
