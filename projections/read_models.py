@@ -66,6 +66,8 @@ class ReadModels:
     def follow(self, records: Iterable[Record]) -> int:
         """Fold records of the receipts topic, in a transaction for each batch. Returns how many were new."""
         folded, stream = 0, iter(records)
+        # If a signed receipt does not fit, the fault may lie in what was folded earlier. A rebuild tells.
+        may_be_damaged = self.cache.refill is not None and bool(self.progress.position())
         while batch := list(islice(stream, _BATCH_RECEIPTS)):
             with self.writing():
                 halted = self.halts()
@@ -75,6 +77,8 @@ class ReadModels:
                     outcome = fault or self._take(record)
                     folded += outcome is Fit.EXTENDS
                     if isinstance(outcome, str):
+                        if may_be_damaged and not fault:
+                            self.cache.lose("does not fit the log")
                         halted[record.board] = (
                             f"the record at offset {record.offset} of the receipts topic is bad: {outcome}"
                         )

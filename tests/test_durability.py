@@ -1,31 +1,55 @@
-"""Nothing acknowledged is lost or doubled, whatever dies and however many write."""
+"""Nothing acknowledged is lost or doubled, whatever dies or is deleted, and however many write."""
 
 import json
 import multiprocessing
 import os
 import random
+import shutil
 import signal
-import time
+from contextlib import contextmanager, suppress
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scorekeeper.events.errors import Unavailable
 from scorekeeper.events.log.interface import Record
-from scorekeeper.events.wire import Topic
+from scorekeeper.events.stages import Entry
+from scorekeeper.events.wire import Topic, decode
 from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services.adapters.history import find_sources, read_sources
 from scorekeeper.services.app import ingest, proofs
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
+from tests.simulator.faults import dangerous_points, harm
 from tests.support.turns import decision, heard, human, lively, record
 
+FORKING = multiprocessing.get_context("fork")
 
-def _ingest(home, path, acknowledged):
-    ingest._BATCH_TURNS = 7  # Many commits, so that a kill often lands inside one.
-    with BoardService(Settings(home)) as service, service.runtime.bulk(), acknowledged.open("ab", buffering=0) as file:
-        note = lambda entries: file.write("".join(f" {each.turn_id}." for each in entries).encode())  # noqa: E731
-        ingest.Ingestion(service, acknowledge=note).run(read_sources(find_sources([path]), None))
+
+@pytest.fixture
+def warm(tmp_path):
+    """Loads the rules here, so that a forked process starts work at once."""
+    with BoardService(Settings(tmp_path / "warm")) as service:
+        record(service, *lively(20))
+
+
+@contextmanager
+def _processes(work, *arguments):
+    """One for each argument. Gives them, and a pipe into which `work(report, argument)` puts a byte at each report."""
+    reading, writing = os.pipe()
+    started = [FORKING.Process(target=work, args=(lambda: os.write(writing, b"."), each)) for each in arguments]
+    for each in started:
+        each.start()
+    os.close(writing)
+    try:
+        with os.fdopen(reading, "rb") as progress:
+            yield started, progress
+    finally:
+        for each in started:
+            each.kill()
+            each.join()
 
 
 def _turn_ids(service, topic):
@@ -37,41 +61,73 @@ def _verifies(service):
     return proofs.verify(stored, Keyring(service.settings).trust()).fault is None
 
 
-def _kill_a_hundred_times(project, acknowledged):
-    with BoardService(Settings(project.folder / "warm")) as service:
-        record(service, *lively(50))  # So that each child starts at once, and the kill falls in its work.
-    draw, turns = random.Random(1), list(lively(20_000, boards=3))
-    for _ in range(100):
-        done = len({*acknowledged.read_text().split()})
-        path = project.write_lines("turns.jsonl", turns[max(done - 20, 0) : done + 1500])
-        if not (child := os.fork()):
-            _ingest(project.home, path, acknowledged)
-            os._exit(0)
-        time.sleep(draw.uniform(0, 0.12))
-        os.kill(child, signal.SIGKILL)
-        assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
-
-
-def test_kill_9_at_a_hundred_random_moments_of_an_ingest(project):
-    acknowledged = project.write("acknowledged", "")
-    killer = multiprocessing.get_context("fork").Process(target=_kill_a_hundred_times, args=(project, acknowledged))
-    killer.start()
-    killer.join()
-    assert killer.exitcode == 0
-    promised = {each[:-1] for each in acknowledged.read_text().split() if each.endswith(".")}
-    with project.service() as service:
+def _assert_as_with_no_fault(project):
+    """Every stored turn has the very receipt that a home with the same key gives it, and the boards are the same."""
+    shutil.copytree(project.home / "keys", project.folder / "calm" / "keys")
+    with project.service() as service, BoardService(Settings(project.folder / "calm")) as calm:
         service.catch_up()
-        receipts = _turn_ids(service, Topic.RECEIPTS)
-        assert len(promised) > 200
-        assert promised <= set(receipts)
-        assert receipts == _turn_ids(service, Topic.TURNS)
-        assert len(set(receipts)) == len(receipts)
-        boards = [list(service.board(f"b{n}").commitments()) for n in range(3)]
+        calm.submit([decode(Entry, each.value) for each in service.log.read(Topic.TURNS)])
+        calm.catch_up()
         assert _verifies(service)
-        assert service.replay() == len(receipts)
-        assert boards == [list(service.board(f"b{n}").commitments()) for n in range(3)]
+        stored, expected = ({each.value for each in home.log.read(Topic.RECEIPTS)} for home in (service, calm))
+        assert stored == expected
+        assert (service.views.heads(), service.views.halts()) == (calm.views.heads(), {})
+        for board in calm.views.heads():
+            assert list(service.board(board).commitments()) == list(calm.board(board).commitments())
+        return set(_turn_ids(service, Topic.RECEIPTS))
 
 
+@pytest.mark.parametrize("kills", [15, pytest.param(100, marks=pytest.mark.slow)])
+def test_kill_9_at_random_moments_of_an_ingest(project, warm, monkeypatch, kills):
+    """The kill follows a drawn number of steps: from the start, or in every other round from the first new turn."""
+
+    def work(report, is_counting):
+        def acknowledge(entries):
+            nonlocal is_counting
+            with acknowledged.open("ab", buffering=0) as file:
+                file.write("".join(f" {each.turn_id}." for each in entries).encode())
+            is_counting = True
+
+        with dangerous_points(lambda _, weight: is_counting and weight == 1 and report()), project.service() as service:
+            ingest.Ingestion(service, acknowledge=acknowledge).run(read_sources(find_sources([path]), None))
+            signal.pause()
+
+    monkeypatch.setattr(ingest, "_BATCH_TURNS", 3)  # Many commits, so that a kill often lands inside one.
+    acknowledged, promised = project.write("acknowledged", ""), set()
+    draw, turns = random.Random(1), list(lively(30 * kills, boards=3))
+    for number in range(kills):
+        path = project.write_lines("turns.jsonl", turns[max(len(promised) - 1, 0) :][:30])
+        with _processes(work, number % 2) as ([child], progress):
+            assert len(progress.read(steps := draw.randint(1, 40))) == steps
+            child.kill()
+            child.join()
+        assert child.exitcode == -signal.SIGKILL
+        promised = {each[:-1] for each in acknowledged.read_text().split() if each.endswith(".")}
+    assert len(promised) >= kills
+    assert promised <= _assert_as_with_no_fault(project)
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(each, marks=pytest.mark.slow) for each in range(1, 6))])
+def test_read_models_may_be_deleted_or_damaged_while_three_processes_write(project, warm, seed):
+    def work(report, waiting):
+        with project.service() as service:
+            while waiting:
+                with suppress(Unavailable):  # The caller is told to try again.
+                    record(service, waiting[0])
+                    waiting.pop(0)
+                    report()
+
+    draw, turns = random.Random(seed), list(lively(120, boards=2, seed=seed))
+    with _processes(work, turns[0::3], turns[1::3], turns[2::3]) as (writers, progress):
+        while progress.read(draw.randint(1, 8)):
+            harm(project.home / "views.db", draw)
+        for each in writers:
+            each.join()
+        assert [each.exitcode for each in writers] == [0, 0, 0]
+    assert _assert_as_with_no_fault(project) == {each["turn_id"] for each in turns}
+
+
+@pytest.mark.slow
 def test_eight_writers_at_once_on_a_new_home(project):
     turns = list(lively(1600))
     writers = [project.start("ingest", project.write_lines(f"{n}.jsonl", turns[n::8] + turns[:20])) for n in range(8)]
@@ -81,13 +137,34 @@ def test_eight_writers_at_once_on_a_new_home(project):
         assert _verifies(service)
 
 
-def test_read_models_that_are_deleted_or_damaged_come_back(project):
-    project.run("ingest", project.write_lines("turns.jsonl", lively(100)))
-    before = project.json("board")
-    (project.home / "views.db").unlink()
-    assert project.json("board") == before
-    (project.home / "views.db").write_text("not a database, " * 1000)
-    assert project.json("board") == before
+@pytest.mark.parametrize("damage", [b"", b"not a database, " * 1000], ids=["emptied", "overwritten"])
+def test_read_models_that_were_damaged_while_closed_come_back(project, damage):
+    with project.service() as service:
+        record(service, *lively(40))
+        before = list(service.board("b0").commitments())
+    (project.home / "views.db").write_bytes(damage)
+    with project.service() as service:
+        assert list(service.board("b0").commitments()) == before
+
+
+def test_read_models_that_contradict_the_log_are_rebuilt_and_halt_no_board(service):
+    record(service, *lively(5))
+    for table in ("receipts", "positions"):  # As when some of a file's pages are older than the others.
+        service.views.cache.execute(f"DELETE FROM {table}")
+    service.views.progress.advance({0: 1})
+    assert record(service, human("Hello.", board="b0")).sequence == 6
+
+
+def test_a_receipt_that_was_damaged_in_the_read_models_is_never_served(project):
+    with project.service() as service:
+        receipt = record(service, human("Hello.", turn_id="the-one"))
+    views = project.home / "views.db"
+    views.write_bytes(views.read_bytes().replace(b"the-one", bytes(7)))
+    with project.service() as service:
+        with pytest.raises(Unavailable, match="is being rebuilt"):
+            list(service.views.history.stream())
+        service.catch_up()
+        assert service.views.history.receipt(receipt.receipt_id) == receipt
 
 
 def test_any_redelivery_gives_the_same_read_model(service):

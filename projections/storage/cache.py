@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from scorekeeper.events import sqlite_files
 from scorekeeper.events.errors import BadInput, CacheLost, Unavailable
@@ -37,6 +37,21 @@ class SqliteCache(SqliteDatabase):
         elif self._inodes != self._inodes_on_disk():
             self.discard()
 
+    def require_in_place(self) -> None:
+        """Once one of its files is gone, two processes can hold the write lock, and each spoil what the other reads."""
+        if self._inodes != self._inodes_on_disk():
+            self.lose("was deleted")
+
+    def lose(self, cause: str) -> NoReturn:
+        self.discard()
+        raise CacheLost(f"{self.path} {cause}, and is being rebuilt") from None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with super().transaction():
+            yield
+            self.require_in_place()
+
     def discard(self) -> None:
         """Go on with a new, empty file, or with the one that another process has already put in this one's place."""
         with self._files_locked():
@@ -55,8 +70,7 @@ class SqliteCache(SqliteDatabase):
         try:
             return parse(stored)
         except (ValueError, BadInput):
-            self.discard()
-            raise CacheLost(f"{self.path} held a damaged value, and is being rebuilt") from None
+            self.lose("held a damaged value")
 
     def _failed(self, error: sqlite3.DatabaseError, sql: str, parameters: Parameters) -> list[Any]:
         if not sqlite_files.is_damage(error) and self._inodes == self._inodes_on_disk():

@@ -162,6 +162,7 @@ class EmbeddedRuntime:
                 known = isinstance(error, ScorekeeperError)
                 stalls[record.board] = str(error) if known else f"signing a turn raised {type(error).__name__}"
         if signed:  # The log commits first. After a crash between the two commits, the read models follow it.
+            self.views.cache.require_in_place()
             self.views.progress.skip_own(0, *self.log.extend(signed))
 
     def _receipt_for(self, record: Record) -> tuple[Receipt, bytes]:
