@@ -5,9 +5,9 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from scorekeeper.events import sqlite_files
 from scorekeeper.events.errors import BadInput, CacheLost, Unavailable
@@ -22,8 +22,8 @@ class SqliteCache(SqliteDatabase):
     caller gets CacheLost and has to start its work again. With `reads_only`, a full disk does not keep it from opening.
     """
 
-    def __init__(self, path: Path | str, schema: str, *, reads_only: bool = False) -> None:
-        self.path, self._schema, self._reads_only = path, schema, reads_only
+    def __init__(self, path: Path | str, schema: str, *, reads_only: bool = False, shared: bool = True) -> None:
+        self.path, self._schema, self._reads_only, self._shared = path, schema, reads_only, shared
         self._version = zlib.crc32(schema.encode()) >> 1
         self._refilling = self._is_frozen = False
         self._inodes: list[int | None] = []
@@ -37,29 +37,40 @@ class SqliteCache(SqliteDatabase):
         elif self._inodes != self._inodes_on_disk():
             self.discard()
 
+    def require_in_place(self) -> None:
+        """Once one of its files is gone, two processes can hold the write lock, and each spoil what the other reads."""
+        if self._inodes != self._inodes_on_disk():
+            self.lose("was deleted")
+
+    def lose(self, cause: str) -> NoReturn:
+        self.discard()
+        raise CacheLost(f"{self.path} {cause}, and is being rebuilt") from None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with super().transaction():
+            yield
+            self.require_in_place()
+
     def discard(self) -> None:
         """Go on with a new, empty file, or with the one that another process has already put in this one's place."""
         with self._files_locked():
             if self._inodes_on_disk()[0] == self._inodes[0]:
                 self._delete_files()
-            self._db.close()
+        # The old connection is closed last. If no file can be opened now, the next use notices and tries again.
+        old = self._db
         self._open()
+        old.close()
 
     def clear(self) -> None:
         """Call it inside a transaction, so that no other process sees the tables missing."""
-        with sqlite_files.reported(self.path):
-            query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
-            for (table,) in self._db.execute(query).fetchall():
-                self._db.execute(f'DROP TABLE "{table}"')
-            sqlite_files.create(self._db, self._schema)
-            self._db.execute(f"PRAGMA user_version = {self._version}")
+        self._create_tables(self.execute)
 
     def parsed(self, parse: Callable[[Any], Value], stored: object) -> Value:
         try:
             return parse(stored)
         except (ValueError, BadInput):
-            self.discard()
-            raise CacheLost(f"{self.path} held a damaged value, and is being rebuilt") from None
+            self.lose("held a damaged value")
 
     def _failed(self, error: sqlite3.DatabaseError, sql: str, parameters: Parameters) -> list[Any]:
         if not sqlite_files.is_damage(error) and self._inodes == self._inodes_on_disk():
@@ -77,27 +88,35 @@ class SqliteCache(SqliteDatabase):
     def _open(self) -> None:
         with self._files_locked():
             try:
-                self._connect()
+                self._db, self._is_frozen = self._connect(), False
             except Unavailable as error:
                 if sqlite_files.is_damage(error.__cause__):
                     self._delete_files()
-                    self._connect()
+                    self._db, self._is_frozen = self._connect(), False
                 elif self._reads_only and self._inodes_on_disk()[0]:
                     self._db, self._is_frozen = sqlite_files.connect_to_read(self.path), True
                 else:
                     raise
-            finally:
-                self._inodes = self._inodes_on_disk()
+            self._inodes = self._inodes_on_disk()
 
-    def _connect(self) -> None:
+    def _connect(self) -> sqlite3.Connection:
         if self._inodes_on_disk()[0] is None:
             self._delete_files()  # A process that still has the deleted file open goes on writing to the other two.
-        self._db, self._is_frozen = sqlite_files.connect(self.path, durable=False), False
-        with sqlite_files.reported(self.path):
-            self._db.execute("SELECT count(*) FROM sqlite_master").fetchall()
-            if self._db.execute("PRAGMA user_version").fetchone()[0] != self._version:
-                with sqlite_files.transaction(self._db, self.path):
-                    self.clear()
+        db = sqlite_files.connect(self.path, durable=False, shared=self._shared)
+        with ExitStack() as on_failure, sqlite_files.reported(self.path):
+            on_failure.callback(db.close)
+            db.execute("SELECT count(*) FROM sqlite_master").fetchall()
+            if db.execute("PRAGMA user_version").fetchone()[0] != self._version:
+                with sqlite_files.transaction(db, self.path):
+                    self._create_tables(lambda sql: db.execute(sql).fetchall())
+            on_failure.pop_all()
+        return db
+
+    def _create_tables(self, execute: Callable[[str], list[Any]]) -> None:
+        for (table,) in execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"):
+            execute(f'DROP TABLE "{table}"')
+        for statement in [*self._schema.split(";"), f"PRAGMA user_version = {self._version}"]:
+            execute(statement)
 
     def _inodes_on_disk(self) -> list[int | None]:
         return [sqlite_files.inode(f"{self.path}{suffix}") for suffix in sqlite_files.SUFFIXES]

@@ -72,14 +72,15 @@ class Draft:
         """Only a turn that its harness dated back can. For the others, the order of the log decides."""
         return self.is_backdated and self.time < commitment.time
 
-    def briefed_by(self, receipt_id: str) -> Actor | None:
-        """Who sent the brief in that turn of this actor's."""
+    def briefed_by(self, receipt_id: str) -> Actor | str | None:
+        """Who sent the brief in that turn of this actor's. If that is not known, an id that equals no other sender."""
         turn = self.board.turn(receipt_id)
         parent_id = turn.parent_receipt_id if turn else self.parent_receipt_id
         parent = self.board.turn(parent_id) if parent_id else None
-        if parent and parent.actor != self.actor:
-            return parent.actor
-        return next(self.board.delegators(self.actor), None)
+        if parent_id and not (parent and parent.actor == self.actor):
+            return parent.actor if parent else parent_id
+        senders = self.board.direct_delegators(self.actor)
+        return receipt_id if len(senders) > 1 else next(iter(senders), None)
 
     def get(self, commitment_id: str) -> Commitment | None:
         return self.changed.get(commitment_id) or self.board.get(commitment_id)
@@ -98,13 +99,13 @@ class Draft:
         if not self.changed:
             return stored
         wanted = set(keys)
-        own = [
-            each
+        own = {
+            each.id: each
             for each in self._reaching(actors)
             if any(key in wanted and (parts is None or part in parts) for key, part in self._keys[each.id])
-        ]
-        found = [each for each in stored if each.id not in self.changed] + own
-        return found if limit < 0 else found[:limit]
+        }
+        found = {each.id: each for each in stored if each.id in own or each.id not in self.changed} | own
+        return list(found.values())[: None if limit < 0 else limit]
 
     def find_under(self, prefix: str, holders: Iterable[Actor]) -> list[Commitment]:
         actors = list(holders)
@@ -164,6 +165,11 @@ class Draft:
         self.changed[commitment.id], self._keys[commitment.id] = commitment, index_keys(commitment)
         self._bytes += len(commitment.model_dump_json().encode())
         return commitment
+
+    def stand_by(self, commitment: Commitment, **changes: Any) -> Commitment:
+        """The human upholds it now, so no history from before now may change it."""
+        current = self.get(commitment.id) or commitment
+        return self.put(current, time=max(current.time, self.time), **changes)
 
     def put_approval(self, approval: Approval, **changes: Any) -> None:
         self.approvals[approval.id] = approval.model_copy(update=changes)

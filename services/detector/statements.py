@@ -28,7 +28,9 @@ def state(claim: Claim, draft: Draft) -> None:
         choices = [key for key in keys if key.startswith("choose:")]
         near += [each for each in draft.find(choices, components=[""]) if each not in near]
     displaced = [(old, lost) for old in near if (lost := _displaced(claim, old, draft))]
-    if claim.replaces and (named := draft.get(claim.replaces)) and named.live:
+    named = draft.get(claim.replaces) if claim.replaces else None
+    # A challenger binds nobody, so to name one without the authority to end it is no conflict.
+    if named and named.live and (not named.conflicts_with or may_change(claim.speaker, named, draft)):
         displaced = [(named, set(named.rules)), *(each for each in displaced if each[0].id != named.id)]
     if claim.evidence and displaced and all(may_change("evidence", old, draft) for old, _ in displaced):
         claim = claim.model_copy(update={"speaker": "evidence"})
@@ -46,6 +48,7 @@ def conflict(claim: Claim, incumbents: Sequence[Commitment], draft: Draft, reaso
         each
         for each in draft.challengers(incumbents[0])
         if (each.rules, each.agent) == (claim.rules, draft.actor.agent)
+        and {incumbent.id for incumbent in incumbents} <= set(each.conflicts_with)
     )
     challenger = next((each for each in known if each.rules or each.claim == claim.text), None)
     challenger = challenger or draft.commit(
@@ -188,7 +191,7 @@ def _lasts_as_long(old: Commitment, claim: Claim, draft: Draft) -> bool:
 def _support(claim: Claim, old: Commitment, draft: Draft) -> None:
     if old.receipt_id == draft.receipt_id:
         return
-    old = standing.restate(claim, old, draft)
+    old = standing.restate(claim, draft.stand_by(old) if claim.speaker == "human" else old, draft)
     # To say it again is how a human settles a conflict in its favour.
     losers = draft.challengers(old) if claim.speaker == "human" else []
     for challenger in draft.each(losers):

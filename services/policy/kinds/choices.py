@@ -92,9 +92,34 @@ def _choices(effect: Effect, in_force: InForce, components: Iterable[str] | None
     return [each for each in held if each[1].subject == effect.subject]
 
 
+def _without_latecomers(held: Held, catalogue: Catalogue) -> Held:
+    """Leaves out a choice that an earlier rival would have stopped, had that rival bound whoever made it.
+
+    Otherwise an agent in any other lineage could free this one from the human's choice by making one of its own.
+    """
+    kept: Held = []
+    for later, rule in held:
+        places = (("", ""), (rule.environment, rule.component))
+        if not any(
+            _prevails(earlier, later)
+            and (own.environment, own.component) in places
+            and are_rivals(rule, own, catalogue)
+            for earlier, own in kept
+        ):
+            kept.append((later, rule))
+    return kept
+
+
+def _prevails(earlier: Commitment, later: Commitment) -> bool:
+    speaker = later.entitlement.source
+    may_revise = speaker == "human" or (speaker == "instructions" and earlier.entitlement.source != "human")
+    return earlier.holder not in (None, later.holder) and not may_revise
+
+
 def _in_component(effect: Effect, in_force: InForce) -> Held:
     components = {"", *components_of(effect)}
-    if held := [each for each in _choices(effect, in_force, components) if each[1].component in components]:
+    held = [each for each in _choices(effect, in_force, components) if each[1].component in components]
+    if held := _without_latecomers(held, in_force.catalogue):
         return [each for each in held if each[1].component] or held
     # People call a whole repository "the ledger service", so its common folders are held to the components' choices.
     top, slash, _ = effect.path.partition("/")
