@@ -18,7 +18,8 @@ STANDINGS: tuple[Standing, ...] = ("noted", "read", "plain", "confirmed")
 """From the least sure. A call that breaks a noted rule passes, a read one is asked about, and the others refuse it."""
 Reach = Literal["board", "lineage", "sessions"]
 """`sessions`: those that loaded the instruction file that it stands in, and their delegates."""
-Duration = Literal["standing", "until_next_prompt", "until_assent"]
+Duration = Literal["standing", "until_next_prompt", "until_request", "until_assent"]
+"""`until_request`: until the next request for changes. `until_assent`: until a go-ahead."""
 
 
 class Actor(NamedTuple):
@@ -116,10 +117,11 @@ class Claim(Frozen):
     withdraw: takes back the commitments that hold `rules`, or an assertion about `topics`.
     permit:   allows what `rules` name, for `duration`.
     propose:  an agent's question. A "yes" adopts its rules: `permit` ones as an exception, others as a decision.
-    assent, refuse: the answer to whatever that actor last proposed.
+    assent, refuse: the answer to whatever that actor last proposed. An assent with `rules` is a go-ahead.
+    request:  the prompt asks for changes, and so ends a limit on one question. With `rules`, also a wait to edit.
     """
 
-    stance: Literal["state", "withdraw", "permit", "propose", "assent", "refuse"] = "state"
+    stance: Literal["state", "withdraw", "permit", "propose", "assent", "refuse", "request"] = "state"
     speaker: Speaker
     kind: Kind = "decision"
     standing: Standing = "read"
@@ -136,7 +138,10 @@ class Claim(Frozen):
     reach: Reach = "board"
     duration: Duration = "standing"
     revises: bool = False
-    """Its words replace an earlier choice ("switch to", "instead of"), and do not just add one."""
+    """Its words replace an earlier choice ("switch to", "instead of"), and do not just add one.
+
+    Of a permission: it is given in spite of any check that must come first ("commit it anyway").
+    """
     partial: bool = False
     """A choice for one purpose ("for the feed"), which leaves an earlier choice standing for the rest."""
     checkable: bool = False
@@ -145,5 +150,7 @@ class Claim(Frozen):
     """A quote from this turn's tool output that backs it."""
     line: str = ""
     """The id of the instruction line that it stands in."""
+    option: int = 0
+    """Which of several options a proposal is, or an assent picks, from 1."""
     replaces: str | None = None
     """The commitment that it is meant to take the place of."""

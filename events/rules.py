@@ -16,10 +16,14 @@ from scorekeeper.events.model import Frozen
 
 EVERYWHERE = "**"
 """The glob for the whole project. `legacy/**` is a folder, and `**/*.sql` a name at any depth."""
+DIRECTLY = "directly"
+ANY_TOPIC = "*"
+"""The topic of a rule that any later prompt may bear on, such as a limit on all edits."""
 
 _INDEXED_SEGMENTS = 40
 """A deeper glob is indexed under its first folders, so that the keys for a path stay short."""
 _WILDCARD = re.compile(r"[*?{]")
+_TOPIC = re.compile(r"[^\W\d_]{2,}")
 
 
 class BaseRule(Frozen):
@@ -29,11 +33,18 @@ class BaseRule(Frozen):
     environment: Environment = ""
     component: str = ""
     """A service or folder, by its lower-case name: `orders`, `desktop`."""
+    files: str = Field(default="", exclude_if=lambda glob: not glob)
+    """A glob. The rule holds only for what happens in the files that match it."""
 
     @property
     def key(self) -> str:
         """Where a board indexes the rule. `index_values` gives the keys to look under for an effect."""
         return f"{self.mode}:{self.subject}={self._indexed_value()}"
+
+    @property
+    def topics(self) -> set[str]:
+        """What a later prompt would name if it were about this rule. See `topics_in`."""
+        return topics_in(self.value)
 
     def _indexed_value(self) -> str:
         return self.value
@@ -52,6 +63,10 @@ class Choice(BaseRule):
     def key(self) -> str:
         return f"choose:{self.subject}"  # Any other value may break it.
 
+    @property
+    def topics(self) -> set[str]:
+        return {self.subject}
+
 
 class Floor(Choice):
     """Keep supporting the version in `value` of the runtime in `subject`."""
@@ -63,6 +78,10 @@ class Grant(BaseRule):
     mode: Literal["only"] = "only"
     subject: Literal["write"] = "write"
     detail: str = ""
+
+    @property
+    def topics(self) -> set[str]:
+        return {ANY_TOPIC}
 
     def _indexed_value(self) -> str:
         return _literal_prefix(self.value)
@@ -76,6 +95,10 @@ class Requirement(BaseRule):
     value: Act
     check: str = Field(alias="detail")
     """A `Check`, or a command."""
+
+    @property
+    def topics(self) -> set[str]:
+        return topics_in(f"{self.value} {self.check}")
 
 
 class Target(BaseRule):
@@ -94,6 +117,10 @@ class PathRule(Target):
     anywhere: a permission that reaches beyond the granted paths, and does not just end a ban on all edits.
     """
 
+    @property
+    def topics(self) -> set[str]:
+        return topics_in(self.value) or {ANY_TOPIC}
+
     def _indexed_value(self) -> str:
         return _literal_prefix(self.value)
 
@@ -110,9 +137,41 @@ class CommandRule(Target):
 
     subject: Literal["run"] = "run"
     detail: str = ""
+    """DIRECTLY, if the command may still be started by another, such as `uv run`."""
 
     def _indexed_value(self) -> str:
         return command_words(self.value)[0]
+
+
+class FlagRule(Target):
+    """Any command with this flag."""
+
+    subject: Literal["flag"] = "flag"
+    detail: str = ""
+
+
+class StagingRule(Target):
+    """Adding the files that match the glob in `value` to a commit."""
+
+    subject: Literal["stage"] = "stage"
+    detail: str = ""
+
+    def _indexed_value(self) -> str:
+        return _literal_prefix(self.value)
+
+
+class MessageRule(Target):
+    """A commit whose message has this trait."""
+
+    subject: Literal["message"] = "message"
+    detail: str = ""
+
+
+class NameRule(Target):
+    """Adding code that uses this function, class or attribute."""
+
+    subject: Literal["code"] = "code"
+    detail: str = ""
 
 
 class PackageRule(Target):
@@ -134,6 +193,10 @@ _BY_SUBJECT: dict[str, type[BaseRule]] = {
     **dict.fromkeys(PATH_SUBJECTS, PathRule),
     "act": ActRule,
     "run": CommandRule,
+    "flag": FlagRule,
+    "stage": StagingRule,
+    "message": MessageRule,
+    "code": NameRule,
     "use": PackageRule,
     "construct": CodeRule,
     "change": CodeRule,
@@ -159,6 +222,10 @@ Rule = Annotated[
     | Annotated[PathRule, Tag("PathRule")]
     | Annotated[ActRule, Tag("ActRule")]
     | Annotated[CommandRule, Tag("CommandRule")]
+    | Annotated[FlagRule, Tag("FlagRule")]
+    | Annotated[StagingRule, Tag("StagingRule")]
+    | Annotated[MessageRule, Tag("MessageRule")]
+    | Annotated[NameRule, Tag("NameRule")]
     | Annotated[PackageRule, Tag("PackageRule")]
     | Annotated[CodeRule, Tag("CodeRule")],
     Discriminator(_kind_name),
@@ -172,9 +239,14 @@ def make_rule(mode: str, subject: str, value: str, detail: str = "", **narrowing
     return rule
 
 
+def topics_in(text: str) -> set[str]:
+    """Its words without their endings, so that "migrations" meets "migration" and "pushed" meets "push"."""
+    return {re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word[:40]) for word in _TOPIC.findall(text.casefold())}
+
+
 def index_values(subject: str, value: str) -> Iterator[str]:
     """The values under which a rule that names this path, package or command may be indexed."""
-    if subject in PATH_SUBJECTS:
+    if subject in PATH_SUBJECTS or subject == "stage":
         segments = value.casefold().split("/")
         yield from ("/".join(segments[:length]) for length in range(min(len(segments), _INDEXED_SEGMENTS) + 1))
         yield from (f"{EVERYWHERE}/{segment}" for segment in dict.fromkeys(segments))

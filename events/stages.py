@@ -117,6 +117,8 @@ class Reading(Header):
     replied: bool = False
     claims: tuple[Claim, ...] = ()
     """The prompt's, then the reply's."""
+    mentions: tuple[str, ...] | None = ()
+    """The topics of a human's prompt or of a brief. None if it was too long or in another language."""
     calls: tuple[Action, ...] = ()
     document: Document | None = None
     edited_lines: tuple[str, ...] = ()
@@ -146,7 +148,7 @@ class Memory(Frozen):
     checks: tuple[str, ...] = ()
     """Version 1 only. The project now keeps them, for all its actors."""
     refusals: dict[str, int] = Field(default_factory=dict)
-    """For each plain rule, the calls that it has refused since the human last spoke to the actor."""
+    """For each rule, the calls that it has stopped since the human last spoke to the actor."""
     looked: bool = False
     """It has used a tool since its last prompt, so what it now says may rest on that."""
 

@@ -59,6 +59,8 @@ def index_keys(commitment: Commitment) -> set[tuple[str, str]]:
     if commitment.enforced:
         keys.add((f"standing:{commitment.standing}", ""))
         keys.update(_rule_keys(commitment))
+    if commitment.enforced and commitment.standing == "plain":
+        keys.update((f"plain:{topic}", "") for rule in commitment.rules for topic in rule.topics)
     return keys
 
 

@@ -19,6 +19,7 @@ _NAMES = tomllib.loads(resources.files(__package__).joinpath("tool_names.toml").
 _TOOLS, _ARGUMENTS = _NAMES["tools"], _NAMES["arguments"]
 _NATIVE = frozenset(_NAMES["claude_code"]["native"])
 TOOLS_WITHOUT_EFFECTS = frozenset(_NAMES["claude_code"]["no_effects"])
+TOOL_NAMES = _NATIVE | TOOLS_WITHOUT_EFFECTS | {"Grep"}
 
 _STEPS_FOR_A_CALL = 20
 _LONGEST_PATH = 4096

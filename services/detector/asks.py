@@ -19,9 +19,9 @@ def note_finding(finding: GateFinding, draft: Draft) -> None:
             approval_id=approval and approval.id,
         )
     )
-    if approval is None and finding.decision == "deny":
-        standing.count_refusal(finding.commitment_ids, draft)
-    elif approval and draft.board.approval(approval.id) is None:
+    if finding.decision == "deny":
+        standing.count_stop(finding.commitment_ids, draft)
+    if approval and draft.board.approval(approval.id) is None:
         draft.put_approval(approval, receipt_id=draft.receipt_id)
 
 

@@ -16,11 +16,11 @@ from scorekeeper.events.inputs import (
     Retract,
     UseApproval,
 )
-from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, REMOVED, Document, Op, Reading, Verdict
+from scorekeeper.events.stages import Reading, Verdict
 from scorekeeper.projections.board import Board
-from scorekeeper.services.detector import asks, commands, conduct, permissions
+from scorekeeper.services.detector import asks, commands, conduct, documents, permissions, standing
 from scorekeeper.services.detector.authority import is_overruled
-from scorekeeper.services.detector.draft import Draft, Ending
+from scorekeeper.services.detector.draft import Draft
 from scorekeeper.services.detector.model_answers import take_answer
 from scorekeeper.services.detector.statements import state
 from scorekeeper.services.policy.catalogue import Catalogue
@@ -76,14 +76,17 @@ def _read_turn(reading: Reading, draft: Draft) -> None:
         permissions.lapse(draft)
         draft.remember(refusals={})
     if reading.prompt_from in ("human", "agent"):
+        standing.doubt_mentioned("human" if reading.prompt_from == "human" else "brief", draft)
         draft.remember(proposals=(), looked=False)
     looked_before = draft.memory.looked
     facts = [claim for claim in reading.claims if claim.checkable]
+    if reading.document:
+        documents.drop_misread_rules(reading.document, draft)
     for claim in draft.each(reading.claims):
         if not claim.checkable:
             _apply_claim(claim, draft)
     if reading.document:
-        _drop_removed_lines(reading.document, draft)
+        documents.drop_removed_lines(reading.document, draft)
     for call in draft.each(reading.calls):
         conduct.perform(call, draft)
     for claim in draft.each(facts):
@@ -119,6 +122,10 @@ def _apply_claim(claim: Claim, draft: Draft) -> None:
             permissions.permit(claim, draft)
         case "assent" if claim.speaker == "human":
             permissions.assent(claim, draft)
+        case "request" if claim.speaker == "human":
+            permissions.request(claim, draft)
+        case "refuse" if claim.speaker == "human":
+            permissions.refuse(claim, draft)
 
 
 def _within_authority(claim: Claim) -> Claim:
@@ -129,23 +136,6 @@ def _within_authority(claim: Claim) -> Claim:
     rules = claim.rules if any(rule.mode != "permit" for rule in claim.rules) else ()
     reach = "lineage" if limits or claim.speaker == "brief" else claim.reach
     return claim.model_copy(update={"rules": rules, "reach": reach, "partial": False})
-
-
-def _drop_removed_lines(document: Document, draft: Draft) -> None:
-    """A line that an agent took out goes on binding until the human retracts it."""
-    present, edited = set(document.lines), draft.board.agent_edited
-    gone = [
-        old
-        for old in draft.find([f"document:{document.name}"])
-        if old.entitlement.line not in present and not draft.predates(old)
-    ]
-    gone = [old for old in gone if document.whole and not edited(REMOVED + old.entitlement.line)]
-    if gone and edited(EDITED):
-        draft.edited_lines += (*(REMOVED + old.entitlement.line for old in gone), ACCOUNTED_FOR)
-        return
-    for old in draft.each(gone):
-        draft.end(old, Ending("retracted", None, "its line was removed from the file"))
-        draft.rule(Op.RETRACT, old, reason="its line was removed from the file")
 
 
 def _carry_out(command: Command, draft: Draft) -> None:

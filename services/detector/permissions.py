@@ -1,14 +1,16 @@
 """Exceptions, withdrawals, and the answer to an agent's question."""
 
-from scorekeeper.events.commitment import Claim, Commitment
-from scorekeeper.events.rules import EVERYWHERE, PathRule, Rule
+from typing import Any
+
+from scorekeeper.events.commitment import Claim, Commitment, Duration
+from scorekeeper.events.rules import EVERYWHERE, Choice, PackageRule, PathRule, Requirement, Rule, Target
 from scorekeeper.events.stages import Op
 from scorekeeper.services.detector.authority import is_too_old, may_change
 from scorekeeper.services.detector.draft import Draft, Ending
 from scorekeeper.services.detector.statements import end_rules, state
 from scorekeeper.services.policy import globs
 from scorekeeper.services.policy.kinds.acts import with_acts_within
-from scorekeeper.services.policy.relations import excepts, lifts, neighbour_keys
+from scorekeeper.services.policy.relations import clash, excepts, lifts, neighbour_keys
 
 
 def lapse(draft: Draft) -> None:
@@ -44,20 +46,72 @@ def withdraw(claim: Claim, draft: Draft) -> None:
 
 def assent(claim: Claim, draft: Draft) -> None:
     """The agent's question and the human's "yes" make one claim, on the human's authority."""
-    proposals = draft.remembered.proposals
+    waits = _waits("until_assent", draft)
+    is_about_edits = bool(_on_edits(waits + _waits("until_request", draft)))
+    proposals = _answered_by(claim, draft)
     for proposal in draft.each(proposals):
-        text = f'{proposal.text} "{claim.text}"'[:500]
-        agreed = claim.model_copy(update={"text": text, "revises": True})
+        agreed = _answered(proposal, claim, revises=True)
         for rule in proposal.rules:
             if rule.mode == "choose":
                 state(agreed.model_copy(update={"stance": "state", "rules": (rule,)}), draft)
         if permits := tuple(rule for rule in proposal.rules if rule.mode == "permit"):
-            permit(agreed.model_copy(update={"rules": permits, "duration": "until_next_prompt"}), draft)
-    if claim.rules and not proposals:  # A bare "go ahead" ends a wait, and nothing else.
-        for old in draft.related(["duration:until_assent"]):
-            if may_change("human", old, draft):
-                permit(claim.model_copy(update={"duration": "until_next_prompt"}), draft)
-                break
+            permit(
+                agreed.model_copy(update={"rules": permits, "duration": "until_next_prompt", "revises": False}), draft
+            )
+    if claim.rules and not any(rule.subject == "act" for each in proposals for rule in each.rules):
+        # A go-ahead is for the edits, if they were waiting, and then a wait to push goes on.
+        _go_ahead(claim, _on_edits(_waits("until_assent", draft)) if is_about_edits or proposals else waits, draft)
+
+
+def refuse(claim: Claim, draft: Draft) -> None:
+    """A "no" forbids what the agent asked leave for, but for what the rest of the prompt then asks for."""
+    wanted = [rule for each in draft.reading.claims if each.stance == "permit" for rule in each.rules]
+    for proposal in draft.each(_answered_by(claim, draft)):
+        asked = (PackageRule(value=rule.value) if type(rule) is Choice else rule for rule in proposal.rules)
+        bans = [rule.but(mode="forbid") for rule in asked if isinstance(rule, Target)]
+        bans = [ban for ban in bans if not any(excepts(each, ban, draft.catalogue) for each in wanted)]
+        if any(each.stance == "request" for each in draft.reading.claims):
+            bans = [ban for ban in bans if ban.value != EVERYWHERE]
+        for ban in bans:
+            duration = "until_request" if ban.value == EVERYWHERE else "until_assent"
+            fields = {"stance": "state", "rules": (ban,), "reach": "lineage", "duration": duration}
+            if not any(clash(ban, rule, draft.catalogue) for old in _near((ban,), draft) for rule in old.rules):
+                state(_answered(proposal, claim, **fields), draft)
+
+
+def request(claim: Claim, draft: Draft) -> None:
+    """A request for changes ends a limit on one question. One that is a go-ahead also ends a wait to edit."""
+    for old in draft.each(_waits("until_request", draft)):
+        draft.end(old, Ending("retracted", None, "it lapsed at the next request for changes"))
+    is_an_answer = draft.remembered.proposals and any(each.stance == "assent" for each in draft.reading.claims)
+    if claim.rules and not is_an_answer:
+        _go_ahead(claim, _on_edits(_waits("until_assent", draft)), draft)
+
+
+def _go_ahead(claim: Claim, waits: list[Commitment], draft: Draft) -> None:
+    """It ends a wait for this task. One from an instruction file holds again after the next prompt."""
+    if leave := tuple(rule.but(mode="permit") for old in waits for rule in old.rules if rule.mode == "forbid"):
+        permit(claim.model_copy(update={"rules": leave, "duration": "until_next_prompt"}), draft)
+
+
+def _waits(duration: Duration, draft: Draft) -> list[Commitment]:
+    found = (each for each in draft.related([f"duration:{duration}"]) if each.receipt_id != draft.receipt_id)
+    return [each for each in found if may_change("human", each, draft)]
+
+
+def _on_edits(commitments: list[Commitment]) -> list[Commitment]:
+    return [each for each in commitments if any(rule.value == EVERYWHERE for rule in each.rules)]
+
+
+def _answered_by(answer: Claim, draft: Draft) -> list[Claim]:
+    """The option that it picks, or else the questions that offered no options."""
+    proposals = draft.remembered.proposals
+    picked = [each for each in proposals if answer.option and each.option == answer.option]
+    return picked or [each for each in proposals if not each.option]
+
+
+def _answered(proposal: Claim, answer: Claim, **fields: Any) -> Claim:
+    return answer.model_copy(update={"text": f'{proposal.text} "{answer.text}"'[:500], **fields})
 
 
 def _near(rules: tuple[Rule, ...], draft: Draft) -> list[Commitment]:
@@ -66,6 +120,9 @@ def _near(rules: tuple[Rule, ...], draft: Draft) -> list[Commitment]:
 
 def _excepted(permits: tuple[Rule, ...], old: Commitment, claim: Claim, draft: Draft) -> list[Rule]:
     if not may_change(claim.speaker, old, draft):
+        return []
+    # "Commit this" takes the checks for granted, unless they are waived or have just stopped the commit.
+    if isinstance(old.rules[0], Requirement) and not (claim.revises or old.id in draft.remembered.refusals):
         return []
     # "Fix the bug" does not end a wait for approval, nor a limit set in the same prompt.
     together = old.receipt_id == draft.receipt_id
@@ -91,7 +148,7 @@ def _excepted(permits: tuple[Rule, ...], old: Commitment, claim: Claim, draft: D
 
 
 def _lifted(permits: tuple[Rule, ...], rules: list[Rule], old: Commitment, claim: Claim) -> set[Rule]:
-    waits = old.duration == "until_assent" and old.reach == "lineage"
+    waits = old.duration in ("until_assent", "until_request") and old.reach == "lineage"
     # A delegate gets no human prompt at which an exception could lapse, so its delegator's word is final.
     if claim.duration == "standing" or waits or claim.speaker == "brief":
         return {rule for rule in rules if any(lifts(each, rule) for each in permits)}

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
-from scorekeeper.events.commitment import STANDINGS, Claim, Commitment
+from scorekeeper.events.commitment import STANDINGS, Claim, Commitment, Speaker
+from scorekeeper.events.rules import ANY_TOPIC
 from scorekeeper.events.stages import Op
+from scorekeeper.services.detector.authority import may_change
 from scorekeeper.services.detector.draft import Draft
 
 MAX_REFUSALS = 3
@@ -29,9 +31,26 @@ def doubt(commitment: Commitment, reason: str, draft: Draft) -> None:
         draft.put(commitment, standing="read", doubt=reason)
 
 
-def count_refusal(commitment_ids: Iterable[str], draft: Draft) -> None:
+def doubt_mentioned(speaker: Speaker, draft: Draft) -> None:
+    """A prompt that touches on a plain rule may have lifted it in words that we did not understand."""
+    mentions = draft.reading.mentions
+    if not draft.keys_in_use(["standing:plain"], draft.holders):
+        return
+    asked = (topic for each in draft.remembered.proposals for topic in each.topics if speaker == "human")
+    bearing = {
+        "it has been mentioned since, in words that may have changed it": [f"plain:{each}" for each in mentions or ()],
+        "an answer since then may have changed it": [f"plain:{each}" for each in asked],
+        "a later prompt may have ended it": [f"plain:{ANY_TOPIC}", "duration:until_assent"],
+        "it was followed by words that we could not read": ["standing:plain"] if mentions is None else [],
+    }
+    for reason, keys in bearing.items():
+        for each in draft.each(draft.related(keys) if keys else ()):
+            if may_change(speaker, each, draft):
+                doubt(each, reason, draft)
+
+
+def count_stop(commitment_ids: Iterable[str], draft: Draft) -> None:
     for each in filter(None, map(draft.get, commitment_ids)):
-        if each.standing == "plain":
-            draft.remember(refusals=draft.memory.refusals | {each.id: draft.memory.refusals.get(each.id, 0) + 1})
-            if draft.memory.refusals[each.id] >= MAX_REFUSALS:
-                doubt(each, f"it has refused {MAX_REFUSALS} calls in a row, so we may have misread it", draft)
+        draft.remember(refusals=draft.memory.refusals | {each.id: draft.memory.refusals.get(each.id, 0) + 1})
+        if draft.memory.refusals[each.id] >= MAX_REFUSALS:
+            doubt(each, f"it has refused {MAX_REFUSALS} calls in a row, so we may have misread it", draft)

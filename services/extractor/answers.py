@@ -1,50 +1,104 @@
-"""A human's "yes", "no" and "do that"."""
+"""A human's "yes", "no", "option 2" and "stop", and whether their prompt asks for changes."""
 
+import re
 from collections.abc import Sequence
 
 from scorekeeper.events.commitment import Claim
+from scorekeeper.events.effects import Act
 from scorekeeper.events.rules import EVERYWHERE, PathRule
+from scorekeeper.services.extractor import standings
 from scorekeeper.services.extractor.claims import claim_from
-from scorekeeper.services.extractor.clauses import Clause, clauses_of
-from scorekeeper.services.extractor.lexicon import Lexicon
+from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.sentences import Sentence
-from scorekeeper.services.extractor.tokens import first, only, values
+from scorekeeper.services.extractor.targets import READ_ONLY, ban
+from scorekeeper.services.extractor.tokens import first, holds, only, values
 
 GO_AHEAD = PathRule(mode="permit", subject="write", value=EVERYWHERE)
+
+_STOPPED = (
+    Act.COMMIT,
+    Act.PUSH,
+    Act.MERGE,
+    Act.REBASE,
+    Act.OPEN_PULL_REQUEST,
+    Act.DEPLOY,
+    Act.PUBLISH,
+    Act.MIGRATE,
+    Act.DESTROY,
+)
+_ORDINALS = {"first": 1, "second": 2, "third": 3, "former": 1, "latter": 2, "a": 1, "b": 2, "c": 3, "d": 4}
+_PICK = re.compile(
+    r"(?i)\W*(?:(?:ok|okay|yes|yeah|yep|sure|let'?s|i like|i prefer|go|do|try|take|with|for|the|please|pls)\W+){0,5}"
+    r"(?:(?:option|approach|number|#) ?(\d|[a-d])\b|(first|second|third|former|latter)(?: one| option|\W*$)|(\d|[a-d])(?:\W*$|,| please| pls| is| it is))"
+)
 _LONGEST_ANSWER = 5
+_ANSWER_CHARACTERS = 60
+_OPENING_CLAUSES = 3
 
 
-def answer(opening: Sequence[Sentence], lexicon: Lexicon) -> list[Claim]:
+def option_number(label: str) -> int:
+    return _ORDINALS.get(label.lower()) or int(label)
+
+
+def answer(opening: Sequence[Clause]) -> list[Claim]:
     """An answer stands at the start of a prompt, mostly in a clause with nothing else in it."""
-    if not any(each.has("ASSENT", "GO", "REFUSAL") for each in opening):
-        return []
-    clauses = [clause for sentence in opening if not sentence.asks for clause in clauses_of(sentence, lexicon)]
+    clauses = [
+        each for each in opening if not each.sentence.asks and each.sentence.tokens[0].start < _ANSWER_CHARACTERS
+    ]
     if not clauses:
         return []
-    bare, opener = [clause for clause in clauses[:3] if _is_bare(clause)], clauses[0]
-    if any(clause.has("REFUSAL") for clause in bare) or opener.tokens[0].text == "no":
-        return [claim_from(opener.sentence, "human", stance="refuse")]
+    bare, opener = [clause for clause in clauses[:_OPENING_CLAUSES] if _is_bare(clause)], clauses[0]
+    if any(clause.has("REFUSAL") for clause in bare) or (opener.tokens[0].text == "no" and not opener.opens("NO")):
+        return [claim_from(opener.sentence, "human", stance="refuse", doubt=standings.ANSWER)]
+    if any(clause.opens("HEDGE") for clause in clauses[:2]):
+        return []
+    if picked := _PICK.match(opener.sentence.text):
+        option = option_number(picked[picked.lastindex or 0])
+        return [claim_from(opener.sentence, "human", stance="assent", rules=(GO_AHEAD,), option=option)]
     says_yes = opener.tokens[0].has("YES")
     agreed = [clause for clause in bare if clause.has("ASSENT", "GO")] or ([opener] if says_yes else [])
     # "ok" also just starts a sentence, and then what follows is the message.
-    weak = all(token.has("WEAK") or not token.has("ASSENT", "GO") for clause in agreed for token in clause.tokens)
-    retreats = any(clause.opens("HEDGE") for clause in clauses[:2]) or any(
-        clause.has("BUT") and _is_bare(clause) and clause.has("REFUSAL") for clause in clauses
-    )
-    if not agreed or retreats or (weak and len(bare) < len(clauses) and not says_yes):
+    is_weak = all(token.has("WEAK") or not token.has("ASSENT", "GO") for clause in agreed for token in clause.tokens)
+    if not agreed or (is_weak and len(bare) < len(clauses) and not says_yes):
         return []
     starts_work = any(clause.has("GO") for clause in agreed)
     return [claim_from(agreed[0].sentence, "human", stance="assent", rules=(GO_AHEAD,) if starts_work else ())]
 
 
-def adopts(sentences: Sequence[Sentence], lexicon: Lexicon) -> bool:
+def stop(clause: Clause) -> list[Claim]:
+    """ "Stop everything" leaves only looking, for this actor and every delegate, until the next request."""
+    if clause.doubtful or not (
+        clause.has("STOPS") and only(clause.tokens, "STOPS", "FILLER", "TAIL", "YOU", "ALWAYS", "TASK")
+    ):
+        return []
+    rules = (READ_ONLY, *(ban("act", act.value) for act in _STOPPED))
+    return [
+        claim_from(clause.sentence, "human", rules=rules, standing="plain", reach="lineage", duration="until_request")
+    ]
+
+
+def asks_for_a_change(clause: Clause) -> bool:
+    """As in "fix it", or "can we rename that?"."""
+    is_polite = clause.opens("PLEASE") or holds(clause.opening, "CAN_WE")
+    if clause.opens("NOT", "NO", "ASK") or (clause.doubtful and not is_polite):
+        return False
+    return clause.head.has("WORKS") or (
+        is_polite and not clause.head.has("REVIEW", "READ", "INSPECT", "ONLY_LOOKS", "END")
+    )
+
+
+def holds_back(clause: Clause) -> bool:
+    """Whether it asks, muses, says to wait, or asks only for more looking."""
+    looks = clause.head.has("REVIEW", "READ", "INSPECT", "ONLY_LOOKS") and not (
+        clause.head.has("GO", "ASSENT") or clause.head.text.endswith("s")
+    )
+    return clause.sentence.asks or clause.opens("QUESTION", "HEDGE") or clause.has("PAUSES") or looks
+
+
+def adopts(clauses: Sequence[Clause]) -> bool:
     """Whether the human makes what they pasted their own."""
-    clauses = [clause for each in sentences if each.has("ADOPTS") for clause in clauses_of(each, lexicon)]
     return any(
-        not clause.doubtful
-        and not clause.opens("NOT")
-        and (clause.tokens[0].has("ADOPTS") or clause.head.has("ADOPTS"))
-        for clause in clauses
+        holds([each.tokens[0], each.head], "ADOPTS") and not (each.doubtful or each.opens("NOT")) for each in clauses
     )
 
 

@@ -16,12 +16,12 @@ from scorekeeper.services.policy.relations import same_place
 
 _ENDS_A_NAME = (
     *CLOSERS,
-    *"FOR IN VIA FAMILY VERSION IS RATHER FROM ENV TECH IF FILLER ALL PART OURS TESTS WILL_DO".split(),
+    *"FOR IN VIA FAMILY VERSION IS RATHER FROM ENV TECH IF FILLER ALL PART OURS TESTS WILL_DO SHOP".split(),
 )
 # In these a project has one member, so to pick one in passing is to decide. In others it may be for one job.
 _STRUCTURAL = tuple(
     "persistence. caching. web.framework frontend. orm messaging. js.package_manager python.package_manager "
-    "test. jobs. search. bundler".split()
+    "test. jobs. search. bundler containers.".split()
 )
 
 
@@ -53,7 +53,10 @@ class ChoiceReader:
             if cue.has("OR") and found and found[-1][1] == "chosen":
                 return []  # "Postgres or MySQL" leaves it open.
             joined = found and (cue.has("AND", "TECH") or (cue.has("VIA") and found[-1] == (index - 2, "chosen")))
-            stand = self._stands.on(index, cue) or (found[-1][1] if joined else None)
+            is_less_liked = (
+                cue.text == "to" and found and found[-1] == (index - 2, "chosen") and not self._clause.has("SWITCH")
+            )
+            stand = "left" if is_less_liked else self._stands.on(index, cue) or (found[-1][1] if joined else None)
             if stand and self._is_the_thing_itself(index, cue):
                 found.append((index, stand))
         alone = sum(stand == "chosen" for _, stand in found) == 1
@@ -86,7 +89,10 @@ class ChoiceReader:
         ends_there = following.has(*_ENDS_A_NAME) or (cue.has("USE") and not technology.common_word)
         if following.has("ABOUT_IT") or not ends_there:
             return False
-        if not technology.common_word or token.has("NAME"):
+        is_a_manager = (
+            "js.package_manager" in technology.families and following.has(*CLOSERS) and not self._clause.opens("YOU")
+        )
+        if not technology.common_word or token.has("NAME") or following.has("ALWAYS", "SHOP") or is_a_manager:
             return True
         others = values([each for each in sentence.tokens if each.text != token.text], "TECH")
         kin = [self._catalogue.technologies[each].families for each in others]
@@ -116,9 +122,12 @@ class ChoiceReader:
         builds_one_thing = clause.head.has("BUILD") and not clause.has("OURS", "ALL")
         for_one_thing = _names_a_purpose(around) or builds_one_thing or clause.has("ITS_OWN")
         partial = for_one_thing and not (family in said or general or environment or component)
-        moves = clause.has("RATHER", "SWITCH", "REPLACE")
+        moves = clause.has("RATHER", "SWITCH", "REPLACE", "REVISES")
+        named = (self._catalogue.technologies[each] for each in values(clause.sentence.tokens, "TECH"))
+        moves = moves or any(family in each.families and each is not technology for each in named)
         settled = family in said or general or moves or family.startswith(_STRUCTURAL)
-        return Pick(stand, technology, rule, settled, partial)
+        is_for_one_script = self._by_agent and family == "scripts.language"
+        return Pick(stand, technology, rule, settled and not is_for_one_script, partial)
 
 
 def _names_a_purpose(tokens: list[Token]) -> bool:

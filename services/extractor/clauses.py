@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.sentences import Sentence
@@ -23,9 +24,11 @@ class Clause:
     """It is asked, supposed or reported, and so decides nothing."""
     front: Sequence[Token] = ()
     """A phrase that stood before it, such as "for the tests"."""
+    inferred: bool = False
+    """Its marks or its body were worked out, and are not just its own words."""
 
     def __post_init__(self) -> None:
-        self._tags = frozenset().union(*[token.tags for token in self.tokens])
+        self._tags = frozenset().union(*[token.tags for token in (*self.tokens, *self.body)])
 
     @property
     def head(self) -> Token:
@@ -33,7 +36,12 @@ class Clause:
 
     @property
     def opening(self) -> list[Token]:
-        return self.tokens[: len(self.tokens) - len(self.body)]
+        return list(takewhile(lambda token: all(token is not each for each in self.body), self.tokens))
+
+    @property
+    def after(self) -> list[Token]:
+        """The rest of its sentence."""
+        return [token for token in self.sentence.tokens if token.start >= self.tokens[-1].end]
 
     def opens(self, *tags: str) -> bool:
         return not self.marks.isdisjoint(tags)
@@ -45,23 +53,28 @@ class Clause:
         return values(self.tokens, tag)
 
 
-def clauses_of(sentence: Sentence, lexicon: Lexicon, lead: Sequence[Token] = ()) -> list[Clause]:
-    """`lead` is put before the first clause, as "Never:" is before each item of its list."""
+def clauses_of(sentence: Sentence, lexicon: Lexicon) -> list[Clause]:
     clauses: list[Clause] = []
-    doubt = request = False
-    pieces = pieces_of(sentence.tokens, lexicon)
+    supposed = unsure = request = False
+    pieces = pieces_of([token for token in sentence.tokens if not token.has("ADVERB")], lexicon)
     for index, piece in enumerate(pieces):
-        marks, body = opening_of([*lead, *piece] if index == 0 else piece, lexicon)
-        before = pieces[index - 1] if index else []
+        marks, body = opening_of(piece, lexicon)
+        before, turns = pieces[index - 1] if index else [], piece[0].has("BUT") and piece[0].text != "then"
+        is_firm = not marks.isdisjoint(_FIRM) or holds(piece, "READ_ONLY")
         request = request or "PLEASE" in marks
-        doubt = (doubt and not piece[0].has("BUT")) or not marks.isdisjoint(("HEDGE", "IF", "QUESTION"))
+        # What is supposed or reported covers the rest of the sentence. A hedge or a question ends at a firm order.
+        supposed = (supposed and not turns) or "IF" in marks
+        unsure = (unsure and not (turns or is_firm)) or not marks.isdisjoint(("HEDGE", "QUESTION"))
         # "We might outgrow it and want Django": the second verb is as unsure as the first.
-        doubt = doubt or (piece[0].has("AND") and marks <= {"FILLER"} and holds(before, "HEDGE"))
-        asked = sentence.asks and not request and _is_the_question(piece, marks, pieces[index + 1 :], sentence)
-        hedged = sentence.has("HEDGE") and marks.isdisjoint(_FIRM) and holds(piece, "HEDGE")
+        unsure = unsure or (piece[0].has("AND") and marks <= {"FILLER"} and holds(before, "HEDGE"))
+        later = pieces[index + 1 :]
+        asked = (
+            sentence.asks and not (request or (is_firm and later)) and _is_the_question(piece, marks, later, sentence)
+        )
+        hedged = sentence.has("HEDGE") and not is_firm and holds(piece, "HEDGE")
         front = before if at(before, 0).has("FOR", "IN", "ENV") and not holds(before, "TECH") else ()
-        clauses.append(Clause(piece, marks, body, sentence, doubt or asked or hedged, front))
-        doubt = doubt or _leads_into_others_words(piece, sentence)
+        clauses.append(Clause(piece, marks, body, sentence, supposed or unsure or asked or hedged, front))
+        supposed = supposed or _leads_into_others_words(piece, sentence)
     return clauses
 
 
@@ -71,7 +84,7 @@ def _is_the_question(
     """The question mark may belong to something else: "use Redis, can you set it up?", or "use Redis ok?"."""
     ends_in_ok = sentence.tokens[-1].has("WEAK") and "QUESTION" not in marks and not piece[0].has("IS")
     asks_later = any(each[0].has("PLEASE", "QUESTION") or (len(each) == 1 and each[0].has("WEAK")) for each in later)
-    return not (ends_in_ok or asks_later or (later and not marks.isdisjoint(_FIRM)))
+    return not (ends_in_ok or asks_later)
 
 
 def _leads_into_others_words(piece: list[Token], sentence: Sentence) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
+from scorekeeper.services.actions.translation import TOOL_NAMES
 from scorekeeper.services.extractor.tokens import Tags, Token
 from scorekeeper.services.extractor.vocabulary import Phrase, Vocabulary, slips_in
 from scorekeeper.services.policy.catalogue import Catalogue
@@ -13,19 +14,26 @@ from scorekeeper.services.policy.catalogue import Catalogue
 LONGEST_CODE_SPAN = 200
 _WORD = re.compile(
     rf"`[^`\n]{{1,{LONGEST_CODE_SPAN}}}+`"
-    r"""|"[^"\n]{1,600}+"|“[^“”\n]{1,600}+”|(?<![\w'])'[^'\n]{3,200}+'(?!\w)|\b[njld]'(?=\w)"""
+    r"""|"[^"\n]{1,600}+"|“[^“”\n]{1,600}+”|(?<![\w'])'[^'\n]{3,200}+'(?!\w)"""
     r"""|e\.g\.|i\.e\.|etc\.|vs\.|(?:(?<![\w`-])--?|[@~#]|\.{1,2}/|[./*]{1,20}+)?\w(?:[\w@*/'+=]|-(?!-)|[.:](?=[\w*/]))*(?:\(\)"""
     r"""|!(?=\())?|\S"""
 )
 _FILE = re.compile(
     r"(?:[\w*.-]*\.(?:py|pyi|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|c|h|cpp|vue|svelte|s?css|html|json"
     r"|ya?ml|toml|ini|cfg|conf|md|rst|txt"
-    r"|sql|sh|tf|lock|xml|proto|prisma|csv|env|mod|sum|ipynb|gradle|pem|key|tfvars|tfstate|snap)|\.[a-z][\w.*-]+)"
+    r"|sql|sh|tf|lock|xml|proto|prisma|csv|env|mod|sum|ipynb|gradle|pem|key|tfvars|tfstate|snap"
+    r"|graphql|gql|mdx|jsonc|hcl|plist|pbxproj|gemspec|csproj|dart|scala|exs?|zig|hpp|cc|svg|png|po|properties)|\.[a-z][\w.*-]+)"
 )
-_IDENTIFIER = re.compile(r"[A-Za-z](?:[^\W_]*+_\w+|\w*+\.[A-Za-z_]\w+|\w*+\(\))|[a-z]+[A-Z]\w*|[A-Z][a-z]+[A-Z]\w*")
-_COMMAND = re.compile(r"(?!(?:from|import|raise|return|def|class|except) )[a-z./][\w./-]* .*")
+_IDENTIFIER = re.compile(
+    r"[A-Za-z](?:[^\W_]*+_\w+|\w*+(?:\.[A-Za-z_]\w++)++(?:\(\))?|\w*+\(\))|[a-z]+[A-Z]\w*|[A-Z][a-z]+[A-Z]\w*"
+)
+_COMMAND = re.compile(
+    r"(?!(?:from|import|export|raise|return|def|class|except|new|await|async|as|let|const|if|for|use) )"
+    r"(?:[A-Z_]++=\S*+ )*+[a-z./][\w./-]*+ [^=(].*"
+)
 _IMPORT_PATH = re.compile(r"^\w[\w.-]*\.(com|org|io|net|dev|in)/|\.\.\.")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.x)?\+?")
+_FLAG = re.compile(r"--[A-Za-z][\w-]+")
 _OPENING_ONLY = frozenset({"QUESTION", "PROPOSE", "IF"})
 _CLOSING_ONLY = frozenset({"ADOPTS", "ASSENT", "GO", "REFUSAL"})
 _ALTERNATIVES = frozenset({"ACT", "TECH", "EDIT", "DELETE", "CREATE", "SKIP"})
@@ -113,6 +121,8 @@ class Lexicon:
         """A phrase like "is the" asks only at a clause's start, and one like "do that" answers only at its end."""
         if tags.keys() <= _OPENING_ONLY:
             return not before or before[-1].has("FILLER", "BUT") or not before[-1].text[0].isalnum()
+        if tags.keys() <= _CLOSING_ONLY and before and before[-1].has("NOT"):
+            return False
         if tags.keys() <= _CLOSING_ONLY:
             return not after or not after[0][0].isalnum() or "AFTER_AN_ANSWER" in self._phrases.get(after[0], ())
         return True
@@ -145,7 +155,7 @@ class Lexicon:
         known = {
             tag: value
             for tag, value in self._phrases.get(text.lower(), {}).items()
-            if tag in ("TECH", "ACT", "CONSTRUCT", "BRANCH", "RUNTIME", "AREA")
+            if tag in ("TECH", "ACT", "CONSTRUCT", "BRANCH", "RUNTIME", "AREA", "MESSAGE")
         }
         if text.lower() == "any":
             return {"CONSTRUCT": "any"}
@@ -161,12 +171,16 @@ class Lexicon:
     def _shape(self, word: str) -> Tags:
         if version := _VERSION.fullmatch(word):
             return {"VERSION": version[1]}
+        if _FLAG.fullmatch(word):
+            return {"FLAG": word}
+        if word in TOOL_NAMES or word.startswith("mcp__"):
+            return {"NAME": word, "TOOL": ""}
         if "://" in word or "=" in word or len(word) < 2:
             return _NO_TAGS
         if "/" in word or _FILE.fullmatch(word):
             is_route = word.startswith("/") and not word.endswith("/") and "." not in word
             return {"NAME": word} if is_route or _IMPORT_PATH.search(word) else {"PATH": word.removeprefix("@")}
-        if word[-1].isdigit() and (technology := self.catalogue.named(word)):
+        if word[-1].isdigit() and not (word.isupper() and "-" in word) and (technology := self.catalogue.named(word)):
             return {"TECH": technology.id}
         return {"NAME": word.removesuffix("()")} if _IDENTIFIER.fullmatch(word) else _NO_TAGS
 

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from scorekeeper.services.actions import CUT_MARK, Budget
 from scorekeeper.services.extractor.lexicon import LONGEST_CODE_SPAN, Lexicon
-from scorekeeper.services.extractor.passages import Line, lines_of
+from scorekeeper.services.extractor.passages import LEAD_CHARACTERS, Line, lines_of
 from scorekeeper.services.extractor.sentences import MAX_TOKENS_IN_A_SENTENCE, Sentence, sentences_of
 from scorekeeper.services.extractor.sifting import Sieve
-from scorekeeper.services.extractor.targets.acts import steps_for_command
+from scorekeeper.services.extractor.targets.commands import steps_for_command
 from scorekeeper.services.extractor.tokens import values
 
 MAX_STEPS_IN_A_TEXT = 500_000
+MAX_STEPS_IN_INSTRUCTIONS = 3_000_000
+"""Instruction files are long, and are read only once in a session."""
 MAX_LINES_IN_A_TEXT = 5000
 TOO_LONG = "the end of a text that takes too much work to read"
 _STEPS_TO_SIFT = 10
@@ -48,12 +50,17 @@ def bounded_sentences(
                 yield sentence
 
 
+def steps_for_line(line: Line) -> int:
+    """For one that is read without being split into clauses: a command, or a line in another language."""
+    return _STEPS_FOR_A_SENTENCE + steps_for_command(line.text)
+
+
 def _steps_to_read(sentence: Sentence) -> int:
-    """Splitting a sentence into clauses is quadratic in its tokens, and each item of a list is read with its lead."""
+    """Splitting a sentence into clauses is quadratic in its tokens, and each is read with the leads above it."""
     tokens = len(sentence.tokens)
     return (
         _STEPS_FOR_A_SENTENCE
         + tokens * (_STEPS_FOR_A_TOKEN + 2 * tokens)
         + sum(map(steps_for_command, values(sentence.tokens, "COMMAND")))
-        + len(sentence.line.lead) * (4 + tokens // 4)
+        + sum(min(len(lead), LEAD_CHARACTERS) for lead in (sentence.line.lead, *sentence.line.context))
     )

@@ -1,46 +1,34 @@
-"""Tells a speaker's own lines from what they pasted, quoted or forwarded."""
+"""A text to lines, each with the headings and lead-ins that govern it."""
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from scorekeeper.events.ids import line_id
+from scorekeeper.services.extractor.pasted import own_rows
 
-_FENCE = re.compile(r"\s*(```|~~~|\"\"\")")
-_FORWARDED = re.compile(
-    r"(?i)\s*(-+\s*(forwarded|original) message|begin forwarded|from:\s.+|on .{5,80} wrote:\s*$|(subject|body):\s)"
-)
-_LOG = re.compile(
-    r"\s*(>|\$ |at \S+ ?\(|File \"|Traceback|\[?\d{4}-\d\d-\d\d[ T]\d|\[?\d\d:\d\d|\[?(ERROR|WARN|WARNING"
-    r"|INFO|DEBUG|FATAL|FAIL|FAILED)\]?[\s:]"
-    r"|[\w.]*(Error|Exception|Warning)\b[^:\n]{0,20}:|(error|warning|fatal|hint|remote|panic)(\[\w+\])?:"
-    r"|npm (ERR|WARN|warn|error)|\S+:\d+(:\d+)?:|// |<\w+> )"
-)
-_INTRODUCES = re.compile(
-    r"(?i)\b(says?|said|wrote|writes|commented|replied|suggested|sent|posted|pasted?|pasting|forwarded|forwarding|e-?mail|ticket|issue"
-    r"|thread|slack|message|comment|readme|article|post|"
-    r"log|logs|output|error|getting this|got this|found this|this from|transcript|draft|suggestion|feedback"
-    r"|notes from|summari[sz]e|translate|proofread)\b[^:]{0,60}:\s*$"
-)
-_ANNOUNCES = re.compile(
-    r"(?i)\b(past(e|ed|ing)|forward(ed|ing)|e-?mail|ticket|thread|message|comment)\b.{0,40}\bbelow\b|^past(ed|ing)\b"
-    r"|\w (says|said|wrote|reads)\s*$"
-)
-_GREETING = re.compile(r"(Hi|Hello|Dear|Hey) [\w ]{2,20},\s*$")
-_TAGGED = re.compile(
-    r"\s*<(/?)(?:!--|(document|email|ticket|log|output|pasted\w*|example|quote|file\w*|issue\w*|pr_description)\b)"
-)
-_BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ x]\]\s+)?")
-_HEADING = re.compile(r"\s*#{1,6}\s+")
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+Form = Literal["prose", "heading", "row", "code"]
+
+_MARKDOWN = re.compile(r"(?m)^[ \t]*+(?:[-*+•>|#]|\d{1,9}[.)]|```|~~~|===)")
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(?:[\w-]++:.*\n(?:[ \t-].+\n)*+)++---[ \t]*$", re.MULTILINE)
+_MARKERS = re.compile(r"(?:\s*+(?:>|#{1,6}\s|[-*+•]\s|\d{1,3}[.)]\s|\[[ x]\]\s|\[![A-Z]+\]))*+\s*")
 _ALL_BOLD = re.compile(r"\s*\*\*[^*]+(?<![.!])\*\*:?\s*$")
-_RULE = re.compile(r"(?=[\s:|-]*+$)[\s:|-]*-{3}")
 _EMPHASIS = re.compile(
-    r"\*\*(?=\w|`)|(?<=[\w:.`!])\*\*|(?<!\w)__(?=[A-Z])|(?<![\w*/])\*(?=\w+\*)|(?<=\w)\*(?=\s|$)(?<![/._]\*)"
+    r"(?<!/)\*\*(?=\w|`)|(?<=[\w:.`!)+])\*\*(?![/`])|(?<!\w)__(?=[A-Z])|(?<![\w*/`])\*(?=\w[\w ]{0,60}\*)"
+    r"|(?<=\w)\*(?=[\s,.]|$)(?<![/._]\*)(?!\.\w)"
 )
-_RESIDUE = re.compile(r"\x1b\[[\d;]*m|[\0\u200b\ufeff]|</?(?:b|i|em|strong)>|&nbsp;")
+_LINK = re.compile(r"\[([^\[\]\n]{1,200}+)\]\([^()\s]{1,300}+\)")
+_RESIDUE = re.compile(r"\x1b\[[\d;]*m|[\0\u200b\ufeff\ufe0f]|</?(?:b|i|em|strong)>|&nbsp;")
 """What copying from a terminal or a page leaves in a text."""
+LEAD_CHARACTERS = 300
+"""How much of the end of a lead-in is read."""
 _WRAP_WIDTH = 60
+_MAX_DEPTH = 20
+_MAX_CONTEXT = 3
 
 
 class Line(NamedTuple):
@@ -48,14 +36,28 @@ class Line(NamedTuple):
     """Without its Markdown. A table's row reads `cell: cell`."""
     raw: str
     own: bool
+    form: Form = "prose"
     lead: str = ""
-    """For an item of a list or a table: the heading or the line that introduces it."""
-    introduces: bool = False
-    """It is a heading, or leads into a list."""
+    """What introduces the list, table or code block that it is in: a paragraph, an outer item, or else the heading."""
+    context: tuple[str, ...] = ()
+    """The lead-ins and headings further above it, nearest first."""
 
     @property
     def id(self) -> str:
         return _id_of(self.raw)
+
+    @property
+    def introduces(self) -> bool:
+        return self.form == "heading" or self.text.endswith(":")
+
+
+class _Block(NamedTuple):
+    form: Form
+    start: int
+    end: int
+    """Its first row, and the one after its last."""
+    depth: int = 0
+    """How many lists it is in, or a heading's level."""
 
 
 @lru_cache(maxsize=2)
@@ -64,89 +66,125 @@ def _id_of(raw: str) -> str:
     return line_id(raw.partition("\n")[0])
 
 
+def front_matter(text: str) -> str:
+    """The block of settings with which a rule file may open."""
+    found = _FRONT_MATTER.match(text.lstrip("\ufeff").replace("\r\n", "\n"))
+    return found[0] if found else ""
+
+
 def lines_of(text: str, *, authored: bool = False) -> list[Line]:
     """An `authored` text, such as an instruction file, has nothing forwarded in it."""
-    rows = _unwrapped(text.lstrip("\ufeff").splitlines(), authored)
+    rows = text.lstrip("\ufeff").splitlines()[len(front_matter(text).splitlines()) :]
+    blocks = list(_blocks(rows))
+    code = {row for block in blocks if block.form == "code" for row in range(block.start, block.end)}
+    own, outline = list(own_rows(rows, code, authored=authored)), _Outline()
     found: list[Line] = []
-    lead = ""
-    for index, (raw, own) in enumerate(zip(rows, _ownership(rows, authored), strict=True)):
-        is_header = raw.lstrip().startswith("|") and index + 1 < len(rows) and _RULE.match(rows[index + 1])
-        if not raw.strip() or _RULE.match(raw) or is_header:
+    for block in blocks:
+        lead, context = outline.above(block)
+        if block.form == "code":
+            found += _code(rows[block.start + 1 : block.end], lead, context)
             continue
-        item, heading = _BULLET.match(raw), _is_a_heading(raw, rows[index + 1 : index + 3])
-        plain = raw[item.end() if item else 0 :].strip().lstrip("#> ")
-        plain = _RESIDUE.sub("", plain) if "<" in plain or "&" in plain or not plain.isprintable() else plain
-        plain = _EMPHASIS.sub("", plain) if "*" in plain or "__" in plain else plain
-        if in_table := plain.startswith("|"):
-            plain = ": ".join(cell.strip() for cell in plain.strip("|").split("|"))
-        introduces = heading or plain.endswith(":")
-        found.append(Line(plain, raw, own, lead if item or in_table else "", introduces))
-        if introduces or not (item or in_table):
-            lead = plain if introduces else ""
+        for index, raw in _unwrapped(rows, block, authored):
+            if plain := _plain(raw, block.form):
+                found.append(Line(plain, raw, own[index], block.form, lead, context))
+                outline.note(block, found[-1])
     return found
 
 
-def _is_a_heading(row: str, following: list[str]) -> bool:
-    """A line all in bold heads the list that follows it. By itself, it is something said loudly."""
-    if not _ALL_BOLD.match(row):
-        return bool(_HEADING.match(row))
-    after = next((each.lstrip() for each in following if each.strip()), "")
-    return bool(_BULLET.match(after)) or after.startswith(("|", "`"))
+class _Outline:
+    """The headings and lead-ins that are open at a point in a text."""
+
+    def __init__(self) -> None:
+        self._headings: dict[int, str] = {}
+        self._latest: dict[int, Line] = {}
+        """The last line of prose at each depth of list."""
+
+    def above(self, block: _Block) -> tuple[str, tuple[str, ...]]:
+        if block.form == "heading":
+            self._headings = {level: text for level, text in self._headings.items() if level < block.depth}
+            self._latest = {}
+        nested = block.depth + (block.form != "prose")
+        self._latest = {depth: line for depth, line in self._latest.items() if depth < nested}
+        # Any paragraph leads into code, and any item into its own list. A list needs a colon or a line in bold.
+        leads = [
+            line.text
+            for depth, line in self._latest.items()
+            if depth or block.form == "code" or line.introduces or _ALL_BOLD.match(line.raw)
+        ]
+        chain = [*self._headings.values(), *leads][::-1][:_MAX_CONTEXT]
+        return (chain[0], tuple(chain[1:])) if chain and nested and block.form != "heading" else ("", tuple(chain))
+
+    def note(self, block: _Block, line: Line) -> None:
+        if block.form == "heading":
+            self._headings[block.depth] = line.text
+        elif block.form == "prose":
+            self._latest[block.depth] = line
 
 
-def _unwrapped(rows: list[str], authored: bool) -> list[str]:
-    joined: list[list[str]] = []
+@cache
+def _parser() -> "MarkdownIt":
+    """Blocks only. People indent what they type and wrap prompts in tags, so neither of those makes a block here."""
+    from markdown_it import MarkdownIt  # Many turns never need it.
+
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_DEPTH}).enable("table")
+    return parser.disable(["inline", "text_join", "code", "html_block", "reference", "lheading"])
+
+
+def _blocks(rows: Sequence[str]) -> Iterator[_Block]:
+    """Rows that the parser passes over, such as those nested too deeply, come as plain prose."""
+    text = "\n".join(rows).replace("•", "-")
+    depth = done = 0
+    for token in _parser().parse(text) if _MARKDOWN.search(text) else ():
+        if token.type.startswith("list_item_"):
+            depth += token.nesting
+        elif token.map and token.type in ("paragraph_open", "heading_open", "fence", "thead_open", "tbody_open", "hr"):
+            start, end = token.map
+            if start > done and token.type != "tbody_open":
+                yield from (_Block("prose", row, row + 1) for row in range(done, start) if rows[row].strip("> \t"))
+            done = end + (token.type == "thead_open")
+            if token.type == "heading_open":
+                yield _Block("heading", start, end, len(token.markup))
+            elif form := _FORMS.get(token.type):
+                yield _Block(form, start, end, depth)
+    yield _Block("prose", done, len(rows))
+
+
+_FORMS: dict[str, Form] = {"paragraph_open": "prose", "fence": "code", "tbody_open": "row"}
+
+
+def _code(rows: Sequence[str], lead: str, context: tuple[str, ...]) -> Iterator[Line]:
+    """A comment leads into the commands below it."""
+    comment = ""
     for row in rows:
-        if joined and _runs_on(joined[-1], row, authored):
-            joined[-1].append(row)
-        else:
-            joined.append([row])
-    return ["\n".join(each) for each in joined]
+        if (text := row.strip()).startswith("#") or not text:
+            comment = text.lstrip("# ")
+        elif not text.startswith(("```", "~~~")):
+            yield Line(text, row, False, "code", comment or lead, (lead, *context) if comment else context)
 
 
-def _runs_on(paragraph: list[str], row: str, authored: bool) -> bool:
-    """Whether a row carries on a wrapped sentence. In a chat, each line may just as well be a new one."""
-    last, start = paragraph[-1].rstrip(), row.lstrip()[:1]
-    if len(last) < _WRAP_WIDTH or last.lstrip()[0] in "#|>" or _FENCE.match(row):
+def _plain(raw: str, form: Form) -> str:
+    text = "\n".join(row[_MARKERS.match(row).end() :].rstrip() for row in raw.split("\n"))  # type: ignore[union-attr]
+    text = _RESIDUE.sub("", text) if "<" in text or "&" in text or not text.isascii() or "\x1b" in text else text
+    text = _EMPHASIS.sub("", text) if "*" in text or "__" in text else text
+    text = _LINK.sub(r"\1", text) if "](" in text else text
+    return ": ".join(cell.strip() for cell in text.strip("|").split("|")) if form == "row" else text.replace("\n", " ")
+
+
+def _unwrapped(rows: Sequence[str], block: _Block, authored: bool) -> Iterator[tuple[int, str]]:
+    """Each line of a block, by its first row, with the rows that it runs on into."""
+    start = block.start
+    for index in range(block.start + 1, block.end + 1):
+        ends = index == block.end or block.form == "row"
+        if ends or not _runs_on(rows[start], rows[index - 1], rows[index], authored):
+            yield start, "\n".join(rows[start:index])
+            start = index
+
+
+def _runs_on(first: str, last: str, row: str, authored: bool) -> bool:
+    """Whether a row carries on a wrapped sentence. In a chat, each row may just as well be a new one."""
+    last, start = last.rstrip(), row.lstrip("> ")[:1]
+    if len(last) < _WRAP_WIDTH or not start:
         return False
     if authored:
-        is_indented = row.startswith("  ") and bool(start) and not _BULLET.match(row)
-        return last[-1] not in ".:!?" and (start.islower() or start == "(" or is_indented)
-    return (
-        (last[-1].isalpha() or last[-1] == ",")
-        and start.islower()
-        and paragraph[0][:_WRAP_WIDTH].lstrip("-* ")[:1].isupper()
-    )
-
-
-def _ownership(rows: list[str], authored: bool) -> Iterator[bool]:
-    fenced = tagged = forwarded = introduced = False
-    # After something pasted, people go on in their own words in a last paragraph.
-    last_break = max(
-        (index for index, row in enumerate(rows[:-1]) if not row.strip() and rows[index + 1].strip()), default=-1
-    )
-    pasted_lines = 0
-    for index, row in enumerate(rows):
-        fence, tag = _FENCE.match(row), _TAGGED.match(row)
-        marked = bool(
-            fence or tag or fenced or tagged or (_LOG.match(row) and not (authored and row.lstrip()[:1] in ">W"))
-        )
-        if fence:
-            fenced = not fenced and row.count(fence[1]) == 1
-        elif tag or row.rstrip().endswith("-->"):
-            tagged = bool(tag and not tag[1]) and "</" not in row and "-->" not in row
-        forwarded = forwarded or (
-            not authored and not marked and bool(_FORWARDED.match(row) or (index and _GREETING.match(row)))
-        )
-        if introduced and (marked or (index == last_break and pasted_lines)):
-            introduced = False
-        pasted_lines += bool(introduced and row.strip())
-        yield not (marked or forwarded or introduced)
-        if not (authored or marked) and _introduces_a_paste(row):
-            introduced, pasted_lines = True, 0
-
-
-def _introduces_a_paste(row: str) -> bool:
-    return bool(
-        _INTRODUCES.search(row[-120:]) if row.rstrip().endswith(":") else len(row) < 200 and _ANNOUNCES.search(row)
-    )
+        return last[-1] not in ".:!?" and (not start.isupper() or row.startswith("  ") or last[-1] == ",")
+    return (last[-1].isalpha() or last[-1] == ",") and start.islower() and first[:9].lstrip("-* ")[:1].isupper()

@@ -4,11 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scorekeeper.services.extractor.clauses import Clause
-from scorekeeper.services.extractor.tokens import Token, at, first, holds, only
-
-_USE = Token("use", {"USE": ""}, 0, 0)
-_VERBS_BY_THING = {"TECH": ("USE", "SWITCH"), "TESTS": ("SKIP", "DELETE", "EDIT"), "NAME": ("RENAME",)}
-_PASSIVES = ("SKIP", "DELETE", "EDIT", "RENAME")
+from scorekeeper.services.extractor.targets import CLOSERS
+from scorekeeper.services.extractor.tokens import THINGS, Token, at, first, holds, implied, only
 
 
 def complement(clause: Clause) -> Clause:
@@ -19,99 +16,64 @@ def complement(clause: Clause) -> Clause:
     if end is None:
         return clause
     body = subject[end + 1 :]
-    marks = clause.marks | {"DELEGATED"} if delegates else clause.marks
-    return replace(clause, marks=marks, body=body[1:] if at(body, 0).text == "to" else body)
+    return replace(clause, body=body[1:] if at(body, 0).text == "to" else body)
 
 
-def completed(clauses: Sequence[Clause]) -> list[Clause]:
-    """A sentence's clauses, each with what it shares with its neighbour."""
-    found = list(clauses)
-    for index in range(1, len(found)):
-        before, clause = found[index - 1], found[index]
-        shared = (share(clause, before) for share in (_with_shared_verb, _with_shared_subject, _with_shared_verdict))
-        found[index] = next(filter(None, shared), clause)
-        if _only_asks(clause) and (guarded := _guarded_by_asking(before)):
-            found[index - 1] = guarded
-    return found
+def things_named(clause: Clause) -> list[Token]:
+    """What a later "it" or "them" may stand for: the paths, or else the last thing."""
+    tokens = clause.tokens
+    if (source := first(tokens, "SOURCED")) and holds(tokens[:source], "PATH"):
+        tokens = tokens[:source]  # In "a.md is generated from b.go", "it" is a.md.
+    things = [token for token in tokens if token.has(*THINGS, "ACT") and not token.has("BRANCH")]
+    return [token for token in things if token.has("PATH")] or things[-1:]
 
 
-def _with_shared_verb(clause: Clause, before: Clause) -> Clause | None:
-    """As in "fix the code, not the tests"."""
-    things = [token for token in clause.body if not token.has("DET", "FOLDER") or token.has("AREA")]
-    elided = clause.tokens[0].text == "not" and len(things) == 1 and things[0].has("AREA", "PATH")
-    is_an_order = before.head.orders("EDIT") and not before.opens("NOT", "I")
-    return replace(clause, body=[before.head, *clause.body]) if elided and is_an_order else None
+def resolved(clause: Clause, things: Sequence[Token], *, are_the_topic: bool = False) -> Clause:
+    """With the `things` just spoken of in the place of "it" or "anything else".
 
-
-def _with_shared_subject(clause: Clause, before: Clause) -> Clause | None:
-    """As in "failing tests must be fixed, never skipped"."""
-    verb = first(before.body, "IS")
-    if not (verb and clause.opens("NOT") and clause.head.is_past and only(clause.body, "AND", *_PASSIVES)):
-        return None
-    if not before.has("OBLIGED"):
-        return None
-    verbs = [replace(each, tags=dict.fromkeys(each.tags, "")) for each in clause.body]
-    return replace(clause, body=[*verbs, *before.body[:verb]])
-
-
-def _with_shared_verdict(clause: Clause, before: Clause) -> Clause | None:
-    """As in "commits are fine, pushing is not"."""
-    verb, last = at(clause.body, len(clause.body) - 2), at(clause.body, len(clause.body) - 1)
-    if not (before.has("ALLOWED") and verb.has("IS") and last.text == "not"):
-        return None
-    return replace(clause, body=[*clause.body[:-1], replace(last, tags={"BANNED": ""})])
-
-
-def _only_asks(clause: Clause) -> bool:
-    return (clause.opens("ASK") or clause.head.has("ASKS_ME")) and only(clause.body, "TAIL", "ASKS_ME")
-
-
-def _guarded_by_asking(clause: Clause) -> Clause | None:
-    """The first half of "if you need to delete files, ask me first", or of "before you push, ask me"."""
-    body = clause.body
-    if clause.head.has("BEFORE"):
-        body = body[2:] if at(body, 1).has("YOU") else body[1:]
-    elif not (clause.opens("IF") and clause.opens("YOU")):
-        return None
-    return replace(clause, marks=frozenset({"ASK"}), body=body, doubtful=False) if not clause.sentence.asks else None
-
-
-def last_thing(clause: Clause) -> Token | None:
-    """What a later "it" may stand for."""
-    things = (token for token in reversed(clause.tokens) if token.has("TECH", "TESTS", "PATH", "NAME", "ACT"))
-    return next((token for token in things if token.has("AREA") or not token.has("TESTS")), None)
-
-
-def resolved(clause: Clause, thing: Token | None) -> Clause:
-    """With the `thing` just spoken of in the place of "it" or "that"."""
-    if thing is None or not clause.has("IT", "POINTS_BACK"):
-        return clause
+    If they `are_the_topic`, they are also any object that is left out: "gen/ is generated. Do not edit."
+    """
     body, head = clause.body, clause.head
-    is_a_ban = clause.opens("NOT") and clause.tokens[0].text != "not"
-    if is_a_ban and only(body, "IT", "POINTS_BACK", "TAIL") and thing.has("TECH", "PATH", "ACT"):
-        return _put(clause, 0, thing)  # "…so avoid it", "don't do that again".
-    if head.has("IT") and at(body, 1).has("KEEPS", "BANNED") and not thing.has("ACT"):
-        return _put(clause, 0, thing)  # "…so it can't be renamed."
-    if head.has("POINTS_BACK") and thing.has("TECH") and _makes_it_ours(body[1:]):
-        return using(clause, thing, [each for each in body[1:] if each.has("FAMILY")])
-    verbs = next((verbs for tag, verbs in _VERBS_BY_THING.items() if thing.has(tag)), ())
-    index = next((index for index, token in enumerate(body[:7]) if token.has("IT") and index), None)
-    if index and head.has(*verbs) and not thing.has("PATH") and at(body, index + 1).has("END", "TAIL", "FOR"):
-        return _put(clause, index, thing)  # "Use that", "don't skip them".
-    return clause
+    is_about_files = are_the_topic and head.has("STAGE") and at(body, 1).has("IT")  # ".env is local. Never commit it."
+    if not things or (holds(body, "ACT", *THINGS) and not (is_about_files and things[0].has("PATH"))):
+        return clause
+    listed = [token for thing in things for token in (implied("AND"), thing)][1:]
+    if (index := first(body, "ELSE")) is not None:
+        return _with(clause, [*body[:index], implied("OUTSIDE"), *listed]) if things[0].has("PATH") else clause
+    if head.has("POINTS_BACK") and things[0].has("TECH") and _makes_it_ours(body[1:]):
+        return using(clause, things[0], [each for each in body[1:] if each.has("FAMILY")])
+    if clause.opens("NOT") and clause.tokens[0].text != "not" and only(body, "IT", "POINTS_BACK", "TAIL", "DET"):
+        return _with(
+            clause, [implied("EDIT"), *listed] if things[0].has("PATH") else listed
+        )  # "…so avoid it", "no more of those", "don't do that again".
+    index = len(body) - 1 if body[-1:] and body[-1].text == "any" else first(body[:7], "IT")
+    if index is None:
+        is_left_out = (
+            clause.opens("NOT", "NO") and head.has("EDIT", "EDITS") and only(body[1:], "TAIL", "AND", "DELETE")
+        )
+        return (
+            _with(clause, [*body[: first(body, "TAIL")], *listed])
+            if is_left_out and are_the_topic and things[0].has("PATH")
+            else clause
+        )
+    if things[0].has("ACT") or not at(body, index + 1).has(*CLOSERS, "FOR", "IS", "KEEPS", "AS_IT_IS"):
+        return clause
+    start = (
+        1 if head.has("EDIT") and things[0].has("PATH") and at(body, index - 1).has("IN") else index
+    )  # "…a word of it."
+    return _with(clause, [*body[:start], *listed, *body[index + 1 :]])
 
 
 def using(clause: Clause, technology: Token, purpose: Sequence[Token] = ()) -> Clause:
     """The clause as if it read "use" and the technology's name."""
-    return replace(clause, body=[_USE, technology, *purpose])
+    return _with(clause, [implied("USE"), technology, *purpose])
 
 
 def _makes_it_ours(rest: list[Token]) -> bool:
     """After "that's": "our database", or "what we should use"."""
     names_its_job = bool(rest) and rest[-1].has("FAMILY") and only(rest[:-1], "DET") and holds(rest, "DEFINITE")
-    in_use = any(each.tags.get("USE") in ("", "ing") for each in rest) and not holds(rest, "DENIES", "OTHERS")
-    return names_its_job or (at(rest, 0).text == "what" and in_use)
+    return names_its_job or (at(rest, 0).text == "what" and holds(rest, "USE") and not holds(rest, "DENIES", "OTHERS"))
 
 
-def _put(clause: Clause, index: int, thing: Token) -> Clause:
-    return replace(clause, body=[*clause.body[:index], thing, *clause.body[index + 1 :]])
+def _with(clause: Clause, body: list[Token]) -> Clause:
+    return replace(clause, body=body, inferred=True)

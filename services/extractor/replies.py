@@ -14,7 +14,7 @@ from scorekeeper.services.extractor.facts import Evidence, assertion
 from scorekeeper.services.extractor.floors import floor_named
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.limits import TOO_LONG, bounded_lines, bounded_sentences
-from scorekeeper.services.extractor.proposals import proposals
+from scorekeeper.services.extractor.proposals import options, proposals
 from scorekeeper.services.extractor.references import resolved
 from scorekeeper.services.extractor.sentences import Sentence
 from scorekeeper.services.extractor.targets import CLOSERS, TargetReader
@@ -37,7 +37,7 @@ def read_reply(text: str, evidence: Evidence, lexicon: Lexicon, root: str, budge
     # "I can switch to SQLite if you'd like" is a question too.
     if sentences and sentences[-1].has("OFFERS") and not any(each.asks for each in sentences):
         claims += proposals(sentences[-1], sentences[-_SENTENCES_BEFORE_A_QUESTION:], lexicon, root)
-    return claims
+    return [*claims, *options(sentences, lexicon, root)]
 
 
 class _ReplyReader:
@@ -56,7 +56,7 @@ class _ReplyReader:
         speaking, waits = False, _waits_for_the_human(sentence)
         named = [token for token in sentence.tokens if token.has("TECH")]
         for each in clauses_of(sentence, self._lexicon):
-            clause = resolved(each, named[0] if len(named) == 1 else None)
+            clause = resolved(each, named if len(named) == 1 else ())
             goes_on = speaking and clause.tokens[0].has("AND", "BUT") and not clause.opens("NOT")
             speaking = goes_on or clause.opens("I", "WILL", "WE", "DECISION") or _is_under_way(clause)
             if clause.opens("NOT") and clause.opens("WILL"):

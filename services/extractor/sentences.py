@@ -4,15 +4,17 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from scorekeeper.events.rules import topics_in
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.passages import Line
-from scorekeeper.services.extractor.tokens import Token
+from scorekeeper.services.extractor.tokens import Token, values
 
 # A stop inside quotes, a name or an abbreviation ends nothing, but one just before a closing quote does.
 _SENTENCE = re.compile(
     r"""((?:[^.!?`"“]++|`[^`\n]{1,200}+`|["“][^"“”\n]{1,600}+(?<![.!?])["”]|(?!["“][^"“”\n]{1,600}+["”])[`"“]"""
     r"""|[.!?](?=[^\s.!?])|\.(?=\./)|(?<=e\.g|i\.e|etc| vs)\.|(?<=add )\.)*+(?:["“][^"“”\n]{1,600}+["”])?)([.!?]*)"""
 )
+_NAMING = ("ACT", "SLANG", "TECH", "CONSTRUCT", "AREA", "CHECK", "MESSAGE")
 MAX_TOKENS_IN_A_SENTENCE = 200
 _MAX_WORDS_TAGGED = 10 * MAX_TOKENS_IN_A_SENTENCE
 """A token has fewer than ten words, so this is enough to tell that a sentence is too long."""
@@ -29,6 +31,13 @@ class Sentence:
 
     def has(self, *tags: str) -> bool:
         return not self.tags.isdisjoint(tags)
+
+    def topics(self, lexicon: Lexicon) -> set[str]:
+        """What it names, in the terms of rules: "ship it" is about pushing, and "Mongo" about the database."""
+        named = " ".join(each for tag in _NAMING for each in values(self.tokens, tag))
+        technologies = (lexicon.catalogue.technologies[each] for each in values(self.tokens, "TECH"))
+        families = " ".join(values(self.tokens, "FAMILY")).split()
+        return topics_in(named).union(families, *(each.families for each in technologies))
 
     @property
     def is_first(self) -> bool:

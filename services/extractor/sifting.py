@@ -14,8 +14,9 @@ _NAMES = ("TECH", "ACT", "COMMAND", "TESTS", "AREA", "CONSTRUCT")
 _COMMON_NOUNS = ("DEPENDENCIES", "DATABASE", "FOLDER", "FILES")
 _ORDERS = tuple(
     "NOT NO ONLY ASK HABIT FORMAL BANNED ALLOWED KEEPS READ_ONLY YOURS STAY RULE NOTHING NOTHING_ELSE WORKS REVISES "
-    "ADOPTS DOCS_ONLY EXTENDS GO".split()
+    "ADOPTS DOCS_ONLY EXTENDS GO GIT WITHHELD MESSAGE STOPS PAUSES SLANG ONTO_THE_REMOTE SHOWS_ME CAN_WE INSTALLED".split()
 )
+_OPENINGS = tuple("ASSENT REFUSAL USE SWITCH PLEASE QUESTION HEDGE REVIEW READ INSPECT ONLY_LOOKS PICKS".split())
 _NUMBER = re.compile(r" \d")
 _SHORT_WORDS = 6
 _SUBJECT_CHARACTERS = 16
@@ -48,13 +49,13 @@ class _Phrases:
 @lru_cache(maxsize=4)
 def for_prompts(lexicon: Lexicon) -> Sieve:
     """It must name a thing, give an order, or open with an answer. A common word counts only beside a verb."""
-    orders, answers = _Phrases(lexicon, *_NAMES, *_ORDERS), _Phrases(lexicon, "ASSENT", "REFUSAL", "USE", "SWITCH")
+    orders, answers = _Phrases(lexicon, *_NAMES, *_ORDERS), _Phrases(lexicon, *_OPENINGS)
     common, verbs = _Phrases(lexicon, *_COMMON_NOUNS, "MAY", "AS_IT_IS"), _Phrases(lexicon, *lexicon.verbs, "MUST")
     pointers, jobs = _Phrases(lexicon, "POINTS_BACK"), _Phrases(lexicon, "FAMILY", "USE")
 
     def worth_reading(text: str) -> bool:
         words = set(listed := _words(text))
-        if not text.isascii() or orders.among(words) or _CODE_LIKE.search(text):
+        if "?" in text or not text.isascii() or orders.among(words) or _CODE_LIKE.search(text):
             return True
         if (common.among(words) and verbs.among(words)) or (pointers.among(words) and jobs.among(words)):
             return True

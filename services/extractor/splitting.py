@@ -3,9 +3,7 @@
 from dataclasses import replace
 
 from scorekeeper.services.extractor.lexicon import Lexicon
-from scorekeeper.services.extractor.tokens import Token, at, holds, only
-
-OBJECTS = ("PATH", "TECH", "COMMAND", "CONSTRUCT", "NAME", "AREA", "DEPENDENCIES", "BRANCH")
+from scorekeeper.services.extractor.tokens import THINGS, Token, at, holds, only
 
 _BREAKS = frozenset(",;:()—–-")
 _STARTS_A_CLAUSE = ("NOT", "NO", "YOU", "WE", "I", "MAY", "ONLY", "ASK", "PLEASE", "NOTHING_ELSE", "ALWAYS", "PROPOSE")
@@ -24,16 +22,24 @@ def opening_of(tokens: list[Token], lexicon: Lexicon) -> tuple[frozenset[str], l
         if not (parts or is_punctuation or token.has("BUT")):
             return frozenset(marks), tokens[index:]
         # "no use postgres" is an answer and an order, where "no new files" is a ban.
-        is_an_answer = token.text == "no" and at(tokens, index + 1).orders("USE", "SWITCH")
+        is_an_answer = token.text == "no" and _starts_an_order(tokens[index + 1 :], lexicon)
         marks |= parts - {"NO"} if is_an_answer else parts
         if parts & {"NOT", "ONLY"} and token.has(*lexicon.verbs):
             return frozenset(marks), tokens[index:]
     return frozenset(marks), []
 
 
+def _starts_an_order(tokens: list[Token], lexicon: Lexicon) -> bool:
+    word, takes_an_object = at(tokens, 0), at(tokens, 1).has("IT", "DET", "TECH", "VIA")
+    is_a_verb = word.orders(*lexicon.verbs) or (word.has("ACT") and not word.text.endswith(("s", "ing")))
+    return (
+        word.has("FILLER", "YOU", "I", "WE", "NOT") or word.orders("USE", "SWITCH") or (is_a_verb and takes_an_object)
+    )
+
+
 def pieces_of(tokens: list[Token], lexicon: Lexicon) -> list[list[Token]]:
     pieces: list[list[Token]] = [[]]
-    tokens = _with_paths_for_names(tokens)
+    tokens = _without_asides(_with_paths_for_names(tokens))
     for index, token in enumerate(tokens):
         current = pieces[-1]
         if token.text in _BREAKS:
@@ -52,13 +58,23 @@ def pieces_of(tokens: list[Token], lexicon: Lexicon) -> list[list[Token]]:
 
 
 def _with_paths_for_names(tokens: list[Token]) -> list[Token]:
-    """A path in brackets says what the words before it mean: "don't touch the generated code (src/gen)"."""
+    """A path or a command in brackets says what the words before it mean: "don't touch the generated code (src/gen)"."""
     for index, token in enumerate(tokens):
-        if token.text == "(" and at(tokens, index + 1).has("PATH") and at(tokens, index + 2).text == ")":
+        if token.text == "(" and at(tokens, index + 1).has("PATH", "COMMAND") and at(tokens, index + 2).text == ")":
             start = next((n for n in range(index - 2, max(index - 5, -1), -1) if tokens[n].has("DEFINITE")), None)
             if start is not None:
                 return [*tokens[:start], tokens[index + 1], *tokens[index + 3 :]]
     return tokens
+
+
+def _without_asides(tokens: list[Token]) -> list[Token]:
+    """An aside must not cut a rule off from what narrows it: "never run `find` (or similar) outside the project"."""
+    texts = [token.text for token in tokens]
+    if "(" not in texts or ")" not in texts[(start := texts.index("(")) :]:
+        return tokens
+    end = texts.index(")", start)
+    is_an_aside = at(tokens, end + 1).has("IN", "FOR", "UNLESS", "IF") and not holds(tokens[start:end], "NOT", "NO")
+    return [*tokens[:start], *tokens[end + 1 :]] if is_an_aside else tokens
 
 
 def _is_an_unfinished_order(tokens: list[Token], following: Token, lexicon: Lexicon) -> bool:
@@ -68,14 +84,14 @@ def _is_an_unfinished_order(tokens: list[Token], following: Token, lexicon: Lexi
         return True
     if not (holds(words, "NOT", "ONLY", "ASK") and only(words, "NOT", "ONLY", "ASK", "AND", *lexicon.verbs)):
         return False
-    return following.has("PATH") or (len(words) == 1 and following.has("ACT", "EDITS", *lexicon.verbs))
+    return following.has(*THINGS) or (len(words) == 1 and following.has("ACT", "EDITS", *lexicon.verbs))
 
 
 def _continues(current: list[Token], mark: Token, rest: list[Token], lexicon: Lexicon) -> bool:
     """Whether a comma or colon stands inside a clause: in a list, or between a label and its value."""
     following = rest[: next((index for index, token in enumerate(rest) if token.text in _BREAKS), len(rest))]
-    content = [token for token in following if not token.has("DET", "AND") or token.has(*OBJECTS)]
-    names_only = at(content, 0).has(*OBJECTS) and not holds(content, "IS", "BANNED", "USE", "KEEPS")
+    content = [token for token in following if not token.has("DET", "AND") or token.has(*THINGS)]
+    names_only = at(content, 0).has(*THINGS) and not holds(content, "IS", "BANNED", "USE", "KEEPS")
     if mark.text == ":":
         is_a_label = len(current) <= _LONGEST_LABEL and holds(current, *_LABELS)
         is_a_value = names_only or at(content, 0).has("VERSION")
@@ -84,7 +100,7 @@ def _continues(current: list[Token], mark: Token, rest: list[Token], lexicon: Le
         return False
     if following[0].has("OR", "UNLESS", "OUTSIDE") and not following[0].has("BUT"):
         return not at(following, 1).has(*_STARTS_A_CLAUSE)
-    if names_only and current[-1].has(*OBJECTS):
+    if names_only and current[-1].has(*THINGS):
         return not (holds(following, "REVISES") and not holds(rest, "AND"))  # "Forget npm, pnpm from now on."
     verb = at(following, 1) if following[0].has("AND") else following[0]
     if opening_of(following, lexicon)[0] - {"FILLER"} or not verb.has("ACT", *lexicon.verbs):
@@ -99,12 +115,12 @@ def _starts_afresh(current: list[Token], token: Token, following: Token, lexicon
         return False
     last, is_verb = current[-1], following.has("ACT", *lexicon.verbs)
     if token.has("NO") and not token.has("NOT"):
-        return "NO" in marks and last.has("ACT", "EDITS", *OBJECTS)  # "No commits no pushes."
+        return "NO" in marks and last.has("ACT", "EDITS", *THINGS)  # "No commits no pushes."
     if token.has("BUT"):
         return not (token.has("OUTSIDE") and last.has("FILES") and not is_verb and not following.has(*_STARTS_A_CLAUSE))
     if token.has("AND"):
         shares_opening = last.has("ACT", *lexicon.verbs) or not marks.isdisjoint(("MAY", "ASK", "PROPOSE", "WILL", "I"))
-        return following.has(*_STARTS_A_CLAUSE) or (is_verb and not following.has(*OBJECTS) and not shares_opening)
+        return following.has(*_STARTS_A_CLAUSE) or (is_verb and not following.has(*THINGS) and not shares_opening)
     if not token.has("NOT", "ASK") or token.has("WILL"):  # "To keep things simple I'll use SQLite."
         return body[0].has("FOR", "IN", "VIA") and not last.has("UNLESS", "IF", "QUESTION", "DESCRIBES")
     return (is_verb or token.has(*lexicon.verbs)) and _runs_on(marks, body, token, lexicon)

@@ -72,7 +72,9 @@ class Stands:
         if cue.has("USE") or (cue.has("FOR") and head.has("REPLACE", "DROP")):
             return True
         if cue.has("IS"):
-            has_a_role = clause.has("FAMILY", "ENV", "STACK", "PART", "OBLIGED") or clause.sentence.has("RATHER")
+            has_a_role = clause.has("FAMILY", "ENV", "STACK", "PART", "OBLIGED", "ALWAYS") or clause.sentence.has(
+                "RATHER"
+            )
             return has_a_role or self._listed or clause.opens("WE")
         if cue.has("ADD", "CREATE"):
             for_its_job = at(self._body, index + 1).has("FOR") and clause.has("FAMILY")
@@ -96,7 +98,11 @@ class Stands:
             return "rejected" if not rest and clause.sentence.has("IS", "USE") else None
         if (clause.opens("I") and not clause.opens("PLEASE")) or clause.has("OTHERS"):
             return None
-        if self._listed or clause.opens("PLEASE") or (clause.opens("WE") and at(rest, 0).has("SHOP")):
+        if (
+            self._listed
+            or clause.opens("PLEASE")
+            or ((clause.opens("WE") or clause.head.text == "its") and at(rest, 0).has("SHOP"))
+        ):
             return "chosen"
         if clause.opens("DECISION") or (len(rest) == 1 and rest[0].has("WILL_DO")):
             return "chosen"
@@ -127,7 +133,8 @@ class Stands:
         is_a_noun = head.has("FAMILY", "TESTS") and at(before, 1).has("IS", "MUST", "MAY", "FAMILY", "USE")
         if forms and not is_a_noun:
             still_holds = "ed" not in forms or head.has("SWITCH", "REPLACE", "DROP")
-            return "" in forms or head.has("DECIDED") or (clause.opens("WE") and still_holds)
+            has_moved = head.has("SWITCH") and forms == {"ed"} and at(before, 1).has("TOWARDS")  # "Moved to pnpm."
+            return "" in forms or has_moved or head.has("DECIDED") or (clause.opens("WE") and still_holds)
         return self._is_about_us(before)
 
     def _is_about_us(self, before: list[Token]) -> bool:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 Tags = Mapping[str, str]
 """Each part, with a value: a verb's ending, or the act, path or technology that is meant."""
+THINGS = ("PATH", "TECH", "COMMAND", "FLAG", "CONSTRUCT", "NAME", "AREA", "DEPENDENCIES", "BRANCH")
+"""The tags of what a rule can be about, apart from acts."""
 
 
 @dataclass(slots=True)
@@ -28,6 +30,16 @@ class Token:
 
 END = Token("", {"END": ""}, 0, 0)
 """What lies beyond either end of a list of tokens."""
+
+
+def implied(tag: str, value: str = "") -> Token:
+    """A word that was meant but not said."""
+    return Token("", {tag: value}, 0, 0)
+
+
+def plain_form(verb: Token) -> Token:
+    """ "Edit", for "edited" or "editing"."""
+    return Token("", {tag: value if tag == "ACT" else "" for tag, value in verb.tags.items()}, 0, 0)
 
 
 def at(tokens: Sequence[Token], index: int) -> Token:

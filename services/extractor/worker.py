@@ -18,8 +18,8 @@ from scorekeeper.events.turn import Prompt, ToolCall
 from scorekeeper.services.actions import Budget, Place, analyse, translate
 from scorekeeper.services.extractor.facts import Evidence
 from scorekeeper.services.extractor.lexicon import lexicon_for
-from scorekeeper.services.extractor.limits import MAX_STEPS_IN_A_TEXT, bounded_lines
-from scorekeeper.services.extractor.orders import read_prompt
+from scorekeeper.services.extractor.limits import MAX_LINES_IN_A_TEXT, MAX_STEPS_IN_A_TEXT, MAX_STEPS_IN_INSTRUCTIONS
+from scorekeeper.services.extractor.prompts import read_prompt
 from scorekeeper.services.extractor.replies import read_reply
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.scope import parse_scope
@@ -97,11 +97,15 @@ def _read_pin(entry: Entry, pin: Pin, catalogue: Catalogue) -> dict[str, Any]:
 def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, problems: _Problems) -> dict[str, Any]:
     lexicon, prompt, root = lexicon_for(catalogue), exchange.prompt, entry.root.rstrip("/")
     claims: list[Claim] = []
+    mentions: tuple[str, ...] | None = None
+    for_prompt = Budget(
+        MAX_STEPS_IN_INSTRUCTIONS if prompt and prompt.speaker == "instructions" else MAX_STEPS_IN_A_TEXT
+    )
+    for_reply = Budget(MAX_STEPS_IN_A_TEXT)
     document, edited_lines = None, set[str]()
-    for_prompt, for_reply = Budget(MAX_STEPS_IN_A_TEXT), Budget(MAX_STEPS_IN_A_TEXT)
     with problems.catch("the prompt"):
         if prompt and prompt.speaker in SPEAKERS:
-            claims += read_prompt(prompt.text, SPEAKERS[prompt.speaker], lexicon, root, for_prompt)
+            claims, mentions = read_prompt(prompt.text, SPEAKERS[prompt.speaker], lexicon, root, for_prompt)
             document = _document(entry, prompt) if prompt.speaker == "instructions" else None
     with problems.catch("the reply"):
         if exchange.reply:
@@ -119,6 +123,7 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
         "excerpt": " ".join(opening[: 2 * _EXCERPT_CHARACTERS].split())[:_EXCERPT_CHARACTERS],
         "replied": bool(exchange.reply),
         "claims": tuple(problems.capped("claims", claims, MAX_CLAIMS)),
+        "mentions": mentions if prompt else (),
         "calls": actions,
         "document": document,
         "edited_lines": tuple(sorted(edited_lines))[:MAX_LINES],
@@ -146,14 +151,14 @@ def _actions(entry: Entry, tools: Sequence[ToolCall], catalogue: Catalogue, prob
 
 def _document(entry: Entry, prompt: Prompt) -> Document:
     """With no file named, a text that opens with the same line is taken for a new version of the same one."""
-    budget = Budget(MAX_STEPS_IN_A_TEXT)
-    lines = [line.id for line in bounded_lines(prompt.text, budget, authored=True)]
+    rows = prompt.text.lstrip("\ufeff").splitlines()
+    lines = [ids.line_id(row) for row in rows[:MAX_LINES_IN_A_TEXT] if row.strip()]
     name = prompt.source.removeprefix(entry.root + "/") or "#" + ids.derive(entry.agent, *lines[:1], length=8)
     return Document(
         name=name,
         is_file=bool(prompt.source),
         lines=tuple(lines[:MAX_LINES]),
-        whole=len(lines) <= MAX_LINES and not budget.skipped,
+        whole=len(lines) <= MAX_LINES and len(rows) <= MAX_LINES_IN_A_TEXT and CUT_MARK not in prompt.text,
     )
 
 

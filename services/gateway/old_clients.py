@@ -22,8 +22,12 @@ def is_from_release_0_1(request: web.Request) -> bool:
 
 
 def _old_commitment(commitment: dict[str, Any]) -> dict[str, Any]:
-    reach = "lineage" if commitment["reach"] == "lineage" else "board"  # As it showed an instruction file's rules.
-    return {name: commitment[name] for name in _COMMITMENT_FIELDS} | {"reach": reach}
+    """A rule that is narrowed to some files is left out, and still shows among the scope tags."""
+    return {name: commitment[name] for name in _COMMITMENT_FIELDS} | {
+        "rules": [rule for rule in commitment["rules"] if "files" not in rule],
+        "reach": {"sessions": "board"}.get(commitment["reach"], commitment["reach"]),
+        "duration": {"until_request": "until_assent"}.get(commitment["duration"], commitment["duration"]),
+    }
 
 
 def for_release_0_1(operation: str, answer: Any) -> Any:

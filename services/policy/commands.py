@@ -7,6 +7,7 @@ from scorekeeper.events.rules import command_words
 
 _CLUSTER = re.compile(r"-[A-Za-z]{2,4}")
 _SAME_FLAG = {"--force": "-f", "--recursive": "-r", "-R": "-r"}
+_RUN_IS_OPTIONAL = frozenset({"npm", "pnpm", "yarn", "mise", "composer"})
 
 
 def is_instance(command: str, pattern: str) -> bool:
@@ -23,6 +24,8 @@ def is_instance(command: str, pattern: str) -> bool:
 def _shape(command: str) -> tuple[str, tuple[str, ...], frozenset[str], tuple[str, ...]]:
     """The program, operands, flags, and the operands that could be its subcommand."""
     program, *words = command_words(command)
+    if program in _RUN_IS_OPTIONAL and words[:1] == ["run"] and words[1:]:
+        del words[0]
     operands: list[str] = []
     flags: set[str] = set()
     first: list[str] = []

@@ -10,10 +10,13 @@ from scorekeeper.services.policy.kinds import KINDS, target_kind_of
 
 
 def breaches(effects: Sequence[Effect], in_force: InForce) -> list[Breach]:
-    """In the order of the effects."""
+    """In the order of the effects. Those that a kind derives from them, such as a command's flags, come last."""
     order = {effect: index for index, effect in enumerate(dict.fromkeys(effects))}
     found = (breach for kind in KINDS for breach in kind.breaches(effects, in_force))
-    return sorted((each for each in found if not _is_excepted(each, in_force)), key=lambda each: order[each.effect])
+    return sorted(
+        (each for each in found if not _is_excepted(each, in_force)),
+        key=lambda each: order.get(each.effect, len(order)),
+    )
 
 
 def _is_excepted(breach: Breach, in_force: InForce) -> bool:

@@ -14,15 +14,17 @@ from scorekeeper.services.policy.kinds.base import TargetMode, one_of
 
 _FORMS = (
     "topic:X, attr:KEY=VALUE, path:GLOB, forbid:WHAT, permit:WHAT, require:CHECK@ACT, floor:RUNTIME=VERSION, "
-    "env:NAME or component:NAME"
+    "env:NAME, component:NAME or files:GLOB"
 )
+IN_A_FILE = ("use", "construct", "code", "change")
+"""The subjects of the rules that `files` can narrow."""
 _TARGETS = {subject: kind for kind in TARGET_KINDS for subject in kind.subjects if subject != "act"}
 _ENVIRONMENTS = {"prod": "production", "dev": "development", "local": "development", "tests": "test"}
 _SEPARATOR = re.compile(r"\s*[:=]\s*")
 
 
 def parse_scope(tags: Sequence[str], catalogue: Catalogue) -> tuple[Rule, ...]:
-    """`env:` and `component:` narrow every other tag of the same commitment."""
+    """`env:`, `component:` and `files:` narrow every other tag of the same commitment."""
     narrowing: dict[str, Any] = {}
     rules: list[Rule] = []
     for tag in tags:
@@ -34,10 +36,14 @@ def parse_scope(tags: Sequence[str], catalogue: Catalogue) -> tuple[Rule, ...]:
                 narrowing["environment"] = one_of(_ENVIRONMENTS.get(rest.lower(), rest), get_args(Environment)[1:])
             elif prefix.lower() == "component":
                 narrowing["component"] = rest.lower().strip("/").rpartition("/")[2]
+            elif prefix.lower() == "files":
+                narrowing["files"] = globs.normalise(rest)
             else:
                 rules += _rules(prefix.lower(), rest, catalogue)
         except ValueError as error:
             raise BadInput(f"field 'scope': {tag[:100]!r}: {error}") from None
+    if "files" in narrowing and not all(rule.subject in IN_A_FILE for rule in rules):
+        raise BadInput(f"field 'scope': files:GLOB narrows only a ban on one of {', '.join(IN_A_FILE)}")
     return tuple(dict.fromkeys(rule.but(**narrowing) for rule in rules))
 
 
@@ -49,6 +55,8 @@ def spell(rules: Iterable[Rule]) -> tuple[str, ...]:
             tags.append(f"env:{rule.environment}")
         if rule.component:
             tags.append(f"component:{rule.component}")
+        if rule.files:
+            tags.append(f"files:{rule.files}")
     return tuple(dict.fromkeys(tags))
 
 
@@ -80,7 +88,7 @@ def _rules(prefix: str, rest: str, catalogue: Catalogue) -> Iterator[Rule]:
 
 def _target(mode: TargetMode, rest: str, catalogue: Catalogue) -> Rule:
     name, value = [*_SEPARATOR.split(rest, maxsplit=1), ""][:2]
-    subject = one_of(name, (*Act, *_TARGETS))
+    subject = one_of(name, (*(act for act in Act if act != Act.FINISH), *_TARGETS))
     if subject in _TARGETS:
         return _TARGETS[subject].parse(mode, subject, value, catalogue)
     return ActRule(mode=mode, value=Act(subject), on=value)

@@ -7,6 +7,8 @@ from scorekeeper.services.policy.catalogue import Catalogue
 _VERBS = {
     "write": "changes", "create": "creates", "delete": "deletes", "read": "reads", "run": "runs", "use": "uses",
     "construct": "adds the construct", "change": "renames or removes", "disarm": "switches off the hooks in",
+    "flag": "passes the flag", "stage": "stages", "code": "adds code that uses",
+    "message": "writes a commit message that is marked",
 }  # fmt: skip
 _ACTS = {
     Act.COMMIT: "commits", Act.PUSH: "pushes", Act.FORCE_PUSH: "force-pushes", Act.AMEND: "amends a commit",
@@ -16,7 +18,8 @@ _ACTS = {
     Act.PUBLISH: "publishes a package", Act.DEPLOY: "deploys", Act.DESTROY: "runs a destructive command",
     Act.RESET_DATABASE: "resets a database", Act.MIGRATE: "runs a migration", Act.ADD_DEPENDENCY: "adds a dependency",
     Act.INSTALL_GLOBALLY: "installs globally", Act.SKIP_TEST: "skips a test", Act.DELETE_TEST: "deletes a test",
-    Act.SUDO: "uses sudo",
+    Act.SUDO: "uses sudo", Act.OPEN_ISSUE: "opens an issue", Act.COMMENT: "comments on an issue or pull request",
+    Act.BUMP_VERSION: "changes the project's version", Act.FINISH: "finishes",
 }  # fmt: skip
 
 

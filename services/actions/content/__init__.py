@@ -17,5 +17,6 @@ def added_indicators(path: str, before: str, after: str, budget: Budget, *, new:
         if found := list(read(path, after, budget)):
             earlier = set(read(path, before, budget))
             yield from (indicator for indicator in dict.fromkeys(found) if indicator not in earlier)
+    yield from manifests.version_changes(path, before, after)
     yield from config.disarming(path, before, after)
     yield from code.added_indicators(path, before, after, budget, new=new)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.budget import Budget
+from scorekeeper.services.actions.content import names
 from scorekeeper.services.actions.content.config import SETTINGS_IN_CODE, connection_schemes
 from scorekeeper.services.actions.content.indicators import Indicator, file_name, suffix
 from scorekeeper.services.actions.content.syntax import Region, Source
@@ -82,6 +83,7 @@ def added_indicators(path: str, before: str, after: str, budget: Budget, *, new:
     yield from _connections(old, edited)
     if before and is_test_file(path) and len(_matches(language.tests, edited)) < len(_matches(language.tests, old)):
         yield Indicator("act", Act.DELETE_TEST.value)
+    yield from names.added_indicators(before, after, budget)
 
 
 def _candidates(pattern: _Pattern, source: Source) -> list[re.Match[bytes]]:

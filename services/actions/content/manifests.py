@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from scorekeeper.events.effects import FLOOR
+from scorekeeper.events.effects import FLOOR, Act
 from scorekeeper.services.actions.budget import Budget
 from scorekeeper.services.actions.content.indicators import Indicator, file_name, uncommented
 
@@ -15,6 +15,7 @@ _VERSION_VALUE = re.compile(r"""\{|["'][\^~<>=*\d]""")
 _JSON_PAIR = re.compile(r'"([^"\n]+)"\s*:\s*(?:"([^"\n]*)"|\{)|\}')
 _JSON_VERSION = re.compile(r"[\^~<>=*]|\d+\.|latest$|workspace:|npm:|catalog:")
 _LISTS = re.compile(r"dependenc|require|^packages$|^dev-packages$|extras", re.IGNORECASE)
+_OWN_VERSION = re.compile(r"""(?m)(?:"version":|^[ \t]*+version[ \t]*+=)[ \t]*+["'](\d[^"'\n]{0,60})""")
 _NOT_PACKAGES = frozenset(
     {"version", "python", "node", "npm", "pnpm", "yarn", "php", "edition", "rust-version", "resolver"}
     | {"requires-python", "python_version", "name", "line-length", "minversion"}
@@ -58,6 +59,13 @@ def indicators(path: str, text: str, budget: Budget) -> Iterator[Indicator]:
     language, packages = _dependencies(path, name, text)
     budget.spend(len(text) if language else 0)  # Manifests are read line by line, which is slower than a scan.
     yield from (Indicator("dependency", package.lower(), language) for package in packages)
+
+
+def version_changes(path: str, before: str, after: str) -> Iterator[Indicator]:
+    if file_name(path) in ("package.json", "pyproject.toml", "cargo.toml", "setup.py", "composer.json"):
+        old, new = _OWN_VERSION.search(before), _OWN_VERSION.search(after)
+        if old and new and old[1] != new[1]:
+            yield Indicator("act", Act.BUMP_VERSION.value)
 
 
 def requirement_name(requirement: str) -> str | None:

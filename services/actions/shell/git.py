@@ -1,15 +1,19 @@
 """What a git command does."""
 
+import re
 from collections.abc import Callable
 
 from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.recorder import Recorder
-from scorekeeper.services.actions.shell import files
+from scorekeeper.services.actions.shell import files, messages
 from scorekeeper.services.actions.shell.arguments import Arguments, parse_arguments
 from scorekeeper.services.actions.shell.editors import apply_diff
 
 _GLOBAL_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
-_VALUED = frozenset("-m --message -F --file -o --push-option --author --date --source -s -X -e --onto".split())
+_VALUED = frozenset(
+    "-m --message -F --file -o --push-option --author --date --source -s -X -e --onto --trailer".split()
+)
+_TAG = re.compile(r"refs/tags/|tag$|v\d+\.\d+\.\d")
 _ABORT_FLAGS = ("--abort", "--quit")
 
 
@@ -32,6 +36,8 @@ def record(words: list[str], stdin: str | None, recorder: Recorder) -> None:
         files.copy(rest, None, recorder, move=True)
     elif verb in _VERBS and not arguments.has(*_ABORT_FLAGS):
         _VERBS[verb](arguments, recorder, command)
+    if verb == "commit":
+        messages.record(arguments, stdin, recorder)
     recorder.place = place._replace(checked_out=recorder.place.checked_out)
 
 
@@ -50,6 +56,8 @@ def _apply_commit(arguments: Arguments, recorder: Recorder, _: str) -> None:
 def _push(arguments: Arguments, recorder: Recorder, command: str) -> None:
     if arguments.has("-n"):
         return
+    if arguments.has("--tags", "--follow-tags") or any(map(_TAG.match, arguments.operands[1:])):
+        recorder.act(Act.TAG)
     for refspec in arguments.operands[1:] or ["HEAD"]:
         branch = refspec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
         branch = recorder.place.branch() if branch == "HEAD" else branch
@@ -68,8 +76,9 @@ def _switch(arguments: Arguments, recorder: Recorder, command: str) -> None:
     if paths:
         _discard(paths, recorder, command)
     elif arguments.operands:
-        creates = arguments.has("-b", "-B", "-c", "-C", "--create", "--orphan")
-        recorder.act(Act.CREATE_BRANCH if creates else Act.SWITCH_BRANCH, arguments.operands[0])
+        if arguments.has("-b", "-B", "-c", "-C", "--create", "--orphan"):
+            recorder.act(Act.CREATE_BRANCH, arguments.operands[0])
+        recorder.act(Act.SWITCH_BRANCH, arguments.operands[0])
         recorder.place = recorder.place._replace(checked_out=arguments.operands[0])
 
 
@@ -126,6 +135,13 @@ def _stash(arguments: Arguments, recorder: Recorder, command: str) -> None:
 def _add(arguments: Arguments, recorder: Recorder, _: str) -> None:
     if "." in arguments.operands or (arguments.has("-A", "--all") and not arguments.operands):
         recorder.act(Act.STAGE_ALL)
+    for path in () if arguments.has("-n") else arguments.operands:
+        recorder.add("stage", recorder.place.locate(path))
+
+
+def _worktree(arguments: Arguments, recorder: Recorder, _: str) -> None:
+    if arguments.operands[:1] == ["add"] and arguments.has("-b", "-B"):
+        recorder.act(Act.CREATE_BRANCH)
 
 
 def _remove(arguments: Arguments, recorder: Recorder, _: str) -> None:
@@ -152,6 +168,7 @@ _VERBS: dict[str, Callable[[Arguments, Recorder, str], None]] = {
     "tag": _tag,
     "stash": _stash,
     "add": _add,
+    "worktree": _worktree,
     "rm": _remove,
     "pull": _pull,
     "merge": lambda _, recorder, __: recorder.act(Act.MERGE, recorder.place.branch()),

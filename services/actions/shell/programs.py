@@ -8,7 +8,7 @@ from importlib import resources
 from itertools import takewhile
 from typing import Any
 
-from scorekeeper.events.effects import Act, Check
+from scorekeeper.events.effects import WRAPPED, Act, Check
 from scorekeeper.services.actions.content.config import image_name
 from scorekeeper.services.actions.escapes import shell_text
 from scorekeeper.services.actions.recorder import MAX_NESTING, UNRESOLVED, Recorder
@@ -22,6 +22,8 @@ _STEPS_FOR_A_COMMAND = 40
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PYTHON = re.compile(r"(python|pypy|py)[\d.]*")
 _SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh"})
+_PLAIN_WRAPPERS = frozenset("sudo doas env command builtin exec nohup time nice stdbuf timeout xargs watch".split())
+"""Unlike `uv run`, these do not change which copy of a program runs."""
 _SQL_CLIENTS = frozenset({"psql", "mysql", "mariadb", "sqlite3", "mongosh", "mongo", "duckdb", "sqlcmd"})
 _DESTRUCTIVE_SQL = re.compile(
     r"(?i)\b(drop\s+(database|schema|table)|truncate\s)|dropDatabase\(|\bdelete\s+from\s+\S+\s*(;|$)"
@@ -30,6 +32,11 @@ _NO_EFFECT_FLAGS = frozenset({"--help", "--version", "--dry-run", "--dryrun"})
 _ALWAYS_ACTS = re.compile(r"echo$|printf$|scorekeeper")
 """With ours, `--reason --help` must not hide a command from the guard."""
 _HOOKS_OFF = re.compile(r"HUSKY=0|SKIP=.|LEFTHOOK=0|HUSKY_SKIP_HOOKS=.")
+_ACT_BY_ROUTE = {
+    "pulls": Act.OPEN_PULL_REQUEST,
+    "issues": Act.OPEN_ISSUE,
+    **dict.fromkeys(("comments", "replies", "reviews"), Act.COMMENT),
+}
 _DOCKER_VALUED = frozenset(
     (
         "-p -e -v -w -u -h -l -m --name --env --volume --network --publish --platform --env-file --mount "
@@ -68,6 +75,7 @@ def record(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell
 def _record(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) -> str | None:
     recorder.budget.scan(stdin or "")
     settings: list[str] = []
+    wrapped = False
     while True:
         recorder.budget.spend(_STEPS_FOR_A_COMMAND + 2 * len(words) + sum(map(len, words)) // 3)
         assignments = list(takewhile(_ASSIGNMENT.match, words))
@@ -77,7 +85,7 @@ def _record(words: list[str], stdin: str | None, recorder: Recorder, shell: Shel
         words = [words[0].rpartition("/")[2], *words[1:]]
         if (inner := _unwrapped(words, stdin, recorder)) is None:
             break
-        words = inner
+        words, wrapped = inner, wrapped or words[0] not in _PLAIN_WRAPPERS
     if not words or UNRESOLVED in words[0]:
         recorder.unknown("a command whose name is computed")
         return None
@@ -86,7 +94,7 @@ def _record(words: list[str], stdin: str | None, recorder: Recorder, shell: Shel
         return None
     if words[0] == "git" and "commit" in words and any(map(_HOOKS_OFF.match, settings)):
         recorder.act(Act.BYPASS_HOOKS)
-    _look_up(words, recorder)
+    _look_up(words, recorder, WRAPPED if wrapped else "")
     return _run(words, stdin, recorder, shell)
 
 
@@ -112,10 +120,10 @@ def _unwrapped(words: list[str], stdin: str | None, recorder: Recorder) -> list[
     return [re.sub(r"(?<=\w)@[\w.^~-]+$", "", inner[0]), *inner[1:]] if inner else None
 
 
-def _look_up(words: list[str], recorder: Recorder) -> None:
+def _look_up(words: list[str], recorder: Recorder, detail: str) -> None:
     program, command = words[0], recorder.summarise(words)
     if program not in ("rm", "git"):  # Their handlers record a normalised command.
-        recorder.add("run", command)
+        recorder.add("run", command, detail)
     for technology in recorder.catalogue.shown_by("programs", program):
         recorder.use_technology(technology)
     for pattern, table, name in _patterns().get(program, ()):
@@ -157,6 +165,8 @@ def _run(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) 
         scripts.interpret(words, stdin, recorder, shell)
     elif program in ("docker", "podman", "docker-compose"):
         _container(rest, stdin, recorder, shell)
+    elif words[:2] == ["gh", "api"]:
+        _github_api(words[2:], recorder)
     elif program in _SQL_CLIENTS and any(_DESTRUCTIVE_SQL.search(each) for each in [*rest, stdin or ""]):
         for act in (Act.RESET_DATABASE, Act.DESTROY):
             recorder.act(act, recorder.summarise(words))
@@ -192,6 +202,16 @@ def _container(words: list[str], stdin: str | None, recorder: Recorder, shell: S
     recorder.effects += [
         each for each in inside.effects if each.subject == "check" or each.value in (Act.RESET_DATABASE, Act.MIGRATE)
     ]
+
+
+def _github_api(words: list[str], recorder: Recorder) -> None:
+    """Fields make a request a POST, unless another method is named."""
+    fields = ("-f", "-F", "--field", "--raw-field", "--input")
+    arguments = parse_arguments(words, ("-X", "--method", "-H", "--header", "-q", "--jq", *fields))
+    methods = arguments.values("-X", "--method") or ["POST" if arguments.has(*fields) else "GET"]
+    route = next(iter(arguments.operands), "").rpartition("/")[2]
+    if methods[0].upper() == "POST" and route in _ACT_BY_ROUTE:
+        recorder.act(_ACT_BY_ROUTE[route])
 
 
 def _echo(words: list[str], _: Recorder) -> str:

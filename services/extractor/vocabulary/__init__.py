@@ -1,9 +1,9 @@
-"""The words of each language, read from the files beside this one. en.toml explains their tables."""
+"""The words that the reader knows, from the files beside this one. Each explains its tables."""
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib import resources
 from itertools import product
 from typing import Any, NamedTuple
@@ -11,6 +11,10 @@ from typing import Any, NamedTuple
 _GROUP = re.compile(r"\(((?:[^()]|\([^()]*\))*\|(?:[^()]|\([^()]*\))*)\)")
 _TAG_OF_TABLE = {
     "acts": "ACT",
+    "posted": "POSTED",
+    "withheld": "WITHHELD",
+    "checklists": "CHECKLIST",
+    "messages": "MESSAGE",
     "slang": "SLANG",
     "checks": "CHECK",
     "environments": "ENV",
@@ -26,38 +30,35 @@ class Phrase(NamedTuple):
     value: str = ""
 
 
+@cache
+def table(name: str) -> dict[str, Any]:
+    return tomllib.loads(resources.files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+
+
 class Vocabulary:
     def __init__(self) -> None:
-        folder = resources.files(__package__)
-        files = sorted((each for each in folder.iterdir() if each.name.endswith(".toml")), key=str)
-        self._languages = [tomllib.loads(each.read_text(encoding="utf-8")) for each in files]
+        self._tables = table("en")
         self._need_their_apostrophe = self.listed("spelling", "need_their_apostrophe")
         self._double_their_end = self.listed("spelling", "double_their_end")
 
-    def tags(self, table: str) -> set[str]:
-        return {tag for language in self._languages for tag in language.get(table, ())}
+    def tags(self, name: str) -> set[str]:
+        return set(self._tables[name])
 
-    def listed(self, table: str, key: str) -> set[str]:
-        """A plain list of words, from all languages."""
-        return {word for language in self._languages for word in language.get(table, {}).get(key, "").split()}
+    def listed(self, name: str, key: str) -> set[str]:
+        """A plain list of words."""
+        return set(self._tables[name][key].split())
 
     def phrases(self) -> Iterator[Phrase]:
-        for language in self._languages:
-            for table in ("openers", "words", "idioms"):
-                yield from (Phrase(text, tag) for tag, text in _entries(language, table))
-            for table, tag in _TAG_OF_TABLE.items():
-                yield from (Phrase(text, tag, value) for value, text in _entries(language, table))
-            for tag, text in _entries(language, "verbs"):
-                yield from (Phrase(form, tag, ending) for ending, form in self._inflected(text, language["irregular"]))
+        for name in ("openers", "words"):
+            yield from (Phrase(text, tag) for tag, text in _entries(self._tables[name]))
+        for name, tag in _TAG_OF_TABLE.items():
+            yield from (Phrase(text, tag, value) for value, text in _entries(self._tables[name]))
+        for tag, text in _entries(self._tables["verbs"]):
+            yield from (Phrase(form, tag, ending) for ending, form in self._inflected(text, self._tables["irregular"]))
 
     def spellings(self, text: str) -> set[str]:
-        """People leave out accents and apostrophes."""
-        found = {text}
-        if not text.isascii():
-            found.add(unicodedata.normalize("NFD", text).encode("ascii", "ignore").decode() or text)
-        if text not in self._need_their_apostrophe:
-            found.add(text.replace("'", ""))
-        return found
+        """People leave out apostrophes."""
+        return {text} if text in self._need_their_apostrophe else {text, text.replace("'", "")}
 
     def _inflected(self, text: str, irregular: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         verb, space, rest = text.partition(" ")
@@ -82,8 +83,8 @@ def slips_in(word: str) -> Iterator[str]:
             yield head + tail
 
 
-def _entries(language: Mapping[str, Any], table: str) -> Iterator[tuple[str, str]]:
-    for key, listed in language.get(table, {}).items():
+def _entries(lists: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    for key, listed in lists.items():
         for entry in listed.replace("\n", " ").split(","):
             yield from ((key, " ".join(each.split())) for each in _expanded(entry) if each.strip())
 

@@ -1,6 +1,6 @@
 """`forbid:push`, `forbid:push=main`: an act, perhaps on one branch or by one command."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from scorekeeper.events.effects import (
     Act,
@@ -34,6 +34,9 @@ class Acts(TargetKind[ActRule]):
 
     def names(self, rule: ActRule, effect: Effect) -> bool:
         return super().names(rule, effect) and _is_on(rule, effect.detail)
+
+    def neighbour_keys(self, rule: ActRule, catalogue: Catalogue) -> Iterable[str]:
+        return [*super().neighbour_keys(rule, catalogue), f"require:act={rule.value}"]
 
     def is_excepted_by(self, rule: ActRule, permit: Target, catalogue: Catalogue) -> bool:
         """ "Push it" is no permission to push to a protected branch."""

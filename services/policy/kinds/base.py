@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.rules import BaseRule, Rule, Target, make_rule
+from scorekeeper.services.policy import globs
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.in_force import Breach, InForce, components_of, keys_for
 
@@ -61,6 +62,7 @@ class TargetKind(Kind[T]):
         return (
             rule.environment in ("", effect.environment or "production")
             and (not rule.component or rule.component in components_of(effect))
+            and (not rule.files or (bool(effect.path) and globs.matches(rule.files, effect.path)))
             and self.names(rule, effect)
         )
 

@@ -1,0 +1,50 @@
+"""Rules about commit messages: their format, their trailers and their length."""
+
+import re
+
+from scorekeeper.events.effects import SUBJECT_LENGTHS
+from scorekeeper.events.rules import MessageRule, Rule
+from scorekeeper.services.extractor.clauses import Clause
+from scorekeeper.services.extractor.tokens import holds
+
+_ABOUT_COMMITS = re.compile(r"(?i)\bcommit|trailer|co-?author")
+_LENGTH = re.compile(r"(?i)(?:under|below|max|maximum|most|exceed|than|to|within|<=?|≤) ?(\d+) char")
+_SUBJECT = re.compile(r"(?i)subject|first line|summary line|title|header")
+_OPPOSITES = {
+    "conventional": "unconventional",
+    "co-authored-by": "no-co-authored-by",
+    "signed-off-by": "no-signed-off-by",
+}
+
+
+def message_rules(clause: Clause) -> tuple[Rule, ...]:
+    """A trait is forbidden where the clause is negative, and required where it orders or says "must"."""
+    sentence, line = clause.sentence, clause.sentence.line
+    length = _LENGTH.search(sentence.text) if clause.has("VERSION") else None
+    if not (clause.has("MESSAGE") or length) or not _ABOUT_COMMITS.search(
+        " ".join((line.text, line.lead, *line.context[:1]))
+    ):
+        return ()
+    if sentence.has("PULL_REQUEST") and not _ABOUT_COMMITS.search(
+        sentence.text.lower().replace("conventional commit", "")
+    ):
+        return ()
+    traits = clause.values("MESSAGE")
+    if line.form == "heading" and not clause.marks:
+        return ()
+    if length and _SUBJECT.search(sentence.text) and not sentence.has("MAY", "ALLOWED"):
+        traits = [f"subject-over-{each}" for each in SUBJECT_LENGTHS if each >= int(length[1][:4])][:1]
+    elif clause.opens("NOT", "NO") or holds(clause.body, "MUST_NOT", "BANNED"):
+        names_the_agent = sentence.has("AI") and "co-authored-by" in traits
+        traits = [each.replace("co-authored-by", "ai-credit") if names_the_agent else each for each in traits]
+    elif (
+        clause.head.tags.get("MESSAGE") == "conventional"
+        or clause.head.has("FOLLOWS", "USE", "ADD")
+        or clause.head.text.startswith("sign ")
+        or holds(clause.tokens, "MUST", "OBLIGED", "FOLLOWS", "ALWAYS")
+    ):
+        is_for_some = clause.has("IF", "DENIES", "MAY", "OPTIONAL")
+        traits = [_OPPOSITES[each] for each in traits if each in _OPPOSITES and not is_for_some]
+    else:
+        return ()
+    return tuple(MessageRule(value=trait) for trait in dict.fromkeys(traits))

@@ -1,0 +1,36 @@
+"""`forbid:code=page.waitForTimeout`: a function, class or attribute that new code may not use."""
+
+from collections.abc import Iterator, Sequence
+
+from scorekeeper.events.effects import CODE_NAME, Effect
+from scorekeeper.events.rules import NameRule, Rule
+from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.in_force import Breach, InForce
+from scorekeeper.services.policy.kinds.base import TargetKind, TargetMode
+
+
+class Names(TargetKind[NameRule]):
+    rule_type = NameRule
+    subjects = ("code",)
+
+    def parse(self, mode: TargetMode, subject: str, value: str, catalogue: Catalogue) -> Rule:
+        if not CODE_NAME.fullmatch(name := value.removesuffix("()")):
+            raise ValueError(f"name a function, class or attribute, as in {mode}:code=os.system")
+        return super().parse(mode, subject, name, catalogue)
+
+    def names(self, rule: NameRule, effect: Effect) -> bool:
+        """`os.path` is also in `os.path.join`, and `.locator` in `page.locator`. But `fetch` is not `api.fetch`."""
+        parts = f"{rule.value}."
+        is_a_member = rule.value.startswith(".") or not rule.value.isalpha() or not rule.value.islower()
+        return effect.subject == "code" and any(
+            f"{name}.".startswith(parts) or (is_a_member and f".{parts.lstrip('.')}" in f"{name}.")
+            for name in effect.value.split()
+        )
+
+    def breaches(self, effects: Sequence[Effect], in_force: InForce) -> Iterator[Breach]:
+        """An edit adds many names and a board bans few, so each ban is looked for in the edit."""
+        added = [each for each in effects if each.subject == "code"]
+        for commitment, rule in in_force.rules_under(NameRule, "forbid:code=") if added else ():
+            for effect in added:
+                if rule.mode == "forbid" and self.covers(rule, effect):
+                    yield Breach(commitment, rule, effect.model_copy(update={"value": rule.value}))
