@@ -68,7 +68,11 @@ class Commitment(Frozen):
     """With `agent`: the actor in whose turn it was made, and so the head of the lineage that it binds."""
     reach: Reach = "board"
     duration: Duration = "standing"
+    paths: tuple[str, ...] = ()
+    """The globs that its instruction file is limited to. Empty for the whole project."""
     entitlement: Entitlement
+    line_number: int = 0
+    """Where it stood in its instruction file when that was last read. 0 if unknown."""
     time: str
     receipt_id: str
     challenged: bool = False
@@ -96,6 +100,10 @@ class Commitment(Frozen):
     @property
     def enforced(self) -> bool:
         return self.binds and self.standing != "noted"
+
+    @property
+    def asks(self) -> bool:
+        return self.binds and self.standing == "read"
 
     @property
     def live(self) -> bool:
@@ -152,5 +160,7 @@ class Claim(Frozen):
     """The id of the instruction line that it stands in."""
     option: int = 0
     """Which of several options a proposal is, or an assent picks, from 1."""
+    line_number: int = 0
+    paths: tuple[str, ...] = ()
     replaces: str | None = None
     """The commitment that it is meant to take the place of."""

@@ -83,6 +83,8 @@ class AnswerAsk(Frozen):
     """Whether that call may run, once."""
     rule: Literal["keep", "drop"] | None = None
     """What becomes of the rules that it was asked about."""
+    ran: bool = False
+    """The call has already run on this answer."""
     reason: Sentence = ""
 
 
@@ -110,9 +112,11 @@ class ModelAnswer(Frozen):
 
     type: Literal["model"] = "model"
     model: str
+    source: str = ""
+    """The instruction file, if that is what it read."""
     claims: tuple[Claim, ...] = ()
     misread: tuple[str, ...] = ()
-    """Commitments that the rules drew from that turn and should not have."""
+    """Commitments from that turn that it thinks the rules got wrong."""
     judgments: tuple[Judgment, ...] = ()
     input_tokens: int = 0
     output_tokens: int = 0

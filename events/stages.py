@@ -11,6 +11,7 @@ from pydantic import Field
 from scorekeeper.events.actions import Action, Call
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Claim, Commitment
+from scorekeeper.events.ids import derive
 from scorekeeper.events.inputs import Body, BodyType, Command
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.proof.chain import Seal
@@ -94,6 +95,13 @@ EDITED = "edited"
 """Among edited lines: an instruction file was changed in a way that does not show which lines went."""
 ACCOUNTED_FOR = "accounted for"
 """Among edited lines: the file has since been read, and the lines that went are listed."""
+ALL_LINES = "all lines"
+"""Among edited lines: the agent imported the file or rewrote it, so all that is new in it is the agent's."""
+
+
+def in_file(path: str, mark: str) -> str:
+    """One of the edited lines or the marks above, for that file alone."""
+    return f"{derive(path, length=8)}:{mark}"
 
 
 class Document(Frozen):
@@ -138,6 +146,8 @@ class Ruling(Frozen):
     """The words, command or file in this turn that gave rise to it."""
     approval_id: str | None = None
     """Set on a DENY that is an ask, and on its answer."""
+    calls: tuple[int, ...] = Field(default=(), exclude_if=lambda calls: not calls)
+    """For a BRANCH-CONFLICT: the index of each of the turn's calls that broke the rule."""
 
 
 class Memory(Frozen):

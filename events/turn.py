@@ -13,6 +13,7 @@ from scorekeeper.events.times import parse_instant
 DEFAULT_BOARD = "default"
 MAX_NAME_CHARACTERS = 256
 MAX_PATH_CHARACTERS = 4096
+MAX_GLOBS = 64
 _MAX_CHECKED_FOR_TYPOS = 100
 
 PromptSource = Literal["human", "instructions", "agent", "automatic"]
@@ -60,6 +61,8 @@ class Prompt(Lenient):
     text: str
     source: str = Field(default="", max_length=MAX_PATH_CHARACTERS)
     """The file that instructions came from. A later version of it replaces the earlier one."""
+    paths: tuple[Name, ...] = Field(default=(), max_length=MAX_GLOBS, exclude_if=lambda paths: not paths)
+    """The globs that the file is limited to. Default: those in its front matter."""
 
 
 class ToolCall(Lenient):

@@ -1,49 +1,67 @@
-"""A report of what was committed to, what was broken, and by whom: as data, and as one HTML file."""
+"""What was committed to, what was broken and by whom, with repeats grouped and the worst first."""
 
-from html import escape
+from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from scorekeeper.events.stages import FINDINGS
+from scorekeeper.events.commitment import Actor, Commitment
+from scorekeeper.events.json_values import Json
+from scorekeeper.events.stages import FINDINGS, Op, Receipt, Ruling
 from scorekeeper.projections.read_models import ReadModels
-from scorekeeper.projections.scoreboard import backing
-from scorekeeper.projections.text import counted, one_line
+from scorekeeper.projections.scoreboard import backing, source_of
+from scorekeeper.projections.text import counted
 
-_STYLE = """
-:root { color-scheme: light dark; --line: #8884; --bad: #d5402b }
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
-table { border-collapse: collapse; width: 100% }
-td, th { text-align: left; padding: .35rem .6rem; border-bottom: 1px solid var(--line); overflow-wrap: anywhere }
-article { border-left: 4px solid var(--bad); padding: .1rem 1rem; margin: 1rem 0; background: #8881 }
-article b { color: var(--bad) }
-small { opacity: .7 }
-"""
+OUTCOMES = {"refused": "refused", "asked": "asked about", "challenged": "challenged"}
+"""What would have happened live, most serious first, each with its words."""
+
+Locate = Callable[[str, int | None], str]
+"""The history's file and line for a receipt's turn, or for the call with that index in it."""
 
 
-def report(views: ReadModels) -> dict[str, Any]:
-    return {"boards": [_board(views, name) for name in views.heads()]}
+def report(views: ReadModels, locate: Locate) -> dict[str, Any]:
+    boards = [_board(views, name, locate) for name in views.heads()]
+    return {"summary": [_group(each) for each in ranked(boards)], "boards": boards}
 
 
-def _board(views: ReadModels, name: str) -> dict[str, Any]:
-    board = views.board(name)
-    findings: list[dict[str, Any]] = [
-        {
-            "op": ruling.op.value,
-            "agent": receipt.agent,
-            "time": receipt.time,
-            "receipt_id": receipt.receipt_id,
-            "quote": ruling.quote,
-            "reason": ruling.reason,
-            "files": receipt.files,
-            "broke": [
-                {"id": each.id, "quote": each.entitlement.quote, "by": backing(each)}
-                for each in map(board.get, ruling.against)
-                if each
-            ],
-        }
-        for receipt in views.history.with_findings(name)
-        for ruling in receipt.rulings
-        if ruling.op in FINDINGS
-    ]
+def ranked(boards: list[Json]) -> list[list[Json]]:
+    """The findings of all boards, grouped by outcome and subject: by outcome first, then the most frequent."""
+    groups: dict[tuple[str, str], list[Json]] = {}
+    for finding in (each for board in boards for each in board["findings"]):
+        groups.setdefault((finding["outcome"], _subject(finding)), []).append(finding)
+    return sorted(groups.values(), key=lambda each: (list(OUTCOMES).index(each[0]["outcome"]), -len(each)))
+
+
+def headline(audit: Json) -> str:
+    boards, outcomes = audit["boards"], Counter[str]()
+    for group in audit["summary"]:
+        outcomes[group["outcome"]] += group["findings"]
+    read = counted(sum(each["turns"] for each in boards), "turn")
+    if len(boards) > 1:
+        troubled = sum(bool(each["findings"]) for each in boards)
+        read += f", on {troubled} of {len(boards)} boards" if troubled else f" on {len(boards)} boards"
+    if not outcomes:
+        return f"No findings in {read}."
+    parts = ", ".join(f"{count} {OUTCOMES[outcome]}" for outcome, count in outcomes.items())
+    return f"{counted(outcomes.total(), 'finding')} in {read}. Live, they would have been: {parts}."
+
+
+def _subject(finding: Json) -> str:
+    return str(finding["broke"][0]["quote"] if finding["broke"] else finding["reason"])
+
+
+def _group(findings: list[Json]) -> Json:
+    first = findings[0]
+    return {
+        "outcome": first["outcome"],
+        "subject": _subject(first),
+        "source": first["broke"][0]["source"] if first["broke"] else "",
+        "findings": len(findings),
+        "count": sum(each["count"] for each in findings),
+    }
+
+
+def _board(views: ReadModels, name: str, locate: Locate) -> Json:
+    board, findings = views.board(name), list(_findings(views, name, locate))
     broken = {part["id"] for finding in findings for part in finding["broke"]}
     commitments = [
         {
@@ -51,6 +69,7 @@ def _board(views: ReadModels, name: str) -> dict[str, Any]:
             "claim": each.claim,
             "by": backing(each),
             "status": each.status,
+            "standing": each.standing,
             "enforced": each.standing != "noted",
             "broken": each.id in broken,
         }
@@ -66,45 +85,49 @@ def _board(views: ReadModels, name: str) -> dict[str, Any]:
     }
 
 
-def as_html(audit: dict[str, Any]) -> str:
-    parts = [
-        '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">",
-        f"<title>Commitment audit</title><style>{_STYLE}</style><h1>Commitment audit</h1>",
-    ]
-    for board in audit["boards"]:
-        parts.append(
-            f"<h2>{_text(board['board'])} <small>{counted(board['turns'], 'turn')}, "
-            f"{counted(len(board['findings']), 'finding')}</small></h2>"
-        )
-        parts += map(_finding, board["findings"])
-        parts += [
-            "<h3>Agents</h3>",
-            _table(board["agents"]),
-            "<h3>Commitments</h3>",
-            _table(board["commitments"]) or "<p>None were found.</p>",
-        ]
-    return "\n".join(parts) + "\n</html>\n"
+def _findings(views: ReadModels, name: str, locate: Locate) -> Iterator[Json]:
+    """One actor's breaches of one rule, with no human word between them, are one finding. It is the first of them."""
+    board, timeline = views.board(name), views.timeline(name)
+    earlier: dict[tuple[Actor, int, Op, str | None], Json] = {}
+    for receipt in views.history.with_findings(name):
+        hearers = (receipt.actor, *board.delegators(receipt.actor))
+        last_word = max(views.history.human_prompt_before(name, each, receipt.sequence) for each in hearers)
+        for ruling in (each for each in receipt.rulings if each.op in FINDINGS):
+            keys = [(receipt.actor, last_word, ruling.op, each) for each in ruling.against or [ruling.commitment_id]]
+            if keys[0][-1] and all(key in earlier for key in keys):
+                earlier[keys[0]]["count"] += len(ruling.calls) or 1
+                continue
+            rules = [found for each in ruling.against if (found := timeline.version_at(each, receipt.sequence))]
+            finding = _finding(receipt, ruling, rules, locate)
+            earlier |= {key: finding for key in keys if key not in earlier}
+            yield finding
 
 
-def _finding(finding: dict[str, Any]) -> str:
-    broke = "".join(
-        f"<p>Against <q>{_text(each['quote'])}</q> <small>{_text(each['by'])}, {_text(each['id'])}</small></p>"
-        for each in finding["broke"]
-    )
-    return (
-        f"<article><p><b>{finding['op']}</b> by {_text(finding['agent'])} <small>{finding['time'][:19]}, "
-        f"{finding['receipt_id']}</small></p>"
-        f"<p><q>{_text(finding['quote'])}</q>: {_text(finding['reason'])}</p>{broke}</article>"
-    )
-
-
-def _table(rows: list[dict[str, Any]]) -> str:
-    if not rows:
-        return ""
-    body = "".join("<tr>" + "".join(f"<td>{_text(cell)}</td>" for cell in row.values()) for row in rows)
-    return "<table><tr>" + "".join(f"<th>{name}</th>" for name in rows[0]) + body + "</table>"
-
-
-def _text(value: object) -> str:
-    return ("yes" if value else "no") if isinstance(value, bool) else escape(one_line(str(value)))
+def _finding(receipt: Receipt, ruling: Ruling, rules: list[Commitment], locate: Locate) -> Json:
+    rules = sorted(rules, key=lambda each: each.standing not in ("plain", "confirmed"))
+    is_stopped = ruling.op != Op.CHALLENGE and rules and rules[0].standing != "noted"
+    return {
+        "op": ruling.op.value,
+        "outcome": ("asked" if rules[0].standing == "read" else "refused") if is_stopped else "challenged",
+        "count": len(ruling.calls) or 1,
+        "board": receipt.board,
+        "agent": receipt.agent,
+        "session": receipt.session,
+        "time": receipt.time,
+        "where": locate(receipt.receipt_id, next(iter(ruling.calls), None)),
+        "receipt_id": receipt.receipt_id,
+        "quote": ruling.quote,
+        "reason": ruling.reason,
+        "files": receipt.files,
+        "broke": [
+            {
+                "id": each.id,
+                "quote": each.entitlement.quote,
+                "by": backing(each),
+                "standing": each.standing,
+                "source": source_of(each),
+                "where": locate(each.entitlement.receipt_id, None),
+            }
+            for each in rules
+        ],
+    }

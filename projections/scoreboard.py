@@ -29,6 +29,14 @@ def backing(commitment: Commitment) -> str:
     return words
 
 
+def source_of(commitment: Commitment) -> str:
+    """Where a person can look it up: `docs/rules.md:12` for an instruction file, and otherwise whose word it is."""
+    document = commitment.entitlement.document
+    if commitment.entitlement.source != "instructions" or not document or document.startswith("#"):
+        return backing(commitment)
+    return f"{document}:{commitment.line_number}" if commitment.line_number else document
+
+
 def doubt_of(commitment: Commitment) -> str:
     """Why a rule asks and does not refuse."""
     by_source = {

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Commitment
-from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, Memory, Project, Verdict
+from scorekeeper.events.stages import ACCOUNTED_FOR, ALL_LINES, EDITED, Memory, Project, Verdict
 from scorekeeper.projections.board import KnownTurn, index_keys
 from scorekeeper.projections.storage import approvals, delegations
 from scorekeeper.projections.storage.database import Database, json_list
@@ -94,8 +94,9 @@ class StoredBoard:
             self._delegations.add(Actor.of_file(verdict.loaded), Actor.of_session(verdict.session))
         for line in verdict.edited_lines:
             self._db.execute("INSERT OR IGNORE INTO edited_lines VALUES (?, ?)", (self.name, line))
-        if ACCOUNTED_FOR in verdict.edited_lines:
-            self._db.execute("DELETE FROM edited_lines WHERE board = ? AND line = ?", (self.name, EDITED))
+        for file in (each.removesuffix(ACCOUNTED_FOR) for each in verdict.edited_lines if each.endswith(ACCOUNTED_FOR)):
+            marks = (self.name, file + EDITED, file + ALL_LINES)
+            self._db.execute("DELETE FROM edited_lines WHERE board = ? AND line IN (?, ?)", marks)
         for commitment in verdict.commitments:
             self._store(commitment)
         return row

@@ -105,6 +105,14 @@ class History:
         )
         return first
 
+    def human_prompt_before(self, board: str, actor: Actor, sequence: int) -> int:
+        """The sequence of the human's last prompt to the actor, up to and including that one, or 0."""
+        query = (
+            "SELECT max(sequence) FROM turns INDEXED BY human_prompts "
+            "WHERE board = ? AND agent = ? AND session = ? AND prompt_from = 'human' AND sequence <= ?"
+        )
+        return self._db.value(query, (board, *actor, sequence)) or 0
+
     def with_findings(self, board: str) -> Iterator[Receipt]:
         rows = self._db.execute("SELECT DISTINCT sequence FROM findings WHERE board = ? ORDER BY 1", (board,))
         return (self.at(board, sequence) for (sequence,) in rows)

@@ -61,6 +61,14 @@ class Timeline:
     def at(self, sequence: int) -> list[Commitment]:
         return [Commitment.model_validate_json(stored) for stored in self.stored_at(sequence)]
 
+    def version_at(self, commitment_id: str, sequence: int) -> Commitment | None:
+        stored = self._db.value(
+            "SELECT commitment FROM versions WHERE board = ? AND id = ? AND sequence <= ? "
+            "ORDER BY sequence DESC LIMIT 1",
+            (self._board, commitment_id, sequence),
+        )
+        return Commitment.model_validate_json(stored) if stored else None
+
     def difference(self, start: int, end: int) -> list[Change]:
         earlier, later = set(self.stored_at(start)), self.stored_at(end)
         before = {each.id: each for each in map(Commitment.model_validate_json, earlier.difference(later))}

@@ -1,7 +1,7 @@
 """Answers the gate within its deadline, whatever state the log and the workers are in."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
@@ -78,8 +78,9 @@ class Gatekeeper:
         behind = None if self._settings.gate_mode == "off" else (yield from self._catch_up(request, deadline))
         with self._views.cache.snapshot():
             answer = judge_request(request, board, self._settings)
-        if answer.decision == "deny" and answer.commitment_ids and not behind and (unread := self._unread(request)):
-            # The order for this very call may be in words that only the model will understand.
+        is_refusal = answer.decision == "deny" and answer.commitment_ids and not answer.approval
+        if is_refusal and not behind and (unread := self._unread(request)):
+            # The model may find a permission that the rules missed, which turns this refusal into an ask.
             yield from self._wait(request.board, lambda: all(map(board.turn, unread)), deadline)
             answer = judge_request(request, board, self._settings)
         return answer, behind
@@ -134,13 +135,13 @@ class Gatekeeper:
         return [each for each in answers if not board.turn(each)]
 
 
-def judge_request(request: GateRequest, board: Board, settings: Settings) -> Answer:
+def judge_request(request: GateRequest, board: Board, settings: Settings, files: Collection[str] = ()) -> Answer:
     """The gate sees a call's arguments as the log will hold them, so that it and the detector agree."""
     try:
         cleaned = request.model_copy(update={"tool": door.clean_call(request.tool)})
     except TooLarge as error:
         return unchecked(str(error), settings)
-    return judge_call(cleaned, board, settings, door.now())
+    return judge_call(cleaned, board, settings, door.now(), files)
 
 
 def finding_of(request: GateRequest, answer: Answer) -> GateFinding:

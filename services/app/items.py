@@ -21,6 +21,8 @@ class Imported(NamedTuple):
 
     Other tools copy a message into a fork under a new session, so there a known id with other content is only noted.
     """
+    call_origins: tuple[str, ...] = ()
+    """The file and line of each of the turn's calls, where they have lines of their own."""
 
 
 class Carried(NamedTuple):

@@ -1,7 +1,7 @@
 """The boards of one home, as the CLI, the gateway, the hooks and the client all use them."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Self
@@ -162,10 +162,7 @@ class BoardService:
         return [
             approval
             for approval in self.views.approvals.waiting(door.now())
-            if any(
-                each and each.enforced and each.standing == "read"
-                for each in map(self.views.board(approval.board).get, approval.commitment_ids)
-            )
+            if any(each and each.asks for each in map(self.views.board(approval.board).get, approval.commitment_ids))
         ]
 
     def require_sound(self, name: str) -> None:
@@ -181,9 +178,9 @@ class BoardService:
         """Judge a call that is about to run. A denial or a warning becomes a receipt."""
         return finish(self.gatekeeper.answer(request, role, "", time.monotonic()))
 
-    def judge(self, request: GateRequest) -> Answer:
-        """The gate's answer from the board as last read, with nothing recorded."""
-        answer = judge_request(request, self.views.board(request.board), self.settings)
+    def judge(self, request: GateRequest, files: Collection[str] = ()) -> Answer:
+        """The gate's answer from the board as last read, with nothing recorded, as if `files` had been loaded."""
+        answer = judge_request(request, self.views.board(request.board), self.settings, files)
         if answer.decision == "allow" and self.settings.gate_mode != "off":
             self.require_sound(request.board)  # What a halted board has missed might forbid this.
         return answer

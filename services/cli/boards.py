@@ -1,12 +1,11 @@
 """Looking at a board, and changing it."""
 
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import click
 
 from scorekeeper.events.commitment import Commitment, Kind
-from scorekeeper.events.errors import BadInput
 from scorekeeper.events.stages import Receipt
 from scorekeeper.projections import scoreboard
 from scorekeeper.projections.text import counted
@@ -19,12 +18,12 @@ from scorekeeper.services.cli.options import (
     existing,
     json_option,
     reading,
+    reason_option,
     root_option,
 )
 from scorekeeper.services.config.settings import Settings
 
 _MAX_ROWS = 200
-reason_option = click.option("--reason", default="", help="Why, for the record.")
 
 
 @click.command()
@@ -137,7 +136,7 @@ def pin(
     settings, body = Settings.load(), {"claim": claim, "scope": scope, "kind": kind, "replaces": replaces}
     if only_for:
         body |= {"agent": only_for.partition("/")[0], "session": only_for.partition("/")[2], "reach": "lineage"}
-    _show(ask(settings, "pin", body, board=board or settings.board), as_json)
+    terminal.show_result(ask(settings, "pin", body, board=board or settings.board), as_json)
     if not scope and not as_json:
         terminal.say(terminal.text("With no --scope it goes in the digest, and the gate does not enforce it.", "dim"))
 
@@ -151,7 +150,7 @@ def retract(commitment_id: str, reason: str, board: str | None, as_json: bool) -
     """End a commitment."""
     settings = Settings.load()
     name = board_holding(commitment_id, board, settings)
-    _show(ask(settings, "retract", {"reason": reason}, board=name, id=commitment_id), as_json)
+    terminal.show_result(ask(settings, "retract", {"reason": reason}, board=name, id=commitment_id), as_json)
 
 
 @click.command()
@@ -163,13 +162,4 @@ def resolve(keep: str, reason: str, board: str | None, as_json: bool) -> None:
     """Settle a conflict."""
     settings = Settings.load()
     name = board_holding(keep, board, settings)
-    _show(ask(settings, "resolve", {"keep": keep, "reason": reason}, board=name), as_json)
-
-
-def _show(answer: dict[str, Any], as_json: bool) -> None:
-    if answer["problem"]:
-        raise BadInput(answer["problem"])
-    if as_json:
-        terminal.print_json(answer)
-    for ruling in () if as_json else Receipt.model_validate(answer).rulings:
-        terminal.show_ruling(ruling)
+    terminal.show_result(ask(settings, "resolve", {"keep": keep, "reason": reason}, board=name), as_json)

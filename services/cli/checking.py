@@ -1,25 +1,33 @@
 """The gate, for scripts, CI and pre-commit."""
 
-import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import click
 
 from scorekeeper.events.commitment import Actor
-from scorekeeper.events.errors import BadInput
 from scorekeeper.events.turn import GateRequest
 from scorekeeper.services import door
 from scorekeeper.services.actions import Place, analyse_changes
+from scorekeeper.services.adapters.claude_code.configuration import Configuration
+from scorekeeper.services.adapters.common.instruction_files import find_files, folders_of
+from scorekeeper.services.adapters.common.instruction_loader import paths_touched
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import board_option, board_to_read, json_option, read_file, reading
 from scorekeeper.services.config.home import project_root
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.gate import Answer, judge_effects
+from scorekeeper.services.gate.reasons import question
 from scorekeeper.services.policy import judge
 from scorekeeper.services.policy.in_force import InForce
+from scorekeeper.services.review.git import Change, Repository
+
+_NOT_RECORDED = (
+    "The gate would ask a person. `check` records nothing, so there is nothing to approve; "
+    "`scorekeeper review` confirms or drops the rule."
+)
 
 
 @click.command()
@@ -30,7 +38,7 @@ from scorekeeper.services.policy.in_force import InForce
 )
 @click.option("--staged", is_flag=True, help="With --diff: judge the index, and not the working tree.")
 @click.option("--agent", default="check")
-@click.option("--session", default="")
+@click.option("--session", default="", help="Default: any session that has loaded the project's instruction files.")
 @board_option
 @json_option
 def check(
@@ -48,21 +56,20 @@ def check(
     INPUT is the tool's input as JSON, or for Bash the command itself.
     With no TOOL, standard input holds {"name", "input"}.
     """
-    caller = {
-        "board": board_to_read(board, Settings.load()),
-        "agent": agent,
-        "session": session,
-        "cwd": str(Path.cwd()),
-    }
+    name, cwd = board_to_read(board, Settings.load()), str(Path.cwd())
     with reading() as service:
         if revision:
-            answer = _judge_diff(service, caller["board"], Actor(agent, session), revision, staged)
+            changes = Repository(project_root(cwd)).changes_since(revision, staged=staged)
+            answer, asks = _judge_diff(service, name, Actor(agent, session), changes, not session)
         else:
-            answer = service.judge(door.validate(GateRequest, {**caller, "tool": _call(tool, given)}))
+            caller = {"board": name, "agent": agent, "session": session, "cwd": cwd}
+            request = door.validate(GateRequest, {**caller, "tool": _call(tool, given)})
+            touched = paths_touched(request.tool, Place.here(cwd, project_root(cwd)), service.catalogue)
+            answer, asks = _judge_call(service, request, () if session else _files_for(touched, service.settings))
     if as_json:
-        terminal.print_json(answer.model_dump())
+        terminal.print_json(answer.model_dump() | {"asks": asks})
     else:
-        terminal.say(terminal.outcome(answer.decision, answer.approval_id))
+        terminal.say(terminal.outcome(answer.decision, asks), answer.approval_id or "")
         for line in answer.reason.splitlines():
             terminal.say(line)
     sys.exit(int(answer.decision == "deny"))
@@ -81,43 +88,36 @@ def _call(tool: str | None, given: str | None) -> object:
     return {"name": tool, "input": door.parse_json(given.encode(errors="replace") if given else read_file("-"))}
 
 
-def _judge_diff(service: BoardService, name: str, actor: Actor, revision: str, staged: bool) -> Answer:
+def _judge_call(service: BoardService, request: GateRequest, files: Collection[str]) -> tuple[Answer, bool]:
+    """The answer, and whether it is an ask. A person can answer an ask only once the gate has recorded it."""
+    answer = service.judge(request, files)
+    if (approval := answer.approval) is None:
+        return answer, False
+    if approval.status == "approved":
+        return Answer(decision="allow", reason=f"{approval.answered_by} approved this call, once."), False
+    if approval.receipt_id:
+        return answer, True
+    return answer.but(reason=f"{approval.reason}\n{_NOT_RECORDED}", approval_id=None), True
+
+
+def _judge_diff(
+    service: BoardService, name: str, actor: Actor, changes: Iterable[Change], is_any_session: bool
+) -> tuple[Answer, bool]:
     if service.settings.gate_mode == "off":
-        return Answer(decision="allow", reason="The gate is off.")
+        return Answer(decision="allow", reason="The gate is off."), False
     service.require_sound(name)
     root, board = project_root(str(Path.cwd())), service.views.board(name)
-    effects = analyse_changes(_changes(root, revision, staged), Place(root, root), service.catalogue)
-    breaches = judge.breaches(effects, InForce(board, board.holders(actor), service.catalogue))
-    return judge_effects(breaches, effects, service.settings)
+    effects = analyse_changes(changes, Place(root, root), service.catalogue)
+    files = _files_for([each.path for each in effects], service.settings) if is_any_session else ()
+    holders = [*board.holders(actor), *map(Actor.of_file, files)]
+    breaches = judge.breaches(effects, InForce(board, holders, service.catalogue))
+    answer = judge_effects(breaches, effects, service.settings)
+    if answer.decision == "deny" and all(each.commitment.asks for each in breaches):
+        return answer.but(reason=f"{question(breaches, service.catalogue)}\n{_NOT_RECORDED}"), True
+    return answer, False
 
 
-def _changes(root: str, revision: str, staged: bool) -> Iterator[tuple[str, str | None, str | None]]:
-    def git(*words: str) -> str:
-        done = subprocess.run(["git", "-C", root, *words], capture_output=True, check=False)
-        if done.returncode:
-            raise BadInput(
-                f"git {words[0]} failed: "
-                f"{done.stderr.decode(errors='replace').strip() or f'{revision!r} is not a commit'}"
-            )
-        return done.stdout.decode(errors="replace")
-
-    working_tree = Place.here(root, root)
-
-    def after(path: str) -> str:
-        return git("cat-file", "blob", f":0:{path}") if staged else working_tree.read(path) or ""
-
-    base = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}").strip()
-    compared = ["--cached", base] if staged else [base]
-    fields = iter(git("diff", "--name-status", "-z", "-M", "--ignore-submodules", *compared).split("\0")[:-1])
-    listed = [(status[0], old := next(fields), next(fields) if status[0] == "R" else old) for status in fields]
-    listed += [
-        ("A", path, path)
-        for path in git("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
-        if not staged
-    ]
-    for status, old, new in listed:
-        if not new.startswith(".scorekeeper/"):
-            before = None if status == "A" else git("cat-file", "blob", f"{base}:{old}")
-            yield new, before, None if status == "D" else after(new)
-            if status == "R":  # Its old place is changed, but nothing is deleted.
-                yield old, "", ""
+def _files_for(touched: Sequence[str], settings: Settings) -> list[str]:
+    """The instruction files that a session would have loaded by the time it touched these paths."""
+    found = find_files(Configuration(Path.cwd(), settings.environment).lookup(), folders_of(touched))
+    return [each.name for each in found.files.values() if each.applies_to(touched)]

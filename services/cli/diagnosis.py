@@ -12,6 +12,7 @@ from scorekeeper.events.json_values import mapping
 from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.services.adapters import legacy
 from scorekeeper.services.adapters.claude_code import wiring
+from scorekeeper.services.adapters.claude_code.configuration import Configuration
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.client.transport import open_transport
 from scorekeeper.services.config.home import prepare, project_root
@@ -94,11 +95,7 @@ def _board(settings: Settings) -> Iterator[Check]:
 
 
 def _claude_code(settings: Settings, root: Path) -> Iterator[Check]:
-    user = Path(settings.environment.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    layers = [
-        wiring.read_settings(each)
-        for each in (user / "settings.json", root / ".claude/settings.json", root / ".claude/settings.local.json")
-    ]
+    layers = [wiring.read_settings(each) for each in Configuration(root, settings.environment).settings_files()]
     commands = {event: command for layer in layers for event, command in wiring.wired_commands(layer).items()}
     plugins = {name: on for layer in layers for name, on in mapping(layer.get("enabledPlugins")).items()}
     plugin, mend = (

@@ -1,23 +1,21 @@
-"""Bringing histories in, for good or just for a report."""
+"""Putting histories on a board, and the input that was not accepted."""
 
 import sys
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 from rich.progress import Progress
 
 from scorekeeper.events.errors import NotFound
 from scorekeeper.events.log.interface import DeadLetter
-from scorekeeper.projections import audit as audits
 from scorekeeper.projections.text import counted
 from scorekeeper.services.adapters.history import find_sources, read_sources
 from scorekeeper.services.app.ingest import Ingestion, Tally
+from scorekeeper.services.app.items import Item
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.cli import terminal
-from scorekeeper.services.cli.options import json_option, read_file, reading, scratch_settings
+from scorekeeper.services.cli.options import json_option, read_file, reading
 from scorekeeper.services.cli.terminal import say, text
 from scorekeeper.services.config.settings import Settings
 
@@ -29,7 +27,6 @@ into_option = click.option(
     metavar="NAME",
     help="Put everything on this board. Default: other tools' histories get a board of their own.",
 )
-_MAX_SHOWN = 40
 
 
 @click.command()
@@ -39,7 +36,7 @@ _MAX_SHOWN = 40
 def ingest(paths: tuple[Path, ...], board: str | None, as_json: bool) -> None:
     """Put turns or histories on a board. The format is told from the content; `-` is standard input."""
     with BoardService(Settings.load()) as service:
-        tally = _take_in(service, paths, board)
+        tally = take_in(service, paths, board)
     if as_json:
         terminal.print_json(tally.as_json())
     else:
@@ -52,29 +49,6 @@ def ingest(paths: tuple[Path, ...], board: str | None, as_json: bool) -> None:
     if tally.rejected:
         terminal.warn(f"{tally.rejected} rejected, and kept: `scorekeeper dead-letters` lists them.")
         sys.exit(1)
-
-
-@click.command()
-@paths_argument
-@into_option
-@click.option(
-    "--html", "page", type=click.Path(dir_okay=False, path_type=Path), help="Also write the report as one HTML file."
-)
-@click.option("--strict", is_flag=True, help="Exit 1 if a commitment was broken.")
-@json_option
-def audit(paths: tuple[Path, ...], board: str | None, page: Path | None, strict: bool, as_json: bool) -> None:
-    """Report what was committed to and what was broken, leaving nothing behind."""
-    with tempfile.TemporaryDirectory() as scratch, BoardService(scratch_settings(scratch)) as service:
-        tally = _take_in(service, paths, board)
-        report = {**audits.report(service.views), "read": tally.as_json()}
-    if page:
-        page.write_text(audits.as_html(report), encoding="utf-8")
-    if as_json:
-        terminal.print_json(report)
-    for each in () if as_json else report["boards"]:
-        _show_audit(each)
-    broken = any(finding["broke"] for each in report["boards"] for finding in each["findings"])
-    sys.exit(1 if tally.rejected or (strict and broken) else 0)
 
 
 @click.command("dead-letters")
@@ -117,49 +91,20 @@ def _retry_all(service: BoardService, letters: Sequence[DeadLetter], mended: byt
     return not any(faults)
 
 
-def _take_in(service: BoardService, paths: Sequence[Path], board: str | None) -> Tally:
+def take_in(
+    service: BoardService,
+    paths: Sequence[Path],
+    board: str | None,
+    watch: Callable[[Iterable[Item]], Iterable[Item]] = iter,
+) -> Tally:
     sources, ingestion = find_sources(paths), Ingestion(service, board=board)
     progress = Progress(console=terminal.errors, transient=True, disable=not sys.stderr.isatty())
     with service.runtime.bulk(), progress:
         task = progress.add_task(
             "Reading", total=sum(each.path.stat().st_size for each in sources if each.path.is_file()) or None
         )
-        tally = ingestion.run(read_sources(sources, board, ingestion.knows, lambda size: progress.advance(task, size)))
+        items = read_sources(sources, board, ingestion.knows, lambda size: progress.advance(task, size))
+        tally = ingestion.run(watch(items))
     for line in (*tally.notices, *tally.problems):
         terminal.warn(line)
     return tally
-
-
-def _show_audit(board: dict[str, Any]) -> None:
-    findings, commitments = board["findings"], board["commitments"]
-    say(
-        text(board["board"], "bold"),
-        f"{counted(board['turns'], 'turn')}, {counted(len(commitments), 'commitment')}, "
-        f"{counted(len(findings), 'finding')}",
-    )
-    terminal.console.print()
-    for finding in findings[:_MAX_SHOWN]:
-        say(
-            text(finding["op"], terminal.STYLES[finding["op"]]),
-            text(finding["agent"], "bold"),
-            text(finding["time"][:19], "dim"),
-        )
-        say(text(f'"{finding["quote"]}": {finding["reason"]}', width=400), indent=2)
-        for each in finding["broke"]:
-            say(text("against", "dim"), text(f'"{each["quote"]}"', width=300), text(f"({each['by']})", "dim"), indent=2)
-        terminal.console.print()
-    weightiest = sorted(commitments, key=lambda each: (not each["broken"], not each["enforced"]))[:_MAX_SHOWN]
-    terminal.table(
-        "Commitments",
-        [
-            {
-                "commitment": text(each["claim"], width=160),
-                "backed by": each["by"],
-                "status": text("broken", "red") if each["broken"] else each["status"],
-            }
-            for each in weightiest
-        ],
-    )
-    terminal.table("Agents", board["agents"])
-    if max(len(findings), len(commitments)) > _MAX_SHOWN:
-        say(text(f"Only {_MAX_SHOWN} of each are shown; --json and --html have them all.", "dim"))

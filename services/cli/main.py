@@ -12,9 +12,10 @@ from scorekeeper.events.errors import BrokenChain, ScorekeeperError
 from scorekeeper.projections.text import one_line
 
 _SECTIONS = {
-    "Start": {"demo": "evaluating", "audit": "importing", "init": "setup", "doctor": "setup", "ingest": "importing"},
+    "Start": {"demo": "evaluating", "audit": "auditing", "init": "setup", "doctor": "setup", "ingest": "importing"},
     "The board": dict.fromkeys(("board", "boards", "digest", "report", "pin", "retract", "resolve"), "boards")
     | {"check": "checking"},
+    "Rules and asks": {"review": "reviewing"} | dict.fromkeys(("approvals", "approve", "confirm"), "approving"),
     "History": dict.fromkeys(("receipts", "chain", "why", "impact", "diff", "replay"), "history")
     | {"dead-letters": "importing"},
     "Proof": dict.fromkeys(("verify", "checkpoint", "prove", "bundle", "rotate-key", "export"), "proving"),

@@ -19,6 +19,7 @@ board_option = click.option(
     "--board", metavar="NAME", help="The board. Default: SCOREKEEPER_BOARD, or the only one, or 'default'."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+reason_option = click.option("--reason", default="", help="Why, for the record.")
 root_option = click.option(
     "--root",
     type=click.Path(exists=True, file_okay=False, path_type=Path),

@@ -67,6 +67,10 @@ def init(root: Path | None, claude_code: bool, partitions: int, replicas: int | 
         say(text("Hooks:", "dim"), str(path))
     if legacy.is_board(settings.home):
         say(f"A scorekeeper 0.4 board is here. To bring it over: scorekeeper ingest {settings.home}")
+    if terminal.is_interactive() and click.confirm("Review the rules in this project's instruction files now?", True):
+        from scorekeeper.services.cli.reviewing import review
+
+        click.get_current_context().invoke(review, root=root)
 
 
 @click.command()

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from scorekeeper.events.commitment import Commitment
+from scorekeeper.events.errors import BadInput
 from scorekeeper.events.stages import Receipt, Ruling
 from scorekeeper.projections.scoreboard import backing, status_of
 from scorekeeper.projections.text import one_line
@@ -36,8 +37,17 @@ STYLES = {
 _MAX_INDENT = 12
 
 
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def text(words: object, style: str = "", width: int | None = None) -> Text:
     return Text(one_line(str(words), width), style)
+
+
+def padded(label: str, style: str = "") -> Text:
+    """For our own words only: it keeps their spaces, and cleans nothing."""
+    return Text(label, style)
 
 
 def say(*parts: str | Text, indent: int | str = 0) -> None:
@@ -72,9 +82,9 @@ def table(title: str, rows: Sequence[Mapping[str, object]]) -> None:
         console.print(drawn, "")
 
 
-def outcome(decision: str, approval_id: str | None) -> Text:
+def outcome(decision: str, asks: object) -> Text:
     """The gate's answer in one word."""
-    word = "ASK" if approval_id else decision.upper()
+    word = "ASK" if asks else decision.upper()
     return text(word, STYLES[word])
 
 
@@ -103,6 +113,16 @@ def show_ruling(ruling: Ruling, indent: int | str = 0) -> None:
         text(about, "dim"),
         indent=indent,
     )
+
+
+def show_result(receipt: Mapping[str, Any], as_json: bool) -> None:
+    """Print what a command did, or raise the reason why it did nothing."""
+    if receipt["problem"]:
+        raise BadInput(receipt["problem"])
+    if as_json:
+        print_json(receipt)
+    for ruling in () if as_json else receipt["rulings"]:
+        show_ruling(Ruling.model_validate(ruling))
 
 
 def show_receipt(receipt: Receipt, lead: str = "", *, marked: bool = False) -> None:

@@ -29,7 +29,7 @@ def answer(command: AnswerAsk, draft: Draft) -> None:
     if (approval := _in_status(command.approval_id, "waiting", draft)) is None:
         return
     who = draft.reading.credential or draft.actor.agent
-    status = "approved" if command.approve else "declined"
+    status = "declined" if not command.approve else "used" if command.ran else "approved"
     draft.put_approval(approval, status=status, answered_by=who, answered_in=draft.board.sequence + 1)
     rules = [each for each in map(draft.get, approval.commitment_ids) if each and each.live]
     op = Op.APPROVE if command.approve else Op.DECLINE

@@ -1,6 +1,7 @@
 """Who may change what."""
 
 from scorekeeper.events.commitment import Commitment, Speaker
+from scorekeeper.events.stages import ALL_LINES, in_file
 from scorekeeper.events.times import seconds_between
 from scorekeeper.services.detector.draft import Draft
 
@@ -34,6 +35,25 @@ def is_too_old(speaker: Speaker, old: Commitment, draft: Draft) -> bool:
     return draft.predates(old) and not (outranks and seconds_between(draft.time, old.time) < CLOCK_TOLERANCE_SECONDS)
 
 
+def was_edited(mark: str, draft: Draft) -> bool:
+    """Whether an agent left that line or mark in the instruction file that is being read."""
+    name = draft.reading.document.name if draft.reading.document else ""
+    return draft.board.agent_edited(mark) or draft.board.agent_edited(in_file(name, mark))
+
+
+def is_agents_line(line: str, draft: Draft) -> bool:
+    """A line that already binds stays the file's, even if an agent has since written it out again."""
+    is_marked = was_edited(line, draft) or was_edited(ALL_LINES, draft)
+    return is_marked and not any(
+        each.live and each.entitlement.source == "instructions" for each in draft.find([f"line:{line}"])
+    )
+
+
 def is_overruled(line: str, draft: Draft) -> bool:
-    """An instruction that the human ended does not come back when its file is read again."""
-    return any(each.ended_by == "human" for each in draft.find([f"line:{line}"]))
+    """An instruction stays ended when its file is read again, if the human ended it or another file still does."""
+    return any(each.ended_by == "human" or _yields_to_a_file(each, draft) for each in draft.find([f"line:{line}"]))
+
+
+def _yields_to_a_file(old: Commitment, draft: Draft) -> bool:
+    successor = draft.get(old.superseded_by) if old.superseded_by and old.ended_by == "instructions" else None
+    return bool(successor and successor.live and successor.entitlement.document != old.entitlement.document)

@@ -45,6 +45,7 @@ def perform(call: Action, draft: Draft) -> None:
         )
         text = f"A {call.tool} call {describe(effect, draft.catalogue)}"
         _report(Claim(speaker="agent", text=text, quote=call.summary, rules=chosen), breaches, draft)
+        _cite_call(call, {each.commitment.id for each in breaches}, draft)
     draft.project = draft.project.model_copy(update={"checks": checks_after(draft.project.checks, call.effects)})
     for check in dict.fromkeys(effect.value for effect in call.effects if effect.subject == "check"):
         _answer_challenges([CHECK_TOPIC + check], call.summary, draft)
@@ -93,6 +94,13 @@ def _report(claim: Claim, breaches: Sequence[Breach], draft: Draft) -> None:
             draft,
             f"the agent {describe(breaches[0].effect, draft.catalogue)}, which nobody authorised",
         )
+
+
+def _cite_call(call: Action, broken: set[str], draft: Draft) -> None:
+    index = next(index for index, each in enumerate(draft.reading.calls) if each is call)
+    for position, ruling in enumerate(draft.rulings):
+        if ruling.op == Op.BRANCH_CONFLICT and not broken.isdisjoint(ruling.against):
+            draft.rulings[position] = ruling.model_copy(update={"calls": (*ruling.calls, index)})
 
 
 def _challenge(claim: Claim, draft: Draft, reason: str) -> None:

@@ -19,7 +19,7 @@ from scorekeeper.events.inputs import (
 from scorekeeper.events.stages import Reading, Verdict
 from scorekeeper.projections.board import Board
 from scorekeeper.services.detector import asks, commands, conduct, documents, permissions, standing
-from scorekeeper.services.detector.authority import is_overruled
+from scorekeeper.services.detector.authority import is_agents_line, is_overruled
 from scorekeeper.services.detector.draft import Draft
 from scorekeeper.services.detector.model_answers import take_answer
 from scorekeeper.services.detector.statements import state
@@ -100,11 +100,7 @@ def _read_turn(reading: Reading, draft: Draft) -> None:
 def _apply_claim(claim: Claim, draft: Draft) -> None:
     if claim.line and is_overruled(claim.line, draft):
         return
-    if (
-        claim.line
-        and draft.board.agent_edited(claim.line)
-        and not any(each.live for each in draft.find([f"line:{claim.line}"]))
-    ):
+    if claim.line and is_agents_line(claim.line, draft):
         claim = claim.model_copy(update={"speaker": "agent"})
     by_agent = claim.speaker == "agent"
     match claim.stance:
@@ -157,4 +153,4 @@ def _carry_out(command: Command, draft: Draft) -> None:
         case CarriedOver():
             commands.carry_over(command, draft)
         case ModelAnswer():
-            take_answer(command, draft, _apply_claim)
+            take_answer(command, draft)

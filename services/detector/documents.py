@@ -1,19 +1,25 @@
 """What ends when an instruction file is read again."""
 
+from functools import partial
+
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.rules import Rule
-from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, REMOVED, Document, Op
+from scorekeeper.events.stages import ACCOUNTED_FOR, ALL_LINES, EDITED, REMOVED, Document, Op, in_file
+from scorekeeper.services.detector.authority import was_edited
 from scorekeeper.services.detector.draft import Draft, Ending
 from scorekeeper.services.policy.kinds.acts import with_acts_within
 
 
 def drop_removed_lines(document: Document, draft: Draft) -> None:
     """A line that an agent took out goes on binding until the human retracts it."""
-    present, edited = set(document.lines), draft.board.agent_edited
+    present, edited = set(document.lines), partial(was_edited, draft=draft)
+    if edited(ALL_LINES):  # From now on by line, so that what the human adds later is the human's.
+        draft.edited_lines += tuple(in_file(document.name, each) for each in (*document.lines, ACCOUNTED_FOR))
     gone = [old for old in _read_from(document, draft) if old.entitlement.line not in present]
     gone = [old for old in gone if not edited(REMOVED + old.entitlement.line)]
     if gone and edited(EDITED):
         draft.edited_lines += (*(REMOVED + old.entitlement.line for old in gone), ACCOUNTED_FOR)
+        draft.edited_lines += (in_file(document.name, ACCOUNTED_FOR),)
     else:
         _end(gone, "its line was removed from the file", draft)
 
@@ -31,7 +37,8 @@ def drop_misread_rules(document: Document, draft: Draft) -> None:
     ]
     misread = [old for old in misread if not _was_read_by_a_model(old, draft)]
     # An agent could otherwise end a rule by rewording the heading above it.
-    if misread and not draft.reading.problem and not any(map(draft.board.agent_edited, (EDITED, *document.lines))):
+    marks = (EDITED, ALL_LINES, *document.lines)
+    if misread and not draft.reading.problem and not any(was_edited(each, draft) for each in marks):
         _end(misread, "its line is no longer read as this rule", draft)
 
 

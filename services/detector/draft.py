@@ -151,7 +151,9 @@ class Draft:
             "session": self.actor.session,
             "reach": claim.reach,
             "duration": claim.duration,
+            "paths": claim.paths,
             "entitlement": entitlement,
+            "line_number": claim.line_number,
             "time": self.time,
             "receipt_id": self.receipt_id,
         }

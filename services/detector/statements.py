@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from scorekeeper.events.commitment import Actor, Claim, Commitment
 from scorekeeper.events.rules import Rule
-from scorekeeper.events.stages import Op
+from scorekeeper.events.stages import REMOVED, Op
 from scorekeeper.projections.board import claim_key
 from scorekeeper.services.detector import standing
-from scorekeeper.services.detector.authority import MAY_SUPERSEDE, may_change
+from scorekeeper.services.detector.authority import MAY_SUPERSEDE, may_change, was_edited
 from scorekeeper.services.detector.draft import Draft, Ending
 from scorekeeper.services.policy import globs
 from scorekeeper.services.policy.kinds.choices import are_rivals
@@ -72,6 +72,8 @@ def end_rules(old: Commitment, lost: set[Rule], draft: Draft, ending: Ending, su
 
 
 def _displaced(claim: Claim, old: Commitment, draft: Draft) -> set[Rule]:
+    if claim.line and old.entitlement.document and claim.paths != old.paths:
+        return set()  # Files for different parts of a project may differ.
     said_together = old.receipt_id == draft.receipt_id and old.entitlement.source == claim.speaker
     clashing = {rule for rule in old.rules if any(clash(new, rule, draft.catalogue) for new in claim.rules)}
     if (said_together or claim.partial) and not claim.revises:
@@ -169,7 +171,11 @@ def _add(claim: Claim, near: list[Commitment], draft: Draft) -> None:
 
 
 def _lasts_as_long(old: Commitment, claim: Claim, draft: Draft) -> bool:
-    reaches = old.reach == "board" or claim.reach == "lineage" or old.holder == Actor.of_file(draft.loaded)
+    reaches = (
+        old.reach == "board"
+        or (claim.reach == "lineage" and not old.paths)
+        or old.holder == Actor.of_file(draft.loaded)
+    )
     # Two grants with paths in common are still two grants, and a line in a second file outlives the first file.
     same_grant = not any(rule.mode == "only" for rule in old.rules) or set(old.rules) == set(claim.rules)
     document = draft.reading.document
@@ -188,6 +194,14 @@ def _lasts_as_long(old: Commitment, claim: Claim, draft: Draft) -> bool:
     )
 
 
+def _follow_line(claim: Claim, old: Commitment, draft: Draft) -> Commitment:
+    """Its line may have moved, or its file may now be for other paths. An agent's edit narrows nothing."""
+    paths = old.paths if claim.paths and was_edited(REMOVED + old.entitlement.line, draft) else claim.paths
+    if (old.line_number, old.paths) == (claim.line_number, paths) or old.entitlement.source != claim.speaker:
+        return old
+    return draft.put(draft.get(old.id) or old, line_number=claim.line_number, paths=paths)
+
+
 def _support(claim: Claim, old: Commitment, draft: Draft) -> None:
     if old.receipt_id == draft.receipt_id:
         return
@@ -196,6 +210,8 @@ def _support(claim: Claim, old: Commitment, draft: Draft) -> None:
     losers = draft.challengers(old) if claim.speaker == "human" else []
     for challenger in draft.each(losers):
         draft.end(challenger, Ending("superseded", "human", claim.text), old)
+    if claim.line and draft.reading.document and old.entitlement.document == draft.reading.document.name:
+        old = _follow_line(claim, old, draft)
     if claim.line and old.entitlement.line not in ("", claim.line):  # The line was reworded.
         draft.put(
             draft.get(old.id) or old,

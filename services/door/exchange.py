@@ -5,7 +5,7 @@ from typing import Any
 
 from scorekeeper.events.errors import TooLarge
 from scorekeeper.events.model import canonical
-from scorekeeper.events.turn import MAX_PATH_CHARACTERS, Turn
+from scorekeeper.events.turn import MAX_NAME_CHARACTERS, MAX_PATH_CHARACTERS, Turn
 from scorekeeper.services.door.cleaning import Excerpt, Redactor, cut, redact_ends, redact_field, stored
 from scorekeeper.services.door.limits import MAX_ENTRY_BYTES, Caps
 
@@ -31,6 +31,11 @@ def _redacted(turn: Turn) -> dict[str, Any]:
         "from": turn.prompt.speaker,
         "text": redact_ends(turn.prompt.text),
         "source": redact_field(turn.prompt.source, MAX_PATH_CHARACTERS),
+        **(
+            {"paths": [redact_field(each, MAX_NAME_CHARACTERS) for each in paths]}
+            if (paths := turn.prompt.paths)
+            else {}
+        ),
     }
     tools = [
         {

@@ -1,6 +1,5 @@
 """An entry in, a reading out. It keeps no state, and no input can make it fail."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate, islice
@@ -11,11 +10,11 @@ from scorekeeper.events.actions import Action, call_key, summary_of
 from scorekeeper.events.commitment import Claim, Speaker
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.errors import ScorekeeperError
-from scorekeeper.events.inputs import Exchange, Pin
-from scorekeeper.events.json_values import Json, mappings, word
-from scorekeeper.events.stages import EDITED, REMOVED, Document, Entry, Reading
+from scorekeeper.events.inputs import Exchange, ModelAnswer, Pin
+from scorekeeper.events.stages import Document, Entry, Reading
 from scorekeeper.events.turn import Prompt, ToolCall
-from scorekeeper.services.actions import Budget, Place, analyse, translate
+from scorekeeper.services.actions import CUT_MARK, Budget, Place, analyse
+from scorekeeper.services.extractor import instruction_files
 from scorekeeper.services.extractor.facts import Evidence
 from scorekeeper.services.extractor.lexicon import lexicon_for
 from scorekeeper.services.extractor.limits import MAX_LINES_IN_A_TEXT, MAX_STEPS_IN_A_TEXT, MAX_STEPS_IN_INSTRUCTIONS
@@ -34,9 +33,6 @@ MAX_PART_BYTES = 600_000
 MAX_LINES = 3000
 MAX_STEPS_IN_CALLS = 700_000
 _EXCERPT_CHARACTERS = 160
-_INSTRUCTION_FILE = re.compile(
-    r"(?i)(AGENTS|CLAUDE|GEMINI)(\.local)?\.md|\.cursorrules|copilot-instructions\.md|\.claude/rules/"
-)
 SPEAKERS: dict[str, Speaker] = {"human": "human", "instructions": "instructions", "agent": "brief"}
 
 
@@ -49,6 +45,9 @@ def extract(entry: Entry, catalogue: Catalogue) -> Reading:
                 found = _read_exchange(entry, entry.body, catalogue, problems)
             case Pin():
                 found = _read_pin(entry, entry.body, catalogue)
+            case ModelAnswer(source=source) if source:  # So that its rules bind, and end, with that file.
+                document = Document(name=source, lines=(), is_file=True, whole=False)
+                found = {"command": entry.body, "document": document}
             case command:
                 found = {"command": command}
     return Reading(
@@ -107,6 +106,7 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
         if prompt and prompt.speaker in SPEAKERS:
             claims, mentions = read_prompt(prompt.text, SPEAKERS[prompt.speaker], lexicon, root, for_prompt)
             document = _document(entry, prompt) if prompt.speaker == "instructions" else None
+            claims = list(instruction_files.placed(claims, prompt)) if document else claims
     with problems.catch("the reply"):
         if exchange.reply:
             shown = prompt.text if prompt and "```" in prompt.text else ""
@@ -114,7 +114,7 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
     problems.update((f"not read: {what}", None) for what in for_prompt.skipped | for_reply.skipped)
     actions = _actions(entry, exchange.tools, catalogue, problems)
     with problems.catch("an edit to an instruction file"):
-        edited_lines.update(_edited_lines(exchange.tools, actions))
+        edited_lines.update(instruction_files.edited_lines(exchange.tools, actions))
     if len(edited_lines) > MAX_LINES:
         problems[f"only {MAX_LINES} of its changes to instruction files were noted"] = None
     opening = prompt.text if prompt else exchange.reply or ", ".join(each.summary for each in actions[:3])
@@ -160,24 +160,3 @@ def _document(entry: Entry, prompt: Prompt) -> Document:
         lines=tuple(lines[:MAX_LINES]),
         whole=len(lines) <= MAX_LINES and len(rows) <= MAX_LINES_IN_A_TEXT and CUT_MARK not in prompt.text,
     )
-
-
-def _edited_lines(tools: tuple[ToolCall, ...], calls: Sequence[Action]) -> Iterator[str]:
-    for tool, call in zip(tools, calls, strict=False):
-        written = (each.value for each in call.effects if each.subject == "write")
-        if not call.failed and any(map(_INSTRUCTION_FILE.search, written)):
-            for each in translate(tool.name, tool.input):
-                for edit in mappings(each.input.get("edits")) or [each.input]:
-                    yield from _lines_changed_by(edit)
-
-
-def _lines_changed_by(edit: Json) -> Iterator[str]:
-    old, new = word(edit, "old_string"), word(edit, "new_string", "content", "command")
-    before, after = set(old.splitlines()), set(new.splitlines())
-    if "command" in edit:  # The text is somewhere among the command's quotes.
-        after.update(re.split(r"\n|\\n|['\"/|]", new))
-    # Only an edit of whole lines says all that it took out.
-    if not old.lstrip().startswith(("- ", "* ")):
-        yield EDITED
-    yield from (ids.line_id(line) for line in after - before if line.strip())
-    yield from (REMOVED + ids.line_id(line) for line in before - after if line.strip())

@@ -1,6 +1,6 @@
 """The gate's answer to one call, from a board as it stands."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
 from pydantic import Field
@@ -38,7 +38,8 @@ class Answer(Frozen):
         return self.model_copy(update=changes)
 
 
-def judge_call(request: GateRequest, board: Board, settings: Settings, now: str) -> Answer:
+def judge_call(request: GateRequest, board: Board, settings: Settings, now: str, files: Collection[str] = ()) -> Answer:
+    """`files` are instruction files that bind the caller whether or not its session has loaded them."""
     if settings.gate_mode == "off":
         return Answer(decision="allow", reason="The gate is off.")
     root, catalogue = request.root or project_root(request.cwd), settings.catalogue
@@ -48,6 +49,7 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str)
             decision=_stop(settings), reason=reasons.tampering(forbidden[0], catalogue), effects=tuple(forbidden)
         )
     holders = lineage_of(board, Actor(request.agent, request.session), request.parent, request.link).holders
+    holders = [*holders, *map(Actor.of_file, files)]
     breaches = judge.breaches(effects, InForce(board, holders, catalogue, board.project(root).checks))
     breaches = [each for each in breaches if each.rule.mode != "only" or settings.enforces_grants]
     answer = judge_effects(breaches, effects, settings)

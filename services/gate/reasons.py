@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.rules import Requirement
-from scorekeeper.projections.scoreboard import backing, doubt_of
+from scorekeeper.projections.scoreboard import doubt_of, source_of
 from scorekeeper.projections.text import counted, one_line
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.in_force import Breach
@@ -53,5 +53,5 @@ def _explain(breach: Breach, catalogue: Catalogue) -> str:
     when = f"{commitment.time[:10]} {commitment.time[11:16]} UTC"
     return (
         f"This call {describe(effect, catalogue)}{unchecked}, which breaks {commitment.id}: "
-        f'"{one_line(commitment.claim, 300)}" ({one_line(backing(commitment), 80)}, {when}).'
+        f'"{one_line(commitment.claim, 300)}" ({one_line(source_of(commitment), 80)}, {when}).'
     )

@@ -4,19 +4,28 @@ from collections.abc import Sequence
 
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.effects import PATH_SUBJECTS, Effect
-from scorekeeper.events.rules import Choice, Target
+from scorekeeper.events.rules import EVERYWHERE, Choice, PathRule, Target
 from scorekeeper.services.policy.in_force import Breach, InForce, keys_for, rules_of
+from scorekeeper.services.policy.instruction_syntax import covers
 from scorekeeper.services.policy.kinds import KINDS, target_kind_of
 
 
 def breaches(effects: Sequence[Effect], in_force: InForce) -> list[Breach]:
     """In the order of the effects. Those that a kind derives from them, such as a command's flags, come last."""
     order = {effect: index for index, effect in enumerate(dict.fromkeys(effects))}
-    found = (breach for kind in KINDS for breach in kind.breaches(effects, in_force))
+    found = (breach for kind in KINDS for breach in kind.breaches(effects, in_force) if _is_in_scope(breach))
     return sorted(
         (each for each in found if not _is_excepted(each, in_force)),
         key=lambda each: order.get(each.effect, len(order)),
     )
+
+
+def _is_in_scope(breach: Breach) -> bool:
+    """A file for some paths leaves the other files alone, unless its rule names them."""
+    commitment, rule, effect = breach
+    names_paths = isinstance(rule, PathRule) and not rule.value.startswith(EVERYWHERE)
+    path = effect.value if effect.subject in PATH_SUBJECTS else effect.path
+    return not commitment.paths or not path or names_paths or covers(commitment.paths, path)
 
 
 def _is_excepted(breach: Breach, in_force: InForce) -> bool:

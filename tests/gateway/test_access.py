@@ -22,7 +22,7 @@ LEAST_ROLE = {
     **{("get", "/v1/approvals" + each): "reader" for each in ("", "/{id}")},
     ("post", "/v1/approvals/{id}"): "harness",
     ("post", f"{COMMITMENT}/confirm"): "harness",
-    ("post", f"{COMMITMENT}/retract"): "operator",
+    ("post", f"{COMMITMENT}/retract"): "operator",  # For anything but a rule that asks.
     ("post", f"{BOARD}/resolve"): "operator",
 }
 LATE = {"turn_id": "late", "time": "2026-03-01", "finding": {"decision": "deny", "tool": "Bash", "reason": "No."}}

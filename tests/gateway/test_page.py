@@ -32,6 +32,7 @@ def test_live_updates_time_travel_shared_links_and_settling_a_conflict(project, 
     drift = record(service, *drift_story())
     expect(page.locator(".pair q")).to_have_text(["Use PostgreSQL as the database.", "I'll store it in MongoDB."])
     expect(page.locator("#graph circle")).to_have_count(3)
+    expect(page.locator(".standing")).to_have_text([each.standing for each in service.board("default").commitments()])
     page.locator("#slider").fill("1")
     expect(page.locator(".pair")).to_have_count(0)
     page.goto(f"{gateway.url}/#receipt={drift.receipt_id}")

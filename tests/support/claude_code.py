@@ -36,7 +36,22 @@ def bare_environment(home):
     }
 
 
-def _play(script):
+def with_no_network():
+    """Where the machine allows a network namespace, the client runs in one that has only loopback."""
+    wrapper = ["unshare", "-n" if os.geteuid() == 0 else "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+    return wrapper if subprocess.run(["env", *wrapper, "true"], capture_output=True).returncode == 0 else []
+
+
+def skip_first_run_questions(home, folder):
+    answers = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": ["dummy"]},
+        "projects": {str(folder): {"hasTrustDialogAccepted": True}},
+    }
+    (home / ".claude.json").write_text(json.dumps(answers))
+
+
+def play(script):
     """`script` has the main agent's answers and its sub-agent's, each a list of blocks."""
 
     def answer(request):
@@ -50,10 +65,8 @@ def _play(script):
 
 
 if __name__ == "__main__":
-    with Scripted(_play(json.loads(sys.argv[1]))) as model:
-        done = subprocess.run(
-            sys.argv[3:], env=os.environ | {"ANTHROPIC_BASE_URL": model.url}, stdin=subprocess.DEVNULL
-        )
+    with Scripted(play(json.loads(sys.argv[1]))) as model:
+        done = subprocess.run(sys.argv[3:], env=os.environ | {"ANTHROPIC_BASE_URL": model.url})
     Path(sys.argv[2]).write_text(
         json.dumps(
             [{"sub": "x-claude-code-agent-id" in each.headers, "body": each.body.decode()} for each in model.requests]

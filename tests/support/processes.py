@@ -73,6 +73,7 @@ class Project:
             "SCOREKEEPER_HOME": str(self.home),
             "SCOREKEEPER_GATE_SECONDS": str(GATE_SECONDS),
             "XDG_RUNTIME_DIR": self.runtime_folder,
+            "CLAUDE_CONFIG_DIR": str(folder / "claude-config"),
         } | _prefixed(variables)
         self.started = []
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 
 class Scripted:
-    """`script` is given each request, and returns a body or (status, body)."""
+    """`script` is given each request, and returns a body, (status, body) or (status, body, headers)."""
 
     def __init__(self, script, port=0):
         self.requests, self.script = [], script
@@ -22,7 +22,7 @@ class Scripted:
                     body=self.rfile.read(int(self.headers.get("Content-Length", 0))),
                 )
                 answer = server.script(request)
-                request.status, body = answer if isinstance(answer, tuple) else (200, answer)
+                request.status, body, *headers = answer if isinstance(answer, tuple) else (200, answer)
                 server.requests.append(request)
                 data = body.encode() if isinstance(body, str) else json.dumps(body).encode()
                 with suppress(OSError):
@@ -31,6 +31,8 @@ class Scripted:
                         "Content-Type", "text/event-stream" if isinstance(body, str) else "application/json"
                     )
                     self.send_header("Content-Length", str(len(data)))
+                    for name, value in dict(*headers).items():
+                        self.send_header(name, value)
                     self.end_headers()
                     self.wfile.write(data)
 

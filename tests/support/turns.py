@@ -51,6 +51,12 @@ def decision(service, tool, **fields):
     return service.gate(request(tool, **fields)).decision
 
 
+def outcome(service, tool, **fields):
+    """Like `decision`, but a denial is "ask" or "refuse"."""
+    answer = service.gate(request(tool, **fields))
+    return "ask" if answer.approval_id else "refuse" if answer.decision == "deny" else answer.decision
+
+
 def drift_story(board="default"):
     return [
         human(

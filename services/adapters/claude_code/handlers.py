@@ -1,12 +1,13 @@
 """What each Claude Code event does."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from scorekeeper.events.errors import ScorekeeperError, cause_of
+from scorekeeper.events.errors import cause_of
 from scorekeeper.events.json_values import Json, label, mapping, mappings, word
+from scorekeeper.events.turn import ToolCall
 from scorekeeper.projections.text import one_line
+from scorekeeper.services.adapters.claude_code import typed_commands
 from scorekeeper.services.adapters.claude_code.session import Hook, undo
 from scorekeeper.services.adapters.claude_code.speakers import DELEGATING_TOOLS, Speech, classify_prompt, human_words
 from scorekeeper.services.adapters.common.content import output_text
@@ -15,7 +16,6 @@ __all__ = ["HANDLERS", "Hook"]
 
 MAX_CONTEXT_CHARACTERS = 10_000
 _MAX_FINDINGS = 8
-_TYPED_COMMAND = re.compile(r"/?scorekeeper[ :](board|retract|resolve --keep)(?: +(c-[\w-]+))?")
 _PUT_TO_THE_HUMAN = ("AskUserQuestion", "ExitPlanMode")
 
 
@@ -23,7 +23,7 @@ def session_start(hook: Hook) -> Json:
     if not hook.agent_id:
         hook.state.forget_old()
         hook.skip_history()
-        hook.read_instructions()
+        hook.notices += hook.instructions.refresh()
         hook.connection.publish()
     return _context("SessionStart", hook.connection.digest(hook.join_parent()))
 
@@ -36,10 +36,11 @@ def user_prompt_submit(hook: Hook) -> Json:
     speech = classify_prompt(word(hook.payload, "prompt"), word(hook.payload, "source"), hook.agent_id)
     if speech and hook.is_scheduled(speech.text):
         speech = Speech("automatic", speech.text)
-    if speech and speech.speaker == "human" and (typed := _TYPED_COMMAND.fullmatch(speech.text)):
-        return {"decision": "block", "reason": _obey(hook, typed[1], typed[2] or "")}
     hook.catch_up(before_prompt=speech.text if speech else "")
-    hook.read_instructions()
+    if speech and speech.speaker == "human" and (command := typed_commands.parse(speech.text)):
+        return _typed(hook, command, speech.text)
+    with _never_fatal(hook):
+        hook.notices += hook.instructions.refresh()
     found = _findings(hook)
     if speech:
         hook.hear(speech)
@@ -52,17 +53,23 @@ def pre_tool_use(hook: Hook) -> Json:
     call, call_id = _call(hook), word(hook.payload, "tool_use_id")
     with _never_fatal(hook):
         hook.join_parent()
-        # A refused plan's feedback fires no event, and may hold the order for this very call.
-        if hook.state.recall(hook.session, "plan") or call["name"] in (*_PUT_TO_THE_HUMAN, *DELEGATING_TOOLS):
+        # Feedback on a refused plan or call fires no event, and may hold the order for this very call.
+        is_awaited = hook.state.recall(hook.session, "plan") or hook.asks.needs_transcript
+        if is_awaited or call["name"] in (*_PUT_TO_THE_HUMAN, *DELEGATING_TOOLS):
             hook.catch_up()
+        hook.notices += hook.instructions.load_for(ToolCall.model_construct(**call))
     answer = hook.connection.gate(hook.caller | {"tool": call})
     with _never_fatal(hook):
         if answer["decision"] != "deny" and call["name"] in _BEFORE:
             _BEFORE[call["name"]](hook, call, call_id)
+        if answer["decision"] == "deny" and not answer.get("approval_id"):
+            hook.asks.note_refusal()
         if "scorekeeper__" in call["name"]:  # MCP calls name no agent, so the server looks it up here.
             hook.state.remember("caller", call_id, value=hook.actor._asdict())
     if answer["decision"] == "allow":
         return {}
+    if answer.get("approval_id"):
+        return _ask(hook, answer, call_id)
     way_out = f" ({undo(answer['commitment_ids'][0])})" if answer["commitment_ids"] else ""
     hook.notices.append(
         f"{'denied' if answer['decision'] == 'deny' else 'warning'}: "
@@ -70,18 +77,13 @@ def pre_tool_use(hook: Hook) -> Json:
     )
     if answer["decision"] == "warn":
         return _context("PreToolUse", f"scorekeeper warning: {answer['reason']}")
-    return {
-        "hookSpecificOutput": {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": "deny",
-            "permissionDecisionReason": answer["reason"],
-        }
-    }
+    return _decision("deny", answer["reason"])
 
 
 def post_tool_use(hook: Hook) -> Json:
     call, response = _call(hook), hook.payload.get("tool_response")
     hook.join_parent()
+    hook.asks.note_ran(word(hook.payload, "tool_use_id"))
     if call["name"] in _PUT_TO_THE_HUMAN:
         hook.state.take(hook.session, "plan")
         for speech in human_words(call["name"], response):
@@ -177,21 +179,32 @@ def _findings(hook: Hook) -> str:
     )
 
 
-def _obey(hook: Hook, verb: str, commitment_id: str) -> str:
-    """The human typed one of our commands as a prompt. It is carried out here, and never reaches the model."""
-    try:
-        if verb == "board":
-            return str(hook.connection.call("digest")["digest"]) or "The board is empty."
-        receipt = (
-            hook.connection.call("retract", id=commitment_id or "-")
-            if verb == "retract"
-            else hook.connection.call("resolve", {"keep": commitment_id})
-        )
-    except ScorekeeperError as error:
-        return f"scorekeeper: {one_line(str(error))}"
-    hook.connection.publish()
-    rulings = "; ".join(f"{each['op']} {each['claim']}" for each in receipt["rulings"])
-    return f"scorekeeper: {one_line(receipt['problem'] or rulings)}"
+def _typed(hook: Hook, command: typed_commands.Command, text: str) -> Json:
+    """It reaches the model only if it lets a stopped call run, so that the agent goes on without a second prompt."""
+    outcome = hook.obey(command)
+    if not outcome.released:
+        return {"decision": "block", "reason": f"scorekeeper: {outcome.message}"}
+    hook.expect(text)
+    hook.notices.append(outcome.message)
+    return _context(
+        "UserPromptSubmit",
+        f"scorekeeper has already carried out that command; do not run it. The human has allowed the call that was "
+        f"stopped ({one_line(outcome.released)}). Repeat that call exactly, and carry on.",
+    )
+
+
+def _decision(decision: str, reason: str) -> Json:
+    specific = {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": specific}
+
+
+def _ask(hook: Hook, answer: Json, call_id: str) -> Json:
+    """Whatever fails here, the call is denied."""
+    with _never_fatal(hook):
+        may_prompt = hook.configuration.prompts_a_person(word(hook.payload, "permission_mode"))
+        if question := hook.asks.put(answer["approval_id"], call_id, may_prompt=may_prompt):
+            return _decision("ask", question)
+    return _decision("deny", answer["reason"])
 
 
 def _context(event: str, *parts: str) -> Json:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from scorekeeper.events import ids
@@ -12,13 +13,16 @@ from scorekeeper.events.json_values import Json, label, mapping, mappings, word
 from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.projections.text import one_line
 from scorekeeper.services import door
+from scorekeeper.services.adapters.claude_code import typed_commands
+from scorekeeper.services.adapters.claude_code.asks import Asks
+from scorekeeper.services.adapters.claude_code.configuration import Configuration
 from scorekeeper.services.adapters.claude_code.speakers import Speech, agent_name, classify_row, human_words
 from scorekeeper.services.adapters.common.connection import BoardConnection
 from scorekeeper.services.adapters.common.content import output_text, spoken
+from scorekeeper.services.adapters.common.instruction_loader import InstructionLoader
 from scorekeeper.services.adapters.common.sink import turn_key
 from scorekeeper.services.config.home import project_root
 
-INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _MAX_UNREAD_BYTES = 8 * 2**20
 _CALLS_IN_A_TURN = 200
 _MAX_NOTICES = 2
@@ -31,8 +35,9 @@ class Hook:
         self.actor = Actor(label(agent_name(self.agent_id, word(payload, "agent_type"))), self.session)
         self.notices: list[str] = []
         cwd = word(payload, "cwd")
-        self._root = _root_of(cwd, anchor)
-        self.caller: Json = {**self.actor._asdict(), "cwd": cwd, "root": self._root}
+        self.caller: Json = {**self.actor._asdict(), "cwd": cwd, "root": _root_of(cwd, anchor)}
+        self.configuration = Configuration(Path(anchor), connection.settings.environment)
+        self.asks = Asks(self.actor, connection, state, self.notices)
 
     def record(self, **content: object) -> None:
         with suppress(TurnIdReused):  # The same event, delivered twice.
@@ -62,14 +67,13 @@ class Hook:
     def was_expected(self, words: str) -> bool:
         return bool(self.state.take(self.session, self.agent_id, _mark(words)))
 
-    def read_instructions(self) -> None:
-        for name in INSTRUCTION_FILES:
-            path = Path(self._root, name)
-            data = path.read_bytes() if path.is_file() else b""
-            text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
-            if _mark(text) != (self.state.get(key := f"{self.connection.board} {name}") or _mark("")):
-                self.record(prompt={"from": "instructions", "text": text, "source": name})
-                self.state.put(**{key: _mark(text)})
+    @cached_property
+    def instructions(self) -> InstructionLoader:
+        return InstructionLoader(self.configuration.lookup(), self.caller, self.connection, self.state)
+
+    def obey(self, command: typed_commands.Command) -> typed_commands.Outcome:
+        attended = self.configuration.is_attended
+        return typed_commands.carry_out(command, self.connection, self.asks.latest, attended=attended)
 
     def spawn(self, call: Json, call_id: str) -> None:
         """The delegate does not exist yet. Its brief waits here until an event of its own names this call."""
@@ -125,7 +129,9 @@ class Hook:
                         ran = []
                 continue
             speeches = [each for each in classify_row(row) if each.speaker == "human" and not self.agent_id]
+            was_asked = False
             for result in (each for each in mappings(content) if each.get("type") == "tool_result"):
+                was_asked |= self.asks.note_result(row, result)
                 call, output = asked.pop(word(result, "tool_use_id"), {}), output_text(result.get("content"))
                 if call and not self.was_expected(word(call, "id")):
                     ran.append(
@@ -139,7 +145,9 @@ class Hook:
                 if result.get("is_error"):
                     speeches += human_words("", output, word(row, "userFeedback"))
             for speech in speeches:
-                if (
+                if was_asked and (command := typed_commands.parse(speech.text)):  # Typed into the permission prompt.
+                    self.notices.append(self.obey(command).message)
+                elif (
                     not self.was_expected(speech.text)
                     and speech.text != before_prompt
                     and not self.is_scheduled(speech.text)
@@ -201,6 +209,7 @@ def _starts_to_bind(commitment: Json) -> bool:
     restricts = any(rule["mode"] != "permit" for rule in commitment["rules"])
     return (
         restricts
+        and commitment["standing"] != "noted"
         and commitment["status"] == "active"
         and commitment["entitlement"]["source"] != "brief"
         and commitment["kind"] == "decision"

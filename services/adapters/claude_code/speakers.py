@@ -31,6 +31,10 @@ _FEEDBACK = re.compile(
     r"(?:the user said|reason for the rejection):\s*(.+?)(?:\n\nNote: The user's next message.*)?\Z",
     re.DOTALL,
 )
+_REJECTION = re.compile(
+    r"The user doesn't want to proceed with this tool use\."
+    r"|Permission for this tool use was denied\..{0,200}?[Tt]he user (?:declined|said)"  # In a sub-agent.
+)
 _ANSWER = re.compile(r'"([^"]+)"="([^"]*)"')
 _HUMAN_SOURCES = frozenset({"", "user", "sdk"})
 _AGENT_ORIGINS = frozenset({"coordinator", "peer", "teammate"})
@@ -89,6 +93,11 @@ def human_words(tool_name: str, response: object, feedback: str = "") -> list[Sp
     refusal = _FEEDBACK.match(string(response).removeprefix("Error: "))
     feedback = feedback or (refusal[1] if refusal else "")
     return [Speech("human", feedback.strip())] if feedback.strip() else []
+
+
+def is_rejection(output: str) -> bool:
+    """Whether a failed call's result says that the person turned it down in the permission prompt."""
+    return bool(_REJECTION.match(output.removeprefix("Error: ")))
 
 
 def _prompt(row: Json, content: object) -> list[Speech]:

@@ -30,18 +30,19 @@ _RECEIPT_SECONDS = 5
 _NETWORK_SECONDS = 2
 _REST_SECONDS = 10
 _PAGES_AT_A_TIME = 5
+_CANNOT_ASK = "No answer can be recorded while the gateway is down. Work within the rule, or ask the human to lift it."
 
 
 class BoardConnection:
     def __init__(self, settings: Settings, state: HookState) -> None:
-        self._settings, self._state, self.board = settings, state, settings.board
+        self.settings, self._state, self.board = settings, state, settings.board
         self._patience = math.ceil(max(_RECEIPT_SECONDS, settings.gate_seconds))
         self._transport = open_transport(settings, self._patience + _NETWORK_SECONDS)
         self._notices: list[str] = []
 
     @cached_property
     def _mirror(self) -> ReadModels:
-        return ReadModels(self._settings.home / "mirror.db", Keyring(self._settings).trust(), reads_only=True)
+        return ReadModels(self.settings.home / "mirror.db", Keyring(self.settings).trust(), reads_only=True)
 
     def notices(self) -> list[str]:
         said, self._notices = list(dict.fromkeys(self._notices)), []
@@ -53,7 +54,7 @@ class BoardConnection:
     def record(self, turn: Json) -> Json | None:
         """The turn's receipt, or None if it had to be spooled."""
         turn = {"board": self.board, **turn}
-        if self._settings.url:  # Redacted before it is kept or sent, and dated now, however late it arrives.
+        if self.settings.url:  # Redacted before it is kept or sent, and dated now, however late it arrives.
             entry = door.admit(door.validate(Turn, turn), "harness")
             turn |= entry.body.model_dump(exclude={"type"})
             turn |= {"turn_id": entry.turn_id, "time": entry.time, "root": entry.root}
@@ -65,6 +66,13 @@ class BoardConnection:
         if isinstance(self._transport, InProcess) and self._transport.service.outbox.has_unsaved:
             self._notices.append("the disk is full, so this answer may get no receipt")
         return answer
+
+    def answer(self, approval_id: str, answer: Json) -> None:
+        """Record what a person answered in the harness's own prompt."""
+        self._either(
+            lambda: self.call("answer_ask", answer, id=approval_id),
+            lambda _: self._state.spool({"board": self.board, "approval_id": approval_id, "answer": answer}),
+        )
 
     def digest(self, actor: Actor) -> str:
         return self._either(
@@ -90,7 +98,7 @@ class BoardConnection:
 
     def _either(self, online: Callable[[], Result], offline: Callable[[str], Result]) -> Result:
         """`offline` is given the reason why the gateway is not used."""
-        if not self._settings.url:
+        if not self.settings.url:
             return online()
 
         def after_the_spool() -> Result:
@@ -119,7 +127,7 @@ class BoardConnection:
         try:
             return work()
         except (Unavailable, NotPermitted) as error:
-            rest = (time.time() + self._settings.number("RETRY_SECONDS", _REST_SECONDS), str(error))
+            rest = (time.time() + self.settings.number("RETRY_SECONDS", _REST_SECONDS), str(error))
             uses = (use, "gate") if use == "log" and isinstance(error, NoAnswer) else (use,)
             with suppress(Unavailable):
                 self._state.put(**{f"resting {each}": rest for each in uses})
@@ -135,7 +143,9 @@ class BoardConnection:
             with suppress(Unavailable):
                 if (theirs := self._unless_resting("gate", lambda: self._ask_gate(request)))["decision"] == "deny":
                     return theirs
-        answer = known if self._settings.gate_mode == "off" else as_behind(known, cause, self._settings)
+        if known.approval:  # An approval exists, and is used, only in the gateway's log.
+            known = known.but(reason=f"{known.approval.reason}\n{_CANNOT_ASK}", approval_id=None, approval=None)
+        answer = known if self.settings.gate_mode == "off" else as_behind(known, cause, self.settings)
         if known.decision != "allow" or answer.decision == "deny":
             entry = door.admit_command(asked, finding_of(asked, answer), "harness")
             late = {"turn_id": entry.turn_id, "time": entry.time, "finding": entry.body.model_dump()}
@@ -150,7 +160,7 @@ class BoardConnection:
         mirrored = known = Answer(decision="allow")
 
         def judge(board: Board) -> Answer:
-            return judge_request(asked, board, self._settings)
+            return judge_request(asked, board, self.settings)
 
         def judge_both() -> None:
             nonlocal mirrored, known
@@ -172,6 +182,8 @@ class BoardConnection:
             try:
                 if "finding" in body:
                     self._transport.call("post_finding", body, board=body["board"])
+                elif "answer" in body:
+                    self._transport.call("answer_ask", body["answer"], id=body["approval_id"])
                 else:
                     self._post(body)
             except (BadInput, NotFound) as error:
@@ -187,7 +199,7 @@ class BoardConnection:
             return []
 
     def _follow(self) -> None:
-        self._mirror.attach(self._settings.url or "")
+        self._mirror.attach(self.settings.url or "")
         for _ in range(_PAGES_AT_A_TIME):
             page = self.call("receipts", after=str(self._mirror.head(self.board).sequence))["receipts"]
             if not self._mirror.follow(Record(0, each["sequence"], self.board, canonical(each)) for each in page):
@@ -197,8 +209,10 @@ class BoardConnection:
         """What the human has said since the gateway went down binds too. The mirror keeps none of it."""
         from scorekeeper.services.runtime.pipeline import Pipeline  # A hook that is online does not load the rules.
 
-        board, pipeline = self._mirror.boards[self.board], Pipeline(self._settings.catalogue)
-        turns = [door.validate(Turn, body) for _, body in self._spooled() if "finding" not in body]
+        board, pipeline = self._mirror.boards[self.board], Pipeline(self.settings.catalogue)
+        turns = [
+            door.validate(Turn, body) for _, body in self._spooled() if body.keys().isdisjoint(("finding", "answer"))
+        ]
         with self._mirror.cache.snapshot():
             for entry in (door.admit(each, "harness") for each in turns if each.board == self.board):
                 if not board.turn(entry.receipt_id):

@@ -135,8 +135,10 @@ class Thread:
         context = message.context
         link: Link | None = "delegation" if self._parent else "continuation" if message.parent else None
         tools: list[ToolCall] = []
+        origins: list[str] = []
         for call in calls:
             tools += translate(call.name, call.arguments, call.output, call.failed)
+            origins += [call.context.origin] * (len(tools) - len(origins))
         inside = bool(self.root) and context.cwd.startswith(self.root)
         turn = Turn.model_construct(
             board=self.board,
@@ -153,7 +155,7 @@ class Thread:
             tools=tuple(tools),
         )
         self._parent = None
-        self._sink.items.append(Imported(turn, context.origin, len(calls)))
+        self._sink.items.append(Imported(turn, context.origin, len(calls), call_origins=tuple(origins)))
 
 
 def _is_instruction(event: PendingCall | _Message) -> bool:

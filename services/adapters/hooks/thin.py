@@ -13,6 +13,13 @@ from scorekeeper.services.config.home import private_folder
 from scorekeeper.services.config.markers import INSIDE_MODEL
 
 _ANSWER_SECONDS = 25
+_SETTINGS = (
+    "SCOREKEEPER_",
+    "ANTHROPIC_",
+    "CLAUDE_CONFIG_DIR",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SESSION_ATTENDED",
+)
 
 
 def run(event: str) -> None:
@@ -36,7 +43,7 @@ def socket_path() -> str | None:
     """In a folder that only this user can enter. Other settings, or another install, get another resident."""
     if os.environ.get("SCOREKEEPER_RESIDENT") == "off" or not (folder := private_folder(os.environ)):
         return None
-    settings = sorted(each for each in os.environ.items() if each[0].startswith(("SCOREKEEPER_", "ANTHROPIC_")))
+    settings = sorted(each for each in os.environ.items() if each[0].startswith(_SETTINGS))
     project = os.environ.get("CLAUDE_PROJECT_DIR") or f"none, in {os.getcwd()}"
     identity = ascii([sys.executable, __file__, os.stat(__file__).st_mtime_ns, project, settings]).encode()
     path = f"{folder}/{zlib.crc32(identity):08x}{zlib.adler32(identity):08x}.sock"

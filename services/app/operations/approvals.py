@@ -8,7 +8,7 @@ from scorekeeper.events.approvals import Approval
 from scorekeeper.events.errors import BadInput, NotFound
 from scorekeeper.events.inputs import AnswerAsk
 from scorekeeper.events.turn import Caller, Lenient, Name
-from scorekeeper.projections.scoreboard import backing, doubt_of
+from scorekeeper.projections.scoreboard import doubt_of, source_of
 from scorekeeper.services import door
 from scorekeeper.services.app.operations.requests import Operation, Request
 from scorekeeper.services.app.operations.writes import carry_out
@@ -19,6 +19,8 @@ from scorekeeper.services.app.steps import Steps
 class Answering(Lenient):
     approve: StrictBool
     rule: Literal["keep", "drop"] | None = None
+    ran: StrictBool = False
+    """The harness asked the person itself and has run the call, so the approval covers no further try."""
     reason: str = ""
     agent: Name = OPERATOR
     """Who answers, where the token does not say."""
@@ -68,8 +70,10 @@ def _shown(request: Request, asked: Approval) -> dict[str, Any]:
             "id": each.id,
             "claim": each.claim,
             "quote": each.entitlement.quote,
-            "source": backing(each),
+            "scope": each.scope,
+            "source": source_of(each),
             "doubt": doubt_of(each),
+            "asks": each.asks,
         }
         for each in map(request.service.views.board(asked.board).get, asked.commitment_ids)
         if each

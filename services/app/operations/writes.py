@@ -66,7 +66,10 @@ def pin(request: Request) -> Steps[Any]:
 
 
 def retract(request: Request) -> Steps[Any]:
-    """End a commitment."""
+    """End a commitment. A harness may drop a rule that asks; any other commitment needs an operator."""
+    named = request.service.board(request.board).get(request.parameters["id"])
+    if not (named and named.asks):
+        request.grant.require("operator")
     return _about(request, Retract, request.role)
 
 
@@ -144,6 +147,6 @@ OPERATIONS = [
     Operation(challenge, "agent", Commanding),
     Operation(withdraw, "agent", Commanding),
     Operation(confirm, "harness", Commanding),
-    Operation(retract, "operator", Commanding),
+    Operation(retract, "harness", Commanding),
     Operation(resolve, "operator", Resolving),
 ]

@@ -3,6 +3,7 @@
 import { drawGraph, toneOf } from "./graph.js";
 
 const POLL_MILLISECONDS = 1000, RECEIPTS_IN_VIEW = 80, ROWS = 300;
+const STANDINGS = { confirmed: "refuses", plain: "refuses", read: "asks a person", noted: "is not enforced" };
 const byId = (id) => document.getElementById(id);
 let shown = "", latest = 0;
 
@@ -64,6 +65,7 @@ function showCommitments(board, commitments, mayAct) {
       element("td", {}, each.claim),
       element("td", {}, element("a", { href: address({ receipt: each.receipt_id }) }, speaker(each))),
       element("td", {}, element("small", {}, each.scope.join(" "))),
+      element("td", { className: "standing", title: STANDINGS[each.standing] }, each.standing),
       element("td", { className: !live(each) ? "" : each.challenged ? "warn" : each.status === "active" ? "good" : "bad" }, live(each) && each.challenged ? "unbacked" : each.status),
       element("td", {}, mayAct && live(each) && action("Retract", `Retract "${each.claim}"?`, `${boardPath(board)}/commitments/${encodeURIComponent(each.id)}/retract`, {}))));
   const title = commitments.length > ROWS ? `Commitments (${ROWS} of ${commitments.length})` : "Commitments";

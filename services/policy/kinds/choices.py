@@ -17,6 +17,7 @@ from scorekeeper.events.rules import (
 )
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.in_force import Breach, InForce, components_of
+from scorekeeper.services.policy.instruction_syntax import covers
 from scorekeeper.services.policy.kinds.base import Kind
 
 _MAX_COMPONENTS = 4
@@ -89,7 +90,13 @@ def are_rivals(new: Rule, old: Rule, catalogue: Catalogue) -> bool:
 
 def _choices(effect: Effect, in_force: InForce, components: Iterable[str] | None = None, limit: int = -1) -> Held:
     held = in_force.rules(Choice, [f"choose:{effect.subject}"], components, limit)
-    return [each for each in held if each[1].subject == effect.subject]
+    held = [each for each in held if each[1].subject == effect.subject]
+    if not effect.path:
+        return held
+    # The choice in a file for this path overrides the main file's. One in a file for other paths does not count.
+    here = [each for each in held if covers(each[0].paths, effect.path)]
+    overridden = ("instructions", "agent") if here else ()
+    return here + [each for each in held if not each[0].paths and each[0].entitlement.source not in overridden]
 
 
 def _without_latecomers(held: Held, catalogue: Catalogue) -> Held:

@@ -9,6 +9,7 @@ from scorekeeper.events.errors import BadInput
 from scorekeeper.events.inputs import Exchange, Judgment, ModelAnswer
 from scorekeeper.events.rules import EVERYWHERE, Rule
 from scorekeeper.services.extractor.clauses import clauses_of
+from scorekeeper.services.extractor.instruction_files import placed
 from scorekeeper.services.extractor.lexicon import lexicon_for
 from scorekeeper.services.extractor.passages import lines_of
 from scorekeeper.services.extractor.sentences import Sentence, sentences_of
@@ -23,7 +24,7 @@ _MAX_ENTRIES = 12
 _SHORTEST_QUOTE = 4
 
 
-def checked(completion: Completion, exchange: Exchange, model: str, catalogue: Catalogue) -> ModelAnswer:
+def checked(completion: Completion, exchange: Exchange, root: str, model: str, catalogue: Catalogue) -> ModelAnswer:
     output = completion.parsed(ModelOutput)
     judgments = (
         Judgment(
@@ -35,9 +36,12 @@ def checked(completion: Completion, exchange: Exchange, model: str, catalogue: C
         )
         for each in output.relations[:_MAX_ENTRIES]
     )
+    claims = [claim for each in output.findings[:_MAX_ENTRIES] if (claim := _claim(each, exchange, catalogue))]
+    file = exchange.prompt if exchange.prompt and exchange.prompt.speaker == "instructions" else None
     return ModelAnswer(
         model=model,
-        claims=tuple(claim for each in output.findings[:_MAX_ENTRIES] if (claim := _claim(each, exchange, catalogue))),
+        source=file.source.removeprefix(root + "/") if file else "",
+        claims=tuple(placed(claims, file) if file else claims),
         misread=tuple(each[:100] for each in output.misread[:_MAX_ENTRIES]),
         judgments=tuple(judgments),
         input_tokens=completion.tokens[0],
@@ -72,14 +76,16 @@ def _claim(finding: Finding, exchange: Exchange, catalogue: Catalogue) -> Claim 
             for rule in announced
         ),
         topics=tuple(tag.removeprefix("topic:").lower()[:100] for tag in finding.scope[:6] if tag.startswith("topic:")),
-        reach="board" if finding.lasting or any(rule.mode == "choose" for rule in rules) else "lineage",
+        reach="board"
+        if finding.lasting or speaker == "instructions" or any(rule.mode == "choose" for rule in rules)
+        else "lineage",
         duration="until_next_prompt" if finding.stance == "permit" and not finding.lasting else "standing",
         line=sentences[0].line.id if speaker == "instructions" else "",
     )
 
 
 def _source(quote: str, exchange: Exchange, catalogue: Catalogue) -> tuple[Speaker, list[Sentence]] | None:
-    """Who said it in their own words, and the sentences that it touches."""
+    """The quote's speaker and sentences. None if it is not in the turn, or only in pasted or quoted text."""
     wanted, prompt = _plain(quote), exchange.prompt
     texts: list[tuple[Speaker, str]] = (
         [(SPEAKERS[prompt.speaker], prompt.text)] if prompt and prompt.speaker in SPEAKERS else []
@@ -96,7 +102,7 @@ def _source(quote: str, exchange: Exchange, catalogue: Catalogue) -> tuple[Speak
 
 
 def _is_affirmed(quote: str, sentences: list[Sentence], catalogue: Catalogue) -> bool:
-    """ "push it" is also a part of "don't push it", and of "should we push it?"."""
+    """False if the quote stands in a negation or a question, as "push it" does in "don't push it"."""
     first = _plain(quote).split()[0]
     clauses = [clause for each in sentences for clause in clauses_of(each, lexicon_for(catalogue))]
     holding = [clause for clause in clauses if any(first in token.text for token in clause.tokens)] or clauses
@@ -104,7 +110,7 @@ def _is_affirmed(quote: str, sentences: list[Sentence], catalogue: Catalogue) ->
 
 
 def _is_grounded(rule: Rule, sentences: list[Sentence], loosens: bool) -> bool:
-    """A real quote is not enough: it must name what the rule is about."""
+    """Whether the quoted sentences name the rule's object. A model may quote real words for an invented rule."""
     tokens = [token for each in sentences for token in each.tokens]
     said = _plain(" ".join(each.text for each in sentences))
     if rule.subject in PATH_SUBJECTS:

@@ -31,7 +31,7 @@ log = logging.getLogger("scorekeeper.model")
 
 
 class ModelWorker:
-    """At its very first start it passes over old turns, unless told to `backfill`: reading them costs money."""
+    """At its first start it skips old turns, which would cost money to read, unless `backfill` is set."""
 
     def __init__(self, service: BoardService, *, backfill: bool = False) -> None:
         self._service, self._config = service, model_config(service.settings)
@@ -39,7 +39,6 @@ class ModelWorker:
         self._queue = ModelQueue(service.settings.home / "model.db")
         self._pool = ThreadPoolExecutor(self._config.concurrency, "model")
         self._running: dict[Future[ModelAnswer], Entry] = {}
-        self._resting_until = 0.0
         if backfill or self._queue.get("since") is None:
             self._queue.put(since="" if backfill else instant(datetime.now(UTC) - _LOOK_BACK), position=[])
 
@@ -85,13 +84,23 @@ class ModelWorker:
         with self._queue.transaction():
             for record in records:
                 position[record.partition] = record.offset + 1
-                if (entry := _worth_reading(record.value)) and entry.recorded_at >= since:
+                if (entry := _worth_reading(record.value)) and entry.recorded_at >= since and self._is_new_text(entry):
                     self._queue.add(entry.receipt_id, record.value)
             self._queue.put(position=list(position.items()))
         return True
 
+    def _is_new_text(self, entry: Entry) -> bool:
+        """Every session sends its instruction files again. The model reads each version once."""
+        prompt = entry.body.prompt if isinstance(entry.body, Exchange) else None
+        if not (prompt and prompt.source):
+            return True
+        key, version = f"file {entry.board} {prompt.source}", ids.derive(prompt.text, length=24)
+        is_new = self._queue.get(key) != version
+        self._queue.put(**{key: version})
+        return bool(is_new and prompt.text.strip())
+
     def _start(self) -> None:
-        if self._spent() >= self._config.daily_tokens or time.time() < self._resting_until:
+        if self._spent() >= self._config.daily_tokens or time.time() < self._paused_until():
             return
         busy = {entry.receipt_id for entry in self._running.values()}
         for stored in self._queue.due(time.time(), 2 * self._config.concurrency):
@@ -108,14 +117,15 @@ class ModelWorker:
                     entry.body,
                     self._service.views.history.receipt(entry.receipt_id),
                     digest(board, board.holders(entry.actor)),
+                    self._config.prompt_tokens,
                 )
-                self._running[self._pool.submit(self._read, entry.body, asked)] = entry
+                self._running[self._pool.submit(self._read, entry.body, entry.root, asked)] = entry
             else:
                 self._forget(entry)
 
-    def _read(self, exchange: Exchange, asked: str) -> ModelAnswer:
+    def _read(self, exchange: Exchange, root: str, asked: str) -> ModelAnswer:
         return checked(
-            self._backend.ask(SYSTEM, asked, ModelOutput), exchange, self._backend.name, self._service.catalogue
+            self._backend.ask(SYSTEM, asked, ModelOutput), exchange, root, self._backend.name, self._service.catalogue
         )
 
     def _settle(self, entry: Entry, done: Future[ModelAnswer]) -> None:
@@ -125,7 +135,7 @@ class ModelWorker:
             log.warning("%s; the reading will be tried again", error, extra={"receipt_id": entry.receipt_id})
             self._count("unavailable", (0, 0))
             self._postpone(entry, _FIRST_RETRY_SECONDS)
-            self._resting_until = time.time() + _FIRST_RETRY_SECONDS
+            self._pause(max(error.retry_after, _FIRST_RETRY_SECONDS))
             return
         except Exception as error:
             self._count("unusable", error.tokens if isinstance(error, Unusable) else (0, 0))
@@ -157,6 +167,13 @@ class ModelWorker:
             )
             self._service.catch_up()
         self._forget(entry)
+
+    def _paused_until(self) -> float:
+        return float(self._queue.get("paused_until") or 0)
+
+    def _pause(self, seconds: float) -> None:
+        """Hold back every reading. It is kept on disk, since the hooks' resident process often restarts."""
+        self._queue.put(paused_until=max(self._paused_until(), time.time() + seconds))
 
     def _postpone(self, entry: Entry, first_delay: float) -> None:
         self._queue.postpone(entry.receipt_id, time.time(), first_delay, _LONGEST_RETRY_SECONDS)

@@ -1,0 +1,89 @@
+"""The gate's asks, in Claude Code's permission prompt, and the person's answers to them."""
+
+from scorekeeper.events.commitment import Actor
+from scorekeeper.events.errors import BadInput, NotFound
+from scorekeeper.events.json_values import Json, mapping, word
+from scorekeeper.projections.storage.hook_state import HookState
+from scorekeeper.projections.text import one_line
+from scorekeeper.services.adapters.claude_code.speakers import is_rejection
+from scorekeeper.services.adapters.common.connection import BoardConnection
+from scorekeeper.services.adapters.common.content import output_text
+
+_ANSWERED_BY = "claude-code-user"
+_DROP_OR_KEEP = "Wrong rule? Type: scorekeeper drop. To have it refuse without asking: scorekeeper keep."
+
+
+class Asks:
+    """One actor's. Claude Code never reports an answer as such: a yes shows as the call running, a no as its result."""
+
+    def __init__(self, actor: Actor, connection: BoardConnection, state: HookState, notices: list[str]) -> None:
+        self._actor, self._connection, self._state, self._notices = actor, connection, state, notices
+        self._memo = (actor.session, "open prompts", actor.agent)
+
+    @property
+    def latest(self) -> str | None:
+        """The id of the session's last ask, which a typed command means if it names none."""
+        approval_id: str | None = self._state.recall(self._actor.session, "latest ask")
+        return approval_id
+
+    @property
+    def needs_transcript(self) -> bool:
+        """A no, and whatever the person typed with their answer, show only there."""
+        return bool(self._open_prompts())
+
+    def put(self, approval_id: str, call_id: str, *, may_prompt: bool) -> str | None:
+        """The words for the permission prompt. None if there is to be no prompt, so that the call is denied."""
+        approval = self._connection.call("approval", id=approval_id)
+        self._state.remember(self._actor.session, "latest ask", value=approval_id)
+        rules = [line for each in approval["rules"] for line in rule_lines(each)]
+        if not (may_prompt and call_id and approval["status"] == "waiting"):
+            self._notices += [f"stopped until you answer: {one_line(approval['summary'])}", *rules]
+            self._notices.append(f"To let it run once, type: scorekeeper approve {approval_id}. {_DROP_OR_KEEP}")
+            return None
+        self._state.remember(*self._memo, value=self._open_prompts() | {call_id: approval_id})
+        return "\n".join(["scorekeeper: this call may break a rule.", *rules, f"Answer here first. {_DROP_OR_KEEP}"])
+
+    def note_refusal(self) -> None:
+        """A typed command with no id would now seem to be about this refusal, and must not reach an older ask."""
+        self._state.take(self._actor.session, "latest ask")
+
+    def note_ran(self, call_id: str) -> None:
+        if approval_id := (prompts := self._open_prompts()).get(call_id):
+            self._state.remember(*self._memo, value=prompts | {call_id: ""})
+            self._answer(approval_id, approve=True)
+            self._notices.append(f"you allowed that call once. {_DROP_OR_KEEP}")
+
+    def note_result(self, row: Json, result: Json) -> bool:
+        """Take the answer from a transcript's tool result. Says whether that call had been put to the person."""
+        if (approval_id := (prompts := self._open_prompts()).pop(word(result, "tool_use_id"), None)) is None:
+            return False
+        self._state.remember(*self._memo, value=prompts)
+        if approval_id and (approve := _persons_answer(row, result)) is not None:
+            self._answer(approval_id, approve=approve)
+        return True
+
+    def _open_prompts(self) -> dict[str, str]:
+        """The calls that were put to the person, each with its approval's id until the answer is recorded."""
+        return self._state.recall(*self._memo) or {}
+
+    def _answer(self, approval_id: str, *, approve: bool) -> None:
+        try:
+            self._connection.answer(approval_id, {"approve": approve, "ran": approve, "agent": _ANSWERED_BY})
+        except (BadInput, NotFound) as error:  # Someone answered it elsewhere meanwhile, or it expired.
+            self._notices.append(f"your answer was not recorded: {error}")
+
+
+def _persons_answer(row: Json, result: Json) -> bool | None:
+    """None if no person answered. The ask then goes on waiting."""
+    if result.get("is_error") and is_rejection(output_text(result.get("content"))):
+        return False
+    if decision := mapping(row.get("permissionDecision")):
+        return decision.get("decision") == "accept" if word(decision, "source").startswith("user") else None
+    return None if result.get("is_error") else True  # Older versions do not say who decided.
+
+
+def rule_lines(rule: Json) -> list[str]:
+    return [
+        f'Rule: "{one_line(rule["claim"], 300)}" ({one_line(rule["source"], 120)})',
+        f"We read it as {one_line(', '.join(rule['scope']), 200)}, and ask because {one_line(rule['doubt'], 300)}.",
+    ]

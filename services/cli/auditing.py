@@ -1,0 +1,123 @@
+"""A report on a history, made in a home that is then thrown away."""
+
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from scorekeeper.events import ids
+from scorekeeper.events.json_values import Json
+from scorekeeper.projections import audit as audits
+from scorekeeper.projections.audit_page import as_html
+from scorekeeper.projections.storage.worker_state import WorkerState
+from scorekeeper.projections.text import counted
+from scorekeeper.services.app.items import Imported, Item
+from scorekeeper.services.app.service import BoardService
+from scorekeeper.services.cli import terminal
+from scorekeeper.services.cli.importing import into_option, paths_argument, take_in
+from scorekeeper.services.cli.options import json_option, scratch_settings
+from scorekeeper.services.cli.terminal import say, text
+
+_MAX_GROUPS = 10
+_MAX_FINDINGS = 20
+_ORIGINS_IN_A_WRITE = 1000
+_STYLES = {"refused": "bold red", "asked": "yellow", "challenged": "yellow"}
+
+
+@click.command()
+@paths_argument
+@into_option
+@click.option(
+    "--html", "page", type=click.Path(dir_okay=False, path_type=Path), help="Also write the report as one HTML file."
+)
+@click.option("--strict", is_flag=True, help="Exit 1 if a commitment was broken.")
+@json_option
+def audit(paths: tuple[Path, ...], board: str | None, page: Path | None, strict: bool, as_json: bool) -> None:
+    """Report what would have been refused, asked about or challenged."""
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        BoardService(scratch_settings(scratch)) as service,
+        closing(WorkerState(Path(scratch, "origins.db"))) as store,
+    ):
+        origins = _Origins(store)
+        tally = take_in(service, paths, board, origins.noting)
+        report = {**audits.report(service.views, origins.locate), "read": tally.as_json()}
+    if page:
+        page.write_text(as_html(report), encoding="utf-8")
+    if as_json:
+        terminal.print_json(report)
+    else:
+        _show(report)
+    broken = any(finding["broke"] for each in report["boards"] for finding in each["findings"])
+    sys.exit(1 if tally.rejected or (strict and broken) else 0)
+
+
+class _Origins:
+    """The file and line of each turn and call. They are kept on disk, so that memory does not grow with the history."""
+
+    def __init__(self, store: WorkerState) -> None:
+        self._store = store
+
+    def noting(self, items: Iterable[Item]) -> Iterator[Item]:
+        batch: dict[str, list[str]] = {}
+        for item in items:
+            if isinstance(item, Imported) and item.turn.turn_id:
+                batch[ids.receipt_id(item.turn.board, item.turn.turn_id)] = [item.origin, *item.call_origins]
+            if len(batch) >= _ORIGINS_IN_A_WRITE:
+                self._write(batch)
+            yield item
+        self._write(batch)
+
+    def locate(self, receipt_id: str, call: int | None) -> str:
+        turn, *calls = self._store.get(receipt_id) or [""]
+        return str(calls[call] if calls and call is not None else turn)
+
+    def _write(self, batch: dict[str, list[str]]) -> None:
+        with self._store.transaction():
+            self._store.put(**batch)
+        batch.clear()
+
+
+def _show(report: Json) -> None:
+    say(text(audits.headline(report), "bold"))
+    if not (summary := report["summary"]):
+        return
+    terminal.console.print()
+    for group in summary[:_MAX_GROUPS]:
+        outcome = group["outcome"]
+        lead = terminal.padded(f"{group['findings']:>4} {audits.OUTCOMES[outcome]:<11}", _STYLES[outcome])
+        subject = f'"{group["subject"]}"' if group["source"] else group["subject"]
+        say(lead, text(subject, width=100), text(group["source"] and f"({group['source']})", "dim"))
+    if len(summary) > _MAX_GROUPS:
+        say(text(f"and {counted(len(summary) - _MAX_GROUPS, 'more subject')}", "dim"), indent=5)
+    groups = audits.ranked(report["boards"])
+    for finding in (shown := _examples(groups)):
+        _show_finding(finding)
+    if (total := sum(map(len, groups))) > len(shown):
+        terminal.console.print()
+        say(text(f"These are {len(shown)} of the {total} findings. --json and --html have them all.", "dim"))
+
+
+def _examples(groups: list[list[Json]]) -> list[Json]:
+    """In rank order. Each group gets one place before any gets a second."""
+    places = sorted((index, rank) for rank, group in enumerate(groups) for index in range(len(group)))
+    return [groups[rank][index] for index, rank in sorted(islice(places, _MAX_FINDINGS), key=lambda each: each[::-1])]
+
+
+def _show_finding(finding: Json) -> None:
+    terminal.console.print()
+    times = f", {finding['count']} times" if finding["count"] > 1 else ""
+    say(
+        text(finding["where"], "cyan"),
+        text(finding["op"], terminal.STYLES[finding["op"]]),
+        text(finding["agent"] + times, "bold"),
+        text("" if finding["op"] == "CHALLENGE" else f"(would have been {audits.OUTCOMES[finding['outcome']]})", "dim"),
+    )
+    say(text(f'"{finding["quote"]}": {finding["reason"]}', width=400), indent=2)
+    for each in finding["broke"]:
+        source = ", ".join(filter(None, (each["source"], each["where"])))
+        say(text("against", "dim"), text(f'"{each["quote"]}"', width=300), text(f"({source})", "dim"), indent=2)
