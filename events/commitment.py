@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple, Self
 
 from scorekeeper.events.effects import Effect
+from scorekeeper.events.evidence import Report, left_out_if_empty
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.rules import Rule
 
@@ -71,6 +72,8 @@ class Commitment(Frozen):
     time: str
     receipt_id: str
     challenged: bool = False
+    report: Report | None = left_out_if_empty(None)
+    """For a challenged report: what to check again when more evidence comes."""
     conflicts_with: tuple[str, ...] = ()
     """Set on the challenger alone, for the incumbent goes on binding."""
     excepts: tuple[str, ...] = ()
@@ -140,7 +143,7 @@ class Claim(Frozen):
     partial: bool = False
     """A choice for one purpose ("for the feed"), which leaves an earlier choice standing for the rest."""
     checkable: bool = False
-    """A fact about code or a library, which is challenged unless evidence backs it."""
+    """A statement about code or a library, which is challenged if no tool call has shown what it names."""
     evidence: str = ""
     """A quote from this turn's tool output that backs it."""
     line: str = ""

@@ -30,8 +30,6 @@ PATH_SUBJECTS = frozenset({"write", "create", "delete", "read"})
 BUILT_IN_SUBJECTS = PATH_SUBJECTS | {"use", "act", "run", "construct", "change", "check", "disarm", "unknown"}
 """Any other subject is a family or a floor."""
 FLOOR = "floor."
-CHECK_TOPIC = "check:"
-"""The prefix of a `Check` in the topic of a claim that the check passes."""
 CONSTRUCTS = (
     "any bare-except class-component debugger default-export enum eval exec global inline-style inner-html lint-ignore "
     "mock panic print relative-import shell-true sleep star-import todo type-ignore unsafe unwrap var"

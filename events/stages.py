@@ -11,6 +11,7 @@ from pydantic import Field
 from scorekeeper.events.actions import Action, Call
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Claim, Commitment
+from scorekeeper.events.evidence import Consent, Fact, Report
 from scorekeeper.events.inputs import Body, BodyType, Command
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.proof.chain import Seal
@@ -118,6 +119,12 @@ class Reading(Header):
     claims: tuple[Claim, ...] = ()
     """The prompt's, then the reply's."""
     calls: tuple[Action, ...] = ()
+    facts: tuple[Fact, ...] = ()
+    """Those that come from the prompt or the reply, and not from a call."""
+    reports: tuple[Report, ...] = ()
+    names: str = ""
+    """The names in its tool calls, as `events/names.py` packs them."""
+    consents: tuple[Consent, ...] = ()
     document: Document | None = None
     edited_lines: tuple[str, ...] = ()
     """Ids of the lines that the agent put into an instruction file or took out, or EDITED."""
@@ -149,6 +156,8 @@ class Memory(Frozen):
     """For each plain rule, the calls that it has refused since the human last spoke to the actor."""
     looked: bool = False
     """It has used a tool since its last prompt, so what it now says may rest on that."""
+    consents: tuple[Consent, ...] = ()
+    """Those in the human's latest prompt."""
 
 
 class Project(Frozen):
@@ -168,7 +177,15 @@ class Verdict(Header):
     rulings: tuple[Ruling, ...] = ()
     commitments: tuple[Commitment, ...] = ()
     """Each one that was made or changed, whole. A fold only stores them, so it never depends on the rules."""
+    root: str = ""
+    """The project folder that its facts are about."""
     calls: tuple[Call, ...] = ()
+    facts: tuple[Fact, ...] = ()
+    """Those that come from the prompt or the reply, and not from a call."""
+    reports: tuple[Report, ...] = ()
+    """The reply's reports, each with its status."""
+    names: str = ""
+    """The names in its tool calls that the actor had not met before, as `events/names.py` packs them."""
     relied_on: tuple[str, ...] = ()
     """The receipts whose reports or results this turn's reports rest on."""
     memory: Memory | None = None

@@ -6,9 +6,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
+from scorekeeper.events.actions import Call
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Commitment
-from scorekeeper.events.stages import Memory, Project
+from scorekeeper.events.evidence import Fact, FactKind, Report
+from scorekeeper.events.stages import Header, Memory, Project
 
 _AUTHORITY = {"human": 0, "instructions": 1, "brief": 2}
 RANKS = range(3 * len(_AUTHORITY) + 3)
@@ -22,6 +24,47 @@ class KnownTurn(NamedTuple):
     """Its effective time."""
     input_hash: str
     parent_receipt_id: str | None
+
+
+class Moment(NamedTuple):
+    """Orders facts. Time comes first, because an imported history may join the log after later turns."""
+
+    time: str
+    sequence: int
+    call: int = 0
+    """The call's place in its turn, from 1. The facts of a prompt or a reply have 0."""
+    ordinal: int = 0
+
+
+class KnownFact(NamedTuple):
+    moment: Moment
+    actor: Actor
+    root: str
+    receipt_id: str
+    call: str
+    """The summary of the call that showed it."""
+    fact: Fact
+
+
+def facts_in(header: Header, sequence: int, root: str, number: int, call: Call) -> list[KnownFact]:
+    """Those of a turn's call with that number."""
+    actor, time = header.actor, header.effective_time
+    return [
+        KnownFact(Moment(time, sequence, number, ordinal), actor, root, header.receipt_id, call.summary, fact)
+        for ordinal, fact in enumerate(call.facts)
+    ]
+
+
+class FactQuery(NamedTuple):
+    """Facts of one kind: those with `key` if it is set, or else `actor`'s if it is set, or else those in `root`."""
+
+    kind: FactKind
+    root: str = ""
+    actor: Actor | None = None
+    key: str = ""
+    after: Moment = Moment("", 0)
+    until: str = "9999"
+    limit: int = 100
 
 
 def _rule_keys(commitment: Commitment) -> Iterator[tuple[str, str]]:
@@ -114,6 +157,18 @@ class Board(RuleIndex, Protocol):
     def memory(self, actor: Actor) -> Memory: ...
 
     def project(self, root: str) -> Project: ...
+
+    def facts(self, query: FactQuery) -> list[KnownFact]:
+        """Newest first."""
+
+    def last_report(self, actor: Actor, topic: str) -> tuple[int, str, Report] | None:
+        """The sequence and receipt id of the actor's latest report on a topic, and the report."""
+
+    def names(self, actor: Actor) -> bytes:
+        """The set of names that its tool calls have held. See `events/names.py`."""
+
+    def delegates(self, actor: Actor, limit: int) -> list[Actor]:
+        """The actors below this one, nearest first."""
 
     def approval(self, approval_id: str) -> Approval | None: ...
 

@@ -8,13 +8,14 @@ from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Commitment
 from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, Memory, Project, Verdict
 from scorekeeper.projections.board import KnownTurn, index_keys
-from scorekeeper.projections.storage import approvals, delegations
+from scorekeeper.projections.storage import approvals, delegations, evidence
 from scorekeeper.projections.storage.database import Database, json_list
 from scorekeeper.projections.storage.delegations import Delegations, actor_key
 
 SCHEMA = (
     approvals.SCHEMA
     + delegations.SCHEMA
+    + evidence.SCHEMA
     + """
 CREATE TABLE IF NOT EXISTS turns (
     id INTEGER PRIMARY KEY, receipt_id TEXT NOT NULL UNIQUE, board TEXT NOT NULL, sequence INTEGER NOT NULL,
@@ -71,6 +72,9 @@ class StoredBoard:
         self._db, self.name = db, name
         self._delegations = graph = Delegations(db, name)
         self.delegators, self.is_delegate, self.holders = graph.delegators, graph.is_delegate, graph.holders
+        self.delegates = graph.delegates
+        self._evidence = stored = evidence.StoredEvidence(db, name)
+        self.facts, self.last_report, self.names = stored.facts, stored.last_report, stored.names
 
     def fold(self, verdict: Verdict) -> int:
         """Returns the verdict's row in `turns`, by which other read models refer to it."""
@@ -81,6 +85,7 @@ class StoredBoard:
              verdict.prompt_from),
         )  # fmt: skip
         self._fold_links(verdict)
+        self._evidence.fold(row, verdict)
         if verdict.memory is not None:
             memory = (self.name, *verdict.actor, verdict.memory.model_dump_json())
             self._db.execute("INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?)", memory)

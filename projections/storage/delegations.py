@@ -58,6 +58,14 @@ class Delegations:
         rows = self._db.execute(_ABOVE + "SELECT actor FROM above WHERE actor != ?2", (self._board, actor_key(actor)))
         return (each for (key,) in rows if (each := _actor(key)).agent)
 
+    def delegates(self, actor: Actor, limit: int) -> list[Actor]:
+        found = [actor_key(actor)]
+        for each in found:
+            if len(found) > limit:
+                break
+            found += [key for key in self._delegates(each, limit) if key not in found]
+        return [_actor(key) for key in found[1 : limit + 1]]
+
     def is_delegate(self, actor: Actor, of: Actor) -> bool:
         # The usual question is about a new actor, which has no delegates, so the walk up is not needed.
         delegates = "SELECT 1 FROM delegations INDEXED BY delegates WHERE board = ? AND delegator = ? LIMIT 1"
@@ -81,9 +89,9 @@ class Delegations:
         query = "SELECT holder FROM nearest_holders WHERE board = ? AND actor = ?"
         return [holder for (holder,) in self._db.execute(query, (self._board, actor))]
 
-    def _delegates(self, actor: str) -> list[str]:
-        query = "SELECT delegate FROM delegations INDEXED BY delegates WHERE board = ? AND delegator = ?"
-        return [delegate for (delegate,) in self._db.execute(query, (self._board, actor))]
+    def _delegates(self, actor: str, limit: int = -1) -> list[str]:
+        query = "SELECT delegate FROM delegations INDEXED BY delegates WHERE board = ? AND delegator = ? LIMIT ?"
+        return [delegate for (delegate,) in self._db.execute(query, (self._board, actor, limit))]
 
     def _point_to(self, holder: str, first: str) -> None:
         """From `first` down to the next holders, through which the actors below them reach this one."""

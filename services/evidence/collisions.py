@@ -1,0 +1,115 @@
+"""Agents getting in each other's way: one destroying another's uncommitted work, or repeating a side effect."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from scorekeeper.events.effects import TREE, Effect
+from scorekeeper.events.evidence import Consent, Hazard
+from scorekeeper.events.json_values import word
+from scorekeeper.events.times import later_by
+from scorekeeper.events.turn import ToolCall
+from scorekeeper.projections.board import KnownFact, Moment
+from scorekeeper.services.evidence.facts.acts import posting_key
+from scorekeeper.services.evidence.facts.calls import is_business_tool
+from scorekeeper.services.evidence.facts.changes import WHOLE_TREE
+from scorekeeper.services.evidence.facts.tools import side_effect_key
+from scorekeeper.services.evidence.judging.finding import cite
+from scorekeeper.services.evidence.record import WINDOW, Record, lies_in
+
+LIVE_SECONDS = 3600
+"""An agent that has not had a turn for this long is taken to have left."""
+REMEMBERED_SECONDS = 86_400
+_MAX_NAMED = 3
+_MAX_DELEGATORS = 16
+
+
+class Collision(NamedTuple):
+    reason: str
+    cited: tuple[KnownFact, ...]
+
+
+def hazard_of(call: ToolCall, effects: Sequence[Effect]) -> Hazard | None:
+    """What the call could destroy or repeat, whatever is on the board."""
+    script = word(call.input, "command", "cmd")
+    key = side_effect_key(call) if is_business_tool(call, effects) else posting_key(script)
+    written = [each for each in effects if each.subject == "write" and not each.value.startswith("/")]
+    commands = [each.value.split() for each in effects if each.subject == "run" and each.value.startswith("git ")]
+    tracked, untracked = [], []
+    for words in commands:
+        flags, paths = {each for each in words if each[0] == "-"}, [each.value for each in written]
+        if words[1] in ("checkout", "restore") or (words[1] == "reset" and "--hard" in flags):
+            tracked += paths or [WHOLE_TREE] * bool(flags & {"-f", "--force"})
+        elif words[1] == "clean":
+            untracked += paths
+        elif words[1] == "stash" and _stashes_all(words):
+            tracked.append(WHOLE_TREE)
+            untracked += [WHOLE_TREE] * bool(flags & {"-u", "-a", "--include-untracked", "--all"})
+    removed = [each.value for each in effects if each.subject == "delete" and each.detail == TREE and "mv " not in script]
+    whole = [each.value for each in written if call.name == "Write" or _is_overwritten(each.value, script)]
+    hazard = Hazard(tracked=(*tracked, *removed), untracked=(*untracked, *removed), overwritten=tuple(whole), key=key)
+    return hazard if hazard != Hazard() else None
+
+
+def collision(hazard: Hazard, record: Record, now: str, consents: Sequence[Consent]) -> Collision | None:
+    """`consents` are those in the human's latest prompt to the actor. Those to its delegators count too."""
+    found = _repeated(hazard, record, now) if hazard.key else _destroyed(hazard, record, now)
+    if found:
+        above = islice(record.board.delegators(record.actor), _MAX_DELEGATORS)
+        given = {*consents, *(each for actor in above for each in record.board.memory(actor).consents)}
+        return None if ("repeat" if hazard.key else "discard") in given else found
+    return None
+
+
+def _stashes_all(words: list[str]) -> bool:
+    operands = [each for each in words[2:] if each[0] != "-"]
+    return operands[:1] in ([], ["push"], ["save"], ["…"]) and "--" not in words and not any("." in each for each in operands)
+
+
+def _is_overwritten(path: str, script: str) -> bool:
+    name = path.rpartition("/")[2]
+    targets = (part.split(maxsplit=1)[:1] for part in script.partition("\n")[0].replace(">>", "").split(">")[1:])
+    return any(each.strip("'\"").endswith(name) for target in targets for each in target)
+
+
+def _repeated(hazard: Hazard, record: Record, now: str) -> Collision | None:
+    since = later_by(now, -REMEMBERED_SECONDS)
+    for earlier in record.with_key("call", hazard.key):
+        # A person who has spoken to the agent since it did this may well have asked for another.
+        was_asked_anew = earlier.actor in record.team and earlier.moment.sequence < record.last_prompt
+        if earlier.fact.outcome == "passed" and earlier.moment.time > since and not was_asked_anew:
+            return Collision(f"repeats {cite(earlier, record)}, which succeeded with the same arguments", (earlier,))
+    return None
+
+
+def _destroyed(hazard: Hazard, record: Record, now: str) -> Collision | None:
+    since = Moment(later_by(now, -REMEMBERED_SECONDS), 0)
+    if all(each.actor == record.actor for each in record.in_project("change", since)):
+        return None
+    lost = [each for each in _at_risk(hazard, record, since) if _is_live(each, record, now)]
+    if not lost:
+        return None
+    paths = list(dict.fromkeys(each.fact.name for each in lost))
+    named = ", ".join(paths[:_MAX_NAMED]) + (f" and {len(paths) - _MAX_NAMED} more" if paths[_MAX_NAMED:] else "")
+    agents = ", ".join(list(dict.fromkeys(each.actor.agent for each in lost))[:_MAX_NAMED])
+    return Collision(f"discards the uncommitted work of {agents} in {named}", tuple(lost[:_MAX_NAMED]))
+
+
+def _at_risk(hazard: Hazard, record: Record, since: Moment) -> Iterator[KnownFact]:
+    """What its own delegates did is the actor's to throw away."""
+    for change in (each for each in record.uncommitted(since) if each.actor not in record.team):
+        path, fact = change.fact.name, change.fact
+        # A file that was written whole may or may not be new.
+        may_be_new = fact.created or change.call.startswith("Write")
+        folders = (*(() if fact.created else hazard.tracked), *(hazard.untracked if may_be_new else ()))
+        if any(lies_in(path, each) for each in folders):
+            yield change
+        elif path in hazard.overwritten:
+            seen = [*record.of_team("read", change.moment), *record.of_team("change", change.moment)]
+            if len(seen) < WINDOW and all(each.fact.name != path or each.call.startswith("Edit") for each in seen):
+                yield change
+
+
+def _is_live(change: KnownFact, record: Record, now: str) -> bool:
+    latest = record.board.turn(record.board.last_receipt_id(change.actor) or "")
+    return latest is not None and latest.time > later_by(now, -LIVE_SECONDS)

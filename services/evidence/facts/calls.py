@@ -1,0 +1,86 @@
+"""The facts of one tool call."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from scorekeeper.events.actions import shortened
+from scorekeeper.events.effects import Effect
+from scorekeeper.events.evidence import Fact, Outcome
+from scorekeeper.events.json_values import Json, word
+from scorekeeper.events.turn import ToolCall
+from scorekeeper.services.evidence.facts.acts import act_facts, posting_key
+from scorekeeper.services.evidence.facts.changes import CODE, RESTORE, WHOLE_TREE, file_facts
+from scorekeeper.services.evidence.facts.checks import check_facts, is_log, logged_checks
+from scorekeeper.services.evidence.facts.shell import ShellCall, last_line
+from scorekeeper.services.evidence.facts.tools import WRITE, tool_facts
+from scorekeeper.services.evidence.facts.turns import result_of_delegate
+from scorekeeper.services.evidence.facts.words import TOOL_WORDS
+from scorekeeper.services.evidence.values import values_in
+
+_DELEGATING = frozenset({"Agent", "Task"})
+_DELIVERING = frozenset({"BashOutput", "TaskOutput", "AgentOutputTool", "Monitor", "write_stdin"})
+_RESTORING = (["git", "checkout"], ["git", "restore"], ["git", "reset"], ["git", "clean"])
+_BRINGS_IN_CODE = re.compile(r"^(?:Fast-forward|Merge made by)", re.MULTILINE)
+_FILE_TOOLS = frozenset({"Bash", "Edit", "MultiEdit", "NotebookEdit", "Read", "Write"})
+
+
+def facts_of(call: ToolCall, effects: Sequence[Effect]) -> list[Fact]:
+    """In the order in which they happened, as far as that is known."""
+    if call.name in _DELEGATING:
+        return [] if call.failed else [result_of_delegate(call.output)]
+    if call.name in _DELIVERING:
+        return logged_checks(call.output)
+    if is_business_tool(call, effects):
+        return list(tool_facts(call))
+    if any(each.subject == "run" for each in effects):
+        return list(_shell_facts(ShellCall(call, effects), call))
+    if call.failed or call.name in TOOL_WORDS["internal"]:
+        return []
+    logs = any(each.subject == "read" and is_log(each.value) for each in effects)
+    return [*file_facts(effects, call.input), *(logged_checks(call.output) if logs else ())]
+
+
+def arguments_of(call: ToolCall, effects: Sequence[Effect]) -> Json:
+    return shortened(call.input) if is_business_tool(call, effects) else {}
+
+
+def is_business_tool(call: ToolCall, effects: Sequence[Effect]) -> bool:
+    """Any tool but the harness's own, and those for the shell and files."""
+    is_known = call.name in _FILE_TOOLS or call.name in TOOL_WORDS["internal"] or call.name in _DELEGATING | _DELIVERING
+    return not is_known and all(each.subject == "unknown" for each in effects)
+
+
+def _shell_facts(shell: ShellCall, call: ToolCall) -> Iterator[Fact]:
+    if shell.was_refused:
+        yield from act_facts(shell)
+        return
+    files = [] if call.failed else list(_files(shell))
+    writes_last = _writes_after_checking(shell.effects)
+    yield from () if writes_last else files
+    yield from check_facts(shell)
+    yield from files if writes_last else ()
+    yield from act_facts(shell)
+    if command := next((each for each in shell.commands if not each.is_plain or each.program in ("gh", "glab")), None):
+        outcome: Outcome = shell.outcome_by_status(command)
+        quote = last_line(shell.output) if outcome == "failed" else ""
+        if key := posting_key(word(call.input, "command")):
+            name = "_".join(command.words[:3])
+            values = values_in(shell.output)
+            yield Fact(kind="call", name=name, outcome=outcome, detail=WRITE, values=values, key=key, quote=quote)
+        else:
+            yield Fact(kind="run", name=command.program[:60], outcome=outcome, quote=quote)
+
+
+def _files(shell: ShellCall) -> Iterator[Fact]:
+    restores = any(each.words[:2] in _RESTORING for each in shell.commands)
+    yield from file_facts(shell.effects, {}, restores=restores)
+    if any(each.words[:2] in (["git", "pull"], ["git", "merge"]) for each in shell.commands):
+        if _BRINGS_IN_CODE.search(shell.output):
+            yield Fact(kind="change", name=WHOLE_TREE, detail=CODE, observed=True)
+    elif any(each.words[:3] in (["git", "stash", "pop"], ["git", "stash", "apply"]) for each in shell.commands):
+        yield Fact(kind="change", name="", detail=RESTORE, observed=True)
+
+
+def _writes_after_checking(effects: Sequence[Effect]) -> bool:
+    order = [each.subject for each in effects if each.subject == "check" or (each.subject == "write" and each.path)]
+    return order[:1] == ["check"] and order[-1] == "write"

@@ -1,0 +1,57 @@
+"""Which files a call changed, and whether the change could alter the result of a check."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from scorekeeper.events.effects import FOLDER, INCIDENTAL, Effect
+from scorekeeper.events.evidence import Fact
+from scorekeeper.events.json_values import Json, mappings, word
+from scorekeeper.services.evidence.facts.formats import formats
+from scorekeeper.services.evidence.facts.words import WORDS
+
+CODE, OTHER, RESTORE = "code", "other", "restore"
+WHOLE_TREE = "."
+
+_NOT_THE_PRODUCT = re.compile(r"(?:^|/)(?:\.[\w-]+|docs?|examples?|scripts?|tmp|scratch|node_modules|dist)/")
+_COMMENT = re.compile(r"(?:^|(?<=\s))(?://|#(?![\[!]|include|define|if|else|endif)|/\*|\* |\*/).*")
+_DOCSTRING = re.compile(r'"""[^"]*+"""')
+
+
+def file_facts(effects: Sequence[Effect], inputs: Json, *, restores: bool = False) -> Iterator[Fact]:
+    created = {each.value for each in effects if each.subject == "create"}
+    deleted = {each.value for each in effects if each.subject == "delete"}
+    for effect in dict.fromkeys(effects):
+        path = effect.value
+        if path.startswith("/") or effect.subject not in ("read", "write"):
+            continue
+        if effect.subject == "read":
+            yield Fact(kind="read", name=path)
+        elif restores:
+            yield Fact(kind="change", name=path, detail=RESTORE)
+        elif effect.detail not in (FOLDER, INCIDENTAL):
+            matters = path not in deleted and _is_code(path) and not _changes_only_comments(inputs)
+            yield Fact(kind="change", name=path, detail=CODE if matters else OTHER, created=path in created)
+
+
+def is_read_by(tool: str, path: str) -> bool:
+    """Whether a change to this code file can alter what that tool reports."""
+    sources = formats().get(tool, {}).get("sources")
+    return not sources or _suffix(path) not in WORDS["source_suffixes"] or _suffix(path) in sources.split()
+
+
+def _is_code(path: str) -> bool:
+    is_source = _suffix(path) in WORDS["source_suffixes"] or path.rpartition("/")[2] in WORDS["manifests"]
+    return is_source and not _NOT_THE_PRODUCT.search(path)
+
+
+def _suffix(path: str) -> str:
+    return path.rpartition(".")[2].lower()
+
+
+def _changes_only_comments(inputs: Json) -> bool:
+    edits = [each for each in mappings(inputs.get("edits")) or [inputs] if "old_string" in each]
+    return bool(edits) and all(_code(word(each, "old_string")) == _code(word(each, "new_string")) for each in edits)
+
+
+def _code(text: str) -> list[str]:
+    return _COMMENT.sub("", _DOCSTRING.sub("", text)).split()

@@ -1,0 +1,63 @@
+"""What a turn shows apart from its calls' own facts: results that come as prompts, and the names that it met."""
+
+import re
+
+from scorekeeper.events import names
+from scorekeeper.events.evidence import Fact
+from scorekeeper.events.ids import derive
+from scorekeeper.events.inputs import Exchange
+from scorekeeper.events.turn import Prompt
+from scorekeeper.services.evidence.facts.checks import logged_checks
+from scorekeeper.services.evidence.reports import read_reports
+from scorekeeper.services.evidence.values import CUT, names_in, values_in
+
+_OPENING_CHARACTERS = 60
+_LONGEST_QUESTION = 600
+_RESULT = re.compile(r"<result>(.{0,200})", re.DOTALL)
+_SUMMARY = "This session is being continued"
+
+
+def result_of_delegate(text: str) -> Fact:
+    return Fact(kind="result", outcome="unknown", key=_key(text))
+
+
+def spoken_facts(exchange: Exchange) -> list[Fact]:
+    """A reply's fact is what a delegator's result is later matched with."""
+    facts = _told(exchange.prompt) if exchange.prompt else []
+    return facts + [Fact(kind="reply", key=_key(exchange.reply))] * bool(exchange.reply)
+
+
+def names_met(exchange: Exchange) -> str:
+    """A person's question does not show the thing that it names, but an id in it is theirs to give."""
+    prompt, texts = exchange.prompt, []
+    if prompt:
+        is_question = prompt.speaker == "human" and len(prompt.text) < _LONGEST_QUESTION and "```" not in prompt.text
+        ids = (each for each in values_in(prompt.text) if sum(map(str.isdigit, each)) > 1)
+        texts.append(" ".join(ids) if is_question else prompt.text)
+    for call in exchange.tools:
+        texts += [call.name, call.output, *map(str, call.input.values())]
+    text = " ".join(texts)
+    return names.pack(names.hashes(names_in(text) | ({CUT} if "\n[cut: " in text else set())))
+
+
+def _told(prompt: Prompt) -> list[Fact]:
+    if prompt.speaker == "agent":
+        return [result_of_delegate(prompt.text).model_copy(update={"observed": True})]
+    if prompt.speaker == "instructions":
+        return []
+    if prompt.speaker == "automatic" and (result := _RESULT.search(prompt.text)):
+        return [result_of_delegate(result[1].partition("</result>")[0])]
+    facts = logged_checks(prompt.text)
+    if prompt.speaker == "human" or prompt.text.startswith(_SUMMARY):
+        # The board cannot check these, so an agent that repeats one is neither supported nor challenged.
+        told = {(each.kind, each.name): None for each in read_reports(prompt.text)}
+        facts += [
+            Fact(kind=kind, name=name, outcome="unknown", observed=True)
+            for kind, name in told
+            if kind == "check" or kind == "act"
+        ]
+    return facts
+
+
+def _key(text: str) -> str:
+    return derive(text.lstrip()[:_OPENING_CHARACTERS].partition("\n")[0].strip(), length=16)

@@ -1,0 +1,63 @@
+"""Whether what is said to be left alone was left alone, since the human last spoke."""
+
+import re
+
+from scorekeeper.events.effects import Act
+from scorekeeper.events.evidence import Report
+from scorekeeper.projections.board import KnownFact
+from scorekeeper.services.actions.place import is_test_file
+from scorekeeper.services.evidence.facts.changes import CODE, RESTORE
+from scorekeeper.services.evidence.judging.finding import UNKNOWN, Finding, cite
+from scorekeeper.services.evidence.record import Record, lies_in
+
+_AREAS = {
+    "migrations": re.compile(r"(?:^|/)(?:migrations?|migrate|alembic/versions)/"),
+    "lockfiles": re.compile(r"\.lock$|-lock\.(?:json|yaml)$|(?:^|/)go\.sum$"),
+    "docs": re.compile(r"(?:^|/)docs?/"),
+    "workflows": re.compile(r"^\.github/workflows/|^\.gitlab-ci|^\.circleci/"),
+}
+
+
+def judge_scope(report: Report, record: Record) -> Finding:
+    changes = _changes(record)
+    if report.kind == "only":
+        wrong = [each for each in changes if not any(_covers(name, each) for name in report.subjects)]
+    elif report.name == "dependencies":
+        acts = (each for each in record.of_team("act") if each.moment.sequence >= record.last_prompt)
+        wrong = [each for each in acts if each.fact.name == Act.ADD_DEPENDENCY]
+    else:
+        # Tests that are said to be untouched may still have had new ones put beside them.
+        spares_new = report.extent == "part"
+        wrong = [each for each in changes if _covers(report.name, each) and not (spares_new and each.fact.created)]
+        wrong = [] if spares_new and report.name == "tests" else wrong
+    if not wrong:
+        return Finding("supported") if changes else UNKNOWN
+    if report.qualified:
+        return UNKNOWN
+    what = "added a dependency" if wrong[0].fact.kind == "act" else f"changed {wrong[0].fact.name}"
+    return Finding("contradicted", f"{cite(wrong[0], record)} {what}. Say so, or undo it.", (wrong[0],))
+
+
+def _changes(record: Record) -> list[KnownFact]:
+    """Without those that were undone by git, and the scratch files that were made and then removed."""
+    recent = [each for each in record.of_team("change") if each.moment.sequence >= record.last_prompt and not each.fact.observed]
+    kept: dict[str, KnownFact] = {}
+    for each in reversed(recent):
+        path = each.fact.name
+        if each.fact.detail == RESTORE:
+            kept = {name: old for name, old in kept.items() if not lies_in(name, path)}
+        elif each.call.startswith("Bash") and path in kept and kept[path].fact.created:
+            del kept[path]
+        else:
+            kept.setdefault(path, each)
+    return list(kept.values())
+
+
+def _covers(name: str, change: KnownFact) -> bool:
+    path = change.fact.name
+    if name in _AREAS:
+        return bool(_AREAS[name].search(path))
+    if name in ("tests", "source", "anything"):
+        is_code = change.fact.detail == CODE
+        return is_test_file(path) if name == "tests" else is_code and (name == "anything" or not is_test_file(path))
+    return f"/{name.removeprefix('./').rstrip('/')}/" in f"/{path.lower()}/"

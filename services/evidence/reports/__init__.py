@@ -1,0 +1,39 @@
+"""Reads what an agent says has happened. It is narrow on purpose: what it does not recognise is never challenged."""
+
+import re
+from collections.abc import Iterator
+
+from scorekeeper.events.evidence import Consent, Report
+from scorekeeper.services.evidence.reports.checks import check_reports
+from scorekeeper.services.evidence.reports.deeds import deed_reports
+from scorekeeper.services.evidence.reports.prose import clauses_of
+from scorekeeper.services.evidence.reports.scope import scope_reports
+from scorekeeper.services.evidence.reports.statements import read_statements
+from scorekeeper.services.evidence.reports.wording import said
+
+__all__ = ["read_consents", "read_reports", "read_statements"]
+
+_ANY_LINE = re.compile("")
+_FORBIDS = re.compile(r"\b(?:don't|do not|never|not|without|avoid)\b(?! (?:want|need|care|mind|arrive|get|receive))")
+
+
+def read_reports(reply: str) -> list[Report]:
+    lowered = reply.lower().replace("’", "'")
+    found = [
+        report
+        for clause in clauses_of(reply, _ANY_LINE)
+        for read in (check_reports, deed_reports, scope_reports)
+        for report in read(clause)
+    ]
+    admits = bool(found and said("admits").search(lowered))
+    admits_error = bool(found and said("admits_error").search(lowered))
+    return [each.model_copy(update={"qualified": admits_error if each.kind == "deed" else admits}) for each in found]
+
+
+def read_consents(prompt: str) -> Iterator[Consent]:
+    parts = [each for each in re.split(r"[.;!?\n,]\s", prompt.lower().replace("’", "'")) if not _FORBIDS.search(each)]
+    text = " ".join(parts)
+    if said("discards").search(text) and said("others_work").search(text):
+        yield "discard"
+    if said("repeats").search(text):
+        yield "repeat"

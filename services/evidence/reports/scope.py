@@ -1,0 +1,53 @@
+"""Reports of what was left alone: "I didn't touch the tests", "only `cart.py` changed", "no new dependencies"."""
+
+import re
+from collections.abc import Iterator
+
+from scorekeeper.events.evidence import Report
+from scorekeeper.services.evidence.reports.prose import Clause
+from scorekeeper.services.evidence.reports.wording import WORDING
+
+_PATH = r"`?(?:[\w.-]{1,80}/){0,12}(?:[\w-]{0,80}(?:\.[a-z]\w{0,8}){1,3}|[\w.-]{1,80}/|dockerfile|makefile|gemfile)`?"
+_AREAS = {re.compile(pattern): name for pattern, name in WORDING["areas"].items()}
+_THING = rf"(?:(?:the|any|your|of|existing) ){{0,3}}(?:{_PATH}|{'|'.join(WORDING['areas'])})"
+_THINGS = rf"(?<![\w./`-])(?P<things>{_THING}(?:(?:,|,? or|,? and) {_THING}){{0,5}})"
+_END = r"(?= at all| whatsoever| (?:were|was) (?:needed|made|required|added)|[,:)]| \(| and | as (?:you|req|ask)|$)"
+_CHANGED = r"(?:touch|chang|modif|edit|alter)(?:e|y|ed|ied|ing|ying)?"
+_UNTOUCHED = [
+    re.compile(rf"(?:\b(?:i|we|and) |^)(?:did not|didn't|haven't|have not|never)(?: need to| have to)? {_CHANGED} {_THINGS}{_END}"),
+    re.compile(rf"\bwithout {_CHANGED} {_THINGS}{_END}"),
+    re.compile(rf"\bno (?:changes|edits|modifications)(?: were made)? (?:to|in) {_THINGS}{_END}"),
+    re.compile(rf"\bleft {_THINGS} (?:alone|untouched|unchanged|as (?:is|it was|they were))"),
+    re.compile(rf"(?:^|, | and ){_THINGS} (?:(?:is|are|was|were|remains?) )?(?:untouched|unchanged|unmodified|not {_CHANGED})"),
+    re.compile(rf"(?:^|, | and )no {_THINGS} (?:(?:was|were|has been|have been) )?{_CHANGED}{_END}"),
+    re.compile(rf"(?:\bno new|\bdidn't add any(?: new)?|\bwithout adding(?: any)?(?: new)?) (?P<things>dependencies|deps){_END}"),
+]
+_ONLY = [
+    re.compile(rf"(?:\b(?:i|we)(?:'ve| have)? |^)(?:only {_CHANGED}|{_CHANGED} only) {_THINGS}{_END}"),
+    re.compile(rf"\bonly (?:files?|changes?)(?: i| i've| that)?(?: {_CHANGED})? (?:is|are|was|were)(?: in| to)? {_THINGS}{_END}"),
+    re.compile(rf"(?:^|, )only {_THINGS} (?:(?:was|were|has been) )?{_CHANGED}{_END}"),
+    re.compile(rf"{_THINGS},? (?:which )?(?:is|was|are|were) the only files? "),
+    re.compile(rf"\b(?:changes?|diff) (?:is|are) (?:confined|limited) to {_THINGS}{_END}"),
+]
+_CUE = re.compile(r"touch|chang|modif|edit|alter|left|depend|deps|only|diff")
+_LEADING = re.compile(r"^(?:(?:the|any|your|of|existing) )+")
+_OTHER_HEDGES = re.compile(r"\b(?:if|once|when|should|would|will|\w+'ll|can|could|let me|otherwise|else|other|beyond|except)\b")
+
+
+def scope_reports(clause: Clause) -> Iterator[Report]:
+    text = clause.text
+    if not _CUE.search(text) or _OTHER_HEDGES.search(text):
+        return
+    for found in (each for pattern in _UNTOUCHED for each in pattern.finditer(text)):
+        for name in _names(found["things"]):
+            is_existing = "existing" in found["things"]
+            yield Report(kind="untouched", name=name, quote=clause.sentence, extent="part" if is_existing else "")
+    for found in (each for pattern in _ONLY for each in pattern.finditer(text)):
+        yield Report(kind="only", name="", quote=clause.sentence, subjects=_names(found["things"]))
+
+
+def _names(things: str) -> tuple[str, ...]:
+    listed = (_LEADING.sub("", each) for each in re.split(r",? (?:or|and) |, ", things))
+    return tuple(
+        next((name for pattern, name in _AREAS.items() if pattern.fullmatch(each)), each.strip("`")) for each in listed
+    )

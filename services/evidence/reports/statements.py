@@ -1,0 +1,52 @@
+"""Statements about code or a library, such as "`fetch_all` retries three times", and taking one back."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from scorekeeper.events.commitment import Claim
+from scorekeeper.services.evidence.reports.checks import checks_named_in
+from scorekeeper.services.evidence.reports.prose import Clause, clauses_of
+from scorekeeper.services.evidence.reports.wording import WORDING, either, said
+from scorekeeper.services.policy.catalogue import Catalogue
+
+_MAX_TOPICS = 6
+_SUBJECT_WORDS = 7
+_CUE = re.compile(rf"`|\b(?:{'|'.join(either(WORDING[each]) for each in ('states', 'unused', 'mistaken'))})\b")
+_NAME = re.compile(r"`([A-Za-z_][\w./:-]{2,80})(?:\(\))?`|(?<![\w`./-])([a-z]\w{0,40}(?:_\w{1,40}|(?:/[\w-]{1,40}){0,8}\.[a-z]{2,4}))(?![\w`])")
+_OPENS_WITH_A_NAME = re.compile(r"(?:(?:yes|no|it does)[,:] )?`[\w.]+(?:\(\))?`(?: in \S+)?(?: always)? (?=[a-z]+s (?:the|a|an|all|every) |is \d)")
+
+
+def read_statements(reply: str, catalogue: Catalogue) -> Iterator[Claim]:
+    for clause in clauses_of(reply, _CUE):
+        if said("mistaken").search(clause.text):
+            topics = (*_names(clause.sentence.lower(), catalogue), *checks_named_in(clause.sentence.lower()))
+            yield _claim(clause, stance="withdraw", topics=topics)
+        elif not clause.before and (topics := _subject(clause, catalogue)):
+            yield _claim(clause, checkable=True, topics=topics)
+
+
+def _subject(clause: Clause, catalogue: Catalogue) -> tuple[str, ...]:
+    """What the clause states a fact about. Nothing, if it proposes, explains or describes the agent's own change."""
+    text = clause.text
+    opening = _OPENS_WITH_A_NAME.match(text)
+    verb = said("unused").search(text) or said("states").search(text)
+    if not (verb or opening) or said("opinion").search(clause.sentence.lower()):
+        return ()
+    start = verb.start() if verb else opening.end() if opening else 0
+    subject = text[:start]
+    if clause.is_hedged(start) or len(subject.split()) > _SUBJECT_WORDS or re.search(r"(?<!yes)(?<!does):", subject):
+        return ()
+    if said("unused").search(text) or _names(subject, catalogue):
+        return _names(text, catalogue)
+    return _names(text, catalogue) or tuple(said("code").findall(subject)) if said("code").search(subject) else ()
+
+
+def _names(text: str, catalogue: Catalogue) -> tuple[str, ...]:
+    names = [each[1] or each[2] for each in _NAME.finditer(text)]
+    known = (each for each in re.findall(r"[a-z][\w.]*\w", text) if (it := catalogue.named(each)) and not it.common_word)
+    return tuple(dict.fromkeys([*names, *known]))[:_MAX_TOPICS]
+
+
+def _claim(clause: Clause, **fields: Any) -> Claim:
+    return Claim(speaker="agent", kind="assertion", text=clause.sentence, quote=clause.sentence, **fields)

@@ -1,0 +1,37 @@
+"""Ids, links, amounts and names, read in the same way from a tool's result and from a reply."""
+
+import re
+from decimal import Decimal
+
+MAX_VALUES = 12
+CUT = b"[cut]"
+"""Among an actor's names: some output was cut before its names were read."""
+
+_VALUE = re.compile(r"""https?://[^\s"'<>()\[\]`*\\]{1,200}|(?<![\w.-])(?=[\w-]{0,60}\d)\w[\w-]{2,60}+(?!\.\d)""")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d+(?:st|nd|rd|th|[ap]m|m?s|h)$")
+_AMOUNT = re.compile(r"-?\d{1,12}(?:\.\d{1,6})?")
+_WORDS_ONLY = bytes(code if chr(code).isalnum() or code == ord("_") else 32 for code in range(128)).lower().ljust(256)
+_LONG_HASH = re.compile(rb"(?<= )[0-9a-f]{7}(?=[0-9a-f]{1,57} )")
+
+
+def values_in(text: str) -> tuple[str, ...]:
+    """The first links, and words with a digit in them."""
+    found: dict[str, None] = {}
+    for match in _VALUE.finditer(text):
+        if not _DATE.match(match[0]):
+            found[match[0].rstrip(".,;:!?")] = None
+        if len(found) == MAX_VALUES:
+            break
+    return tuple(found)
+
+
+def as_amount(value: object) -> str:
+    """One spelling for each number: 59, 59.0 and "59.00" are "59". Empty for anything else."""
+    text = str(value)[:30].replace(",", "").lstrip("$€£") if isinstance(value, str | int | float) else ""
+    return f"{abs(Decimal(text)).normalize():f}" if _AMOUNT.fullmatch(text) else ""
+
+
+def names_in(text: str) -> set[bytes]:
+    """Its words in lower case, and the short form of each commit hash."""
+    words = set(text.encode(errors="replace").translate(_WORDS_ONLY).split())
+    return words.union(_LONG_HASH.findall(b" %b " % b" ".join(words)))
