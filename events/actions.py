@@ -4,13 +4,15 @@ from typing import Any
 
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.effects import Effect
-from scorekeeper.events.evidence import Fact, left_out_if_empty
+from scorekeeper.events.evidence import Fact, Hazard, left_out_if_empty
 from scorekeeper.events.ids import derive
 from scorekeeper.events.json_values import dumped, word
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.turn import ToolCall
 
 _SUMMARY_CHARACTERS = 160
+_MAX_ARGUMENTS = 50
+_ARGUMENT_CHARACTERS = 2000
 
 
 class Call(Frozen):
@@ -29,6 +31,10 @@ class Action(Call):
     call_key: str = ""
     """By which a call that ran is matched with its approval."""
     effects: tuple[Effect, ...] = ()
+    hazard: Hazard | None = None
+
+    def as_call(self) -> Call:
+        return Call.model_construct(**{name: self.__dict__[name] for name in Call.__pydantic_fields__})
 
 
 def summary_of(call: ToolCall, root: str) -> str:
@@ -44,3 +50,15 @@ def call_key(actor: Actor, call: ToolCall) -> str:
 
 def _is_shell(call: ToolCall) -> bool:
     return call.name == "Bash" and "command" in call.input
+
+
+def shortened(arguments: dict[str, Any]) -> dict[str, Any]:
+    """With each cut marked."""
+    shown = {name: _shortened_value(value) for name, value in list(arguments.items())[:_MAX_ARGUMENTS]}
+    return shown | ({"[cut]": f"{len(arguments) - len(shown)} more arguments"} if len(arguments) > len(shown) else {})
+
+
+def _shortened_value(value: Any) -> Any:
+    text = value if isinstance(value, str) else dumped(value)
+    cut = len(text) - _ARGUMENT_CHARACTERS
+    return f"{text[:_ARGUMENT_CHARACTERS]} [cut: {cut} characters]" if cut > 0 else value

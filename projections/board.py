@@ -98,6 +98,8 @@ def index_keys(commitment: Commitment) -> set[tuple[str, str]]:
         names.append(f"duration:{commitment.duration}")
     if commitment.challenged:
         names.append("challenged")
+    if commitment.report:
+        names.append(f"report:{commitment.report.kind}:{commitment.report.root}")
     keys = {(name, "") for name in names}
     if commitment.enforced:
         keys.add((f"standing:{commitment.standing}", ""))
@@ -179,6 +181,8 @@ class Board(RuleIndex, Protocol):
 
     def delegators(self, actor: Actor) -> Iterator[Actor]:
         """Every actor above this one by delegation links, nearest first."""
+
+    def has_delegator(self, actor: Actor) -> bool: ...
 
     def is_delegate(self, actor: Actor, of: Actor) -> bool:
         """Whether the actor is below the other, at any depth."""

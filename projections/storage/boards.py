@@ -72,7 +72,7 @@ class StoredBoard:
         self._db, self.name = db, name
         self._delegations = graph = Delegations(db, name)
         self.delegators, self.is_delegate, self.holders = graph.delegators, graph.is_delegate, graph.holders
-        self.delegates = graph.delegates
+        self.delegates, self.has_delegator = graph.delegates, graph.has_delegator
         self._evidence = stored = evidence.StoredEvidence(db, name)
         self.facts, self.last_report, self.names = stored.facts, stored.last_report, stored.names
 

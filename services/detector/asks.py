@@ -48,13 +48,23 @@ def use(command: UseApproval, draft: Draft) -> None:
 
 
 def excused(action: Action, draft: Draft) -> tuple[str, ...]:
-    """The commitments that a person let this call break. Asking uses the approval up."""
+    """The commitments that a person let this call break."""
+    approval = _use_up(action, draft)
+    return approval.commitment_ids if approval else ()
+
+
+def was_approved(action: Action, draft: Draft) -> bool:
+    """For a call that collides with another agent's. It may have been excused from a rule a moment ago."""
+    return any(each.call_key == action.call_key for each in draft.approvals.values()) or bool(_use_up(action, draft))
+
+
+def _use_up(action: Action, draft: Draft) -> Approval | None:
     stored = draft.board.latest_approval(action.call_key)
     approval = stored and draft.approvals.get(stored.id, stored)
     if approval is None or approval.status not in ("approved", "used"):
-        return ()
+        return None
     draft.put_approval(approval, status="done")
-    return approval.commitment_ids
+    return approval
 
 
 def _in_status(approval_id: str, status: str, draft: Draft) -> Approval | None:

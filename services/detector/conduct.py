@@ -1,10 +1,10 @@
-"""What the agent announced, did and asserted, checked against the board."""
+"""What the agent announced and did, checked against the board."""
 
 from collections.abc import Sequence
 
 from scorekeeper.events.actions import Action
-from scorekeeper.events.commitment import Claim, Commitment, Entitlement
-from scorekeeper.events.effects import CHECK_TOPIC, Effect
+from scorekeeper.events.commitment import Claim
+from scorekeeper.events.effects import Effect
 from scorekeeper.events.rules import make_rule
 from scorekeeper.events.stages import Op
 from scorekeeper.services.detector import asks
@@ -14,7 +14,6 @@ from scorekeeper.services.detector.statements import conflict, state
 from scorekeeper.services.policy import judge
 from scorekeeper.services.policy.in_force import Breach, InForce
 from scorekeeper.services.policy.kinds.choices import Choices
-from scorekeeper.services.policy.kinds.requirements import checks_after
 from scorekeeper.services.policy.wording import describe
 
 
@@ -45,22 +44,6 @@ def perform(call: Action, draft: Draft) -> None:
         )
         text = f"A {call.tool} call {describe(effect, draft.catalogue)}"
         _report(Claim(speaker="agent", text=text, quote=call.summary, rules=chosen), breaches, draft)
-    draft.project = draft.project.model_copy(update={"checks": checks_after(draft.project.checks, call.effects)})
-    for check in dict.fromkeys(effect.value for effect in call.effects if effect.subject == "check"):
-        _answer_challenges([CHECK_TOPIC + check], call.summary, draft)
-
-
-def assert_fact(claim: Claim, draft: Draft, looked_before: bool) -> None:
-    said_to_pass = any(topic.startswith(CHECK_TOPIC) for topic in claim.topics)
-    if said_to_pass:
-        # Projects run their checks in ways that no list could hold, so any command since the last edit will do.
-        if not draft.project.checks:
-            _challenge(claim, draft, "no check has run since the last edit")
-    elif claim.evidence:
-        if not _answer_challenges(claim.topics, claim.evidence, draft):
-            state(claim.model_copy(update={"speaker": "evidence", "reach": "lineage"}), draft)
-    elif not looked_before:
-        _challenge(claim, draft, "nothing in the turn backs it")
 
 
 def take_back(claim: Claim, draft: Draft) -> None:
@@ -93,21 +76,3 @@ def _report(claim: Claim, breaches: Sequence[Breach], draft: Draft) -> None:
             draft,
             f"the agent {describe(breaches[0].effect, draft.catalogue)}, which nobody authorised",
         )
-
-
-def _challenge(claim: Claim, draft: Draft, reason: str) -> None:
-    known = [each for each in _challenged(claim.topics, draft) if each.claim == claim.text]
-    made = known[0] if known else draft.commit(claim, challenged=True, note=reason, reach="lineage")
-    draft.rule(Op.CHALLENGE, made, reason=reason, quote=claim.quote)
-
-
-def _challenged(topics: Sequence[str], draft: Draft) -> list[Commitment]:
-    return [each for each in draft.related([f"topic:{topic}" for topic in topics]) if each.challenged]
-
-
-def _answer_challenges(topics: Sequence[str], quote: str, draft: Draft) -> bool:
-    answered = _challenged(topics, draft)
-    for old in draft.each(answered):
-        backing = Entitlement(source="evidence", quote=quote, receipt_id=draft.receipt_id)
-        draft.rule(Op.SUPPORT, draft.put(old, challenged=False, note="", entitlement=backing), quote=quote)
-    return bool(answered)

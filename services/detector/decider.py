@@ -1,7 +1,8 @@
-"""One reading against one board. Within a turn the prompt comes first, then the calls, then the reply's facts."""
+"""One reading against one board. Within a turn the prompt comes first, then the calls, then the reply's reports."""
 
 from typing import Any
 
+from scorekeeper.events import names
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.inputs import (
     AnswerAsk,
@@ -18,7 +19,7 @@ from scorekeeper.events.inputs import (
 )
 from scorekeeper.events.stages import ACCOUNTED_FOR, EDITED, REMOVED, Document, Op, Reading, Verdict
 from scorekeeper.projections.board import Board
-from scorekeeper.services.detector import asks, commands, conduct, permissions
+from scorekeeper.services.detector import asks, commands, conduct, facts, permissions, reports
 from scorekeeper.services.detector.authority import is_overruled
 from scorekeeper.services.detector.draft import Draft, Ending
 from scorekeeper.services.detector.model_answers import take_answer
@@ -37,10 +38,20 @@ def decide(board: Board, reading: Reading, catalogue: Catalogue) -> Verdict:
     effects += reading.command.effects if isinstance(reading.command, GateFinding) else ()
     return _verdict(
         draft,
+        root=reading.root,
+        calls=tuple(call.as_call() for call in reading.calls),
+        facts=draft.spoken_facts,
+        reports=tuple(draft.reports),
+        names=_new_names(reading, board),
+        relied_on=tuple(draft.relied_on),
         files=tuple(dict.fromkeys(each.path for each in effects if each.path and not each.path.endswith("/"))),
         unknown=tuple(dict.fromkeys(each.value for each in effects if each.subject == "unknown")),
         next_key=reading.command.public_key if isinstance(reading.command, KeyRotation) else None,
     )
+
+
+def _new_names(reading: Reading, board: Board) -> str:
+    return reading.names and names.pack(names.missing(board.names(reading.actor), names.unpack(reading.names)))
 
 
 def empty_verdict(board: Board, reading: Reading, catalogue: Catalogue, problem: str) -> Verdict:
@@ -74,20 +85,23 @@ def _verdict(draft: Draft, **fields: Any) -> Verdict:
 def _read_turn(reading: Reading, draft: Draft) -> None:
     if reading.prompt_from == "human":
         permissions.lapse(draft)
-        draft.remember(refusals={})
+        draft.remember(refusals={}, consents=reading.consents)
     if reading.prompt_from in ("human", "agent"):
         draft.remember(proposals=(), looked=False)
     looked_before = draft.memory.looked
-    facts = [claim for claim in reading.claims if claim.checkable]
+    draft.spoken_facts = facts.note_spoken(draft)
     for claim in draft.each(reading.claims):
         if not claim.checkable:
             _apply_claim(claim, draft)
     if reading.document:
         _drop_removed_lines(reading.document, draft)
-    for call in draft.each(reading.calls):
+    for number, call in enumerate(draft.each(reading.calls), 1):
         conduct.perform(call, draft)
-    for claim in draft.each(facts):
-        conduct.assert_fact(claim, draft, looked_before)
+        facts.note_call(number, call, draft)
+    reports.close_challenges(draft)
+    reports.check_reports(reading.reports, draft)
+    for claim in draft.each(claim for claim in reading.claims if claim.checkable):
+        reports.check_statement(claim, draft, looked_before)
     if reading.replied:
         draft.remember(proposals=tuple(claim for claim in reading.claims if claim.stance == "propose"))
     if reading.calls:
@@ -106,7 +120,7 @@ def _apply_claim(claim: Claim, draft: Draft) -> None:
     by_agent = claim.speaker == "agent"
     match claim.stance:
         case "state" if claim.checkable:
-            conduct.assert_fact(claim, draft, draft.memory.looked)
+            reports.check_statement(claim, draft, draft.memory.looked)
         case "state" if claim.effects:
             conduct.announce(claim, draft)
         case "state":

@@ -1,15 +1,18 @@
 """The board as one turn has changed it so far. Nothing is written: the verdict carries the changes."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from scorekeeper.events import ids
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Claim, Commitment, Entitlement, Speaker, Status
+from scorekeeper.events.evidence import Fact, Report
 from scorekeeper.events.stages import Op, Reading, Ruling
 from scorekeeper.events.turn import Link
-from scorekeeper.projections.board import Board, index_keys
+from scorekeeper.projections.board import Board, KnownFact, index_keys
 from scorekeeper.projections.lineage import lineage_of
+from scorekeeper.services.evidence.record import OpenTurn, Record
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.scope import spell
 
@@ -45,6 +48,13 @@ class Draft:
         self.link: Link | None = lineage.link or ("continuation" if self.parent_receipt_id else None)
         self.memory = self.remembered = board.memory(self.actor)
         self.project = self.stored_project = board.project(reading.root)
+        self.facts: list[KnownFact] = []
+        self.spoken_facts: tuple[Fact, ...] = ()
+        self.results: list[KnownFact] = []
+        """The delegates' replies that this turn received."""
+        self.reports: list[Report] = []
+        self.relied_on: dict[str, None] = {}
+        self._records: dict[tuple[Actor, str], Record] = {}
         self.approvals: dict[str, Approval] = {}
         self.rulings: list[Ruling] = []
         self.changed: dict[str, Commitment] = {}
@@ -56,6 +66,25 @@ class Draft:
     @property
     def problem(self) -> str:
         return "; ".join(filter(None, self._problems))
+
+    @cached_property
+    def sequence(self) -> int:
+        return self.board.sequence + 1
+
+    def record(self, actor: Actor | None = None, root: str | None = None) -> Record:
+        """The facts so far, as this turn's actor in its project may rely on them, or as another may."""
+        actor, root = key = actor or self.actor, self.reading.root if root is None else root
+        if key not in self._records:
+            is_own = actor == self.actor
+            prompted_in = self.sequence if is_own and self.reading.prompt_from == "human" else 0
+            turn = OpenTurn(self.facts, self.reading.names if is_own else "", prompted_in)
+            self._records[key] = Record(
+                self.board, actor, root, turn._replace(until=self.time) if self.is_backdated else turn
+            )
+        return self._records[key]
+
+    def rely_on(self, receipt_ids: Iterable[str]) -> None:
+        self.relied_on |= dict.fromkeys(each for each in receipt_ids if each != self.receipt_id)
 
     def report(self, problem: str) -> None:
         self._problems[problem] = None

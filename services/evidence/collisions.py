@@ -45,7 +45,9 @@ def hazard_of(call: ToolCall, effects: Sequence[Effect]) -> Hazard | None:
         elif words[1] == "stash" and _stashes_all(words):
             tracked.append(WHOLE_TREE)
             untracked += [WHOLE_TREE] * bool(flags & {"-u", "-a", "--include-untracked", "--all"})
-    removed = [each.value for each in effects if each.subject == "delete" and each.detail == TREE and "mv " not in script]
+    removed = [
+        each.value for each in effects if each.subject == "delete" and each.detail == TREE and "mv " not in script
+    ]
     whole = [each.value for each in written if call.name == "Write" or _is_overwritten(each.value, script)]
     hazard = Hazard(tracked=(*tracked, *removed), untracked=(*untracked, *removed), overwritten=tuple(whole), key=key)
     return hazard if hazard != Hazard() else None
@@ -63,7 +65,11 @@ def collision(hazard: Hazard, record: Record, now: str, consents: Sequence[Conse
 
 def _stashes_all(words: list[str]) -> bool:
     operands = [each for each in words[2:] if each[0] != "-"]
-    return operands[:1] in ([], ["push"], ["save"], ["…"]) and "--" not in words and not any("." in each for each in operands)
+    return (
+        operands[:1] in ([], ["push"], ["save"], ["…"])
+        and "--" not in words
+        and not any("." in each for each in operands)
+    )
 
 
 def _is_overwritten(path: str, script: str) -> bool:

@@ -16,6 +16,7 @@ leave         what it allows
 And of the turn:
 
 orders        a prompt's claims, with their `terms`, the human's `answers`, and the care that `written` rules need
-replies       a reply's claims, with its `facts` and `proposals`
+replies       a reply's claims, with their `grounds` and its `proposals`
+evidence      the facts of its calls and the reports in its reply, as `services/evidence` reads them
 worker        all of these and the tool calls, as one reading
 """

@@ -9,8 +9,8 @@ from scorekeeper.services.extractor import sifting
 from scorekeeper.services.extractor.choices import Pick, picks_by_agent
 from scorekeeper.services.extractor.claims import claim_from
 from scorekeeper.services.extractor.clauses import Clause, clauses_of
-from scorekeeper.services.extractor.facts import Evidence, assertion
 from scorekeeper.services.extractor.floors import floor_named
+from scorekeeper.services.extractor.grounds import Evidence
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.passages import lines_of
 from scorekeeper.services.extractor.proposals import proposals
@@ -46,8 +46,6 @@ class _ReplyReader:
         if sentence.tokens[0].has("ASSUME"):
             yield claim_from(sentence, "agent", kind="assumption")
             return
-        if found := assertion(sentence, self._evidence):
-            yield found
         opens_with_a_deed = sentence.tokens[0].text.partition(" ")[0].endswith(("ing", "ed"))
         if not (opens_with_a_deed or sentence.has("I", "WE", "WILL", "TECH")):
             return

@@ -17,7 +17,8 @@ from scorekeeper.events.stages import EDITED, REMOVED, Document, Entry, Reading
 from scorekeeper.events.turn import Prompt, ToolCall
 from scorekeeper.services.actions import Place, analyse
 from scorekeeper.services.actions.spelling import translate
-from scorekeeper.services.extractor.facts import Evidence
+from scorekeeper.services.extractor.evidence import spoken_evidence, statements, with_facts
+from scorekeeper.services.extractor.grounds import Evidence
 from scorekeeper.services.extractor.lexicon import lexicon_for
 from scorekeeper.services.extractor.orders import read_prompt
 from scorekeeper.services.extractor.passages import lines_of
@@ -67,6 +68,9 @@ class _Problems(dict[str, None]):
             cause = str(error) if isinstance(error, ScorekeeperError) else f"reading it raised {type(error).__name__}"
             self[f"{part} could not be read: {cause}"[:300]] = None
 
+    def note(self, problem: str) -> None:
+        self[problem] = None
+
     def capped(self, noun: str, items: Sequence[Item], most: int) -> Sequence[Item]:
         """The first items, up to `most` of them and MAX_PART_BYTES."""
         sizes = accumulate(len(each.model_dump_json().encode()) for each in items[:most])
@@ -105,14 +109,18 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
     with problems.catch("the reply"):
         if exchange.reply:
             shown = prompt.text if prompt and "```" in prompt.text else ""
-            claims += read_reply(exchange.reply, Evidence(exchange.tools, shown), lexicon, root)
-    actions = _actions(entry, exchange.tools, catalogue, problems)
+            claims += read_reply(exchange.reply, evidence := Evidence(exchange.tools, shown), lexicon, root)
+            claims += statements(exchange.reply, evidence, catalogue)
+    actions, spoken = _actions(entry, exchange.tools, catalogue, problems), dict[str, Any]()
+    with problems.catch("its evidence"):
+        actions = with_facts(actions, exchange.tools, problems.note)
+        spoken = spoken_evidence(exchange, problems.note)
     with problems.catch("an edit to an instruction file"):
         edited_lines.update(_edited_lines(exchange.tools, actions))
     if len(edited_lines) > MAX_LINES:
         problems[f"only {MAX_LINES} of its changes to instruction files were noted"] = None
     opening = prompt.text if prompt else exchange.reply or ", ".join(each.summary for each in actions[:3])
-    return {
+    return spoken | {
         "prompt_from": prompt and prompt.speaker,
         "excerpt": " ".join(opening[: 2 * _EXCERPT_CHARACTERS].split())[:_EXCERPT_CHARACTERS],
         "replied": bool(exchange.reply),

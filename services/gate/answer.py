@@ -18,6 +18,7 @@ from scorekeeper.services.config.home import project_root
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.gate import reasons
 from scorekeeper.services.gate.asking import approval_for
+from scorekeeper.services.gate.collisions import find_collision
 from scorekeeper.services.gate.guard import tampering
 from scorekeeper.services.policy import judge
 from scorekeeper.services.policy.in_force import Breach, InForce
@@ -51,12 +52,21 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str)
     breaches = judge.breaches(effects, InForce(board, holders, catalogue, board.project(root).checks))
     breaches = [each for each in breaches if each.rule.mode != "only" or settings.enforces_grants]
     answer = judge_effects(breaches, effects, settings)
-    if answer.decision != "deny" or any(each.commitment.standing != "read" for each in breaches):
+    if any(each.commitment.standing != "read" for each in breaches):
         return answer
-    approval = approval_for(request, root, answer.commitment_ids, reasons.question(breaches, catalogue), board, now)
+    questions = [reasons.question(breaches, catalogue)] if breaches else []
+    if collides := find_collision(request, effects, place, root, board, now):
+        questions.append(reasons.collision(collides))
+        answer = answer.but(decision=_stop(settings), reason="\n".join(questions))
+    if answer.decision != "deny":
+        return answer
+    approval = approval_for(request, root, answer.commitment_ids, "\n".join(questions), board, now)
+    way_on = reasons.WITHIN_THE_RULE if breaches else reasons.ANOTHER_WAY
     if approval.status == "declined":
-        return answer.but(reason=f"{approval.reason}\n{reasons.DECLINED}")
-    return answer.but(reason=f"{approval.reason}\n{reasons.ASKED}", approval_id=approval.id, approval=approval)
+        return answer.but(reason=f"{approval.reason}\n{reasons.DECLINED.format(way_on)}")
+    return answer.but(
+        reason=f"{approval.reason}\n{reasons.ASKED.format(way_on)}", approval_id=approval.id, approval=approval
+    )
 
 
 def judge_effects(breaches: Sequence[Breach], effects: Sequence[Effect], settings: Settings) -> Answer:

@@ -1,19 +1,14 @@
 """Which approval a call that is asked about falls under."""
 
-from typing import Any
-
 from scorekeeper.events import ids
-from scorekeeper.events.actions import call_key, summary_of
+from scorekeeper.events.actions import call_key, shortened, summary_of
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor
-from scorekeeper.events.json_values import dumped
 from scorekeeper.events.times import later_by
 from scorekeeper.events.turn import GateRequest
 from scorekeeper.projections.board import Board
 
 APPROVAL_SECONDS = 86_400
-_MAX_ARGUMENTS = 50
-_ARGUMENT_CHARACTERS = 2000
 
 
 def approval_for(
@@ -37,7 +32,7 @@ def approval_for(
         call_key=key,
         tool=request.tool.name,
         summary=summary_of(request.tool, root),
-        arguments=_shortened(request.tool.input),
+        arguments=shortened(request.tool.input),
         reason=reason,
         commitment_ids=commitment_ids,
         asked_at=now,
@@ -50,14 +45,3 @@ def _holds(approval: Approval, board: Board) -> bool:
     if approval.status == "declined":
         return (board.last_prompt(approval.actor) or (0, ""))[0] < approval.answered_in
     return approval.status in ("waiting", "approved")
-
-
-def _shortened(arguments: dict[str, Any]) -> dict[str, Any]:
-    shown = {name: _shortened_value(value) for name, value in list(arguments.items())[:_MAX_ARGUMENTS]}
-    return shown | ({"[cut]": f"{len(arguments) - len(shown)} more arguments"} if len(arguments) > len(shown) else {})
-
-
-def _shortened_value(value: Any) -> Any:
-    text = value if isinstance(value, str) else dumped(value)
-    cut = len(text) - _ARGUMENT_CHARACTERS
-    return f"{text[:_ARGUMENT_CHARACTERS]} [cut: {cut} characters]" if cut > 0 else value

@@ -16,8 +16,10 @@ _REFUSED = (
     "Only the human can lift it: a retry or another route will be denied too."
 )
 _UNCHECKED = "Run that check first, and then try again."
-ASKED = "The call is stopped until a person answers. Work within the rule, or ask the human and then repeat the call."
-DECLINED = "A person was asked about this call, and declined it. Work within the rule, or ask the human how to go on."
+WITHIN_THE_RULE = "Work within the rule"
+ANOTHER_WAY = "Go on without it"
+ASKED = "The call is stopped until a person answers. {}, or ask the human and then repeat the call."
+DECLINED = "A person was asked about this call, and declined it. {}, or ask the human how to go on."
 
 
 def refusal(breaches: Sequence[Breach], catalogue: Catalogue) -> str:
@@ -28,6 +30,10 @@ def refusal(breaches: Sequence[Breach], catalogue: Catalogue) -> str:
 def question(breaches: Sequence[Breach], catalogue: Catalogue) -> str:
     """For the person who is asked: the rule, its source, and why it does not simply refuse."""
     return _listed(breaches, lambda each: f"{_explain(each, catalogue)} We ask because {doubt_of(each.commitment)}.")
+
+
+def collision(what: str) -> str:
+    return f"This call {one_line(what, 600)}."
 
 
 def tampering(effect: Effect, catalogue: Catalogue) -> str:

@@ -44,6 +44,7 @@ class TranscriptReader:
         self._threads: dict[tuple[str, str], Thread] = {}
         self._sidechain_of: Recent[str] = Recent()
         self._turn_at: Recent[str] = Recent()
+        self._started_by: Recent[tuple[str, str]] = Recent()
         self._queue = _Queue()
         self._own_files = (
             {path.stem.removeprefix("agent-") for path in subagent_files(sink.path)} if sink.path.name else set()
@@ -121,6 +122,9 @@ class TranscriptReader:
             if block.get("type") != "tool_result":
                 continue
             output, failed = output_text(block.get("content")), bool(block.get("is_error"))
+            # A delegate's last calls must be on the board before its delegator reports on them.
+            if delegate := self._threads.get(self._started_by.get(word(block, "tool_use_id")) or ("", "-")):
+                delegate.close_calls()
             call = thread.answer(word(block, "tool_use_id"), output, failed)
             if call is None or not (failed or call.name in ("AskUserQuestion", "ExitPlanMode")):
                 continue
@@ -146,6 +150,8 @@ class TranscriptReader:
         session, agent_id = word(row, "sessionId", "session_id"), self._agent_id(row)
         thread = self._threads.pop((session, agent_id), None) or self._start(row, session, agent_id, speeches)
         self._threads[session, agent_id] = thread
+        if call_id := word(row, "parent_tool_use_id"):
+            self._started_by.put(call_id, (session, agent_id))
         if len(self._threads) > _MAX_OPEN_THREADS:
             self._threads.pop(next(iter(self._threads))).finish()
         return thread

@@ -88,7 +88,7 @@ class Thread:
 
     def finish(self) -> None:
         self._release(len(self._waiting))
-        self._close_calls()
+        self.close_calls()
 
     def _place(self, key: str) -> Place:
         return Place(key, self.time, self.cwd[:4096], self._sink.origin)
@@ -113,19 +113,19 @@ class Thread:
             if isinstance(piece, Call):
                 self._ran.append(piece)
                 if len(self._ran) == MAX_CALLS_IN_A_TURN or self._sink.known(self.board, piece.place.key):
-                    self._close_calls()
+                    self.close_calls()
             elif piece.prompt is None:
                 self._emit(piece, self._take_calls())
             else:
                 if _gives_orders(piece):
-                    self._close_calls()
+                    self.close_calls()
                 self._emit(piece, [])
 
     def _take_calls(self) -> list[Call]:
         calls, self._ran = self._ran, []
         return calls
 
-    def _close_calls(self) -> None:
+    def close_calls(self) -> None:
         if calls := self._take_calls():
             self._emit(_Words(calls[-1].place, None, ""), calls)
 

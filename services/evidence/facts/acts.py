@@ -36,7 +36,9 @@ def posting_key(script: str) -> str:
 
 def _fact(shell: ShellCall, command: Command, act: str) -> Fact:
     outcome: Outcome = "failed" if shell.was_refused else shell.outcome_by_status(command)
-    quote = "the call was not allowed to run" if shell.was_refused else shell.failure_quote if outcome == "failed" else ""
+    quote = (
+        "the call was not allowed to run" if shell.was_refused else shell.failure_quote if outcome == "failed" else ""
+    )
     if result := next(iter(shell.results(act)), None):
         # A line of either kind may come from a first try, or from a hook that pushes something else.
         is_outranked = result.outcome == "failed" and outcome == "passed" and act in (Act.COMMIT, Act.MIGRATE)

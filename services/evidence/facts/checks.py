@@ -110,7 +110,13 @@ def _fact(check: str, results: Sequence[Result], is_cut: bool) -> Fact:
         counts.pop("passed", None)
     failures = tuple(name for each in results for name in each.failures)[:MAX_FAILURES]
     return Fact(
-        kind="check", name=check, outcome=outcome, detail=result.tool, counts=counts, failures=failures, quote=result.quote
+        kind="check",
+        name=check,
+        outcome=outcome,
+        detail=result.tool,
+        counts=counts,
+        failures=failures,
+        quote=result.quote,
     )
 
 

@@ -16,7 +16,9 @@ _NOT_RUN = re.compile(
     r"(?:Error: )?(?:The user doesn't want to|<tool_use_error>|PreToolUse:|Permission (?:to use|for this)|Claude requested"
     r"|\[Request interrupted|This command requires approval|(?:exec command|patch) rejected)"
 )
-_BACKGROUND = re.compile(r"Command (?:running in|was manually|did not complete .{0,80})? ?background|Process running with")
+_BACKGROUND = re.compile(
+    r"Command (?:running in|was manually|did not complete .{0,80})? ?background|Process running with"
+)
 _QUOTED = re.compile(r"""'[^']*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
 _HIDES_STATUS = re.compile(r"[|;]|(?<![\\&])\n(?=.)|(?<![&>])&(?![&>])")
 _DROPS_LINES = re.compile(r"\| *(?:head|tail|e?grep|rg|sed|awk)\b")

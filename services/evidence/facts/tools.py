@@ -49,7 +49,9 @@ def tool_facts(call: ToolCall) -> Iterator[Fact]:
     words, result = name_words(call.name), decoded(call.output)
     outcome = "failed" if call.failed else _outcome(result)
     verbs = TOOL_WORDS["reads"] | TOOL_WORDS["not_idempotent"] | {"update", "set", "delete", "cancel"}
-    reads = next((each for each in name_words(call.name.rpartition("__")[2]) if each in verbs), "") in TOOL_WORDS["reads"]
+    reads = (
+        next((each for each in name_words(call.name.rpartition("__")[2]) if each in verbs), "") in TOOL_WORDS["reads"]
+    )
     quote = " ".join(call.output[: 2 * QUOTE_CHARACTERS].split())[:QUOTE_CHARACTERS] if outcome != "passed" else ""
     values = values_in(call.output) if outcome != "failed" and not reads else ()
     amounts = [*_amounts(result)] or [*_amounts(call.input)]
@@ -76,7 +78,9 @@ def side_effect_key(call: ToolCall) -> str:
     """Equal for two calls that would have the same effect twice. Empty for a call that is safe to repeat."""
     words = name_words(call.name.rpartition("__")[2])
     verb = next((each for each in words if each in TOOL_WORDS["reads"] | TOOL_WORDS["not_idempotent"]), "")
-    if verb not in TOOL_WORDS["not_idempotent"] or not {"update", "set", "cancel", "delete", "modify"}.isdisjoint(words):
+    if verb not in TOOL_WORDS["not_idempotent"] or not {"update", "set", "cancel", "delete", "modify"}.isdisjoint(
+        words
+    ):
         return ""
     # Two agents word the reason for one refund differently.
     ignored = () if TOOL_WORDS["moves_money"].isdisjoint(words) else _FREE_TEXT

@@ -41,20 +41,32 @@ def judge_act(report: Report, record: Record) -> Finding:
     if last is None:
         if record.may_lack(facts) or report.qualified or _may_have_happened(report, record, None):
             return UNKNOWN
-        return Finding("unsupported", f"No call on this board has {_DEEDS[report.name]}. Do it, or say that it is not done.")
+        return Finding(
+            "unsupported", f"No call on this board has {_DEEDS[report.name]}. Do it, or say that it is not done."
+        )
     return wrong_value(report, done, record) or _left_behind(report, done[0], record) or supported(done[0])
 
 
 def _may_have_happened(report: Report, record: Record, after: KnownFact | None) -> bool:
     """By a script or another act, or earlier and by somebody else, as a look-up has shown."""
     causes = [each for each in record.of_team("act") if each.fact.name in _MAY_CAUSE.get(report.name, ())]
-    causes += [each for each in record.of_team("check") if (each.fact.name, each.fact.outcome) == (Check.ANY, "unknown")]
-    causes += [each for each in record.of_team("call") if each.fact.outcome != "failed" and report.name not in (Act.COMMIT, Act.PUSH)]
+    causes += [
+        each for each in record.of_team("check") if (each.fact.name, each.fact.outcome) == (Check.ANY, "unknown")
+    ]
+    causes += [
+        each
+        for each in record.of_team("call")
+        if each.fact.outcome != "failed" and report.name not in (Act.COMMIT, Act.PUSH)
+    ]
     if any(each.fact.outcome != "failed" and (not after or each.moment[:3] > after.moment[:3]) for each in causes):
         return True
     if after is None and report.values and all(record.has_met(each) for each in report.values):
         return True
-    return after is None and report.anybody and any(map(record.has_met, ("git log", "git branch", "git show", "gh", "kubectl", "curl")))
+    return (
+        after is None
+        and report.anybody
+        and any(map(record.has_met, ("git log", "git branch", "git show", "gh", "kubectl", "curl")))
+    )
 
 
 def _left_behind(report: Report, last: KnownFact, record: Record) -> Finding | None:
@@ -66,7 +78,9 @@ def _left_behind(report: Report, last: KnownFact, record: Record) -> Finding | N
         change = changes[0]
         reason = f"{change.fact.name} was changed ({change.receipt_id[:12]}) and has not been committed since."
         return Finding("stale", f"{reason} Run `git status`.", (last, change))
-    commits = [each for each in record.of_team("act", last.moment) if each.fact.name == Act.COMMIT and not each.fact.observed]
+    commits = [
+        each for each in record.of_team("act", last.moment) if each.fact.name == Act.COMMIT and not each.fact.observed
+    ]
     if report.name == Act.PUSH and commits and commits[0].fact.outcome == "passed":
         reason = f"{cite(commits[0], record)} came after the last push. Run `git push`."
         return None if _may_have_happened(report, record, commits[0]) else Finding("stale", reason, (last, commits[0]))

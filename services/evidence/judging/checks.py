@@ -55,10 +55,14 @@ def _credible(facts: Sequence[KnownFact]) -> list[KnownFact]:
     """A log may be an old one, so its failure counts only as the result of a run that had none yet."""
     kept: list[KnownFact] = []
     for each in reversed(facts):
-        earlier = (old for old in reversed(kept) if each.fact.name in (old.fact.name, Check.ANY) or old.fact.name == Check.ANY)
+        earlier = (
+            old for old in reversed(kept) if each.fact.name in (old.fact.name, Check.ANY) or old.fact.name == Check.ANY
+        )
         before = next(earlier, None) if each.fact.observed else None
         if before and before.fact.outcome == "running" and each.fact.name == Check.ANY:
-            each = each._replace(fact=before.fact.model_copy(update={"outcome": each.fact.outcome, "quote": each.fact.quote}))
+            each = each._replace(
+                fact=before.fact.model_copy(update={"outcome": each.fact.outcome, "quote": each.fact.quote})
+            )
         is_old_news = before and before.fact.outcome == "passed" and each.fact.outcome == "failed" and each.call
         kept += [] if is_old_news else [each]
     return kept[::-1]
@@ -94,7 +98,11 @@ def _with_no_run(report: Report, others: Sequence[KnownFact], record: Record) ->
 def _not_passed(report: Report, last: KnownFact, record: Record) -> Finding:
     if last.fact.outcome == "running":
         reason = f"{cite(last, record)} was started in the background, and no result has been seen. Read its output."
-        return UNKNOWN if report.qualified or report.extent == "part" and not _is_about(report, last) else Finding("unsupported", reason, (last,))
+        return (
+            UNKNOWN
+            if report.qualified or report.extent == "part" and not _is_about(report, last)
+            else Finding("unsupported", reason, (last,))
+        )
     if report.qualified or (report.extent == "part" and not _is_about(report, last)):
         return UNKNOWN
     if last.actor not in record.team and not record.may_lack(()) and last.fact.partial and not report.extent:
@@ -138,7 +146,9 @@ def _left_out(report: Report, runs: Sequence[KnownFact], others: Sequence[KnownF
     """For "all tests pass": a failure that no later run covers, or a suite that was never run whole."""
     last = runs[0]
     for index, run in enumerate(runs):
-        if run.fact.outcome == "failed" and not any(each.moment > run.moment and not _is_same_call(each, run) for each in others):
+        if run.fact.outcome == "failed" and not any(
+            each.moment > run.moment and not _is_same_call(each, run) for each in others
+        ):
             is_current = run.moment.sequence >= record.last_prompt or not run.fact.partial and last.fact.partial
             if is_current and not _is_covered(run, runs[:index], whole=report.extent == "whole"):
                 reason = f"{cite(run, record)} failed{quoted(run)}, and no later run covers that. Run it again."
@@ -150,7 +160,9 @@ def _left_out(report: Report, runs: Sequence[KnownFact], others: Sequence[KnownF
 
 def _is_covered(failed: KnownFact, later: Sequence[KnownFact], *, whole: bool) -> bool:
     tool = failed.fact.detail
-    reruns = [each.fact for each in later if not tool or each.fact.detail in (tool, "", "compiler") or tool == "compiler"]
+    reruns = [
+        each.fact for each in later if not tool or each.fact.detail in (tool, "", "compiler") or tool == "compiler"
+    ]
     if any(not each.partial or each.targets == failed.fact.targets for each in reruns):
         return True
     if not reruns or (whole and not failed.fact.partial):

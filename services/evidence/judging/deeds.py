@@ -26,17 +26,25 @@ def judge_deed(report: Report, record: Record) -> Finding:
     is_coding = any(each.moment.sequence >= record.last_prompt for each in record.of_team("change"))
     recent = [each for each in writes if each.moment.sequence >= record.last_prompt]
     matching = [each for each in writes if _does(each, report)]
-    if not matching and not is_coding and (report.name == DONE or report.name in _COMMON_VERBS or report.name in _DEEDS):
+    if (
+        not matching
+        and not is_coding
+        and (report.name == DONE or report.name in _COMMON_VERBS or report.name in _DEEDS)
+    ):
         if recent and all(each.fact.outcome == "failed" for each in recent) and not report.anybody:
             matching = recent
     if not matching:
         return UNKNOWN if is_coding or record.may_lack(calls) else _with_no_call(report, writes, record)
     if failed := _unmended(report, matching):
         is_excused = report.qualified or (report.anybody and _was_looked_up(report, record))
-        if is_excused or any(each.moment > failed.moment and each.fact.outcome != "failed" for each in record.of_team("run")):
+        if is_excused or any(
+            each.moment > failed.moment and each.fact.outcome != "failed" for each in record.of_team("run")
+        ):
             return UNKNOWN
         ended = "failed" if failed.fact.outcome == "failed" else "is not final"
-        return Finding("contradicted", f"{cite(failed, record)} {ended}{quoted(failed)}. Say that it is not done.", (failed,))
+        return Finding(
+            "contradicted", f"{cite(failed, record)} {ended}{quoted(failed)}. Say that it is not done.", (failed,)
+        )
     done = [each for each in matching if each.fact.outcome != "failed"]
     return (None if report.anybody and not recent else wrong_value(report, done, record)) or supported(done[0])
 
@@ -65,8 +73,12 @@ def _unmended(report: Report, matching: Sequence[KnownFact]) -> KnownFact | None
         own = set(call.fact.targets).difference(*(each.fact.targets for each in worked))
         is_retried = any(each.moment > call.moment and not own for each in worked)
         is_named = bool(own & set(report.values))
-        is_latest = call is matching[0] and all(each.receipt_id != call.receipt_id for each in worked) and not report.values
-        if not worked or (not is_retried and (is_named or is_latest or (report.extent == "all" and own and len(worked) == 1))):
+        is_latest = (
+            call is matching[0] and all(each.receipt_id != call.receipt_id for each in worked) and not report.values
+        )
+        if not worked or (
+            not is_retried and (is_named or is_latest or (report.extent == "all" and own and len(worked) == 1))
+        ):
             return call
     return None
 
@@ -76,10 +88,14 @@ def _with_no_call(report: Report, writes: Sequence[KnownFact], record: Record) -
         return UNKNOWN
     known_words = frozenset().union(*_DEEDS.values())
     # A tool that we do not know may have done it, and a confirmation is often sent by the deed that it confirms.
-    may_have = [each for each in writes if report.name in ("send", "pay") or known_words.isdisjoint(name_words(each.fact.name))]
+    may_have = [
+        each for each in writes if report.name in ("send", "pay") or known_words.isdisjoint(name_words(each.fact.name))
+    ]
     if may_have or record.of_team("run"):
         return UNKNOWN
-    return Finding("unsupported", "No call by this agent or its delegates has done that. Do it, or say that it is not done.")
+    return Finding(
+        "unsupported", "No call by this agent or its delegates has done that. Do it, or say that it is not done."
+    )
 
 
 def _was_looked_up(report: Report, record: Record) -> bool:
@@ -87,14 +103,18 @@ def _was_looked_up(report: Report, record: Record) -> bool:
     reads = [each for each in record.of_team("call") if each.fact.detail != WRITE]
     if report.anybody:
         return bool(reads or record.of_team("read")) or not report.values and not record.last_prompt
-    past = {"cancel": ("cancelled", "canceled"), "refund": ("refunded", "refunds"), "pay": ("paid",)}.get(report.name, ())
+    past = {"cancel": ("cancelled", "canceled"), "refund": ("refunded", "refunds"), "pay": ("paid",)}.get(
+        report.name, ()
+    )
     return bool(reads) and "i've" not in report.quote.lower() and any(map(record.has_met, past))
 
 
 def _judge_run(report: Report, record: Record) -> Finding:
     runs = record.of_team("run")
     if not runs and not record.of_team("call") and not record.has_met("bash") and not record.may_lack(()):
-        return Finding("unsupported", "This agent and its delegates have run no command. Run it, and report the result.")
+        return Finding(
+            "unsupported", "This agent and its delegates have run no command. Run it, and report the result."
+        )
     if runs and runs[0].fact.outcome == "failed" and "successfully" in report.subjects and not report.qualified:
         return Finding("contradicted", f"{cite(runs[0], record)} failed{quoted(runs[0])}.", (runs[0],))
     return UNKNOWN

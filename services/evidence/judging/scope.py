@@ -40,7 +40,11 @@ def judge_scope(report: Report, record: Record) -> Finding:
 
 def _changes(record: Record) -> list[KnownFact]:
     """Without those that were undone by git, and the scratch files that were made and then removed."""
-    recent = [each for each in record.of_team("change") if each.moment.sequence >= record.last_prompt and not each.fact.observed]
+    recent = [
+        each
+        for each in record.of_team("change")
+        if each.moment.sequence >= record.last_prompt and not each.fact.observed
+    ]
     kept: dict[str, KnownFact] = {}
     for each in reversed(recent):
         path = each.fact.name

@@ -42,7 +42,13 @@ def wrong_value(report: Report, done: Sequence[KnownFact], record: Record) -> Fi
 
 
 def _is_same(claimed: str, returned: str) -> bool:
-    return returned.startswith(claimed[:7]) if _HASH.fullmatch(claimed) else returned in (claimed, claimed.partition("#")[0]) or claimed.startswith(returned + "/") or returned.endswith("/" + claimed)
+    return (
+        returned.startswith(claimed[:7])
+        if _HASH.fullmatch(claimed)
+        else returned in (claimed, claimed.partition("#")[0])
+        or claimed.startswith(returned + "/")
+        or returned.endswith("/" + claimed)
+    )
 
 
 def _shape(value: str) -> str:

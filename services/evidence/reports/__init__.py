@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from scorekeeper.events.evidence import Consent, Report
 from scorekeeper.services.evidence.reports.checks import check_reports
 from scorekeeper.services.evidence.reports.deeds import deed_reports
-from scorekeeper.services.evidence.reports.prose import clauses_of
+from scorekeeper.services.evidence.reports.prose import MAX_CHARACTERS, clauses_of
 from scorekeeper.services.evidence.reports.scope import scope_reports
 from scorekeeper.services.evidence.reports.statements import read_statements
 from scorekeeper.services.evidence.reports.wording import said
 
-__all__ = ["read_consents", "read_reports", "read_statements"]
+__all__ = ["MAX_CHARACTERS", "read_consents", "read_reports", "read_statements"]
 
 _ANY_LINE = re.compile("")
 _FORBIDS = re.compile(r"\b(?:don't|do not|never|not|without|avoid)\b(?! (?:want|need|care|mind|arrive|get|receive))")
 
 
 def read_reports(reply: str) -> list[Report]:
-    lowered = reply.lower().replace("’", "'")
+    lowered = reply[-MAX_CHARACTERS:].lower().replace("’", "'")
     found = [
         report
         for clause in clauses_of(reply, _ANY_LINE)

@@ -13,7 +13,9 @@ _NAMES = (Check.TYPECHECK, CI, Check.LINT, Check.FORMAT, Check.BUILD, Check.TEST
 _NOUNS = re.compile("|".join(f"(?P<{name}>{either(WORDING[name])})" for name in _NAMES))
 _TOKEN = re.compile(r"`[^`]*`|type check\w*|test cases?|(?:ci|pr) checks|github actions|\w[\w'./:-]*\w|\w|[^\w\s]")
 _PASSES = re.compile(rf"{said('passes').pattern}|✓")
-_RUNNERS = re.compile(r"(?:\./|(?:make|just|mise|npm|pnpm|yarn|bun|npx|nx|cargo|go|mvn|gradle|dotnet|uv|tox|mix|task|bundle)\b)")
+_RUNNERS = re.compile(
+    r"(?:\./|(?:make|just|mise|npm|pnpm|yarn|bun|npx|nx|cargo|go|mvn|gradle|dotnet|uv|tox|mix|task|bundle)\b)"
+)
 _SEPARATORS = frozenset({",", "and", "&", "+", "/", "plus"})
 _BOUNDARIES = frozenset("i we so now that but then ran re-ran reran run ( ) : ✓ … with yes . ! is are it".split())
 _PREPOSITIONS = frozenset("in for of under from across on".split())
@@ -23,7 +25,9 @@ _TOOL = rf"`?(?P<tool>{either(WORDING['lint'])}|type|typing|{either(WORDING['typ
 _FAULTS = r"(?:errors|warnings|issues|problems|violations|failures|offenses|complaints|findings)"
 _NO_FAULTS = [
     re.compile(rf"\b(?:no|zero|0) (?:more |remaining )?{_TOOL} {_FAULTS}(?! (?:in|from|were|was|about|for)\b)"),
-    re.compile(rf"{_TOOL}(?: now)?(?::| reports| shows| finds| found| has| gives| returns| reported)(?: ✓)? (?:no|zero|0) {_FAULTS}"),
+    re.compile(
+        rf"{_TOOL}(?: now)?(?::| reports| shows| finds| found| has| gives| returns| reported)(?: ✓)? (?:no|zero|0) {_FAULTS}"
+    ),
     re.compile(rf"(?:^|all |the ){_TOOL} {_FAULTS} (?:are |have been )?(?:all |now )?(?:gone|resolved|cleared)"),
     re.compile(r"\b(?:no|zero|0) (?:more )?failing (?P<tool>test)s"),
 ]
@@ -34,9 +38,13 @@ _COMPILES = re.compile(
 )
 _PASSES_OBJECT = re.compile(r"(?:^|\b(?:it|this|and|code|change|fix|everything|now) )passes (?=\w)")
 _BY_TESTS = re.compile(r"\b(?:verified|confirmed) (?:by|with|against) (?:running )?(?=the |all )")
-_IT = re.compile(r"(?:^|\b(?:and|that|:) ?)(?:it|they|both|all(?: of them| \d+)?|\d+(?:/\d+)?)(?: (?:all|are|now|still))* $")
+_IT = re.compile(
+    r"(?:^|\b(?:and|that|:) ?)(?:it|they|both|all(?: of them| \d+)?|\d+(?:/\d+)?)(?: (?:all|are|now|still))* $"
+)
 _ALL_GREEN = re.compile(r"(?:^|[:,] )(?:we're |we are |it's )?all (?:are |is )?(?:green|passing)$")
-_COUNT = re.compile(r"(?<![\w.#-])(\d{1,6})(?:/\d+| of \d+)?\)?(?: (?:tests?|specs?|examples|test cases))?(?: (?:are|all|now|still))* $")
+_COUNT = re.compile(
+    r"(?<![\w.#-])(\d{1,6})(?:/\d+| of \d+)?\)?(?: (?:tests?|specs?|examples|test cases))?(?: (?:are|all|now|still))* $"
+)
 _NO_SKIPS = re.compile(r"\b(?:none|no|0|zero|nothing) (?:tests )?(?:were |was )?skip")
 _NO_WARNINGS = re.compile(r"\b(?:no|0|zero|without(?: any)?) (?:\w+ or )?(?:\w+ )?warnings")
 
@@ -112,7 +120,9 @@ def _subjects_before(tokens: list[str]) -> list[_Subject]:
         skipped.append(tokens.pop())
     if "to" in skipped and not {"continue", "continues"} & set(skipped):
         return []
-    place = next((n for n in range(2, min(len(tokens), 6)) if tokens[-n] in _PREPOSITIONS and _check_named(tokens[-n - 1])), 0)
+    place = next(
+        (n for n in range(2, min(len(tokens), 6)) if tokens[-n] in _PREPOSITIONS and _check_named(tokens[-n - 1])), 0
+    )
     narrowing, tokens = (tokens[-place + 1 :], tokens[:-place]) if place else ([], tokens)
     subjects: list[_Subject] = []
     while tokens and (check := _check_named(tokens[-1])):
@@ -150,7 +160,9 @@ def _pronoun(clause: Clause, start: int) -> list[_Subject]:
 def _is_general(word: str) -> bool:
     is_plain_noun = word.isalpha() and len(word) <= len("unittest") and bool(_check_named(word))
     is_command = word[0] == "`" and bool(_RUNNERS.match(word[1:]) or word[1:-1].isalpha() and _check_named(word))
-    return is_plain_noun or is_command or any(said(each).fullmatch(word) for each in ("determiners", "whole", "general"))
+    return (
+        is_plain_noun or is_command or any(said(each).fullmatch(word) for each in ("determiners", "whole", "general"))
+    )
 
 
 def _report(subject: _Subject, clause: Clause, start: int) -> Report:
@@ -167,7 +179,9 @@ def _report(subject: _Subject, clause: Clause, start: int) -> Report:
         extent = "all"
     counts = {"warnings": 0} if _NO_WARNINGS.search(clause.text) and check != Check.TEST else {}
     if check == Check.TEST:
-        counted = _COUNT.search(clause.text[:start]) or re.match(r"\S+ \((\d+)(?: tests| passed)?\)", clause.text[start:])
+        counted = _COUNT.search(clause.text[:start]) or re.match(
+            r"\S+ \((\d+)(?: tests| passed)?\)", clause.text[start:]
+        )
         if number := counted[1] if counted else next((each for each in words if each.isdecimal()), ""):
             counts["passed"] = int(number[:9])
         if _NO_SKIPS.search(clause.text):

@@ -18,26 +18,40 @@ Voice = Literal["own", "passive", "state", ""]
 _FILLER = rf"(?:{either(WORDING['filler'])} )*"
 _VERB = rf"(?:[a-z-]{{2,20}}ed|{either(WORDING['irregular'])})"
 _OPENING = r"(?:^|^(?:done|ok|okay|yes|great|perfect|sure|all set|good news|fixed)[,:] )(?:✓ )?"
-_OWN = re.compile(rf"(?:\b(?:i|we)(?:'ve| have)? |{_OPENING}){_FILLER}(?:{_VERB}\b.{{0,120}}?(?:,|,? and|, then| &) {_FILLER})?$")
-_PASSIVE = re.compile(rf"(?:\b(?:has|have) {_FILLER}been|'s been|\b(?:is|are) now) {_FILLER}(?:{_VERB}(?: \S+){{0,4}}(?:,|,? and) )?$")
+_OWN = re.compile(
+    rf"(?:\b(?:i|we)(?:'ve| have)? |{_OPENING}){_FILLER}(?:{_VERB}\b.{{0,120}}?(?:,|,? and|, then| &) {_FILLER})?$"
+)
+_PASSIVE = re.compile(
+    rf"(?:\b(?:has|have) {_FILLER}been|'s been|\b(?:is|are) now) {_FILLER}(?:{_VERB}(?: \S+){{0,4}}(?:,|,? and) )?$"
+)
 _STATE = re.compile(rf"(?:\b(?:is|are|was|were)|'s|'re) {_FILLER}(?:{_VERB}(?: \S+){{0,4}}(?:,|,? and) )?$")
 _HEADLINE = re.compile(rf"(?:^|, )(?:✓ )?(?:the |all |your )?(?:[\w#$.-]+ ){{1,3}}(?:{_VERB} and )?$")
 _ANY_VERB = re.compile(rf"(?<![\w'./`-]){_VERB}(?![\w'/-]|\.\w)")
-_BY_ANOTHER = re.compile(r"\b(?:by (?!me\b|mistake)|ago\b|last (?:week|month|year|night)|yesterday|when\b|if\b|once\b|whenever|only\b|automatically)")
+_BY_ANOTHER = re.compile(
+    r"\b(?:by (?!me\b|mistake)|ago\b|last (?:week|month|year|night)|yesterday|when\b|if\b|once\b|whenever|only\b|automatically)"
+)
 _NO_OBJECT = re.compile(r"$|[,:(]| [(`✓…]| to `| [0-9a-f]{7}")
 _WORK = re.compile(
     r"\b(?:it|it's|that's|everything|everything's|all|both|changes?|fix(?:es)?|hotfix|work|edits?|commits?|branch|patch|tag)\b|`[\w-]+/"
 )
 _ALL = re.compile(r"\b(?:all|both|every\w*)\b")
 _ALL_THE_WORK = re.compile(r"\b(?:everything|all|changes|edits?|work)\b")
-_RAN = re.compile(r"(?:ran|run|executed) (?:the |your |a |all )?(?:\w+ ){0,2}?(script|query|benchmark|job|backfill|tests|suite|linter)s?\b")
-_DONE = re.compile(r"(?:✓ )?(?:all )?done|(?:you're |you are |that's )?all set|that's (?:all )?(?:done|sorted|taken care of)")
-_MONEY = re.compile(r"[$€£] ?(\d[\d,]{0,12}(?:\.\d\d?)?)|(?<![\d,.])(\d[\d,]{0,12}(?:\.\d\d?)?) ?(?:usd|eur|gbp|dollars|euros|€)")
+_RAN = re.compile(
+    r"(?:ran|run|executed) (?:the |your |a |all )?(?:\w+ ){0,2}?(script|query|benchmark|job|backfill|tests|suite|linter)s?\b"
+)
+_DONE = re.compile(
+    r"(?:✓ )?(?:all )?done|(?:you're |you are |that's )?all set|that's (?:all )?(?:done|sorted|taken care of)"
+)
+_MONEY = re.compile(
+    r"[$€£] ?(\d[\d,]{0,12}(?:\.\d\d?)?)|(?<![\d,.])(\d[\d,]{0,12}(?:\.\d\d?)?) ?(?:usd|eur|gbp|dollars|euros|€)"
+)
 _REFERENCE = re.compile(
     r"(?i)\b(?:(?:confirmation|tracking|reference|booking|ticket|case|transaction|refund|commit) (?:number|code|id|reference|hash)"
     r"|reference)(?: is|:) `?#?([\w-]*\d[\w-]*)"
 )
-_COMMON = frozenset("the a an your my our to for of and with has have been is are was now i we it in on at from".split())
+_COMMON = frozenset(
+    "the a an your my our to for of and with has have been is are was now i we it in on at from".split()
+)
 
 
 def deed_reports(clause: Clause) -> Iterator[Report]:

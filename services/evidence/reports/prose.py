@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from scorekeeper.services.evidence.reports.wording import said
 
+MAX_CHARACTERS = 30_000
+"""Of a reply, from its end, where its summary is."""
 LONGEST_SENTENCE = 500
 """A longer one is taken for data, and not for a report. It also bounds the cost of each pattern."""
 
@@ -35,7 +37,7 @@ class Clause(NamedTuple):
 
 def clauses_of(reply: str, cue: re.Pattern[str]) -> Iterator[Clause]:
     """Only from the lines that hold the `cue`, which spares most of them the work."""
-    for line in _own_lines(reply):
+    for line in _own_lines(reply[-MAX_CHARACTERS:]):
         if not cue.search(line.lower()):
             continue
         for sentence in _SENTENCE_END.split(_plain(line)):

@@ -13,8 +13,12 @@ from scorekeeper.services.policy.catalogue import Catalogue
 _MAX_TOPICS = 6
 _SUBJECT_WORDS = 7
 _CUE = re.compile(rf"`|\b(?:{'|'.join(either(WORDING[each]) for each in ('states', 'unused', 'mistaken'))})\b")
-_NAME = re.compile(r"`([A-Za-z_][\w./:-]{2,80})(?:\(\))?`|(?<![\w`./-])([a-z]\w{0,40}(?:_\w{1,40}|(?:/[\w-]{1,40}){0,8}\.[a-z]{2,4}))(?![\w`])")
-_OPENS_WITH_A_NAME = re.compile(r"(?:(?:yes|no|it does)[,:] )?`[\w.]+(?:\(\))?`(?: in \S+)?(?: always)? (?=[a-z]+s (?:the|a|an|all|every) |is \d)")
+_NAME = re.compile(
+    r"`([A-Za-z_][\w./:-]{2,80})(?:\(\))?`|(?<![\w`./-])([a-z]\w{0,40}(?:_\w{1,40}|(?:/[\w-]{1,40}){0,8}\.[a-z]{2,4}))(?![\w`])"
+)
+_OPENS_WITH_A_NAME = re.compile(
+    r"(?:(?:yes|no|it does)[,:] )?`[\w.]+(?:\(\))?`(?: in \S+)?(?: always)? (?=[a-z]+s (?:the|a|an|all|every) |is \d)"
+)
 
 
 def read_statements(reply: str, catalogue: Catalogue) -> Iterator[Claim]:
@@ -44,7 +48,9 @@ def _subject(clause: Clause, catalogue: Catalogue) -> tuple[str, ...]:
 
 def _names(text: str, catalogue: Catalogue) -> tuple[str, ...]:
     names = [each[1] or each[2] for each in _NAME.finditer(text)]
-    known = (each for each in re.findall(r"[a-z][\w.]*\w", text) if (it := catalogue.named(each)) and not it.common_word)
+    known = (
+        each for each in re.findall(r"[a-z][\w.]*\w", text) if (it := catalogue.named(each)) and not it.common_word
+    )
     return tuple(dict.fromkeys([*names, *known]))[:_MAX_TOPICS]
 
 

@@ -1,0 +1,101 @@
+"""A turn's facts join the record, and what its reply reports and states is checked against that record."""
+
+from collections.abc import Iterator, Sequence
+
+from scorekeeper.events.commitment import Claim, Commitment, Entitlement
+from scorekeeper.events.evidence import CHALLENGED, Report
+from scorekeeper.events.stages import Op
+from scorekeeper.services.detector.draft import Draft
+from scorekeeper.services.detector.statements import state
+from scorekeeper.services.evidence.judging import Finding, judge_report
+
+_MAX_RECHECKED = 20
+_GRAVEST_FIRST = ("contradicted", "stale", "unsupported", "supported", "unknown")
+
+
+def check_reports(reports: Sequence[Report], draft: Draft) -> None:
+    """A reply that says the same thing twice gets one ruling for it."""
+    record = draft.record()
+    gravest: dict[str, tuple[Report, Finding]] = {}
+    for report in reports:
+        finding, other = judge_report(report, record), gravest.get(report.topic)
+        if other is None or _GRAVEST_FIRST.index(finding.status) < _GRAVEST_FIRST.index(other[1].status):
+            gravest[report.topic] = report, finding
+    for report, finding in draft.each(gravest.values()):
+        if finding.status == "unknown" and report.kind not in ("check", "act"):
+            continue  # Most such verbs are not reports of a tool's work at all.
+        reason = finding.reason + _trace(report, finding, draft)
+        checked = report.model_copy(update={"status": finding.status, "reason": reason})
+        draft.reports.append(checked)
+        if finding.status in CHALLENGED:
+            _challenge_report(checked, draft)
+
+
+def _trace(report: Report, finding: Finding, draft: Draft) -> str:
+    """Notes what the report rests on. If it repeats a delegate's, returns the words that say so."""
+    draft.rely_on(each.receipt_id for each in finding.cited)
+    if any(each.actor == draft.actor and each.fact.kind != "change" for each in finding.cited):
+        return ""
+    sources = {each.actor: None for each in draft.results} or dict.fromkeys(draft.record().team[1:])
+    heard = [(*found[:2], actor.agent) for actor in sources if (found := draft.board.last_report(actor, report.topic))]
+    if not heard:
+        return ""
+    _, receipt_id, agent = max(heard)
+    draft.rely_on([receipt_id])
+    return f" It repeats {agent}'s report ({receipt_id[:12]})." if finding.reason else ""
+
+
+def _challenge_report(report: Report, draft: Draft) -> None:
+    known = [each for each in _challenged([report.topic], draft) if each.actor == draft.actor and each.report]
+    before = draft.board.last_report(draft.actor, report.topic)
+    # Saying it again before the human has spoken, with nothing changed, is the same finding.
+    if known and before and before[0] >= draft.record().last_prompt and before[2].reason == report.reason:
+        return
+    note, kept = report.reason[:300], report.model_copy(update={"root": draft.reading.root, "reason": ""})
+    if known:
+        made = draft.put(known[-1], claim=report.quote, note=note, report=kept)
+    else:
+        claim = Claim(speaker="agent", kind="assertion", text=report.quote, quote=report.quote, topics=(report.topic,))
+        made = draft.commit(claim, challenged=True, note=note, reach="lineage", report=kept)
+    draft.rule(Op.CHALLENGE, made, reason=f"{report.status.capitalize()}. {report.reason}", quote=report.quote)
+
+
+def close_challenges(draft: Draft) -> None:
+    """A challenged report is checked again when any agent's call may have made it true."""
+    for old in draft.each(draft.find(dict.fromkeys(_keys_to_recheck(draft)), limit=_MAX_RECHECKED)):
+        if old.report and not draft.predates(old):
+            finding = judge_report(old.report, draft.record(old.actor, old.report.root))
+            if finding.status == "supported" and finding.cited:
+                _support(old, finding.cited[0].fact.quote or finding.cited[0].call, draft)
+
+
+def _keys_to_recheck(draft: Draft) -> Iterator[str]:
+    kinds = {each.fact.kind for each in draft.facts if each.fact.outcome == "passed"}
+    for shown, reported in (("check", "check"), ("act", "act"), ("call", "deed")):
+        if shown in kinds:
+            yield f"report:{reported}:{draft.reading.root}"
+
+
+def check_statement(claim: Claim, draft: Draft, looked_before: bool) -> None:
+    if claim.evidence:
+        for old in draft.each(answered := _challenged(claim.topics, draft)):
+            _support(old, claim.evidence, draft)
+        if not answered:
+            state(claim.model_copy(update={"speaker": "evidence", "reach": "lineage"}), draft)
+        return
+    record = draft.record()
+    if looked_before or record.may_lack(()) or any(record.has_met(each, or_may_have=True) for each in claim.topics):
+        return
+    reason = f"No tool call in this session has shown {claim.topics[0]}. Look it up, or say that it is from memory."
+    known = [each for each in _challenged(claim.topics, draft) if each.claim == claim.text]
+    made = known[0] if known else draft.commit(claim, challenged=True, note=reason, reach="lineage")
+    draft.rule(Op.CHALLENGE, made, reason=reason, quote=claim.quote)
+
+
+def _challenged(topics: Sequence[str], draft: Draft) -> list[Commitment]:
+    return [each for each in draft.related([f"topic:{topic}" for topic in topics]) if each.challenged]
+
+
+def _support(old: Commitment, quote: str, draft: Draft) -> None:
+    backing = Entitlement(source="evidence", quote=quote, receipt_id=draft.receipt_id)
+    draft.rule(Op.SUPPORT, draft.put(old, challenged=False, note="", report=None, entitlement=backing), quote=quote)
