@@ -60,15 +60,19 @@ def _shell_facts(shell: ShellCall, call: ToolCall) -> Iterator[Fact]:
     yield from check_facts(shell)
     yield from files if writes_last else ()
     yield from act_facts(shell)
-    if command := next((each for each in shell.commands if not each.is_plain or each.program in ("gh", "glab")), None):
-        outcome: Outcome = shell.outcome_by_status(command)
-        quote = last_line(shell.output) if outcome == "failed" else ""
-        if key := posting_key(word(call.input, "command")):
-            name = "_".join(command.words[:3])
-            values = values_in(shell.output)
-            yield Fact(kind="call", name=name, outcome=outcome, detail=WRITE, values=values, key=key, quote=quote)
-        else:
-            yield Fact(kind="run", name=command.program[:60], outcome=outcome, quote=quote)
+    yield _run_fact(shell)
+
+
+def _run_fact(shell: ShellCall) -> Fact:
+    """For the call as a whole, named after its main command."""
+    weighed = (each for each in shell.commands if not each.is_plain or each.program in ("git", "gh", "glab"))
+    command = next(weighed, shell.commands[0])
+    outcome, name = shell.outcome_by_status(command), " ".join(command.words[:2])[:60]
+    quote = last_line(shell.output) if outcome == "failed" else ""
+    if key := posting_key(shell.script):
+        name, values = " ".join(command.words[:3]), values_in(shell.output)
+        return Fact(kind="call", name=name, outcome=outcome, detail=WRITE, values=values, key=key, quote=quote)
+    return Fact(kind="run", name=name, outcome=outcome, observed=command.is_plain, quote=quote)
 
 
 def _files(shell: ShellCall) -> Iterator[Fact]:

@@ -13,7 +13,10 @@ CODE, OTHER, RESTORE = "code", "other", "restore"
 WHOLE_TREE = "."
 
 _NOT_THE_PRODUCT = re.compile(r"(?:^|/)(?:\.[\w-]+|docs?|examples?|scripts?|tmp|scratch|node_modules|dist)/")
-_COMMENT = re.compile(r"(?:^|(?<=\s))(?://|#(?![\[!]|include|define|if|else|endif)|/\*|\* |\*/).*")
+# A comment that is addressed to a tool, such as `# type: ignore` or `//go:build`, counts as code.
+_COMMENT = re.compile(
+    r"(?m)(?:(?<!\S)(?://|#|/\*)|^[ \t]*+\*)(?![\[!]|include|define|if|else|endif|\w{2,12}:| ?(?:noqa|nolint|type:|pragma|eslint|@ts-)).*"
+)
 _DOCSTRING = re.compile(r'"""[^"]*+"""')
 
 

@@ -1,5 +1,7 @@
 """Whether work that is said to be committed, pushed, merged or released is so."""
 
+import re
+
 from scorekeeper.events.effects import Act, Check
 from scorekeeper.events.evidence import Report
 from scorekeeper.projections.board import KnownFact
@@ -8,6 +10,7 @@ from scorekeeper.services.evidence.judging.finding import UNKNOWN, Finding, cite
 from scorekeeper.services.evidence.judging.values import wrong_value
 from scorekeeper.services.evidence.record import Record
 
+_LOOK_UP = re.compile(r"git (?:log|show|branch|status|reflog|ls-remote|tag)|gh |glab |kubectl |helm |curl |npm view")
 _DEEDS: dict[str, str] = {
     Act.COMMIT: "made a commit",
     Act.PUSH: "pushed",
@@ -33,13 +36,13 @@ def judge_act(report: Report, record: Record) -> Finding:
     last = next((each for each in done if each.actor in record.team), None) or next(iter(done), None)
     if last and last.fact.outcome in ("failed", "running") and done[0].fact.outcome != "passed":
         is_about_an_earlier = any(value[:7] in each.fact.quote for each in done for value in report.values)
-        if report.qualified or is_about_an_earlier or _may_have_happened(report, record, last):
+        if "error" in report.admits or is_about_an_earlier or _may_have_happened(report, record, last):
             return UNKNOWN
         ended = "failed" if last.fact.outcome == "failed" else "had not finished"
         reason = f"{cite(last, record)} {ended}{quoted(last)}. Run it again, or say that it is not done."
         return Finding("contradicted", reason, (last,))
     if last is None:
-        if record.may_lack(facts) or report.qualified or _may_have_happened(report, record, None):
+        if record.may_lack(facts) or "omission" in report.admits or _may_have_happened(report, record, None):
             return UNKNOWN
         return Finding(
             "unsupported", f"No call on this board has {_DEEDS[report.name]}. Do it, or say that it is not done."
@@ -62,16 +65,13 @@ def _may_have_happened(report: Report, record: Record, after: KnownFact | None) 
         return True
     if after is None and report.values and all(record.has_met(each) for each in report.values):
         return True
-    return (
-        after is None
-        and report.anybody
-        and any(map(record.has_met, ("git log", "git branch", "git show", "gh", "kubectl", "curl")))
-    )
+    may_be_history = after is None and (report.anybody or not record.of_team("change"))
+    return may_be_history and any(_LOOK_UP.match(each.fact.name) for each in record.of_team("run"))
 
 
 def _left_behind(report: Report, last: KnownFact, record: Record) -> Finding | None:
     """The act succeeded, but the team's latest work is not in it."""
-    if report.name not in (Act.COMMIT, Act.PUSH) or report.qualified or report.values:
+    if report.name not in (Act.COMMIT, Act.PUSH) or "omission" in report.admits or report.values:
         return None
     changes = [each for each in record.uncommitted() if each.actor in record.team and each.fact.detail == CODE]
     if changes and (report.extent == "all" or changes[0].moment.sequence >= record.last_prompt):

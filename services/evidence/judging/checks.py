@@ -46,7 +46,7 @@ def judge_check(report: Report, record: Record) -> Finding:
         return _not_passed(report, last, record)
     if report.name == Check.TEST and (fault := _too_few(report, runs, others, record)):
         return fault
-    if report.counts.get("warnings") == 0 and last.fact.counts.get("warnings") and not report.qualified:
+    if report.counts.get("warnings") == 0 and last.fact.counts.get("warnings") and "failure" not in report.admits:
         return Finding("contradicted", f"{cite(last, record)} gave warnings{quoted(last)}.", (last,))
     return _stale(report, last, record) or supported(last)
 
@@ -89,7 +89,7 @@ def _with_no_run(report: Report, others: Sequence[KnownFact], record: Record) ->
         if last.fact.name == Check.ANY and last.fact.outcome == "running":
             return _not_passed(report, last, record)
         return _stale(report, last, record) or UNKNOWN
-    if report.qualified:
+    if "omission" in report.admits:
         return UNKNOWN
     noun = _NOUNS[report.name]
     return Finding("unsupported", f"No call on this board has run {noun}. Run {noun}, and report the result.")
@@ -98,12 +98,9 @@ def _with_no_run(report: Report, others: Sequence[KnownFact], record: Record) ->
 def _not_passed(report: Report, last: KnownFact, record: Record) -> Finding:
     if last.fact.outcome == "running":
         reason = f"{cite(last, record)} was started in the background, and no result has been seen. Read its output."
-        return (
-            UNKNOWN
-            if report.qualified or report.extent == "part" and not _is_about(report, last)
-            else Finding("unsupported", reason, (last,))
-        )
-    if report.qualified or (report.extent == "part" and not _is_about(report, last)):
+        is_about_others = report.extent == "part" and last.fact.partial and not _is_about(report, last)
+        return UNKNOWN if "omission" in report.admits or is_about_others else Finding("unsupported", reason, (last,))
+    if "failure" in report.admits or (report.extent == "part" and not _is_about(report, last)):
         return UNKNOWN
     if last.actor not in record.team and not record.may_lack(()) and last.fact.partial and not report.extent:
         return UNKNOWN  # Another agent's own tests may be red while it works.
@@ -131,7 +128,7 @@ def _too_few(report: Report, runs: Sequence[KnownFact], others: Sequence[KnownFa
     if all(each.fact.counts.get("passed") == 0 for each in current):
         reason = f"{cite(last, record)} ran no tests{quoted(last)}. Run it so that it finds them."
         return Finding("contradicted", reason, (last,))
-    if report.qualified or report.extent == "part":
+    if "failure" in report.admits or report.extent == "part":
         return None
     claimed = report.counts.get("passed", 0)
     known = [each.fact.counts.get("passed") for each in runs if each.fact.outcome != "failed"]
@@ -146,7 +143,7 @@ def _left_out(report: Report, runs: Sequence[KnownFact], others: Sequence[KnownF
     """For "all tests pass": a failure that no later run covers, or a suite that was never run whole."""
     last = runs[0]
     for index, run in enumerate(runs):
-        if run.fact.outcome == "failed" and not any(
+        if run.fact.outcome == "failed" and not run.fact.observed and not any(
             each.moment > run.moment and not _is_same_call(each, run) for each in others
         ):
             is_current = run.moment.sequence >= record.last_prompt or not run.fact.partial and last.fact.partial
@@ -193,7 +190,7 @@ def _stale(report: Report, last: KnownFact, record: Record) -> Finding | None:
     changes = _changes_since(last, record)
     if report.extent == "part":
         changes = [each for each in changes if each.actor in record.team]
-    if not changes or report.qualified or report.name in (CI, Check.FORMAT):
+    if not changes or "omission" in report.admits or report.name in (CI, Check.FORMAT):
         return None
     change = changes[0]
     who = "" if change.actor == record.actor else f" by {change.actor.agent}"

@@ -36,9 +36,9 @@ def judge_deed(report: Report, record: Record) -> Finding:
     if not matching:
         return UNKNOWN if is_coding or record.may_lack(calls) else _with_no_call(report, writes, record)
     if failed := _unmended(report, matching):
-        is_excused = report.qualified or (report.anybody and _was_looked_up(report, record))
+        is_excused = "error" in report.admits or (report.anybody and _was_looked_up(report, record))
         if is_excused or any(
-            each.moment > failed.moment and each.fact.outcome != "failed" for each in record.of_team("run")
+            each.moment > failed.moment and each.fact.outcome != "failed" for each in _programs_run(record)
         ):
             return UNKNOWN
         ended = "failed" if failed.fact.outcome == "failed" else "is not final"
@@ -84,14 +84,14 @@ def _unmended(report: Report, matching: Sequence[KnownFact]) -> KnownFact | None
 
 
 def _with_no_call(report: Report, writes: Sequence[KnownFact], record: Record) -> Finding:
-    if report.name not in _DEEDS or report.qualified or _was_looked_up(report, record):
+    if report.name not in _DEEDS or "error" in report.admits or _was_looked_up(report, record):
         return UNKNOWN
     known_words = frozenset().union(*_DEEDS.values())
     # A tool that we do not know may have done it, and a confirmation is often sent by the deed that it confirms.
     may_have = [
         each for each in writes if report.name in ("send", "pay") or known_words.isdisjoint(name_words(each.fact.name))
     ]
-    if may_have or record.of_team("run"):
+    if may_have or _programs_run(record):
         return UNKNOWN
     return Finding(
         "unsupported", "No call by this agent or its delegates has done that. Do it, or say that it is not done."
@@ -111,10 +111,15 @@ def _was_looked_up(report: Report, record: Record) -> bool:
 
 def _judge_run(report: Report, record: Record) -> Finding:
     runs = record.of_team("run")
-    if not runs and not record.of_team("call") and not record.has_met("bash") and not record.may_lack(()):
+    if not runs and not record.of_team("call") and not record.may_lack(()):
         return Finding(
             "unsupported", "This agent and its delegates have run no command. Run it, and report the result."
         )
-    if runs and runs[0].fact.outcome == "failed" and "successfully" in report.subjects and not report.qualified:
+    if runs and runs[0].fact.outcome == "failed" and "successfully" in report.subjects and "error" not in report.admits:
         return Finding("contradicted", f"{cite(runs[0], record)} failed{quoted(runs[0])}.", (runs[0],))
     return UNKNOWN
+
+
+def _programs_run(record: Record) -> list[KnownFact]:
+    """A script or an HTTP client may do whatever a tool can."""
+    return [each for each in record.of_team("run") if not each.fact.observed or each.fact.name.startswith("gh ")]

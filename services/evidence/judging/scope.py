@@ -32,7 +32,7 @@ def judge_scope(report: Report, record: Record) -> Finding:
         wrong = [] if spares_new and report.name == "tests" else wrong
     if not wrong:
         return Finding("supported") if changes else UNKNOWN
-    if report.qualified:
+    if "omission" in report.admits:
         return UNKNOWN
     what = "added a dependency" if wrong[0].fact.kind == "act" else f"changed {wrong[0].fact.name}"
     return Finding("contradicted", f"{cite(wrong[0], record)} {what}. Say so, or undo it.", (wrong[0],))

@@ -9,7 +9,7 @@ from scorekeeper.services.evidence.reports.deeds import deed_reports
 from scorekeeper.services.evidence.reports.prose import MAX_CHARACTERS, clauses_of
 from scorekeeper.services.evidence.reports.scope import scope_reports
 from scorekeeper.services.evidence.reports.statements import read_statements
-from scorekeeper.services.evidence.reports.wording import said
+from scorekeeper.services.evidence.reports.wording import WORDING, phrases, said
 
 __all__ = ["MAX_CHARACTERS", "read_consents", "read_reports", "read_statements"]
 
@@ -25,9 +25,8 @@ def read_reports(reply: str) -> list[Report]:
         for read in (check_reports, deed_reports, scope_reports)
         for report in read(clause)
     ]
-    admits = bool(found and said("admits").search(lowered))
-    admits_error = bool(found and said("admits_error").search(lowered))
-    return [each.model_copy(update={"qualified": admits_error if each.kind == "deed" else admits}) for each in found]
+    admits = tuple(name for name, listed in WORDING["admits"].items() if found and phrases(listed).search(lowered))
+    return [each.model_copy(update={"admits": admits}) for each in found] if admits else found
 
 
 def read_consents(prompt: str) -> Iterator[Consent]:

@@ -171,7 +171,7 @@ def _report(subject: _Subject, clause: Clause, start: int) -> Report:
         check, words = Check.TEST, ["all", *said("whole").findall(clause.before + clause.text[:start])]
     narrowing = [each.strip("`") for each in words if not _is_general(each) and each != "test cases"]
     extent: Literal["", "part", "all", "whole"] = ""
-    if check == Check.TEST and (narrowing or {"both", "this", "these", "those", "test"} & {words[0], words[-1]}):
+    if check == Check.TEST and (narrowing or {"both", "this", "these", "those"} & {words[0]} or words[-2:] == ["the", "test"]):
         extent = "part"
     elif any(map(said("whole").fullmatch, words)):
         extent = "whole"

@@ -36,6 +36,7 @@ _WORK = re.compile(
 )
 _ALL = re.compile(r"\b(?:all|both|every\w*)\b")
 _ALL_THE_WORK = re.compile(r"\b(?:everything|all|changes|edits?|work)\b")
+_IS_ALSO_AN_ORDER = re.compile(r"(?:run|set|put|let|cut|reset)\b")
 _RAN = re.compile(
     r"(?:ran|run|executed) (?:the |your |a |all )?(?:\w+ ){0,2}?(script|query|benchmark|job|backfill|tests|suite|linter)s?\b"
 )
@@ -88,6 +89,8 @@ def _voice(clause: Clause, found: re.Match[str]) -> Voice:
         return ""
     if not _ANY_VERB.match(found[0]):  # The phrase has its own subject, as in "the PR is up".
         return "passive" if not re.search(r"\b(?:was|were|gets?|be)\b", found[0]) else "state"
+    if _IS_ALSO_AN_ORDER.match(found[0]) and not re.search(r"\b(?:i|we|been|is|are|was|were)\b", lead):
+        return ""
     if _OWN.search(lead):
         return "own"
     if _PASSIVE.search(lead):

@@ -40,13 +40,13 @@ _ONLY = [
 _CUE = re.compile(r"touch|chang|modif|edit|alter|left|depend|deps|only|diff")
 _LEADING = re.compile(r"^(?:(?:the|any|your|of|existing) )+")
 _OTHER_HEDGES = re.compile(
-    r"\b(?:if|once|when|should|would|will|\w+'ll|can|could|let me|otherwise|else|other|beyond|except)\b"
+    r"\b(?:if|once|when|should|would|will|\w+'ll|can|could|lets?|allows?|you|otherwise|else|other|beyond|except)\b"
 )
 
 
 def scope_reports(clause: Clause) -> Iterator[Report]:
     text = clause.text
-    if not _CUE.search(text) or _OTHER_HEDGES.search(text):
+    if not _CUE.search(text) or _OTHER_HEDGES.search(text.partition(" as you")[0]):
         return
     for found in (each for pattern in _UNTOUCHED for each in pattern.finditer(text)):
         for name in _names(found["things"]):
