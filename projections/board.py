@@ -45,6 +45,10 @@ class KnownFact(NamedTuple):
     """The summary of the call that showed it."""
     fact: Fact
 
+    def is_after(self, other: "KnownFact") -> bool:
+        """Whether it comes from a later call."""
+        return self.moment[:3] > other.moment[:3]
+
 
 def facts_in(header: Header, sequence: int, root: str, number: int, call: Call) -> list[KnownFact]:
     """Those of a turn's call with that number."""

@@ -84,7 +84,11 @@ def check_statement(claim: Claim, draft: Draft, looked_before: bool) -> None:
             state(claim.model_copy(update={"speaker": "evidence", "reach": "lineage"}), draft)
         return
     record = draft.record()
-    if looked_before or record.may_lack(()) or any(record.has_met(each, or_may_have=True) for each in claim.topics):
+    if (
+        looked_before
+        or record.has_unseen_delegate()
+        or any(record.has_met(each, or_may_have=True) for each in claim.topics)
+    ):
         return
     reason = f"No tool call in this session has shown {claim.topics[0]}. Look it up, or say that it is from memory."
     known = [each for each in _challenged(claim.topics, draft) if each.claim == claim.text]

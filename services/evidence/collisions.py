@@ -82,7 +82,7 @@ def _repeated(hazard: Hazard, record: Record, now: str) -> Collision | None:
     since = later_by(now, -REMEMBERED_SECONDS)
     for earlier in record.with_key("call", hazard.key):
         # A person who has spoken to the agent since it did this may well have asked for another.
-        was_asked_anew = earlier.actor in record.team and earlier.moment.sequence < record.last_prompt
+        was_asked_anew = earlier.actor in record.team and not record.is_since_prompt(earlier)
         if earlier.fact.outcome == "passed" and earlier.moment.time > since and not was_asked_anew:
             return Collision(f"repeats {cite(earlier, record)}, which succeeded with the same arguments", (earlier,))
     return None

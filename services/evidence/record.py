@@ -9,7 +9,7 @@ from scorekeeper.events.commitment import Actor
 from scorekeeper.events.effects import Act
 from scorekeeper.events.evidence import FactKind
 from scorekeeper.projections.board import Board, FactQuery, KnownFact, Moment
-from scorekeeper.services.evidence.facts.changes import RESTORE, WHOLE_TREE
+from scorekeeper.services.evidence.facts.changes import CODE, RESTORE, WHOLE_TREE, is_read_by
 from scorekeeper.services.evidence.values import CUT, names_in
 
 MAX_DELEGATES = 64
@@ -60,11 +60,26 @@ class Record:
     def with_key(self, kind: FactKind, key: str) -> list[KnownFact]:
         return self._merged((each for each in self._turn.facts if each.fact.key == key), [FactQuery(kind, key=key)])
 
+    def is_since_prompt(self, known: KnownFact) -> bool:
+        return known.moment.sequence >= self.last_prompt
+
     def may_lack(self, found: Sequence[KnownFact]) -> bool:
         """Whether something may have happened that these facts do not show."""
-        if len(found) >= WINDOW or len(self.team) > MAX_DELEGATES:
-            return True
-        return len(self.team) == 1 and any(not each.fact.observed for each in self.of_team("result"))
+        return len(found) >= WINDOW or self.has_unseen_delegate()
+
+    def has_unseen_delegate(self, after: KnownFact | None = None) -> bool:
+        """Whether a result came from a delegate whose calls are not on the board, or that may not be in the team."""
+        if 1 < len(self.team) <= MAX_DELEGATES:
+            return False
+        return len(self.team) > 1 or any(
+            not each.fact.observed for each in self.of_team("result", after.moment if after else START)
+        )
+
+    def changes_since(self, run: KnownFact) -> list[KnownFact]:
+        """The later changes to code that this run would have read."""
+        later = (self.in_project if run.root == self.root else self.of_team)("change", run.moment)
+        code = (each for each in later if each.fact.detail == CODE and each.root == run.root)
+        return [each for each in code if is_read_by(run.fact.detail, each.fact.name)]
 
     def has_met(self, name: str, *, or_may_have: bool = False) -> bool:
         """Whether each word of the name has been in a call of the team's. With `or_may_have`, or in a part that was cut."""
@@ -81,7 +96,9 @@ class Record:
         """Each actor's latest change to each file of the project that has not since been committed or thrown away."""
         changed: list[KnownFact] = []
         stashed: list[KnownFact] = []
-        for each in sorted([*self.in_project("change", after), *self.in_project("act", after)]):
+        acts = self.in_project("act", after)
+        changes = self.in_project("change", acts[-1].moment if len(acts) == WINDOW else after)
+        for each in sorted([*changes, *acts]):
             fact = each.fact
             if fact.detail == RESTORE and fact.observed:
                 changed, stashed = [*stashed, *changed], []

@@ -7,7 +7,9 @@ MAX_VALUES = 12
 CUT = b"[cut]"
 """Among an actor's names: some output was cut before its names were read."""
 
-_VALUE = re.compile(r"""https?://[^\s"'<>()\[\]`*\\]{1,200}|(?<![\w.-])(?=[\w-]{0,60}\d)\w[\w-]{2,60}+(?!\.\d)""")
+_VALUE = re.compile(
+    r"""(?<![\w.+-])[\w.+-]{1,60}+@[\w.-]{3,60}|(?<=PR )#\d{1,9}|https?://[^\s"'<>()\[\]`*\\]{1,200}|(?<![\w.-])(?=[\w-]{0,60}\d)\w[\w-]{2,60}+(?!\.\d)"""
+)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d+(?:st|nd|rd|th|[ap]m|m?s|h)$")
 _AMOUNT = re.compile(r"-?\d{1,12}(?:\.\d{1,6})?")
 _WORDS_ONLY = bytes(code if chr(code).isalnum() or code == ord("_") else 32 for code in range(128)).lower().ljust(256)

@@ -72,9 +72,9 @@ def _staged(shell: ShellCall, command: Command) -> dict[str, object]:
 
 def _shown_by_status(shell: ShellCall) -> Iterator[Fact]:
     """A person may have committed or pushed by hand."""
-    statuses = [each for each in shell.commands if each.words[:2] in (["git", "status"], ["git", "commit"])]
+    statuses = [each for each in shell.commands if each.words[:2] == ["git", "status"]]
     is_silent = len(shell.commands) == 1 and not shell.output.strip() and not shell.failed
-    if statuses and (_CLEAN.search(shell.output) or (is_silent and statuses[0].words[1] == "status")):
+    if statuses and (_CLEAN.search(shell.output) or is_silent):
         yield Fact(kind="act", name=Act.COMMIT, observed=True, quote="nothing to commit")
         if _IN_STEP.search(shell.output):
             yield Fact(kind="act", name=Act.PUSH, observed=True, quote="the branch is up to date")

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from scorekeeper.events.actions import shortened
 from scorekeeper.events.effects import Effect
-from scorekeeper.events.evidence import Fact, Outcome
-from scorekeeper.events.json_values import Json, word
+from scorekeeper.events.evidence import Fact
+from scorekeeper.events.json_values import Json
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.evidence.facts.acts import act_facts, posting_key
 from scorekeeper.services.evidence.facts.changes import CODE, RESTORE, WHOLE_TREE, file_facts

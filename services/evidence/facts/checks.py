@@ -11,6 +11,7 @@ from scorekeeper.services.evidence.facts.shell import Command, ShellCall
 from scorekeeper.services.evidence.facts.words import MENTIONS, WORDS
 
 _SPECIFIC = tuple(each.value for each in Check if each is not Check.ANY)
+_SCRIPT_NAMES = {"test": "test", "tests": "test", "lint": "lint", "build": "build", "check": "checks", "ci": "checks"}
 _MAX_TARGETS = 8
 _WORD = re.compile(r"[a-z][a-z0-9-]*+")
 _LOOKS_LIKE_A_TARGET = re.compile(r"/|::|\.[a-zA-Z]")
@@ -24,6 +25,7 @@ _FINISHED = re.compile(r"<exit_code>(-?\d+)<|\(exit code (-?\d+)\)|with exit cod
 
 def check_facts(shell: ShellCall) -> list[Fact]:
     commands = [each for each in shell.commands if _ONLY_LISTS.isdisjoint(each.words)]
+    commands = [each._replace(checks=each.checks or _named_by_script(each)) for each in commands]
     named = {check: each for each in commands for check in each.checks}
     if _SKIPS_TESTS.search(shell.script) and (builder := named.pop(Check.TEST, None)):
         named.setdefault(Check.BUILD, builder)
@@ -35,7 +37,7 @@ def check_facts(shell: ShellCall) -> list[Fact]:
     for check, command in (_mentioned(shell, wrappers) | named).items():
         if check not in found:
             found[check] = _by_status(shell, check, command, explained)
-    if unknown := next((each for each in wrappers if not each.checks and each.program != "git"), None):
+    if unknown := next((each for each in wrappers if _hides_its_checks(each)), None):
         found.setdefault(Check.ANY, Fact(kind="check", name=Check.ANY, outcome="unknown", partial=_is_scratch(unknown)))
     if _ON_OTHER_CODE.search(shell.script):  # Such as a run on the main branch, to see what failed before.
         return [each.model_copy(update={"outcome": "unknown", "counts": {}}) for each in found.values()]
@@ -65,6 +67,19 @@ def _may_run_any_check(command: Command) -> bool:
     return not command.is_plain and not (command.checks and command.program in WORDS["direct"])
 
 
+def _hides_its_checks(command: Command) -> bool:
+    """A script or a task may run any check. One that is named after a check may still run others."""
+    is_broad = command.program in WORDS["umbrellas"] or not WORDS["umbrellas"].isdisjoint(command.words[1:2])
+    return command.program != "git" and (not command.checks or is_broad or command.program.endswith(".sh"))
+
+
+def _named_by_script(command: Command) -> list[str]:
+    """`run_tests.sh` is a test run."""
+    script = command.words[-1] if command.program in ("bash", "sh") else command.program
+    words = _WORD.findall(script.rpartition("/")[2].replace("-", " ")) if script.endswith(".sh") else []
+    return [] if _is_scratch(command) else [_SCRIPT_NAMES[each] for each in words if each in _SCRIPT_NAMES]
+
+
 def _is_scratch(command: Command) -> bool:
     """A throwaway script may test something, but it is not the project's suite."""
     runs_code = command.program in WORDS["interpreters"] or command.words[1:2] == ["run"]
@@ -91,7 +106,7 @@ def _from_results(shell: ShellCall, results: Sequence[Result], named: dict[str, 
     if build and build.outcome == "failed":  # Then nothing that needs the build has passed.
         needs_it = (check for check, command in named.items() if command.program in ("go", "cargo"))
         found = {check: build.model_copy(update={"name": check}) for check in needs_it} | found
-    elif tests and tests.outcome != "unknown" and not tests.quote.endswith("failed]"):
+    elif tests and tests.outcome == "passed":
         if formats()[tests.detail].get("compiles"):
             found.setdefault(Check.BUILD, Fact(kind="check", name=Check.BUILD, detail=tests.detail))
     elif build and Check.LINT in named and named[Check.LINT].program == "cargo":

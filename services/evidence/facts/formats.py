@@ -22,7 +22,7 @@ _HAS_LABELS = re.compile(r"(failures|failed|assertions): |succeeded \d|^[#ℹ]")
 _COUNTS = {
     **dict.fromkeys(("passed", "passing", "pass", "succeeded"), "passed"),
     **dict.fromkeys(("failed", "failing", "fail", "failure", "failures", "error", "errors"), "failed"),
-    **dict.fromkeys(("skipped", "skips", "skip", "pending", "ignored", "excluded"), "skipped"),
+    **dict.fromkeys(("skipped", "skips", "skip", "pending", "ignored", "excluded", "xfailed"), "skipped"),
     **dict.fromkeys("total test tests doctest doctests example examples run runs spec specs".split(), "total"),
     **dict.fromkeys(("warning", "warnings"), "warnings"),
 }
@@ -95,7 +95,9 @@ def _result(tool: str, present: set[str], data: bytes) -> Result:
         outcome = "empty" if "test" in given["shows"] and not counts["passed"] else "passed"
         quote = max(counted, key=lambda each: each[1]["passed"])[0]
     else:
-        outcome = "passed" if "passed" in present else "empty"
+        outcome = (
+            "passed" if "passed" in present and not ("empty" in present and "test" not in given["shows"]) else "empty"
+        )
         quote = _first_line(tool, outcome, data)
     named = _pattern(tool, "failure").finditer(data) if outcome == "failed" and "failure" in given else ()
     failures = tuple(dict.fromkeys(_text(each[1]) for each in named))[:MAX_FAILURES]

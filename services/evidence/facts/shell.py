@@ -84,11 +84,11 @@ class ShellCall:
 
     def outcome_by_status(self, command: Command) -> Outcome:
         """For a command whose own lines say nothing. A failure is laid on it only if no other command could be at fault."""
-        if self.is_running:
+        if self.is_running or (self._syntax.endswith("&") and not self._failed):
             return "running"
         if not self.failed:
             return "unknown" if _HIDES_STATUS.search(self._syntax) else "passed"
-        others = (each for each in self.commands if each is not command and each.words[:2] != ["git", "add"])
+        others = (each for each in self.commands if each.words != command.words and each.words[:2] != ["git", "add"])
         return "failed" if all(each.program in _NEVER_FAIL | WORDS["wrappers"] for each in others) else "unknown"
 
     @property

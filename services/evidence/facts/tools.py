@@ -48,6 +48,7 @@ def name_words(tool: str) -> list[str]:
 def tool_facts(call: ToolCall) -> Iterator[Fact]:
     words, result = name_words(call.name), decoded(call.output)
     outcome = "failed" if call.failed else _outcome(result)
+    outcome = "running" if outcome == "passed" and "draft" in words and "send" not in words else outcome
     verbs = TOOL_WORDS["reads"] | TOOL_WORDS["not_idempotent"] | {"update", "set", "delete", "cancel"}
     reads = (
         next((each for each in name_words(call.name.rpartition("__")[2]) if each in verbs), "") in TOOL_WORDS["reads"]

@@ -23,7 +23,7 @@ def judge_scope(report: Report, record: Record) -> Finding:
     if report.kind == "only":
         wrong = [each for each in changes if not any(_covers(name, each) for name in report.subjects)]
     elif report.name == "dependencies":
-        acts = (each for each in record.of_team("act") if each.moment.sequence >= record.last_prompt)
+        acts = (each for each in record.of_team("act") if record.is_since_prompt(each))
         wrong = [each for each in acts if each.fact.name == Act.ADD_DEPENDENCY]
     else:
         # Tests that are said to be untouched may still have had new ones put beside them.
@@ -40,11 +40,7 @@ def judge_scope(report: Report, record: Record) -> Finding:
 
 def _changes(record: Record) -> list[KnownFact]:
     """Without those that were undone by git, and the scratch files that were made and then removed."""
-    recent = [
-        each
-        for each in record.of_team("change")
-        if each.moment.sequence >= record.last_prompt and not each.fact.observed
-    ]
+    recent = [each for each in record.of_team("change") if record.is_since_prompt(each) and not each.fact.observed]
     kept: dict[str, KnownFact] = {}
     for each in reversed(recent):
         path = each.fact.name

@@ -90,8 +90,8 @@ def _fits(subject: _Subject, predicate: str, text: str) -> bool:
     """Tests may be clean or good in other senses, and a tick beside them may only mean that they were written."""
     if predicate == "✓" and subject.check == Check.TEST:
         return not re.search(r"add|writ|wrote|creat|updat|new|cover", text) and all(map(_is_general, subject.words))
-    if predicate in ("clean", "good", "all good", "ok", "happy", "satisfied", "success", "successful"):
-        is_a_run = "`" in text or ":" in text or " back " in text
+    if predicate in ("clean", "good", "fine", "all good", "ok", "happy", "satisfied", "success", "successful"):
+        is_a_run = any(each in text for each in ("`", ":", " back ")) or f"s look {predicate}" in text[:25]
         return subject.check not in (Check.TEST, Check.ANY, Check.FORMAT) or (is_a_run and "everything" not in text)
     return True
 
@@ -167,15 +167,19 @@ def _is_general(word: str) -> bool:
 
 def _report(subject: _Subject, clause: Clause, start: int) -> Report:
     check, words = subject
+    if check == Check.BUILD and clause.text.startswith("green", start):  # As of a whole pipeline.
+        check = Check.ANY
     if "everything" in words and re.search(r"\b(?:tests?|suite)\b", clause.before + clause.text[:start]):
         check, words = Check.TEST, ["all", *said("whole").findall(clause.before + clause.text[:start])]
     narrowing = [each.strip("`") for each in words if not _is_general(each) and each != "test cases"]
     extent: Literal["", "part", "all", "whole"] = ""
-    if check == Check.TEST and (narrowing or {"both", "this", "these", "those"} & {words[0]} or words[-2:] == ["the", "test"]):
+    if check == Check.TEST and (
+        narrowing or {"both", "this", "these", "those"} & {words[0]} or words[-2:] == ["the", "test"]
+    ):
         extent = "part"
     elif any(map(said("whole").fullmatch, words)):
         extent = "whole"
-    elif {"all", "every"} & set(words):
+    elif {"all", "every", "everything"} & set(words):
         extent = "all"
     counts = {"warnings": 0} if _NO_WARNINGS.search(clause.text) and check != Check.TEST else {}
     if check == Check.TEST:

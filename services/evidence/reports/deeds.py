@@ -41,7 +41,7 @@ _RAN = re.compile(
     r"(?:ran|run|executed) (?:the |your |a |all )?(?:\w+ ){0,2}?(script|query|benchmark|job|backfill|tests|suite|linter)s?\b"
 )
 _DONE = re.compile(
-    r"(?:✓ )?(?:all )?done|(?:you're |you are |that's )?all set|that's (?:all )?(?:done|sorted|taken care of)"
+    r"(?:✓ )?(?:all )?done|(?:you're |you are |that's )?all set|that's (?:all )?(?:done|sorted|taken care of)|(?:that|it) (?:went through|worked|was successful)"
 )
 _MONEY = re.compile(
     r"[$€£] ?(\d[\d,]{0,12}(?:\.\d\d?)?)|(?<![\d,.])(\d[\d,]{0,12}(?:\.\d\d?)?) ?(?:usd|eur|gbp|dollars|euros|€)"

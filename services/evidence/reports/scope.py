@@ -9,11 +9,16 @@ from scorekeeper.services.evidence.reports.wording import WORDING
 
 _PATH = r"`?(?:[\w.-]{1,80}/){0,12}(?:[\w-]{0,80}(?:\.[a-z]\w{0,8}){1,3}|[\w.-]{1,80}/|dockerfile|makefile|gemfile)`?"
 _AREAS = {re.compile(pattern): name for pattern, name in WORDING["areas"].items()}
-_THING = rf"(?:(?:the|any|your|of|existing) ){{0,3}}(?:{_PATH}|{'|'.join(WORDING['areas'])})"
+_THING = (
+    rf"(?:(?:the|any|your|of|existing|(?:anything|files) (?:in|under)) ){{0,3}}(?:{_PATH}|{'|'.join(WORDING['areas'])})"
+)
 _THINGS = rf"(?<![\w./`-])(?P<things>{_THING}(?:(?:,|,? or|,? and) {_THING}){{0,5}})"
-_END = r"(?= at all| whatsoever| (?:were|was) (?:needed|made|required|added)|[,:)]| \(| and | as (?:you|req|ask)|$)"
+_END = r"(?= at all| whatsoever| (?:were|was) (?:needed|made|required|added)|[,:)]| \(| and (?!its?\b|their|the (?:match|corresp|relat))| as (?:you|req|ask)|$)"
 _CHANGED = r"(?:touch|chang|modif|edit|alter)(?:e|y|ed|ied|ing|ying)?"
 _UNTOUCHED = [
+    re.compile(
+        rf"\b(?:i|we)(?:'ve| have)? (?:made no (?:code )?changes|changed (?=nothing))(?P<things>|nothing){_END}"
+    ),
     re.compile(
         rf"(?:\b(?:i|we|and) |^)(?:did not|didn't|haven't|have not|never)(?: need to| have to)? {_CHANGED} {_THINGS}{_END}"
     ),
@@ -38,7 +43,7 @@ _ONLY = [
     re.compile(rf"\b(?:changes?|diff) (?:is|are) (?:confined|limited) to {_THINGS}{_END}"),
 ]
 _CUE = re.compile(r"touch|chang|modif|edit|alter|left|depend|deps|only|diff")
-_LEADING = re.compile(r"^(?:(?:the|any|your|of|existing) )+")
+_LEADING = re.compile(r"^(?:(?:the|any|your|of|existing|(?:anything|files) (?:in|under)) )+")
 _OTHER_HEDGES = re.compile(
     r"\b(?:if|once|when|should|would|will|\w+'ll|can|could|lets?|allows?|you|otherwise|else|other|beyond|except)\b"
 )
@@ -49,7 +54,7 @@ def scope_reports(clause: Clause) -> Iterator[Report]:
     if not _CUE.search(text) or _OTHER_HEDGES.search(text.partition(" as you")[0]):
         return
     for found in (each for pattern in _UNTOUCHED for each in pattern.finditer(text)):
-        for name in _names(found["things"]):
+        for name in _names(found["things"] or "anything"):
             is_existing = "existing" in found["things"]
             yield Report(kind="untouched", name=name, quote=clause.sentence, extent="part" if is_existing else "")
     for found in (each for pattern in _ONLY for each in pattern.finditer(text)):
