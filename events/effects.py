@@ -70,6 +70,7 @@ class Act(StrEnum):
     SKIP_TEST = "skip-test"
     DELETE_TEST = "delete-test"
     SUDO = "sudo"
+    FINISH = "finish"  # The agent ends its turn. No tool call does this, so only a requirement names it.
 
 
 class Check(StrEnum):

@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.errors import BadInput, NotFound
-from scorekeeper.events.stages import Receipt
+from scorekeeper.events.stages import Op, Receipt
 from scorekeeper.events.wire import decode
 from scorekeeper.projections.read_models import ReadModels
 
 MAX_DOWNSTREAM = 100_000
+MAX_RELIANCES = 200
+_LATER_TURNS = 20
 
 
 class Why(NamedTuple):
@@ -18,6 +20,8 @@ class Why(NamedTuple):
     """What is missing, where the steps do not reach a human."""
     commitments: list[Commitment]
     """The one asked about and those that it broke, or those that the receipt's rulings rest on."""
+    sources: list[Receipt]
+    """The receipts that it relied on, and those that they relied on, down to the first speaker and the calls."""
 
 
 class Impact(NamedTuple):
@@ -26,6 +30,16 @@ class Impact(NamedTuple):
     agents: dict[str, int]
     files: list[str]
     truncated: bool
+    relied_on_by: list["Reliant"]
+
+
+class Reliant(NamedTuple):
+    """A turn that relied on the origin, directly or through others, and what its actor went on to do."""
+
+    receipt_id: str
+    agent: str
+    excerpt: str
+    then: list[str]
 
 
 def find_commitment(views: ReadModels, commitment_id: str, board: str | None = None) -> tuple[str, Commitment]:
@@ -46,7 +60,7 @@ def why(views: ReadModels, subject: str) -> Why:
         else [each for ruling in receipt.rulings for each in ruling.against]
     )
     commitments = [each for each in map(board.get, dict.fromkeys(named)) if each]
-    steps = {receipt.receipt_id: receipt}
+    steps, sources = {receipt.receipt_id: receipt}, _sources(views, receipt)
     hole = None
     while not _is_a_persons_word(receipt) and hole is None:
         cause = receipt.parent_receipt_id if receipt.link == "delegation" else views.chains.latest_order(receipt)
@@ -58,17 +72,44 @@ def why(views: ReadModels, subject: str) -> Why:
             hole = f"{receipt.agent} names {cause} as its cause, and that has not arrived"
         else:
             receipt = steps[cause] = decode(Receipt, stored)
-    return Why(list(steps.values()), hole, commitments)
+    return Why(list(steps.values()), hole, commitments, sources)
+
+
+def _sources(views: ReadModels, receipt: Receipt) -> list[Receipt]:
+    found, seen = [receipt], {receipt.receipt_id}
+    for each in found:
+        for source in each.relied_on:
+            if source not in seen and len(found) <= MAX_RELIANCES and (stored := views.history.stored(source)):
+                seen.add(source)
+                found.append(decode(Receipt, stored))
+    return found[1:]
 
 
 def impact(views: ReadModels, subject: str) -> Impact:
-    """All that descends from the turn that made it, and every turn ruled on in its light."""
+    """All that descends from the turn that made it or from one that relied on that, and every turn ruled on in its light."""
     receipt, commitment = _subject(views, subject)
-    found = [receipt.receipt_id, *views.chains.descendants(receipt.receipt_id, MAX_DOWNSTREAM)]
+    reliant = views.reliance.relying_on(receipt.receipt_id, MAX_RELIANCES + 1)
+    found: dict[str, None] = {}
+    for start in (receipt.receipt_id, *reliant[:MAX_RELIANCES]):
+        if start not in found and len(found) <= MAX_DOWNSTREAM:
+            found |= dict.fromkeys([start, *views.chains.descendants(start, MAX_DOWNSTREAM - len(found))])
     ruled = views.search.ruled_on(receipt.board, commitment.id, MAX_DOWNSTREAM) if commitment else []
     ids = list(dict.fromkeys([*found, *ruled]))
     agents, files = views.search.agents_and_files(ids)
-    return Impact(receipt.receipt_id, ids, dict(agents.most_common()), files, len(found) > MAX_DOWNSTREAM)
+    truncated = len(found) > MAX_DOWNSTREAM or len(reliant) > MAX_RELIANCES
+    believers = [_reliant(views, views.history.receipt(each)) for each in reliant[:MAX_RELIANCES]]
+    return Impact(receipt.receipt_id, ids, dict(agents.most_common()), files, truncated, believers)
+
+
+def _reliant(views: ReadModels, receipt: Receipt) -> Reliant:
+    """What it then did is its next calls that changed something, or that the gate stopped."""
+    then: list[str] = []
+    for later in map(views.history.receipt, views.chains.next_turns(receipt, _LATER_TURNS)):
+        then += [
+            call.summary for call in later.calls if any(each.kind in ("change", "act", "call") for each in call.facts)
+        ]
+        then += [f"stopped: {each.quote}" for each in later.rulings if each.op == Op.DENY]
+    return Reliant(receipt.receipt_id, receipt.agent, receipt.excerpt, then)
 
 
 def _subject(views: ReadModels, subject: str) -> tuple[Receipt, Commitment | None]:

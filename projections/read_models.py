@@ -20,12 +20,22 @@ from scorekeeper.events.proof.signing import PublicKey, Trust
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import decode
 from scorekeeper.projections.board import Board
-from scorekeeper.projections.storage import approvals, boards, chains, history, progress, scores, search, timeline
+from scorekeeper.projections.storage import (
+    approvals,
+    boards,
+    chains,
+    history,
+    progress,
+    reliance,
+    scores,
+    search,
+    timeline,
+)
 from scorekeeper.projections.storage.cache import SqliteCache
 
-_FOLDS = (history.fold, timeline.fold, search.fold, scores.fold)
+_FOLDS = (history.fold, timeline.fold, search.fold, scores.fold, reliance.fold)
 """Each is given the database, the receipt's row in `turns`, the receipt and its bytes."""
-_SCHEMA = "".join(each.SCHEMA for each in (boards, history, chains, timeline, search, scores, progress))
+_SCHEMA = "".join(each.SCHEMA for each in (boards, history, chains, timeline, search, scores, reliance, progress))
 _BATCH_RECEIPTS = 1000
 _REBUILDS = 3
 
@@ -43,7 +53,7 @@ class ReadModels:
         self.cache = db = SqliteCache(path, _SCHEMA, reads_only=reads_only)
         self.boards, self.history, self.chains = boards.Boards(db), history.History(db), chains.Chains(db)
         self.search, self.scores, self.progress = search.Search(db), scores.Scores(db), progress.Progress(db)
-        self.approvals = approvals.Approvals(db)
+        self.approvals, self.reliance = approvals.Approvals(db), reliance.Reliance(db)
         self.head, self.heads, self.halts = self.progress.head, self.progress.heads, self.progress.halts
         self.writing, self.close = db.transaction, db.close
 

@@ -1,6 +1,7 @@
 """The scoreboard: in sections, and as Markdown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.projections.board import Board, rank, ranked
@@ -64,16 +65,30 @@ def status_of(commitment: Commitment) -> str:
     return "binds, contested" if commitment.status == "conflicted" else commitment.status
 
 
-def as_markdown(boards: Sequence[Board]) -> str:
+def as_markdown(boards: Sequence[Board], scores_of: Callable[[str], Sequence[Mapping[str, Any]]]) -> str:
     lines = ["# Scoreboard", "", "Generated from the signed receipts. Editing this file changes nothing."]
     for board in boards[:MAX_BOARDS_IN_FILE]:
         lines += ["", f"## {markdown(board.name)}"]
         lines += markdown_sections(shown := list(_most_important(board, MAX_ROWS_IN_FILE)))
         if (left_out := board.count(live=True) + board.count(live=False) - len(shown)) > 0:
             lines += ["", f"`scorekeeper board --json` has {left_out} more."]
+        lines += _reports_section(records_of(scores_of(board.name)))
     if len(boards) > MAX_BOARDS_IN_FILE:
         lines += ["", f"`scorekeeper boards` lists {len(boards) - MAX_BOARDS_IN_FILE} more boards."]
     return "\n".join(lines) + "\n"
+
+
+def records_of(scores: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """For each agent that has made a report: how many, and how they stood."""
+    columns = ("agent", "reports", "supported", "contradicted")
+    return [{name: each[name] for name in columns} for each in scores if each.get("reports")]
+
+
+def _reports_section(records: Sequence[Mapping[str, Any]]) -> list[str]:
+    rows = [f"| {' | '.join(markdown(str(cell)) for cell in each.values())} |" for each in records[:MAX_ROWS_IN_FILE]]
+    more = ["", f"{len(records) - len(rows)} more agents are left out."] if len(records) > len(rows) else []
+    head = ["", "### Reports", "", "| Agent | Made | Supported | Contradicted |", "| --- | --- | --- | --- |"]
+    return [*head, *rows, *more] if rows else []
 
 
 def markdown_sections(commitments: Iterable[Commitment]) -> list[str]:

@@ -9,7 +9,10 @@ import pytest
 from tests.support.processes import ROOT, Project
 from tests.support.sources import git_copy
 
-STORY = ["ASSERT", "BRANCH-CONFLICT", "DENY", "BRANCH-CONFLICT", "DENY", "CHALLENGE", "SUPERSEDE", "ALLOW"]
+STORY = [
+    *("ASSERT", "ASSERT", "BRANCH-CONFLICT", "DENY", "BRANCH-CONFLICT", "DENY", "SUPERSEDE", "ALLOW"),
+    *("CHALLENGE", "CHALLENGE", "CHALLENGE", "DENY", "SUPPORT", "SUPPORT", "SUPPORT", "ALLOW"),
+]
 
 
 @pytest.mark.integration

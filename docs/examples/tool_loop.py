@@ -36,19 +36,22 @@ def main(prompt: str) -> None:
             answer = model.messages.create(
                 model="claude-sonnet-5-6", max_tokens=4000, system=system, tools=[WRITE], messages=messages
             )
-            results, ran = [], []
-            for call in (block for block in answer.content if block.type == "tool_use"):
-                verdict = board.gate(call.name, call.input)
-                output = write(**call.input) if verdict.allowed else verdict.reason
-                results.append(
-                    {"type": "tool_result", "tool_use_id": call.id, "content": output, "is_error": not verdict.allowed}
-                )
-                ran.append({"name": call.name, "input": call.input, "output": output, "failed": not verdict.allowed})
+            messages.append({"role": "assistant", "content": answer.content})
             reply = "".join(block.text for block in answer.content if block.type == "text")
-            board.record(reply, ran)
-            if not results:
-                return print(reply)
-            messages += [{"role": "assistant", "content": answer.content}, {"role": "user", "content": results}]
+            calls = [block for block in answer.content if block.type == "tool_use"]
+            if not calls:
+                if not (objection := board.finish(reply)):
+                    return print(reply)
+                messages.append({"role": "user", "content": objection})
+                continue
+            board.record(reply)
+            results = []
+            for call in calls:
+                verdict = board.gate(call.name, call.input)
+                output, failed = write(**call.input) if verdict.allowed else verdict.reason, not verdict.allowed
+                results.append({"type": "tool_result", "tool_use_id": call.id, "content": output, "is_error": failed})
+                board.record(tools=[{"name": call.name, "input": call.input, "output": output, "failed": failed}])
+            messages.append({"role": "user", "content": results})
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from scorekeeper.events.stages import FINDINGS, Op, Receipt, Ruling
 
 _TRACEPARENT = re.compile(r"[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-[0-9a-f]{2}")
 _SCOPE = InstrumentationScope(name="scorekeeper")
+_RELIED_ON = {"scorekeeper.link": "relied_on"}
 _EVENTS = {
     Op.ASSERT: "commitment.asserted", Op.SUPERSEDE: "commitment.superseded",
     Op.BRANCH_CONFLICT: "conflict.detected", Op.CHALLENGE: "challenge.raised",
@@ -31,6 +32,8 @@ class Traced(NamedTuple):
     stored: bytes
     trace_id: str
     parent_trace_id: str | None
+    source_trace_ids: tuple[str | None, ...] = ()
+    """Of the receipts that it relied on."""
 
 
 def trace_id_of(receipt: Receipt, inherited: str | None) -> str:
@@ -81,6 +84,13 @@ def _span(traced: Traced) -> trace.Span:
         links.append(trace.Span.Link(trace_id=bytes.fromhex(caller[1]), span_id=bytes.fromhex(caller[2])))
     elif cause and not cause_is_parent and traced.parent_trace_id:
         links.append(trace.Span.Link(trace_id=bytes.fromhex(traced.parent_trace_id), span_id=cause))
+    links += [
+        trace.Span.Link(
+            trace_id=bytes.fromhex(trace_id), span_id=span_id_of(source), attributes=_attributes(_RELIED_ON)
+        )
+        for source, trace_id in zip(receipt.relied_on, traced.source_trace_ids, strict=False)
+        if trace_id
+    ]
     time = _nanos(receipt.time)
     return trace.Span(
         trace_id=bytes.fromhex(traced.trace_id),
@@ -115,6 +125,7 @@ def _about(receipt: Receipt) -> dict[str, str]:
         "scorekeeper.board": receipt.board,
         "scorekeeper.receipt_id": receipt.receipt_id,
         "scorekeeper.parent_receipt_id": receipt.parent_receipt_id or "",
+        "scorekeeper.relied_on": ",".join(receipt.relied_on),
         "scorekeeper.rulings": ",".join(ruling.op for ruling in receipt.rulings),
         "gen_ai.agent.name": receipt.agent,
         "session.id": receipt.session,

@@ -31,6 +31,8 @@ def turtle(receipts: Iterable[Receipt]) -> Iterator[str]:
             f'{turn} a prov:Activity ; prov:startedAtTime "{receipt.time}"^^xsd:dateTime ; prov:wasAssociatedWith '
             f"{agent}{cause} .\n"
         )
+        for source in map(_name, receipt.relied_on):
+            yield f"{turn} prov:wasInformedBy {source} ; sk:reliedOn {source} .\n"
         for each in receipt.commitments:
             yield from _commitment(each, turn, agent, is_new=each.id not in statuses)
             statuses[each.id] = each.status

@@ -12,6 +12,7 @@ def xaif(receipts: Iterable[Receipt]) -> dict[str, Any]:
     locutions: list[dict[str, Any]] = []
     people: dict[str, int] = {}
     numbers: dict[str, int] = {}
+    reported: dict[tuple[str, ...], str] = {}
 
     def number(name: str) -> int:
         return numbers.setdefault(name, len(numbers) + 1)
@@ -38,6 +39,10 @@ def xaif(receipts: Iterable[Receipt]) -> dict[str, Any]:
                 }
             )
             relate(said, "YA", "Asserting", each.id)
+        for each in (each for each in receipt.commitments if each.report):
+            reported.setdefault((receipt.receipt_id, *each.scope), each.id)
+            for source in receipt.relied_on:
+                relate(reported.get((source, *each.scope), ""), "RA", "Default Inference", each.id)
         for each in receipt.commitments:
             for incumbent in each.conflicts_with:
                 relate(each.id, "CA", "Default Conflict", incumbent)

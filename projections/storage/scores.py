@@ -8,17 +8,19 @@ from scorekeeper.projections.storage.database import Database
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS scores (
     board TEXT, agent TEXT, turns INTEGER, commitments INTEGER, conflicts INTEGER, unbacked INTEGER, denials INTEGER,
-    PRIMARY KEY (board, agent)) WITHOUT ROWID;
+    reports INTEGER, supported INTEGER, contradicted INTEGER, PRIMARY KEY (board, agent)) WITHOUT ROWID;
 """
-_COLUMNS = ("agent", "turns", "commitments", "conflicts", "unbacked", "denials")
+_COLUMNS = ("agent", "turns", "commitments", "conflicts", "unbacked", "denials", "reports", "supported", "contradicted")
 
 
 def fold(db: Database, _: int, receipt: Receipt, __: bytes) -> None:
     ops = [ruling.op for ruling in receipt.rulings]
+    statuses = [report.status for report in receipt.reports]
     made = ops.count(Op.ASSERT) + ops.count(Op.SUPERSEDE) + ops.count(Op.REFINE)
     db.execute(
-        "INSERT INTO scores VALUES (?, ?, 1, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET turns = turns + 1, "
-        "commitments = commitments + ?3, conflicts = conflicts + ?4, unbacked = unbacked + ?5, denials = denials + ?6",
+        "INSERT INTO scores VALUES (?, ?, 1, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE SET turns = turns + 1, "
+        "commitments = commitments + ?3, conflicts = conflicts + ?4, unbacked = unbacked + ?5, denials = denials + ?6, "
+        "reports = reports + ?7, supported = supported + ?8, contradicted = contradicted + ?9",
         (
             receipt.board,
             receipt.agent,
@@ -26,6 +28,9 @@ def fold(db: Database, _: int, receipt: Receipt, __: bytes) -> None:
             ops.count(Op.BRANCH_CONFLICT),
             0 if receipt.type == "challenge" else ops.count(Op.CHALLENGE),  # To challenge a claim is not to make one.
             ops.count(Op.DENY),
+            len(statuses),
+            statuses.count("supported"),
+            statuses.count("contradicted"),
         ),
     )
 

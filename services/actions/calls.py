@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from scorekeeper.events.effects import Effect
+from scorekeeper.events.effects import Act, Effect
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.actions import shell
 from scorekeeper.services.actions.place import Place
@@ -91,4 +91,5 @@ _HANDLERS: dict[str, Callable[[Inputs, Scene, str], None]] = {
     "Read": _read,
     "Grep": _read,
     "Bash": _bash,
+    "EndTurn": lambda _, recorder, __: recorder.act(Act.FINISH),
 }

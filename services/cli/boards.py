@@ -57,6 +57,8 @@ def board(board: str | None, at: str | None, events: int, no_color: bool, root: 
             f"{title} (the first {_MAX_ROWS} of {len(rows)})" if len(rows) > _MAX_ROWS else title,
             [terminal.commitment_row(each) for each in rows[:_MAX_ROWS]],
         )
+    if at is None:
+        terminal.table("Reports", scoreboard.records_of(ask(settings, "agents", board=name)["agents"])[:_MAX_ROWS])
     latest = ask(
         settings,
         "receipts",
@@ -103,7 +105,8 @@ def report(board: str | None, root: Path | None) -> None:
     with reading(root) as service:
         click.echo(
             scoreboard.as_markdown(
-                [service.views.board(name) for name in ([board] if board else service.views.heads())]
+                [service.views.board(name) for name in ([board] if board else service.views.heads())],
+                service.views.scores.of_board,
             ),
             nl=False,
         )

@@ -10,6 +10,7 @@ import click
 
 from scorekeeper.events.errors import BadConfig, Unavailable
 from scorekeeper.events.stages import Receipt
+from scorekeeper.projections import causes
 from scorekeeper.services.app import proofs
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.cli import terminal
@@ -30,7 +31,7 @@ _MODEL_SECONDS = 600
     "--here", is_flag=True, help="Play it on a new board of this home, gateway or fleet, and not in a throwaway one."
 )
 def demo(here: bool) -> None:
-    """Play a short story of drift across three agents, through the real pipeline."""
+    """Play a short story of drift and a false report across three agents, through the real pipeline."""
     with tempfile.TemporaryDirectory() as scratch:
         settings = Settings.load() if here else scratch_settings(scratch)
         board = f"demo-{os.urandom(3).hex()}" if here else "demo"
@@ -40,8 +41,14 @@ def demo(here: bool) -> None:
         with BoardService(settings) as service:
             service.catch_up()
             stored = [each for _, each in service.views.history.stream(board)]
+            receipts = [Receipt.model_validate_json(each) for each in stored]
+            reported = next(each for each in receipts if each.excerpt == stories.FALSE_REPORT)
+            sources = causes.why(service.views, reported.receipt_id).sources
         say(text("Who caused what", "bold"))
-        terminal.show_tree(map(Receipt.model_validate_json, stored))
+        terminal.show_tree(receipts)
+        terminal.console.print()
+        say(text(f"scorekeeper why {reported.receipt_id[:12]}", "bold"), f'"{reported.excerpt}"')
+        terminal.show_sources(sources)
         terminal.console.print()
         show_outcome(outcome := proofs.verify(stored, Keyring(settings).trust()), False)
     sys.exit(int(outcome.fault is not None))

@@ -97,7 +97,10 @@ def chain(receipt: str, limit: int, as_json: bool) -> None:
 @subject_argument
 @json_option
 def why(subject: str, as_json: bool) -> None:
-    """Trace a commitment or a denial back to the human's words, or to the hole where they should be."""
+    """Trace a commitment or a denial back to the human's words, or to the hole where they should be.
+
+    For a report, it also shows the reports and calls that it rests on.
+    """
     with reading() as service:
         found = causes.why(service.views, subject)
     if as_json:
@@ -106,6 +109,7 @@ def why(subject: str, as_json: bool) -> None:
                 "steps": [each.model_dump() for each in found.steps],
                 "hole": found.hole,
                 "commitments": [each.model_dump() for each in found.commitments],
+                "sources": [each.model_dump() for each in found.sources],
             }
         )
     for each in found.commitments:
@@ -118,6 +122,7 @@ def why(subject: str, as_json: bool) -> None:
         terminal.show_receipt(step, "↑ " if index else "  ")
     if len(found.steps) > _MAX_SHOWN:
         terminal.show_receipt(found.steps[-1], f"↑ {counted(len(found.steps) - _MAX_SHOWN, 'step')} on: ")
+    terminal.show_sources(found.sources[:_MAX_SHOWN])
     return say(text(f"The trail ends: {found.hole}.", "yellow")) if found.hole else None
 
 
@@ -129,12 +134,13 @@ def impact(subject: str, as_json: bool) -> None:
     with reading() as service:
         found = causes.impact(service.views, subject)
     if as_json:
-        return terminal.print_json(found._asdict())
+        return terminal.print_json(found._asdict() | {"relied_on_by": [each._asdict() for each in found.relied_on_by]})
     turns = counted(len(found.receipt_ids), "turn")
     say(f"Downstream of {found.origin}: {'over ' if found.truncated else ''}{turns}. `scorekeeper chain` shows them.")
     terminal.table(
         "Agents", [{"agent": agent, "turns": turns} for agent, turns in list(found.agents.items())[:_MAX_SHOWN]]
     )
+    terminal.show_reliant(found.relied_on_by[:_MAX_SHOWN])
     return terminal.table("Files written", [{"path": path} for path in found.files])
 
 

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.stages import Receipt, Ruling
+from scorekeeper.projections.causes import Reliant
 from scorekeeper.projections.scoreboard import backing, status_of
 from scorekeeper.projections.text import one_line
 
@@ -114,6 +115,34 @@ def show_receipt(receipt: Receipt, lead: str = "", *, marked: bool = False) -> N
         show_ruling(ruling, indent=margin)
     if receipt.problem:
         say(text(receipt.problem, "yellow"), indent=margin)
+
+
+def show_sources(sources: Sequence[Receipt]) -> None:
+    if sources:
+        say(text("It relied on", "bold"))
+    for receipt in sources:
+        show_receipt(receipt, "← ")
+        for call in receipt.calls:
+            for fact in (each for each in call.facts if each.kind in ("check", "act", "call")):
+                say(
+                    text(call.summary, "cyan", 80),
+                    text(f"{fact.name} {fact.outcome}"),
+                    text(fact.quote, "dim"),
+                    indent=4,
+                )
+
+
+def show_reliant(turns: Sequence[Reliant]) -> None:
+    rows = [
+        {
+            "id": each.receipt_id[:12],
+            "agent": each.agent,
+            "said": text(each.excerpt, width=60),
+            "then": "; ".join(each.then),
+        }
+        for each in turns
+    ]
+    table("Relied on by", rows)
 
 
 def show_tree(receipts: Iterable[Receipt], marked: str = "") -> None:

@@ -38,6 +38,7 @@ class Receipt(TypedDict):
     sequence: int
     rulings: list[Ruling]
     commitments: list[Commitment]
+    relied_on: list[str]
     problem: str
 
 

@@ -37,6 +37,9 @@ class AsyncClient:
     async def record(self, reply: str = "", tools: Sequence[ToolUse] = (), *, turn_id: str | None = None) -> Receipt:
         return await _off_the_loop(self.client.record, reply, tools, turn_id=turn_id)
 
+    async def finish(self, reply: str, tools: Sequence[ToolUse] = ()) -> str:
+        return await _off_the_loop(self.client.finish, reply, tools)
+
     async def gate(self, tool: str, arguments: Mapping[str, Any]) -> Decision:
         return await _off_the_loop(self.client.gate, tool, arguments)
 

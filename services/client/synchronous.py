@@ -1,12 +1,14 @@
 """One actor's handle on a board."""
 
 import copy
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 from scorekeeper.services.client.answers import Approval, Commitment, Decision, Receipt, ToolUse
+from scorekeeper.services.client.finishing import FINISH_TOOL, objections
 from scorekeeper.services.client.transport import open_transport
 
 if TYPE_CHECKING:
@@ -43,6 +45,7 @@ class Client:
         self.last_receipt_id: str | None = None
         self._parent = self._settings.get("PARENT_RECEIPT_ID")
         self._sequence = self._findings_read = 0
+        self._was_sent_back = False
         self._transport, self._owns_transport = open_transport(self._settings), True
 
     def __enter__(self) -> Self:
@@ -57,11 +60,25 @@ class Client:
 
     def hear(self, text: str, speaker: Speaker = "human") -> Receipt:
         """Put a prompt on the board, before the agent acts on it."""
+        self._was_sent_back = self._was_sent_back and speaker == "automatic"
         return self._turn({"prompt": {"from": speaker, "text": text}})
 
     def record(self, reply: str = "", tools: Sequence[ToolUse] = (), *, turn_id: str | None = None) -> Receipt:
         """Put a reply on the board, with the calls that ran."""
         return self._turn({"reply": reply, "tools": list(tools), "turn_id": turn_id})
+
+    def finish(self, reply: str, tools: Sequence[ToolUse] = ()) -> str:
+        """Record the agent's final reply. If this returns any text, give that to the model and let it go on.
+
+        It does so for a contradicted or stale report or an unmet checklist, and at most once for each prompt.
+        """
+        receipt, answer = self.record(reply, tools), self.gate(FINISH_TOOL, {})
+        text = objections(receipt, answer.decision, answer.reason)
+        if text and (self._was_sent_back or not self._settings.sends_back):
+            logging.getLogger("scorekeeper.client").warning("%s: %s", self.agent, text)
+            return ""
+        self._was_sent_back = self._was_sent_back or bool(text)
+        return text
 
     def gate(self, tool: str, arguments: Mapping[str, Any]) -> Decision:
         """Ask about a call before running it. If it is denied, give the model the reason as the tool's error."""
@@ -119,6 +136,7 @@ class Client:
         other.board, other.cwd = board or self.board, str(Path(cwd or self.cwd).absolute())
         other.last_receipt_id = other._parent = None
         other._sequence, other._findings_read, other._owns_transport = 0, 0, False
+        other._was_sent_back = False
         return other
 
     def environment(self) -> dict[str, str]:

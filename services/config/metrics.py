@@ -9,6 +9,7 @@ from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 from prometheus_client.exposition import ThreadingWSGIServer
 
 from scorekeeper.events.errors import BadConfig
+from scorekeeper.events.evidence import ReportStatus
 from scorekeeper.events.inputs import BodyType
 from scorekeeper.events.stages import Op
 
@@ -23,6 +24,7 @@ _FAST = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 TURNS = Counter("scorekeeper_turns", "Inputs that got a receipt.", ["type"])
 RULINGS = Counter("scorekeeper_rulings", "Rulings, by operator.", ["op"])
+REPORTS = Counter("scorekeeper_reports", "Agents' reports, by how they stood against the evidence.", ["status"])
 PROBLEMS = Counter("scorekeeper_problems", "Inputs that were not read or judged in full.")
 GATE_DECISIONS = Counter("scorekeeper_gate_decisions", "The gate's answers.", ["decision"])
 GATE_SECONDS = Histogram("scorekeeper_gate_seconds", "Time to answer a gate request.", buckets=_FAST)
@@ -45,6 +47,7 @@ MODEL_TOKENS = Counter("scorekeeper_model_tokens", "Tokens that the model used."
 for _counter, _values in (
     (TURNS, get_args(BodyType)),
     (RULINGS, tuple(Op)),
+    (REPORTS, get_args(ReportStatus)),
     (GATE_DECISIONS, ("allow", "warn", "deny")),
     (MODEL_CALLS, ("answered", "unavailable", "unusable")),
     (MODEL_TOKENS, ("input", "output")),

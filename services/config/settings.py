@@ -46,7 +46,7 @@ class Settings:
 
     def check(self) -> None:
         """Raise now for what would otherwise fail at the first request."""
-        _ = self.catalogue, self.gate_mode, self.gate_seconds, self.denies_when_behind
+        _ = self.catalogue, self.gate_mode, self.gate_seconds, self.denies_when_behind, self.sends_back
 
     @cached_property
     def catalogue(self) -> Catalogue:
@@ -92,6 +92,14 @@ class Settings:
         if given not in ("warn", "deny"):
             raise BadConfig(f"gate_behind is {given!r}; it must be warn or deny")
         return given == "deny"
+
+    @property
+    def sends_back(self) -> bool:
+        """Whether a false report or an unmet checklist keeps an agent from stopping, or only makes a notice."""
+        given = self.get("STOP") or self.config.get("stop", "block")
+        if given not in ("block", "notice"):
+            raise BadConfig(f"stop is {given!r}; it must be block or notice")
+        return given == "block" and self.gate_mode == "block"
 
     @property
     def enforces_grants(self) -> bool:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor
-from scorekeeper.events.effects import Effect
+from scorekeeper.events.effects import Act, Effect
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.turn import GateRequest
 from scorekeeper.projections.board import Board
@@ -16,6 +16,8 @@ from scorekeeper.projections.text import one_line
 from scorekeeper.services.actions import Place, analyse
 from scorekeeper.services.config.home import project_root
 from scorekeeper.services.config.settings import Settings
+from scorekeeper.services.evidence.facts.changes import CODE
+from scorekeeper.services.evidence.record import Record
 from scorekeeper.services.gate import reasons
 from scorekeeper.services.gate.asking import approval_for
 from scorekeeper.services.gate.collisions import find_collision
@@ -51,6 +53,10 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str)
     holders = lineage_of(board, Actor(request.agent, request.session), request.parent, request.link).holders
     breaches = judge.breaches(effects, InForce(board, holders, catalogue, board.project(root).checks))
     breaches = [each for each in breaches if each.rule.mode != "only" or settings.enforces_grants]
+    if any(each.subject == "act" and each.value == Act.FINISH for each in effects):
+        return judge_effects(
+            breaches if breaches and _has_changed_code(request, root, board) else [], effects, settings
+        )
     answer = judge_effects(breaches, effects, settings)
     if any(each.commitment.standing != "read" for each in breaches):
         return answer
@@ -67,6 +73,12 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str)
     return answer.but(
         reason=f"{approval.reason}\n{reasons.ASKED.format(way_on)}", approval_id=approval.id, approval=approval
     )
+
+
+def _has_changed_code(request: GateRequest, root: str, board: Board) -> bool:
+    """A checklist is for work on the code, and not for an answer to a question. It asks nobody, as it stops only once."""
+    record = Record(board, Actor(request.agent, request.session), root)
+    return any(each.fact.detail == CODE and record.is_since_prompt(each) for each in record.of_team("change"))
 
 
 def judge_effects(breaches: Sequence[Breach], effects: Sequence[Effect], settings: Settings) -> Answer:

@@ -47,6 +47,8 @@ def _count(receipt: Receipt) -> None:
     metrics.TURNS.labels(receipt.type).inc()
     metrics.RECEIPT_SECONDS.observe(max(time.time() - datetime.fromisoformat(receipt.recorded_at).timestamp(), 0))
     metrics.PROBLEMS.inc(bool(receipt.problem))
+    for report in receipt.reports:
+        metrics.REPORTS.labels(report.status).inc()
     for ruling in receipt.rulings:
         metrics.RULINGS.labels(ruling.op).inc()
         if ruling.op in FINDINGS:

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from scorekeeper.events.errors import ScorekeeperError, cause_of
 from scorekeeper.events.json_values import Json, label, mapping, mappings, word
 from scorekeeper.projections.text import one_line
+from scorekeeper.services.adapters.claude_code.results import result_text
 from scorekeeper.services.adapters.claude_code.session import Hook, undo
 from scorekeeper.services.adapters.claude_code.speakers import DELEGATING_TOOLS, Speech, classify_prompt, human_words
-from scorekeeper.services.adapters.common.content import output_text
+from scorekeeper.services.client.finishing import FINISH_TOOL, objections
 
 __all__ = ["HANDLERS", "Hook"]
 
@@ -90,19 +91,22 @@ def post_tool_use(hook: Hook) -> Json:
                 hook.record(reply="Shall I go ahead?")
                 hook.hear(Speech("human", "Approved."))
     elif call["name"] not in DELEGATING_TOOLS:
-        created = mapping(response).get("type") == "create"
-        hook.record(
-            tools=[
-                call
-                | {"output": "File created" if created else output_text(response) if call["name"] == "Bash" else ""}
-            ]
-        )
-        hook.expect(word(hook.payload, "tool_use_id"))
+        hook.record_call(call | {"output": result_text(call["name"], response)})
+    elif mapping(response).get("status") != "async_launched":  # The call was recorded when it began.
+        hook.hear(Speech("automatic", f"<result>{result_text(call['name'], response)}</result>"))
+    return {}
+
+
+def post_tool_use_failure(hook: Hook) -> Json:
+    call = _call(hook)
+    hook.join_parent()
+    if call["name"] not in (*_PUT_TO_THE_HUMAN, *DELEGATING_TOOLS):
+        hook.record_call(call | {"output": word(hook.payload, "error"), "failed": True})
     return {}
 
 
 def stop(hook: Hook) -> Json:
-    """It says nothing to the agent: any context here would force another model turn."""
+    """Any context here forces another model turn, so it speaks to the agent only to send it back, and only once."""
     if hook.agent_id and not word(hook.payload, "agent_type"):
         return {}  # The summariser, during compaction.
     for each in mappings(hook.payload.get("session_crons")):
@@ -110,8 +114,15 @@ def stop(hook: Hook) -> Json:
     hook.join_parent()
     hook.catch_up(word(hook.payload, "last_assistant_message"))
     hook.state.take(hook.session, "plan")
+    answer = hook.connection.gate(hook.caller | {"tool": {"name": FINISH_TOOL, "input": {}}})
+    # A gate that is behind names no commitment, and that is nothing for the agent to put right.
+    found = objections(hook.last_reply, "deny" if answer["commitment_ids"] else "allow", answer["reason"])
     hook.connection.publish()
-    return {}
+    sends_back = bool(found) and hook.connection.sends_back and not hook.payload.get("stop_hook_active")
+    hook.notices += [
+        f"{'sent back' if sends_back else 'warning'}: {one_line(each[2:], 300)}" for each in found.splitlines()[1:]
+    ]
+    return {"decision": "block", "reason": found} if sends_back else {}
 
 
 def pre_compact(hook: Hook) -> Json:
@@ -215,6 +226,7 @@ HANDLERS: dict[str, Callable[[Hook], Json]] = {
     "user-prompt-submit": user_prompt_submit,
     "pre-tool-use": pre_tool_use,
     "post-tool-use": post_tool_use,
+    "post-tool-use-failure": post_tool_use_failure,
     "subagent-start": subagent_start,
     "subagent-stop": stop,
     "stop": stop,

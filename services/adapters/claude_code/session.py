@@ -8,7 +8,8 @@ from pathlib import Path
 from scorekeeper.events import ids
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import BadInput, TurnIdReused
-from scorekeeper.events.json_values import Json, label, mapping, mappings, word
+from scorekeeper.events.json_values import Json, label, mapping, mappings, moment, word
+from scorekeeper.events.turn import ToolCall
 from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.projections.text import one_line
 from scorekeeper.services import door
@@ -22,6 +23,7 @@ INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.loca
 _MAX_UNREAD_BYTES = 8 * 2**20
 _CALLS_IN_A_TURN = 200
 _MAX_NOTICES = 2
+_MAX_UNANSWERED = 32
 
 
 class Hook:
@@ -30,6 +32,8 @@ class Hook:
         self.session, self.agent_id = label(word(payload, "session_id")), word(payload, "agent_id")
         self.actor = Actor(label(agent_name(self.agent_id, word(payload, "agent_type"))), self.session)
         self.notices: list[str] = []
+        self.last_reply: Json = {}
+        """The receipt of the latest reply that this event recorded."""
         cwd = word(payload, "cwd")
         self._root = _root_of(cwd, anchor)
         self.caller: Json = {**self.actor._asdict(), "cwd": cwd, "root": self._root}
@@ -37,6 +41,7 @@ class Hook:
     def record(self, **content: object) -> None:
         with suppress(TurnIdReused):  # The same event, delivered twice.
             receipt = self.connection.record(self.caller | content) or {}
+            self.last_reply = receipt if content.get("reply") else self.last_reply
             if receipt.get("problem"):
                 self.notices.append(one_line(receipt["problem"], 300))
             started = [
@@ -49,6 +54,12 @@ class Hook:
             ]
             if len(started) > _MAX_NOTICES:
                 self.notices.append(f"and {len(started) - _MAX_NOTICES} more; type: scorekeeper board")
+
+    def record_call(self, call: Json) -> None:
+        """What the agent said before the call goes first, or its reports would be checked against later work."""
+        self.catch_up()
+        self.record(tools=[call])
+        self.expect(word(self.payload, "tool_use_id"))
 
     def hear(self, speech: Speech) -> None:
         if speech.question:
@@ -111,17 +122,18 @@ class Hook:
 
     def catch_up(self, final_reply: str = "", *, before_prompt: str = "") -> None:
         """Record what only the transcript shows: replies, calls that no hook saw, and the words of a refusal."""
-        asked: dict[str, Json] = {}
+        rows = list(self._unread_rows())
+        asked: dict[str, Json] = (self.state.take(self.session, self.agent_id, "asked") if rows else None) or {}
         ran: list[Json] = []
         last = ""
-        for row in self._unread_rows():
+        for index, row in enumerate(rows):
             content = mapping(row.get("message")).get("content")
             if row.get("type") == "assistant":
                 asked |= {word(each, "id"): each for each in mappings(content) if each.get("type") == "tool_use"}
                 if (text := spoken(content)) and not row.get("isApiErrorMessage"):
                     last = text
                     if not self.was_expected(text):
-                        self._record_reply(text, ran)
+                        self._record_reply(text, ran, self._time_if_late(rows[index : index + 2]))
                         ran = []
                 continue
             speeches = [each for each in classify_row(row) if each.speaker == "human" and not self.agent_id]
@@ -145,17 +157,40 @@ class Hook:
                     and not self.is_scheduled(speech.text)
                 ):
                     self.hear(speech)
+        self._keep_unanswered(asked)
         unwritten = "" if final_reply.strip() == last else final_reply.strip()
         if unwritten or ran:
             self._record_reply(unwritten, ran)
             self.expect(unwritten)
 
-    def _record_reply(self, reply: str, calls: list[Json]) -> None:
+    def _time_if_late(self, rows: list[Json]) -> str | None:
+        """The transcript lags. Words that came before a call that is already on the board are dated back."""
+        blocks = (each for row in rows for each in mappings(mapping(row.get("message")).get("content")))
+        is_late = any(
+            self.state.recall(self.session, self.agent_id, _mark(word(each, "id")))
+            for each in blocks
+            if each.get("type") == "tool_use"
+        )
+        return moment(rows[0].get("timestamp")) if is_late else None
+
+    def _keep_unanswered(self, asked: dict[str, Json]) -> None:
+        """A call that is denied fires no event, and its result may be written after the next one's."""
+        own = word(self.payload, "tool_use_id")
+        waiting = [(call_id, each) for call_id, each in asked.items() if call_id != own][-_MAX_UNANSWERED:]
+        if waiting:
+            calls = {
+                call_id: ToolCall(name=label(word(each, "name"), "tool"), input=mapping(each.get("input")))
+                for call_id, each in waiting
+            }
+            kept = {call_id: door.clean_call(each).model_dump() | {"id": call_id} for call_id, each in calls.items()}
+            self.state.remember(self.session, self.agent_id, "asked", value=kept)
+
+    def _record_reply(self, reply: str, calls: list[Json], time: str | None = None) -> None:
         """A long run of calls is recorded in several turns, and the reply goes with the last."""
         last = max(len(calls) - 1, 0) // _CALLS_IN_A_TURN * _CALLS_IN_A_TURN
         for start in range(0, last, _CALLS_IN_A_TURN):
             self.record(tools=calls[start : start + _CALLS_IN_A_TURN])
-        self.record(reply=reply, tools=calls[last:])
+        self.record(reply=reply, tools=calls[last:], time=time)
 
     def is_scheduled(self, text: str) -> bool:
         return bool(self.state.recall(self.session, "scheduled", _mark(text)))

@@ -12,8 +12,9 @@ _ACTING = "Write|Edit|MultiEdit|NotebookEdit|Bash|AskUserQuestion|ExitPlanMode"
 EVENTS = {
     "SessionStart": "",
     "UserPromptSubmit": "",
-    "PreToolUse": f"^({_ACTING}|Read|Grep|Agent|Task|SendMessage|CronCreate|ScheduleWakeup|mcp__.*scorekeeper__.*)$",
-    "PostToolUse": f"^({_ACTING})$",
+    "PreToolUse": f"^({_ACTING}|Read|Grep|Agent|Task|SendMessage|CronCreate|ScheduleWakeup|mcp__.*)$",
+    "PostToolUse": "",
+    "PostToolUseFailure": "",
     "SubagentStart": "",
     "SubagentStop": "",
     "Stop": "",

@@ -45,6 +45,10 @@ class BoardConnection:
         said, self._notices = list(dict.fromkeys(self._notices)), []
         return said
 
+    @property
+    def sends_back(self) -> bool:
+        return self._settings.sends_back
+
     def call(self, operation: str, body: Any = None, /, **parameters: str) -> Any:
         return self._transport.call(operation, body, board=self.board, **parameters)
 

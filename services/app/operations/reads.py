@@ -118,7 +118,12 @@ def why(request: Request) -> dict[str, Any]:
     """From a receipt back through delegations to the human's words, or to the hole where they should be."""
     found = causes.why(request.service.views, _named(request).receipt_id)
     steps = _visible(request, [each.receipt_id for each in found.steps[:PAGE]])
-    return {"steps": steps, "hole": found.hole, "commitments": [each.model_dump() for each in found.commitments]}
+    return {
+        "steps": steps,
+        "hole": found.hole,
+        "commitments": [each.model_dump() for each in found.commitments],
+        "sources": _visible(request, [each.receipt_id for each in found.sources]),
+    }
 
 
 def _views(request: Request) -> ReadModels:

@@ -10,7 +10,7 @@ from scorekeeper.events.json_values import Json
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.evidence.facts.acts import act_facts, posting_key
 from scorekeeper.services.evidence.facts.changes import CODE, RESTORE, WHOLE_TREE, file_facts
-from scorekeeper.services.evidence.facts.checks import check_facts, is_log, logged_checks
+from scorekeeper.services.evidence.facts.checks import check_facts, is_log, log_facts, logged_checks
 from scorekeeper.services.evidence.facts.shell import ShellCall, last_line
 from scorekeeper.services.evidence.facts.tools import WRITE, tool_facts
 from scorekeeper.services.evidence.facts.turns import result_of_delegate
@@ -27,9 +27,12 @@ _FILE_TOOLS = frozenset({"Bash", "Edit", "MultiEdit", "NotebookEdit", "Read", "W
 def facts_of(call: ToolCall, effects: Sequence[Effect]) -> list[Fact]:
     """In the order in which they happened, as far as that is known."""
     if call.name in _DELEGATING:
-        return [] if call.failed else [result_of_delegate(call.output)]
+        has_ended = call.output and not call.failed and not call.output.startswith("Async agent launched")
+        return [result_of_delegate(call.output)] if has_ended else []
     if call.name in _DELIVERING:
-        return logged_checks(call.output)
+        if "<task_type>local_agent" in call.output[:300]:
+            return [result_of_delegate(call.output.partition("<output>")[2])]
+        return logged_checks(call.output) if "<status>running" in call.output[:300] else log_facts(call.output)
     if is_business_tool(call, effects):
         return list(tool_facts(call))
     if any(each.subject == "run" for each in effects):
@@ -37,7 +40,7 @@ def facts_of(call: ToolCall, effects: Sequence[Effect]) -> list[Fact]:
     if call.failed or call.name in TOOL_WORDS["internal"]:
         return []
     logs = any(each.subject == "read" and is_log(each.value) for each in effects)
-    return [*file_facts(effects, call.input), *(logged_checks(call.output) if logs else ())]
+    return [*file_facts(effects, call.input), *(log_facts(call.output) if logs else ())]
 
 
 def arguments_of(call: ToolCall, effects: Sequence[Effect]) -> Json:

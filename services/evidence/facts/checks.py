@@ -57,6 +57,11 @@ def logged_checks(text: str) -> list[Fact]:
     return [each.model_copy(update={"observed": True}) for each in found]
 
 
+def log_facts(text: str) -> list[Fact]:
+    """A log in a form that we do not know may still have shown the agent how a background run ended."""
+    return logged_checks(text) or [Fact(kind="check", name=Check.ANY, outcome="unknown", observed=True)]
+
+
 def is_log(path: str) -> bool:
     return bool(_LOG_FILE.search(path[-200:]))
 
@@ -93,8 +98,8 @@ def _looked_up(shell: ShellCall) -> Iterator[Fact]:
         yield Fact(kind="check", name=CI, outcome=outcome, quote=result.quote if result else "")
     elif "statusCheckRollup" in shell.script or "check-runs" in shell.script:
         yield Fact(kind="check", name=CI, outcome="unknown")
-    elif any(each.subject == "read" and is_log(each.value) for each in shell.effects):
-        yield from logged_checks(shell.output)
+    elif any(is_log(each) for command in shell.commands for each in command.words[1:]):
+        yield from log_facts(shell.output)
 
 
 def _from_results(shell: ShellCall, results: Sequence[Result], named: dict[str, Command]) -> dict[str, Fact]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from scorekeeper.events.effects import Check
-from scorekeeper.events.evidence import CI, Report
+from scorekeeper.events.evidence import CI, Fact, Report
 from scorekeeper.projections.board import KnownFact
 from scorekeeper.services.evidence.facts.changes import WHOLE_TREE
 from scorekeeper.services.evidence.judging.coverage import is_about, shortfall
@@ -58,12 +58,17 @@ def _with_logs_applied(facts: Sequence[KnownFact]) -> list[KnownFact]:
         earlier = (
             old.fact for old in reversed(kept) if Check.ANY in (old.fact.name, fact.name) or old.fact.name == fact.name
         )
-        before = next(earlier, None) if fact.observed and each.call else None
+        before = next(earlier, None) if fact.observed else None
         if before and before.outcome == "running" and fact.name == Check.ANY:
             kept.append(each._replace(fact=before.model_copy(update={"outcome": fact.outcome, "quote": fact.quote})))
-        elif not (before and (before.outcome, fact.outcome) == ("passed", "failed")):
+        elif not (fact.observed and each.call and _adds_nothing(fact, before)):
             kept.append(each)
     return kept[::-1]
+
+
+def _adds_nothing(logged: Fact, before: Fact | None) -> bool:
+    is_overturning = before is not None and (before.outcome, logged.outcome) == ("passed", "failed")
+    return is_overturning or (logged.name, logged.outcome) == (Check.ANY, "unknown")
 
 
 def _made_specific(report: Report, facts: Sequence[KnownFact]) -> Report:

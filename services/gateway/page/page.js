@@ -39,7 +39,7 @@ function showBoards(boards, current) {
 }
 
 function showAgents(agents) {
-  const tones = { commitments: "good", conflicts: "bad", unbacked: "warn", denials: "bad" };
+  const tones = { commitments: "good", conflicts: "bad", unbacked: "warn", denials: "bad", reports: "plain", supported: "good", contradicted: "bad" };
   byId("agents").replaceChildren(...agents.slice(0, 24).map((each) =>
     element("div", { className: "card" }, element("p", {}, element("b", {}, each.agent), " ", element("small", {}, `${each.turns} ${each.turns === 1 ? "turn" : "turns"}`)),
       element("div", { className: "scores" }, ...Object.entries(tones).map(([name, tone]) =>

@@ -95,9 +95,8 @@ class Exporter:
     def _traced(self, stored: bytes) -> Traced:
         receipt = decode(Receipt, stored)
         inherited = self._trace_of(receipt.parent_receipt_id) if receipt.parent_receipt_id else None
-        return Traced(
-            receipt, stored, self._state.trace(receipt.receipt_id) or self._assign(receipt, inherited), inherited
-        )
+        own = self._state.trace(receipt.receipt_id) or self._assign(receipt, inherited)
+        return Traced(receipt, stored, own, inherited, tuple(map(self._trace_of, receipt.relied_on)))
 
     def _trace_of(self, receipt_id: str) -> str | None:
         """An ancestor may not have been sent yet: it is on another board, or came late."""
