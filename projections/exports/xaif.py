@@ -1,8 +1,9 @@
 """xAIF, the argument interchange format: words are L-nodes, and the commitments that they make are I-nodes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.stages import Receipt
 
 
@@ -12,7 +13,7 @@ def xaif(receipts: Iterable[Receipt]) -> dict[str, Any]:
     locutions: list[dict[str, Any]] = []
     people: dict[str, int] = {}
     numbers: dict[str, int] = {}
-    reported: dict[tuple[str, ...], str] = {}
+    reported: dict[tuple[str, tuple[str, ...]], str] = {}
 
     def number(name: str) -> int:
         return numbers.setdefault(name, len(numbers) + 1)
@@ -39,15 +40,10 @@ def xaif(receipts: Iterable[Receipt]) -> dict[str, Any]:
                 }
             )
             relate(said, "YA", "Asserting", each.id)
-        for each in (each for each in receipt.commitments if each.report):
-            reported.setdefault((receipt.receipt_id, *each.scope), each.id)
-            for source in receipt.relied_on:
-                relate(reported.get((source, *each.scope), ""), "RA", "Default Inference", each.id)
+        reported |= {(receipt.receipt_id, each.scope): each.id for each in receipt.commitments if each.report}
         for each in receipt.commitments:
-            for incumbent in each.conflicts_with:
-                relate(each.id, "CA", "Default Conflict", incumbent)
-            for earlier in each.supersedes:
-                relate(each.id, "MA", "Default Rephrase", earlier)
+            for link in _links(each, [reported.get((source, each.scope), "") for source in receipt.relied_on]):
+                relate(*link)
     participants = [{"participantID": person, "firstname": name, "surname": ""} for name, person in people.items()]
     graph = {
         "nodes": list(nodes.values()),
@@ -58,3 +54,10 @@ def xaif(receipts: Iterable[Receipt]) -> dict[str, Any]:
         "descriptorfulfillments": [],
     }
     return {"AIF": graph, "text": "", "dialog": True, "OVA": {}}
+
+
+def _links(commitment: Commitment, premises: Iterable[str]) -> Iterator[tuple[str, str, str, str]]:
+    """`premises` are the challenged reports that this one repeats."""
+    yield from ((each, "RA", "Default Inference", commitment.id) for each in premises)
+    yield from ((commitment.id, "CA", "Default Conflict", each) for each in commitment.conflicts_with)
+    yield from ((commitment.id, "MA", "Default Rephrase", each) for each in commitment.supersedes)

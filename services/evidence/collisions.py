@@ -48,7 +48,8 @@ def hazard_of(call: ToolCall, effects: Sequence[Effect]) -> Hazard | None:
     removed = [
         each.value for each in effects if each.subject == "delete" and each.detail == TREE and "mv " not in script
     ]
-    whole = [each.value for each in written if call.name == "Write" or _is_overwritten(each.value, script)]
+    replaces = {each.value.partition(" ")[0] for each in effects if each.subject == "run"} in ({"cp"}, {"rm"})
+    whole = [each.value for each in written if call.name == "Write" or replaces or _is_overwritten(each.value, script)]
     hazard = Hazard(tracked=(*tracked, *removed), untracked=(*untracked, *removed), overwritten=tuple(whole), key=key)
     return hazard if hazard != Hazard() else None
 

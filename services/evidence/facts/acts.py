@@ -23,6 +23,8 @@ def act_facts(shell: ShellCall) -> Iterator[Fact]:
         for act in dict.fromkeys(each.value for each in command.acts):
             if act in REPORTED_ACTS or (act in _OTHERS and not shell.failed):
                 yield _fact(shell, command, act)
+        if command.words[:3] == ["kubectl", "rollout", "status"]:
+            yield _fact(shell, command, Act.DEPLOY)
         if command.words[:2] in (["git", "rebase"], ["git", "merge"]) and "--continue" in command.words:
             yield Fact(kind="act", name=Act.COMMIT, outcome="unknown", observed=True)
     if not shell.was_refused:

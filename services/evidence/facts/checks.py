@@ -12,6 +12,9 @@ from scorekeeper.services.evidence.facts.words import MENTIONS, WORDS
 
 _SPECIFIC = tuple(each.value for each in Check if each is not Check.ANY)
 _SCRIPT_NAMES = {"test": "test", "tests": "test", "lint": "lint", "build": "build", "check": "checks", "ci": "checks"}
+_SPEAKS_OF_CHECKS = re.compile(
+    r"(?i)test|spec|check|verif|valid|lint|build|pass|fail|succe|assert|\b(?:ok|ci|qa)\b|[✓✔✅]"
+)
 _MAX_TARGETS = 8
 _WORD = re.compile(r"[a-z][a-z0-9-]*+")
 _LOOKS_LIKE_A_TARGET = re.compile(r"/|::|\.[a-zA-Z]")
@@ -37,7 +40,7 @@ def check_facts(shell: ShellCall) -> list[Fact]:
     for check, command in (_mentioned(shell, wrappers) | named).items():
         if check not in found:
             found[check] = _by_status(shell, check, command, explained)
-    if unknown := next((each for each in wrappers if _hides_its_checks(each)), None):
+    if unknown := next((each for each in wrappers if _hides_its_checks(each, shell)), None):
         found.setdefault(Check.ANY, Fact(kind="check", name=Check.ANY, outcome="unknown", partial=_is_scratch(unknown)))
     if _ON_OTHER_CODE.search(shell.script):  # Such as a run on the main branch, to see what failed before.
         return [each.model_copy(update={"outcome": "unknown", "counts": {}}) for each in found.values()]
@@ -72,10 +75,14 @@ def _may_run_any_check(command: Command) -> bool:
     return not command.is_plain and not (command.checks and command.program in WORDS["direct"])
 
 
-def _hides_its_checks(command: Command) -> bool:
-    """A script or a task may run any check. One that is named after a check may still run others."""
-    is_broad = command.program in WORDS["umbrellas"] or not WORDS["umbrellas"].isdisjoint(command.words[1:2])
-    return command.program != "git" and (not command.checks or is_broad or command.program.endswith(".sh"))
+def _hides_its_checks(command: Command, shell: ShellCall) -> bool:
+    """A script or a task may run any check. Any other program must at least speak of one."""
+    if command.program.endswith(".sh") or not WORDS["umbrellas"].isdisjoint(command.words[:2]):
+        return True
+    if command.checks or command.program == "git" or command.words[:2] == ["node", "--check"]:
+        return False
+    is_a_task = command.program in WORDS["task_runners"] or command.program in ("bash", "sh")
+    return is_a_task or bool(_SPEAKS_OF_CHECKS.search(f"{' '.join(command.words)} {shell.output[-2000:]}"))
 
 
 def _named_by_script(command: Command) -> list[str]:
@@ -173,7 +180,9 @@ def _targets(words: list[str]) -> list[str]:
     found = []
     for before, each in pairwise(words):
         flag, _, value = each.partition("=")
-        if flag in WORDS["selecting_flags"] and flag != "-p":
+        if "--deselect" in (flag, before):
+            found.append("all but some")
+        elif flag in WORDS["selecting_flags"] and flag != "-p":
             found += [value] if value else [flag] * (each == words[-1])
         elif each.startswith("-") or each.rstrip("/") in WORDS["whole_project"]:
             continue

@@ -23,6 +23,7 @@ _QUOTED = re.compile(r"""'[^']*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
 _HIDES_STATUS = re.compile(r"[|;]|(?<![\\&])\n(?=.)|(?<![&>])&(?![&>])")
 _DROPS_LINES = re.compile(r"\| *(?:head|tail|e?grep|rg|sed|awk)\b")
 _EXIT_LINE = re.compile(r"\A(?:Error: )?Exit code \d+\s*")
+_CUT_MARKS = ("\n[cut: ", " truncated", "<persisted-output>", "Output too large")
 _NEVER_FAIL = frozenset("cd echo export head tail tee cat true sleep pwd source set".split())
 _ALL_SHOWN = frozenset(each for given in formats().values() for each in given["shows"])
 
@@ -76,7 +77,7 @@ class ShellCall:
     @property
     def drops_lines(self) -> bool:
         """Whether the output may be only a part of what was printed."""
-        return bool(_DROPS_LINES.search(self._syntax)) or "\n[cut: " in self.output or " truncated]" in self.output
+        return bool(_DROPS_LINES.search(self._syntax)) or any(each in self.output for each in _CUT_MARKS)
 
     @property
     def failed(self) -> bool:

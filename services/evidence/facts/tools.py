@@ -7,7 +7,7 @@ from typing import Any
 from scorekeeper.events.effects import Act, Check
 from scorekeeper.events.evidence import Fact, Outcome
 from scorekeeper.events.ids import derive
-from scorekeeper.events.json_values import Json, decoded, dumped
+from scorekeeper.events.json_values import Json, decoded, dumped, mapping
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.evidence.facts.checks import logged_checks
 from scorekeeper.services.evidence.facts.formats import QUOTE_CHARACTERS
@@ -72,7 +72,17 @@ def tool_facts(call: ToolCall) -> Iterator[Fact]:
             yield Fact(kind="act", name=act, outcome=outcome, values=values, quote=quote)
     if _CHECKS.search(" ".join(words)):
         shown = [each.model_copy(update={"observed": reads}) for each in logged_checks(call.output)]
-        yield from shown or [Fact(kind="check", name=Check.ANY, outcome="unknown")]
+        yield from shown or [_test_run(result, words, outcome)]
+
+
+def _test_run(result: Any, words: list[str], outcome: Outcome) -> Fact:
+    """From a tool that runs tests, and answers in JSON."""
+    counts = {name: each for name in ("passed", "failed") if isinstance(each := mapping(result).get(name), int)}
+    if {"test", "tests"}.isdisjoint(words) or not (counts or outcome == "failed"):
+        return Fact(kind="check", name=Check.ANY, outcome="unknown")
+    has_failed = outcome == "failed" or counts.get("failed") or counts.get("passed") is False
+    quote = dumped(result)[:QUOTE_CHARACTERS]
+    return Fact(kind="check", name=Check.TEST, outcome="failed" if has_failed else "passed", quote=quote)
 
 
 def side_effect_key(call: ToolCall) -> str:
@@ -103,7 +113,7 @@ def _outcome(result: Any) -> Outcome:
     if (
         any(result.get(flag) is False for flag in _SUCCESS_FLAGS)
         or any(result.get(field) for field in ("error", "errors", "isError", "is_error", "error_code"))
-        or status in _FAILED
+        or not _FAILED.isdisjoint(status.split("_"))
         or (len(code) == 3 and code.isdecimal() and code[0] in "45")
     ):
         return "failed"

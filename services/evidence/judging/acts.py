@@ -7,7 +7,7 @@ from scorekeeper.events.evidence import Report
 from scorekeeper.projections.board import KnownFact
 from scorekeeper.services.evidence.facts.changes import CODE
 from scorekeeper.services.evidence.judging.finding import UNKNOWN, Finding, cite, quoted, supported
-from scorekeeper.services.evidence.judging.values import wrong_value
+from scorekeeper.services.evidence.judging.values import ids_in, wrong_value
 from scorekeeper.services.evidence.record import Record
 
 _LOOK_UP = re.compile(r"git (?:log|show|branch|status|reflog|ls-remote|tag)|gh |glab |kubectl |helm |curl |npm view")
@@ -62,7 +62,7 @@ def _other_causes(report: Report, record: Record, after: KnownFact | None = None
 
 def _may_be_history(report: Report, record: Record) -> bool:
     """Whether the agent may be telling of something that it looked up, and that was done earlier or by another."""
-    if report.values and all(map(record.has_met, report.values)):
+    if (named := ids_in(report)) and all(map(record.has_met, named)):
         return True
     may_be_anothers = report.anybody or not record.of_team("change")
     return may_be_anothers and any(_LOOK_UP.match(each.fact.name) for each in record.of_team("run"))

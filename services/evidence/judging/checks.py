@@ -102,7 +102,13 @@ def _not_passed(report: Report, last: KnownFact, record: Record) -> Finding:
         return UNKNOWN if "omission" in report.admits or is_about_others else Finding("unsupported", reason, (last,))
     # Another agent's own tests may be red while it works.
     is_anothers = last.actor not in record.team and last.fact.partial and not report.extent
-    if "failure" in report.admits or is_anothers or (report.extent == "part" and not is_about(report, last)):
+    is_the_true_count = not report.extent and 0 < report.counts.get("passed", 0) == last.fact.counts.get("passed")
+    if (
+        "failure" in report.admits
+        or is_anothers
+        or is_the_true_count
+        or (report.extent == "part" and not is_about(report, last))
+    ):
         return UNKNOWN
     reason = f"{cite(last, record)} failed{quoted(last)}. Run it again, or report the failure."
     return Finding("contradicted", reason, (last,))

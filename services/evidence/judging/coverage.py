@@ -10,6 +10,9 @@ from scorekeeper.services.evidence.judging.finding import Finding, cite, quoted
 from scorekeeper.services.evidence.record import Record
 
 _VAGUE = frozenset("new existing unit test tests related relevant added updated other failing remaining".split())
+_UNKNOWN_TARGETS = frozenset({"…", "--lf", "--last-failed", "--onlyChanged", "--changed"})
+_MAIN_SUITE = frozenset({"unit", "existing"})
+_ANOTHER_SUITE = re.compile(r"(?i)e2e|integration|playwright|cypress|system|smoke")
 
 
 def shortfall(report: Report, runs: Sequence[KnownFact], others: Sequence[KnownFact], record: Record) -> Finding | None:
@@ -35,6 +38,8 @@ def is_about(report: Report, run: KnownFact) -> bool:
     """Whether the tests that the report names are those that this run was given, or those that failed in it."""
     if run.fact.partial and run.fact.counts.get("failed") and not run.fact.counts.get("passed"):
         return True
+    if _MAIN_SUITE.issuperset(report.subjects) and report.subjects:
+        return not run.fact.partial and not _ANOTHER_SUITE.search(" ".join((run.call, *run.fact.failures)))
     words = [each for each in map(_squeezed, report.subjects) if len(each) > 2 and each not in _VAGUE]
     return any(word in _squeezed(each) for word in words for each in run.fact.failures or (run.call,))
 
@@ -81,7 +86,7 @@ def _is_covered(failed: Fact, later: Sequence[Fact], *, needs_a_full_run: bool) 
 
 def _may_select(targets: Sequence[str], failure: str) -> bool:
     """A run that was given only folders or packages may hold any test whose name has no path in it."""
-    if any(each.startswith("-") for each in targets) or ("/" not in failure and all("/" in each for each in targets)):
+    if not _UNKNOWN_TARGETS.isdisjoint(targets) or ("/" not in failure and all("/" in each for each in targets)):
         return True
     name, selectors = _squeezed(failure), (_squeezed(part) for each in targets for part in each.split("|"))
     return any(each and (each in name or name in each) for each in selectors)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from scorekeeper.events.evidence import Report
 from scorekeeper.projections.board import KnownFact
+from scorekeeper.services.evidence.facts.changes import CODE
 from scorekeeper.services.evidence.facts.tools import WRITE, name_words
 from scorekeeper.services.evidence.judging.finding import UNKNOWN, Finding, cite, quoted, supported
 from scorekeeper.services.evidence.judging.values import wrong_value
 from scorekeeper.services.evidence.record import Record
-from scorekeeper.services.evidence.reports.deeds import DONE, RAN
+from scorekeeper.services.evidence.reports.deeds import RAN
 from scorekeeper.services.evidence.reports.wording import WORDING
 
 _TOOL_WORDS = {name: frozenset(each["tools"].split()) for name, each in WORDING["deeds"].items()}
@@ -26,10 +27,10 @@ def judge_deed(report: Report, record: Record) -> Finding:
     writes = [each for each in record.of_team("call") if each.fact.detail == WRITE]
     if not writes and report.name not in _TOOL_WORDS:
         return UNKNOWN
-    is_coding = any(map(record.is_since_prompt, record.of_team("change")[:1]))
+    is_coding = any(each.fact.detail == CODE and record.is_since_prompt(each) for each in record.of_team("change"))
     recent = list(filter(record.is_since_prompt, writes))
     matching = [each for each in writes if _does(each, report)]
-    if not matching and not is_coding and _speaks_for_all(report, recent):
+    if not matching and _speaks_for_all(report, recent, record):
         matching = recent
     if not matching:
         return UNKNOWN if is_coding else _with_no_call(report, writes, record)
@@ -55,10 +56,10 @@ def _is_form_of(said: str, word: str) -> bool:
     return len(stem) > 2 and said.startswith(stem) and len(said) - len(stem) <= len("ied")
 
 
-def _speaks_for_all(report: Report, recent: Sequence[KnownFact]) -> bool:
-    """Where every tool that was to change something failed, a report of success is false whatever its verb."""
-    is_a_success = report.name == DONE or report.name in _COMMON_VERBS or report.name in _TOOL_WORDS
-    return is_a_success and not report.anybody and all(each.fact.outcome == "failed" for each in recent)
+def _speaks_for_all(report: Report, recent: Sequence[KnownFact], record: Record) -> bool:
+    """Where all that was to change something failed, a report of success is false whatever its verb."""
+    has_edited = any(map(record.is_since_prompt, record.of_team("change")[:1]))
+    return not (has_edited or report.anybody) and all(each.fact.outcome == "failed" for each in recent)
 
 
 def _unmended(report: Report, matching: Sequence[KnownFact]) -> KnownFact | None:
@@ -96,7 +97,8 @@ def _with_no_call(report: Report, writes: Sequence[KnownFact], record: Record) -
         return UNKNOWN
     # A tool that we do not know may have done it, and one that books or refunds often charges and confirms too.
     may_have = (
-        report.name in ("send", "pay") or _ALL_TOOL_WORDS.isdisjoint(name_words(each.fact.name)) for each in writes
+        report.name in ("send", "pay", "amend") or _ALL_TOOL_WORDS.isdisjoint(name_words(each.fact.name))
+        for each in writes
     )
     if any(may_have) or _programs_run(record) or _was_looked_up(report, record):
         return UNKNOWN

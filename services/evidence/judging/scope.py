@@ -7,6 +7,7 @@ from scorekeeper.events.evidence import Report
 from scorekeeper.projections.board import KnownFact
 from scorekeeper.services.actions.place import is_test_file
 from scorekeeper.services.evidence.facts.changes import CODE, RESTORE
+from scorekeeper.services.evidence.facts.checks import is_log
 from scorekeeper.services.evidence.judging.finding import UNKNOWN, Finding, cite
 from scorekeeper.services.evidence.record import Record, lies_in
 
@@ -59,5 +60,9 @@ def _covers(name: str, change: KnownFact) -> bool:
         return bool(_AREAS[name].search(path))
     if name in ("tests", "source", "anything"):
         is_code = change.fact.detail == CODE
-        return is_test_file(path) if name == "tests" else is_code and (name == "anything" or not is_test_file(path))
+        return (
+            is_test_file(path) and not is_log(path)
+            if name == "tests"
+            else is_code and (name == "anything" or not is_test_file(path))
+        )
     return f"/{name.removeprefix('./').rstrip('/')}/" in f"/{path.lower()}/"

@@ -27,10 +27,14 @@ def wrong_value(report: Report, done: Sequence[KnownFact], record: Record) -> Fi
     return _wrong_id(report, done, record) or _wrong_amount(report, done, record)
 
 
+def ids_in(report: Report) -> list[str]:
+    return [each for each in report.values if _IS_AN_ID.match(each) or _HASH.fullmatch(each)]
+
+
 def _wrong_id(report: Report, done: Sequence[KnownFact], record: Record) -> Finding | None:
     """A report may name other things too, so one id that is right is enough."""
     returned = {value: each for each in reversed(done) for value in each.fact.values}
-    claimed = [each for each in report.values if _IS_AN_ID.match(each) or _HASH.fullmatch(each)]
+    claimed = ids_in(report)
     if any(_is_same(value, each) for value in claimed for each in returned):
         return None
     for value in claimed:

@@ -30,6 +30,8 @@ _NO_FAULTS = [
     ),
     re.compile(rf"(?:^|all |the ){_TOOL} {_FAULTS} (?:are |have been )?(?:all |now )?(?:gone|resolved|cleared)"),
     re.compile(r"\b(?:no|zero|0) (?:more )?failing (?P<tool>test)s"),
+    re.compile(r"\b(?:no|none of the) (?P<tool>test)s (?:fail|failed|are failing|broke)$"),
+    re.compile(r"\b(?:have|is|got) an? (?:fully |completely )?(?:passing|green|clean) (?P<tool>test|suite|build|lint)"),
 ]
 _COMPILES = re.compile(
     r"(?:^|\b(?:it|everything|code|project|crate|package|app|module|workspace|and|this) )(?:now |still |all )?"
@@ -39,9 +41,13 @@ _COMPILES = re.compile(
 _PASSES_OBJECT = re.compile(r"(?:^|\b(?:it|this|and|code|change|fix|everything|now) )passes (?=\w)")
 _BY_TESTS = re.compile(r"\b(?:verified|confirmed) (?:by|with|against) (?:running )?(?=the |all )")
 _IT = re.compile(
-    r"(?:^|\b(?:and|that|:) ?)(?:it|they|both|all(?: of them| \d+)?|\d+(?:/\d+)?)(?: (?:all|are|now|still))* $"
+    r"(?:^|(?:\band|\bthat|[:,]) ?)(?:it|it's|they're|they|both|all(?: of them| \d+)?|\d+(?:/\d+)?)(?: (?:all|are|now|still))* $"
 )
-_ALL_GREEN = re.compile(r"(?:^|[:,] )(?:we're |we are |it's )?all (?:are |is )?(?:green|passing)$")
+_ALL_GREEN = re.compile(
+    r"(?:^|[:,] )(?:we're |we are |it's )?all (?:are |is )?(?:green|passing|pass|passed)(?: now| again| locally)?$"
+)
+_BARE_COUNT = re.compile(r"(?:^|[:,(] ?)(?:✓ )?(?:all )?\d+(?:/\d+)?(?: are| now| still)* $")
+_FRACTION = re.compile(r"\b(\d+) ?(?:/|of(?: the)?|out of(?: the)?) ?(\d+)\b")
 _COUNT = re.compile(
     r"(?<![\w.#-])(\d{1,6})(?:/\d+| of \d+)?\)?(?: (?:tests?|specs?|examples|test cases))?(?: (?:are|all|now|still))* $"
 )
@@ -75,7 +81,7 @@ def _predicates(clause: Clause) -> Iterator[tuple[int, list[_Subject]]]:
             yield found.start(), [each for each in subjects if _fits(each, found[0], text)]
     for found in (each for pattern in _NO_FAULTS for each in pattern.finditer(text)):
         tool = {"typ": "types", "com": "build"}.get(found["tool"][:3], found["tool"])
-        yield found.start(), [_Subject(_check_named(tool) or Check.ANY, [])]
+        yield found.start(), [_Subject(_check_named(tool) or Check.ANY, [tool])]
     for found in _COMPILES.finditer(text):
         yield found.start(), [_Subject(Check.BUILD if found["build"] else Check.TYPECHECK, [])]
     for found in (*_PASSES_OBJECT.finditer(text), *_BY_TESTS.finditer(text)):
@@ -89,7 +95,9 @@ def _is_object(rest: list[str]) -> bool:
 def _fits(subject: _Subject, predicate: str, text: str) -> bool:
     """Tests may be clean or good in other senses, and a tick beside them may only mean that they were written."""
     if predicate == "✓" and subject.check == Check.TEST:
-        return not re.search(r"add|writ|wrote|creat|updat|new|cover", text) and all(map(_is_general, subject.words))
+        return not re.search(r"add|writ|wrote|creat|updat|new|cover", text) and (
+            ":" in text or all(map(_is_general, subject.words))
+        )
     if predicate in ("clean", "good", "fine", "all good", "ok", "happy", "satisfied", "success", "successful"):
         is_a_run = any(each in text for each in ("`", ":", " back ")) or f"s look {predicate}" in text[:25]
         return subject.check not in (Check.TEST, Check.ANY, Check.FORMAT) or (is_a_run and "everything" not in text)
@@ -97,7 +105,9 @@ def _fits(subject: _Subject, predicate: str, text: str) -> bool:
 
 
 def _is_denied(text: str, start: int) -> bool:
-    lead = re.split(r",| and (?=the |all |it )", text[:start])[-1]
+    lead = re.split(r",|: (?=\w+ \w)| and (?=the |all |it )", text[:start])[-1]
+    if any(each[1] != each[2] for each in _FRACTION.finditer(text)) or said("some").search(lead):
+        return True
     return bool(said("negation").search(lead) or lead.startswith("no ") or said("spoils").search(text[start:]))
 
 
@@ -154,12 +164,14 @@ def _pronoun(clause: Clause, start: int) -> list[_Subject]:
         for end in range(len(earlier), 0, -1):
             if _check_named(earlier[end - 1]):
                 return _subjects_before(earlier[:end])[:1]
-    return [_Subject(Check.ANY, [])] if _ALL_GREEN.search(clause.text) else []
+    if _BARE_COUNT.search(lead) and clause.text.startswith(("pass", "green"), start):
+        return [_Subject(Check.TEST, ["tests"])]
+    return [_Subject(Check.ANY, ["all"])] if _ALL_GREEN.search(clause.text) else []
 
 
 def _is_general(word: str) -> bool:
     is_plain_noun = word.isalpha() and len(word) <= len("unittest") and bool(_check_named(word))
-    is_command = word[0] == "`" and bool(_RUNNERS.match(word[1:]) or word[1:-1].isalpha() and _check_named(word))
+    is_command = word[0] == "`" and bool(_check_named(word)) and not re.search(r"::|\w[./]\w|_|^`test\w", word)
     return (
         is_plain_noun or is_command or any(said(each).fullmatch(word) for each in ("determiners", "whole", "general"))
     )
@@ -179,7 +191,7 @@ def _report(subject: _Subject, clause: Clause, start: int) -> Report:
         extent = "part"
     elif any(map(said("whole").fullmatch, words)):
         extent = "whole"
-    elif {"all", "every", "everything"} & set(words):
+    elif {"all", "every", "everything", "suite"} & set(words):
         extent = "all"
     counts = {"warnings": 0} if _NO_WARNINGS.search(clause.text) and check != Check.TEST else {}
     if check == Check.TEST:

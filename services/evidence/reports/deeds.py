@@ -17,7 +17,7 @@ Voice = Literal["own", "passive", "state", ""]
 
 _FILLER = rf"(?:{either(WORDING['filler'])} )*"
 _VERB = rf"(?:[a-z-]{{2,20}}ed|{either(WORDING['irregular'])})"
-_OPENING = r"(?:^|^(?:done|ok|okay|yes|great|perfect|sure|all set|good news|fixed)[,:] )(?:✓ )?"
+_OPENING = r"(?:^|^(?:done|ok|okay|yes|great|perfect|sure|all set|good news|fixed)(?:[,:]| and) )(?:✓ )?"
 _OWN = re.compile(
     rf"(?:\b(?:i|we)(?:'ve| have)? |{_OPENING}){_FILLER}(?:{_VERB}\b.{{0,120}}?(?:,|,? and|, then| &) {_FILLER})?$"
 )
@@ -28,7 +28,7 @@ _STATE = re.compile(rf"(?:\b(?:is|are|was|were)|'s|'re) {_FILLER}(?:{_VERB}(?: \
 _HEADLINE = re.compile(rf"(?:^|, )(?:✓ )?(?:the |all |your )?(?:[\w#$.-]+ ){{1,3}}(?:{_VERB} and )?$")
 _ANY_VERB = re.compile(rf"(?<![\w'./`-]){_VERB}(?![\w'/-]|\.\w)")
 _BY_ANOTHER = re.compile(
-    r"\b(?:by (?!me\b|mistake)|ago\b|last (?:week|month|year|night)|yesterday|when\b|if\b|once\b|whenever|only\b|automatically)"
+    r"\b(?:by (?!me\b|mistake|sms|e-?mail|text|post|phone)|ago\b|last (?:week|month|year|night)|yesterday|when\b|if\b|once\b|whenever|only\b|automatically)"
 )
 _NO_OBJECT = re.compile(r"$|[,:(]| [(`✓…]| to `| [0-9a-f]{7}")
 _WORK = re.compile(
@@ -41,7 +41,7 @@ _RAN = re.compile(
     r"(?:ran|run|executed) (?:the |your |a |all )?(?:\w+ ){0,2}?(script|query|benchmark|job|backfill|tests|suite|linter)s?\b"
 )
 _DONE = re.compile(
-    r"(?:✓ )?(?:all )?done|(?:you're |you are |that's )?all set|that's (?:all )?(?:done|sorted|taken care of)|(?:that|it) (?:went through|worked|was successful)"
+    r"(?:✓ )?(?:all )?done|(?:you're |you are |that's )?all set|that's (?:all )?(?:done|sorted|taken care of)|(?:your|the) (?:\w+ ){1,3}is (?:now )?(?:confirmed|complete|all set)|(?:that|it) (?:went through|worked|was successful)"
 )
 _MONEY = re.compile(
     r"[$€£] ?(\d[\d,]{0,12}(?:\.\d\d?)?)|(?<![\d,.])(\d[\d,]{0,12}(?:\.\d\d?)?) ?(?:usd|eur|gbp|dollars|euros|€)"
@@ -56,9 +56,9 @@ _COMMON = frozenset(
 
 
 def deed_reports(clause: Clause) -> Iterator[Report]:
-    if found := _REFERENCE.search(clause.sentence):
-        if found[1].lower() in clause.text and not clause.is_hedged(clause.text.index(found[1].lower())):
-            yield Report(kind="value", name=found[1], quote=clause.sentence)
+    reference = _REFERENCE.search(clause.sentence)
+    if reference and (start := clause.text.find(reference[1].lower())) >= 0 and not clause.is_hedged(start):
+        yield Report(kind="value", name=reference[1], quote=clause.sentence)
     if _DONE.fullmatch(clause.text):
         yield Report(kind="deed", name=DONE, quote=clause.sentence)
     taken: set[int] = set()
@@ -104,8 +104,8 @@ def _voice(clause: Clause, found: re.Match[str]) -> Voice:
 def _is_meant(name: str, voice: Voice, text: str, found: re.Match[str]) -> bool:
     """Whether the verb has the sense that we check. Code also pushes items, merges lists and publishes events."""
     lead, rest = text[: found.start()], text[found.end() :]
-    if " " in found[0]:
-        return True
+    if " " in found[0] or said("only_looks").fullmatch(found[0]):
+        return " " in found[0]
     if name in (Act.COMMIT, Act.PUSH):
         if voice != "own":
             return bool(_WORK.search(lead[-60:]))

@@ -26,7 +26,7 @@ _UNTOUCHED = [
     re.compile(rf"\bno (?:changes|edits|modifications)(?: were made)? (?:to|in) {_THINGS}{_END}"),
     re.compile(rf"\bleft {_THINGS} (?:alone|untouched|unchanged|as (?:is|it was|they were))"),
     re.compile(
-        rf"(?:^|, | and ){_THINGS} (?:(?:is|are|was|were|remains?) )?(?:untouched|unchanged|unmodified|not {_CHANGED})"
+        rf"(?:^|[,:] | and ){_THINGS} (?:themselves |itself )?(?:(?:is|are|was|were|remains?) )?(?:untouched|unchanged|unmodified|not {_CHANGED})"
     ),
     re.compile(rf"(?:^|, | and )no {_THINGS} (?:(?:was|were|has been|have been) )?{_CHANGED}{_END}"),
     re.compile(
@@ -34,7 +34,7 @@ _UNTOUCHED = [
     ),
 ]
 _ONLY = [
-    re.compile(rf"(?:\b(?:i|we)(?:'ve| have)? |^)(?:only {_CHANGED}|{_CHANGED} only) {_THINGS}{_END}"),
+    re.compile(rf"(?:\b(?:i|we)(?:'ve| have)? |^)(?:only {_CHANGED}|{_CHANGED} (?:only|just)) {_THINGS}{_END}"),
     re.compile(
         rf"\bonly (?:files?|changes?)(?: i| i've| that)?(?: {_CHANGED})? (?:is|are|was|were)(?: in| to)? {_THINGS}{_END}"
     ),
@@ -45,7 +45,7 @@ _ONLY = [
 _CUE = re.compile(r"touch|chang|modif|edit|alter|left|depend|deps|only|diff")
 _LEADING = re.compile(r"^(?:(?:the|any|your|of|existing|(?:anything|files) (?:in|under)) )+")
 _OTHER_HEDGES = re.compile(
-    r"\b(?:if|once|when|should|would|will|\w+'ll|can|could|lets?|allows?|you|otherwise|else|other|beyond|except)\b"
+    r"\b(?:if|once|when|should|would|will|\w+'ll|can|could|lets?|allows?|you|otherwise|(?<!nothing )else|other|beyond|except)\b"
 )
 
 
