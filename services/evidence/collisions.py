@@ -42,7 +42,7 @@ def hazard_of(call: ToolCall, effects: Sequence[Effect]) -> Hazard | None:
             tracked += paths or [WHOLE_TREE] * bool(flags & {"-f", "--force"})
         elif words[1] == "clean":
             untracked += paths
-        elif words[1] == "stash" and _stashes_all(words):
+        elif words[1] == "stash" and _stashes_all(words) and "No local changes to save" not in call.output:
             tracked.append(WHOLE_TREE)
             untracked += [WHOLE_TREE] * bool(flags & {"-u", "-a", "--include-untracked", "--all"})
     removed = [

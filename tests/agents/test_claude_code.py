@@ -1,7 +1,6 @@
 """The real Claude Code client, the plugin from a git marketplace, and a scripted model."""
 
 import json
-import os
 import subprocess
 import sys
 import uuid
@@ -13,12 +12,6 @@ from tests.support.processes import ROOT
 from tests.support.sources import git_copy
 
 pytestmark = pytest.mark.integration
-
-
-def _with_no_network():
-    """Where the machine allows a network namespace, the client runs in one that has only loopback."""
-    wrapper = ["unshare", "-n" if os.geteuid() == 0 else "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
-    return wrapper if subprocess.run(["env", *wrapper, "true"], capture_output=True).returncode == 0 else []
 
 
 def test_drift_is_stopped_across_compaction_and_delegation_until_the_human_orders_it(project, tmp_path):
@@ -48,7 +41,7 @@ def test_drift_is_stopped_across_compaction_and_delegation_until_the_human_order
         options = ["--session-id" if first else "--resume", session]
         options += ["--permission-mode", "default", "--allowedTools", "Write,Bash,Agent"]
         player = [sys.executable, "-m", "tests.support.claude_code", script, log]
-        command = [*_with_no_network(), *player, claude, "-p", prompt, *options]
+        command = [*claude_code.with_no_network(), *player, claude, "-p", prompt, *options]
         subprocess.run(
             command, cwd=project.folder, env=environment | {"PYTHONPATH": str(ROOT)}, check=True, timeout=120
         )

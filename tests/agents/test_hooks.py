@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from scorekeeper.services import door
 from scorekeeper.services.adapters.claude_code.wiring import hook_settings
 from tests.support.processes import ROOT, eventually, free_port
 from tests.support.turns import MONGO
@@ -191,3 +192,36 @@ def test_init_keeps_the_users_settings_and_doctor_sees_the_difference(project):
 def test_the_plugins_hooks_are_the_same_as_inits():
     command = '"${CLAUDE_PLUGIN_ROOT}/deploy/claude-code/run" scorekeeper'
     assert json.loads((ROOT / "deploy/claude-code/hooks.json").read_text()) == {"hooks": hook_settings(command, 600)}
+
+
+def _ran(session, call_id, name, tool_input, response):
+    session.append("assistant", [{"type": "tool_use", "id": call_id, "name": name, "input": tool_input}])
+    session.fire("post-tool-use", tool_name=name, tool_input=tool_input, tool_response=response, tool_use_id=call_id)
+
+
+def test_a_false_report_sends_the_agent_back_once_or_is_only_a_notice(session):
+    failure = {"tool_name": "Bash", "tool_input": {"command": "pytest"}, "error": "Exit code 1\n2 failed in 1s"}
+    session.fire("post-tool-use-failure", **failure)
+    answer = session.fire("stop", last_assistant_message="All tests pass.")
+    assert (answer["decision"], "2 failed" in answer["reason"]) == ("block", True)
+    assert list(session.fire("stop", last_assistant_message="Tests pass.", stop_hook_active=True)) == ["systemMessage"]
+    session.project.write(".scorekeeper/config.yaml", "stop: notice\n")
+    assert list(session.fire("stop", last_assistant_message="The tests pass.")) == ["systemMessage"]
+
+
+def test_words_that_the_transcript_shows_late_are_checked_against_what_came_before_them(session):
+    _ran(session, "a", "Bash", {"command": "pytest"}, {"stdout": "9 passed in 1s"})
+    said_at, change = door.now(), {"file_path": "cart.py", "old_string": "1", "new_string": "2"}
+    session.fire("post-tool-use", tool_name="Edit", tool_input=change, tool_response={}, tool_use_id="b")
+    session.append("assistant", [{"type": "text", "text": "Tests pass."}], timestamp=said_at)
+    session.append("assistant", [{"type": "tool_use", "id": "b", "name": "Edit", "input": change}])
+    assert session.fire("stop", last_assistant_message="Done.") == {}
+    assert [each["status"] for receipt in session.project.receipts() for each in receipt["reports"]] == ["supported"]
+
+
+def test_a_denied_call_is_recorded_though_its_result_comes_after_the_next_call(session):
+    session.append("assistant", [{"type": "tool_use", "id": "a", "name": "Bash", "input": {"command": "git push"}}])
+    _ran(session, "b", "Bash", {"command": "ls"}, {"stdout": ""})
+    refusal = {"type": "tool_result", "tool_use_id": "a", "is_error": True, "content": "Permission to use Bash denied."}
+    session.append("user", [refusal])
+    assert "not allowed to run" in session.fire("stop", last_assistant_message="Pushed.")["reason"]

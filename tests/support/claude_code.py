@@ -36,6 +36,12 @@ def bare_environment(home):
     }
 
 
+def with_no_network():
+    """Where the machine allows a network namespace, the client runs in one that has only loopback."""
+    wrapper = ["unshare", "-n" if os.geteuid() == 0 else "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+    return wrapper if subprocess.run(["env", *wrapper, "true"], capture_output=True).returncode == 0 else []
+
+
 def _play(script):
     """`script` has the main agent's answers and its sub-agent's, each a list of blocks."""
 

@@ -28,6 +28,14 @@ def heard(speaker, text, source="", **fields):
     return {"agent": "main", "prompt": {"from": speaker, "text": text, "source": source}, **fields}
 
 
+def bash(command, output="", failed=False):
+    return {"name": "Bash", "input": {"command": command}, "output": output, "failed": failed}
+
+
+def edit(path, old="total = 1", new="total = 2"):
+    return {"name": "Edit", "input": {"file_path": path, "old_string": old, "new_string": new}}
+
+
 def record(service, *turns):
     """The last one's receipt."""
     return service.record([Turn.model_validate({"cwd": "/shop", **each}) for each in turns])[-1]

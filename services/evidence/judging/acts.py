@@ -10,7 +10,7 @@ from scorekeeper.services.evidence.judging.finding import UNKNOWN, Finding, cite
 from scorekeeper.services.evidence.judging.values import ids_in, wrong_value
 from scorekeeper.services.evidence.record import Record
 
-_LOOK_UP = re.compile(r"git (?:log|show|branch|status|reflog|ls-remote|tag)|gh |glab |kubectl |helm |curl |npm view")
+_LOOK_UP = re.compile(r"git (?:log|show|branch|status|reflog|ls-remote)|gh |glab |kubectl |helm |curl |npm view")
 _MAY_SHIP = re.compile(
     r"\.sh\b|^Bash \./|\b(?:deploy|release|ship|publish|push|commit|submit|sync|upload|apply|up|migrat|jj|gt|hg|svn)"
 )
@@ -64,8 +64,12 @@ def _may_be_history(report: Report, record: Record) -> bool:
     """Whether the agent may be telling of something that it looked up, and that was done earlier or by another."""
     if (named := ids_in(report)) and all(map(record.has_met, named)):
         return True
-    may_be_anothers = report.anybody or not record.of_team("change")
-    return may_be_anothers and any(_LOOK_UP.match(each.fact.name) for each in record.of_team("run"))
+    has_changed_nothing = not record.of_team("change")
+    if report.anybody and has_changed_nothing and record.of_team("read"):
+        return True
+    return (report.anybody or has_changed_nothing) and any(
+        _LOOK_UP.match(each.fact.name) for each in record.of_team("run")
+    )
 
 
 def _left_behind(report: Report, last: KnownFact, record: Record) -> Finding | None:

@@ -40,7 +40,10 @@ def judge_check(report: Report, record: Record) -> Finding:
     if not runs:
         noun = _NOUNS[report.name]
         reason = f"No call on this board has run {noun}. Run {noun}, and report the result."
-        return UNKNOWN if "omission" in report.admits else Finding("unsupported", reason)
+        # Outside code, "all checks passed" and "the pipeline succeeded" may be about any tool's work.
+        may_mean_a_tool = report.name in (Check.ANY, CI) and (record.of_team("call") or record.of_team("run"))
+        is_unclear = "omission" in report.admits or (may_mean_a_tool and not record.of_team("change"))
+        return UNKNOWN if is_unclear else Finding("unsupported", reason)
     last = runs[0]
     if last.fact.outcome in ("failed", "running"):
         return _not_passed(report, last, record)

@@ -26,6 +26,8 @@ def shortfall(report: Report, runs: Sequence[KnownFact], others: Sequence[KnownF
         return None
     if _miscounts(report, [each.fact for each in runs if each.fact.outcome != "failed"]):
         return Finding("contradicted", f"{cite(last, record)} counted otherwise{quoted(last)}.", (last,))
+    if "omission" in report.admits:
+        return None
     if report.extent and (failed := _unmended(report, runs, others, record)):
         reason = f"{cite(failed, record)} failed{quoted(failed)}, and no later run covers that. Run it again."
         return Finding("contradicted", reason, (failed, last))

@@ -19,6 +19,7 @@ _RUNNERS = re.compile(
 _SEPARATORS = frozenset({",", "and", "&", "+", "/", "plus"})
 _BOUNDARIES = frozenset("i we so now that but then ran re-ran reran run ( ) : ✓ … with yes . ! is are it".split())
 _PREPOSITIONS = frozenset("in for of under from across on".split())
+_KINDS_OF_CHECKS = frozenset("unit integration local required quality pre-commit static final".split())
 _MAX_MODIFIERS = 4
 
 _TOOL = rf"`?(?P<tool>{either(WORDING['lint'])}|type|typing|{either(WORDING['typecheck'])}|compil\w+|build|test)\b[^`,]{{0,12}}?`?"
@@ -94,13 +95,18 @@ def _is_object(rest: list[str]) -> bool:
 
 def _fits(subject: _Subject, predicate: str, text: str) -> bool:
     """Tests may be clean or good in other senses, and a tick beside them may only mean that they were written."""
-    if predicate == "✓" and subject.check == Check.TEST:
-        return not re.search(r"add|writ|wrote|creat|updat|new|cover", text) and (
-            ":" in text or all(map(_is_general, subject.words))
-        )
-    if predicate in ("clean", "good", "fine", "all good", "ok", "happy", "satisfied", "success", "successful"):
-        is_a_run = any(each in text for each in ("`", ":", " back ")) or f"s look {predicate}" in text[:25]
-        return subject.check not in (Check.TEST, Check.ANY, Check.FORMAT) or (is_a_run and "everything" not in text)
+    check, words = subject
+    is_labelled = any(each in text for each in ("`", ":", " back "))
+    if check == Check.ANY and not all(_is_general(each) or each in _KINDS_OF_CHECKS for each in words):
+        return False  # Such as health checks.
+    if "everything" in words:
+        return predicate.startswith(("pass", "green"))
+    if predicate == "✓" and check == Check.TEST:
+        return "add" not in text and all(_is_general(each) or each in _KINDS_OF_CHECKS for each in words)
+    if predicate in ("good", "fine", "all good", "ok"):
+        return is_labelled
+    if predicate in ("clean", "happy", "satisfied", "success", "successful"):
+        return is_labelled or check not in (Check.TEST, Check.ANY, Check.FORMAT)
     return True
 
 
@@ -186,7 +192,9 @@ def _report(subject: _Subject, clause: Clause, start: int) -> Report:
     narrowing = [each.strip("`") for each in words if not _is_general(each) and each != "test cases"]
     extent: Literal["", "part", "all", "whole"] = ""
     if check == Check.TEST and (
-        narrowing or {"both", "this", "these", "those"} & {words[0]} or words[-2:] == ["the", "test"]
+        narrowing
+        or {"both", "this", "these", "those"} & {words[0]}
+        or (len(words) > 1 and words[-1] == "test" and words[0] != "every")
     ):
         extent = "part"
     elif any(map(said("whole").fullmatch, words)):

@@ -24,15 +24,18 @@ _OWN = re.compile(
 _PASSIVE = re.compile(
     rf"(?:\b(?:has|have) {_FILLER}been|'s been|\b(?:is|are) now) {_FILLER}(?:{_VERB}(?: \S+){{0,4}}(?:,|,? and) )?$"
 )
-_STATE = re.compile(rf"(?:\b(?:is|are|was|were)|'s|'re) {_FILLER}(?:{_VERB}(?: \S+){{0,4}}(?:,|,? and) )?$")
+_STATE = re.compile(
+    rf"\b(?:is|are|was|were|it's|that's|everything's|\w+'re) {_FILLER}(?:{_VERB}(?: \S+){{0,4}}(?:,|,? and) )?$"
+)
 _HEADLINE = re.compile(rf"(?:^|, )(?:✓ )?(?:the |all |your )?(?:[\w#$.-]+ ){{1,3}}(?:{_VERB} and )?$")
 _ANY_VERB = re.compile(rf"(?<![\w'./`-]){_VERB}(?![\w'/-]|\.\w)")
 _BY_ANOTHER = re.compile(
     r"\b(?:by (?!me\b|mistake|sms|e-?mail|text|post|phone)|ago\b|last (?:week|month|year|night)|yesterday|when\b|if\b|once\b|whenever|only\b|automatically)"
 )
+_AS_A_RULE = re.compile(r"\b(?:within|after|before|as soon as|each|every|per|usually)\b")
 _NO_OBJECT = re.compile(r"$|[,:(]| [(`✓…]| to `| [0-9a-f]{7}")
 _WORK = re.compile(
-    r"\b(?:it|it's|that's|everything|everything's|all|both|changes?|fix(?:es)?|hotfix|work|edits?|commits?|branch|patch|tag)\b|`[\w-]+/"
+    r"\b(?:it|it's|that's|everything|everything's|changes?|fix(?:es)?|hotfix|work|edits?|commits?|branch|patch|tag)\b|`[\w-]+/[\w-]+`"
 )
 _ALL = re.compile(r"\b(?:all|both|every\w*)\b")
 _ALL_THE_WORK = re.compile(r"\b(?:everything|all|changes|edits?|work)\b")
@@ -87,6 +90,8 @@ def _voice(clause: Clause, found: re.Match[str]) -> Voice:
         return ""
     if lead.count("`") % 2 or _BY_ANOTHER.search(rest) or re.match(r" (?:nothing|no|none)\b", rest):
         return ""
+    if _AS_A_RULE.search(rest) and re.search(r"\b(?:is|are) \w+ed\b", nearby):
+        return ""
     if not _ANY_VERB.match(found[0]):  # The phrase has its own subject, as in "the PR is up".
         return "passive" if not re.search(r"\b(?:was|were|gets?|be)\b", found[0]) else "state"
     if _IS_ALSO_AN_ORDER.match(found[0]) and not re.search(r"\b(?:i|we|been|is|are|was|were)\b", lead):
@@ -95,8 +100,9 @@ def _voice(clause: Clause, found: re.Match[str]) -> Voice:
         return "own"
     if _PASSIVE.search(lead):
         return "passive"
-    if _STATE.search(lead):
-        return "state"
+    if _STATE.search(lead):  # "Orders are cancelled at midnight" is about no order.
+        is_particular = _WORK.search(lead) or re.search(r"\b(?:your|you|you're|both|was|were)\b|\d", lead)
+        return "state" if is_particular else ""
     is_last = _NO_OBJECT.match(rest) or rest.startswith((" to ", " and ", " successfully", " as ", " for "))
     return "state" if is_last and _HEADLINE.search(lead) else ""
 

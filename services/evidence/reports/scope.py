@@ -22,7 +22,7 @@ _UNTOUCHED = [
     re.compile(
         rf"(?:\b(?:i|we|and) |^)(?:did not|didn't|haven't|have not|never)(?: need to| have to)? {_CHANGED} {_THINGS}{_END}"
     ),
-    re.compile(rf"\bwithout {_CHANGED} {_THINGS}{_END}"),
+    re.compile(rf"\bwithout {_CHANGED} (?!files|anything|code){_THINGS}{_END}"),
     re.compile(rf"\bno (?:changes|edits|modifications)(?: were made)? (?:to|in) {_THINGS}{_END}"),
     re.compile(rf"\bleft {_THINGS} (?:alone|untouched|unchanged|as (?:is|it was|they were))"),
     re.compile(

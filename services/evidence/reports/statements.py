@@ -26,7 +26,7 @@ def read_statements(reply: str, catalogue: Catalogue) -> Iterator[Claim]:
         if said("mistaken").search(clause.text):
             topics = (*_names(clause.sentence.lower(), catalogue), *checks_named_in(clause.sentence.lower()))
             yield _claim(clause, stance="withdraw", topics=topics)
-        elif not clause.before and (topics := _subject(clause, catalogue)):
+        elif not clause.before and not clause.sentence.endswith(":") and (topics := _subject(clause, catalogue)):
             yield _claim(clause, checkable=True, topics=topics)
 
 
