@@ -153,12 +153,13 @@ class BoardService:
         return self.views.board(name)
 
     def waiting_approvals(self) -> list[Approval]:
-        """An ask no longer waits once none of its rules would ask: they have all been kept, dropped or lifted."""
+        """An ask about rules no longer waits once they have all been kept, dropped or lifted. A collision names none."""
         self.catch_up()
         return [
             approval
             for approval in self.views.approvals.waiting(door.now())
-            if any(
+            if not approval.commitment_ids
+            or any(
                 each and each.enforced and each.standing == "read"
                 for each in map(self.views.board(approval.board).get, approval.commitment_ids)
             )

@@ -16,7 +16,7 @@ _ACTS = {
     Act.PUBLISH: "publishes a package", Act.DEPLOY: "deploys", Act.DESTROY: "runs a destructive command",
     Act.RESET_DATABASE: "resets a database", Act.MIGRATE: "runs a migration", Act.ADD_DEPENDENCY: "adds a dependency",
     Act.INSTALL_GLOBALLY: "installs globally", Act.SKIP_TEST: "skips a test", Act.DELETE_TEST: "deletes a test",
-    Act.SUDO: "uses sudo",
+    Act.SUDO: "uses sudo", Act.FINISH: "finishes",
 }  # fmt: skip
 
 

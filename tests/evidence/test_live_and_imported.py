@@ -33,7 +33,7 @@ def test_a_false_report_is_sent_back_once_and_an_import_shows_the_same_facts(pro
         [["Edit", {"file_path": cart, "old_string": "2", "new_string": "3"}]],
         [["Agent", delegate | {"run_in_background": False}]],
         ["All tests pass."],
-        ["As I said, all tests pass."],
+        ["Truly, all tests pass."],
     ]
     sub = [[["Bash", {"command": tests}]], ["The suite is green."], ["One test fails."]]
     (home := tmp_path / "home").mkdir()
@@ -57,7 +57,7 @@ def test_a_false_report_is_sent_back_once_and_an_import_shows_the_same_facts(pro
     for is_sub in (True, False):
         last = [each["body"] for each in requests if each["sub"] == is_sub][-1]
         assert "is contradicted" in last
-        assert "As I said" not in last
+        assert "Truly" not in last
 
     live = project.receipts()
     statuses = [each["status"] for receipt in live for each in receipt["reports"]]
