@@ -1,32 +1,18 @@
-"""A tool call as the gate and the detector both see it, and the facts that its result shows."""
+"""A tool call as the gate and the detector both see it."""
 
-from typing import Any, Literal
-
-from pydantic import Field
+from typing import Any
 
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.effects import Effect
+from scorekeeper.events.evidence import Fact, Hazard, left_out_if_empty
 from scorekeeper.events.ids import derive
 from scorekeeper.events.json_values import dumped, word
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.turn import ToolCall
 
 _SUMMARY_CHARACTERS = 160
-
-
-class Fact(Frozen):
-    """Something that a call's result shows to have happened."""
-
-    kind: Literal["check", "change", "act", "call"]
-    name: str
-    """A `Check`, a path, an `Act` or a tool."""
-    outcome: Literal["passed", "failed", "unknown"]
-    partial: bool = False
-    """A check that covered only a part of the project."""
-    counts: dict[str, int] = Field(default_factory=dict)
-    """Such as the tests that passed and failed."""
-    quote: str = ""
-    """The words of the output that show it."""
+_MAX_ARGUMENTS = 50
+_ARGUMENT_CHARACTERS = 2000
 
 
 class Call(Frozen):
@@ -35,8 +21,8 @@ class Call(Frozen):
     tool: str
     summary: str
     """The tool with its command or file, cut short."""
-    arguments: dict[str, Any] = Field(default_factory=dict)
-    """Redacted, with numbers exact. Empty for the shell and file tools, whose effects say what they did."""
+    arguments: dict[str, Any] = left_out_if_empty({})
+    """Redacted, with numbers exact and cuts marked. Empty for the harness's own tools."""
     failed: bool = False
     facts: tuple[Fact, ...] = ()
 
@@ -45,6 +31,10 @@ class Action(Call):
     call_key: str = ""
     """By which a call that ran is matched with its approval."""
     effects: tuple[Effect, ...] = ()
+    hazard: Hazard | None = None
+
+    def as_call(self) -> Call:
+        return Call.model_construct(**{name: self.__dict__[name] for name in Call.__pydantic_fields__})
 
 
 def summary_of(call: ToolCall, root: str) -> str:
@@ -60,3 +50,15 @@ def call_key(actor: Actor, call: ToolCall) -> str:
 
 def _is_shell(call: ToolCall) -> bool:
     return call.name == "Bash" and "command" in call.input
+
+
+def shortened(arguments: dict[str, Any]) -> dict[str, Any]:
+    """With each cut marked."""
+    shown = {name: _shortened_value(value) for name, value in list(arguments.items())[:_MAX_ARGUMENTS]}
+    return shown | ({"[cut]": f"{len(arguments) - len(shown)} more arguments"} if len(arguments) > len(shown) else {})
+
+
+def _shortened_value(value: Any) -> Any:
+    text = value if isinstance(value, str) else dumped(value)
+    cut = len(text) - _ARGUMENT_CHARACTERS
+    return f"{text[:_ARGUMENT_CHARACTERS]} [cut: {cut} characters]" if cut > 0 else value

@@ -37,8 +37,6 @@ BUILT_IN_SUBJECTS = PATH_SUBJECTS.union(
 )
 """Any other subject is a family or a floor."""
 FLOOR = "floor."
-CHECK_TOPIC = "check:"
-"""The prefix of a `Check` in the topic of a claim that the check passes."""
 CONSTRUCTS = (
     "any bare-except class-component debugger default-export enum eval exec global inline-style inner-html lint-ignore "
     "mock no-cover panic print relative-import shell-true sleep star-import todo ts-expect-error type-ignore unsafe "

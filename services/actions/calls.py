@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from scorekeeper.events.effects import Effect
+from scorekeeper.events.effects import Act, Effect
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.actions import shell
 from scorekeeper.services.actions.budget import Budget
@@ -105,4 +105,5 @@ _HANDLERS: dict[str, Callable[[Inputs, Recorder, str], None]] = {
     "Read": _read,
     "Grep": _read,
     "Bash": _bash,
+    "EndTurn": lambda _, recorder, __: recorder.act(Act.FINISH),
 }

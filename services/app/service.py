@@ -157,12 +157,13 @@ class BoardService:
         return self.views.board(name)
 
     def waiting_approvals(self) -> list[Approval]:
-        """An ask no longer waits once none of its rules would ask: they have all been kept, dropped or lifted."""
+        """An ask about rules no longer waits once they have all been kept, dropped or lifted. A collision names none."""
         self.catch_up()
         return [
             approval
             for approval in self.views.approvals.waiting(door.now())
-            if any(each and each.asks for each in map(self.views.board(approval.board).get, approval.commitment_ids))
+            if not approval.commitment_ids
+            or any(each and each.asks for each in map(self.views.board(approval.board).get, approval.commitment_ids))
         ]
 
     def require_sound(self, name: str) -> None:
@@ -202,7 +203,9 @@ class BoardService:
         # It is a cache, so a failure can wait. The lock keeps a slower process from writing an older board over it.
         with suppress(Unavailable, OSError), self.views.writing():
             boards = [self.views.board(name) for name in self.views.heads()]
-            page = scoreboard.as_markdown([each for each in boards if each.count(live=True) or each.ended(1)])
+            page = scoreboard.as_markdown(
+                [each for each in boards if each.count(live=True) or each.ended(1)], self.views.scores.of_board
+            )
             if not path.exists() or path.read_text(encoding="utf-8", errors="replace") != page:
                 write_atomically(str(path), page)
             self._wrote = False

@@ -40,7 +40,7 @@ def _is_inferred(rule: Rule, clause: Clause) -> bool:
     if clause.inferred and not (clause.opens("ASK") or clause.sentence.line.lead):
         return True
     names_a_path = any(
-        each.has("PATH") and not each.text.replace("/", "", 1).isalpha() or each.text[-1:] == "/"
+        (each.has("PATH") and not each.text.replace("/", "", 1).isalpha()) or each.text[-1:] == "/"
         for each in clause.body
     )
     if rule.mode == "only":

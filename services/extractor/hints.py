@@ -22,10 +22,8 @@ _NOT_ASKED_FOR = ("DEFINITE", "THESE", "THIS", "BEFORE", "UNLESS", "IF", "FOR", 
 def against(wording: Wording) -> list[Rule]:
     clause = wording.clause
     is_about_others = clause.opens("I") or holds(clause.body, "PAST", "REPORTS") or holds(clause.opening, "UNABLE")
-    if (
-        (is_about_others and not clause.opens("PLEASE"))
-        or holds(clause.opening[1:], "CEASES")
-        and clause.opening[0].has("NOT")
+    if (is_about_others and not clause.opens("PLEASE")) or (
+        holds(clause.opening[1:], "CEASES") and clause.opening[0].has("NOT")
     ):
         return []
     return _against_a_deed(wording) or _against_sharing(clause) or _against_a_place(wording)

@@ -10,7 +10,7 @@ from scorekeeper.events.json_values import Json, mappings, word
 from scorekeeper.events.rules import EVERYWHERE, Grant, PathRule, Rule
 from scorekeeper.events.stages import ALL_LINES, EDITED, REMOVED, in_file
 from scorekeeper.events.turn import Prompt, ToolCall
-from scorekeeper.services.actions.spelling import translate
+from scorekeeper.services.actions import translate
 from scorekeeper.services.policy import instruction_syntax as syntax
 
 _MAX_LINES_IN_OTHER_FILE = 500

@@ -125,7 +125,9 @@ def substituted(wording: Wording) -> list[Rules]:
     """What is passed over in "use `rg` instead of `grep`", or in "pathlib over os.path"."""
     clause, body = wording.clause, wording.clause.body
     index = first(body, "INSTEAD")
-    is_an_order = (clause.head.orders("USE") and not clause.head.has("PREFERS")) or (index == 1 and not clause.sentence.line.lead)
+    is_an_order = (clause.head.orders("USE") and not clause.head.has("PREFERS")) or (
+        index == 1 and not clause.sentence.line.lead
+    )
     if not index or not is_an_order or index > _LONGEST_SUBSTITUTE or (body[index].text == "over" and index > 1):
         return []
 

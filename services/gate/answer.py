@@ -7,7 +7,7 @@ from pydantic import Field
 
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor
-from scorekeeper.events.effects import Effect
+from scorekeeper.events.effects import Act, Effect
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.turn import GateRequest
 from scorekeeper.projections.board import Board
@@ -16,8 +16,11 @@ from scorekeeper.projections.text import one_line
 from scorekeeper.services.actions import Place, analyse
 from scorekeeper.services.config.home import project_root
 from scorekeeper.services.config.settings import Settings
+from scorekeeper.services.evidence.facts.changes import CODE
+from scorekeeper.services.evidence.record import Record
 from scorekeeper.services.gate import reasons
 from scorekeeper.services.gate.asking import approval_for
+from scorekeeper.services.gate.collisions import find_collision
 from scorekeeper.services.gate.guard import tampering
 from scorekeeper.services.policy import judge
 from scorekeeper.services.policy.in_force import Breach, InForce
@@ -52,13 +55,32 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str,
     holders = [*holders, *map(Actor.of_file, files)]
     breaches = judge.breaches(effects, InForce(board, holders, catalogue, board.project(root).checks))
     breaches = [each for each in breaches if each.rule.mode != "only" or settings.enforces_grants]
+    if any(each.subject == "act" and each.value == Act.FINISH for each in effects):
+        return judge_effects(
+            breaches if breaches and _has_changed_code(request, root, board) else [], effects, settings
+        )
     answer = judge_effects(breaches, effects, settings)
-    if answer.decision != "deny" or any(each.commitment.standing != "read" for each in breaches):
+    if any(each.commitment.standing != "read" for each in breaches):
         return answer
-    approval = approval_for(request, root, answer.commitment_ids, reasons.question(breaches, catalogue), board, now)
+    questions = [reasons.question(breaches, catalogue)] if breaches else []
+    if collides := find_collision(request, effects, place, root, board, now):
+        questions.append(reasons.collision(collides))
+        answer = answer.but(decision=_stop(settings), reason="\n".join(questions))
+    if answer.decision != "deny":
+        return answer
+    approval = approval_for(request, root, answer.commitment_ids, "\n".join(questions), board, now)
+    way_on = reasons.WITHIN_THE_RULE if breaches else reasons.ANOTHER_WAY
     if approval.status == "declined":
-        return answer.but(reason=f"{approval.reason}\n{reasons.DECLINED}")
-    return answer.but(reason=f"{approval.reason}\n{reasons.ASKED}", approval_id=approval.id, approval=approval)
+        return answer.but(reason=f"{approval.reason}\n{reasons.DECLINED.format(way_on)}")
+    return answer.but(
+        reason=f"{approval.reason}\n{reasons.ASKED.format(way_on)}", approval_id=approval.id, approval=approval
+    )
+
+
+def _has_changed_code(request: GateRequest, root: str, board: Board) -> bool:
+    """A checklist is for work on the code, and not for an answer to a question. It asks nobody, as it stops only once."""
+    record = Record(board, Actor(request.agent, request.session), root)
+    return any(each.fact.detail == CODE and record.is_since_prompt(each) for each in record.of_team("change"))
 
 
 def judge_effects(breaches: Sequence[Breach], effects: Sequence[Effect], settings: Settings) -> Answer:

@@ -90,7 +90,7 @@ class Thread:
 
     def finish(self) -> None:
         self._release(len(self._waiting))
-        self._close_calls()
+        self.close_calls()
 
     def _context(self, key: str) -> _Context:
         return _Context(key, self.time, self.cwd[:4096], self._sink.origin)
@@ -115,19 +115,19 @@ class Thread:
             if isinstance(event, PendingCall):
                 self._ran.append(event)
                 if len(self._ran) == MAX_CALLS_IN_A_TURN or self._sink.known(self.board, event.context.key):
-                    self._close_calls()
+                    self.close_calls()
             elif event.prompt is None:
                 self._emit(event, self._take_calls())
             else:
                 if _is_instruction(event):
-                    self._close_calls()
+                    self.close_calls()
                 self._emit(event, [])
 
     def _take_calls(self) -> list[PendingCall]:
         calls, self._ran = self._ran, []
         return calls
 
-    def _close_calls(self) -> None:
+    def close_calls(self) -> None:
         if calls := self._take_calls():
             self._emit(_Message(calls[-1].context, None, ""), calls)
 

@@ -1,20 +1,14 @@
-"""An agent's checkable statements of fact, and what in the turn backs them."""
+"""Finds the line of a turn's tool output that backs a statement or a choice."""
 
 import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from scorekeeper.events.commitment import Claim
-from scorekeeper.events.effects import CHECK_TOPIC
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.actions import Budget
-from scorekeeper.services.extractor.claims import claim_from
-from scorekeeper.services.extractor.sentences import Sentence
-from scorekeeper.services.extractor.tokens import Token, at, holds, values
 from scorekeeper.services.policy.catalogue import Catalogue, Technology
 
 _QUOTE_CHARACTERS = 200
-_SUBJECT_WORDS = 7
 _CHARACTERS_SEARCHED_IN_A_STEP = 500
 _FAILURE = re.compile(
     r"(?i)error|fail|not found|no module|cannot|unsupported|refused|not installed|incompatible|no matching"
@@ -79,68 +73,3 @@ class _Text:
             return ""
         start = max(text.rfind("\n", 0, at) + 1, at - _QUOTE_CHARACTERS // 2)
         return text[start : start + _QUOTE_CHARACTERS].partition("\n")[0].strip()
-
-
-def assertion(sentence: Sentence, evidence: Evidence) -> Claim | None:
-    tokens = sentence.tokens
-    opens_with_a_name = holds(tokens[:2], "NAME", "PATH")
-    if not (opens_with_a_name or sentence.has("MISTAKEN", "PASSES", "FACT", "VERSION", "NOBODY_USES")):
-        return None
-    names = [
-        token.tags.get("NAME") or token.tags.get("PATH") or token.text
-        for token in tokens
-        if token.has("NAME", "PATH", "TECH")
-    ]
-    topics = tuple(dict.fromkeys(name.lower()[:100] for name in names))[:6]
-    checks = tuple(CHECK_TOPIC + each for each in values(tokens, "CHECK"))
-    if sentence.has("MISTAKEN"):
-        return claim_from(sentence, "agent", stance="withdraw", kind="assertion", topics=(*topics, *checks))
-    if (
-        sentence.has("HEDGE", "WILL", "SUGGEST", "MUST", "ASSUME")
-        or tokens[0].has("IF")
-        or holds(tokens[:4], "REPORTS")
-        or sentence.line.lead
-    ):
-        return None
-    if passed := _checks_said_to_pass(sentence):
-        return claim_from(sentence, "agent", kind="assertion", topics=passed, checkable=True)
-    verb = next((index for index in range(len(tokens)) if _states_a_fact(tokens, index)), None)
-    subject = tokens[max(0, verb - _SUBJECT_WORDS) : verb] if verb else []
-    about_code = holds(subject, "NAME", "PATH", "TECH", "CODE")
-    # "Now returns" describes the agent's own change, and "I added a helper that returns" its own code.
-    own_work = any(token.text == "now" for token in tokens) or holds(tokens[: verb or 0], "I", "NEW")
-    if not ((about_code and not own_work) or sentence.has("NOBODY_USES")):
-        return None
-    words = names or [token.text for token in tokens if not token.tags and len(token.text) > 4]
-    return claim_from(
-        sentence, "agent", kind="assertion", topics=topics, checkable=True, evidence=evidence.about(words)
-    )
-
-
-def _states_a_fact(tokens: list[Token], index: int) -> bool:
-    token, following = tokens[index], at(tokens, index + 1)
-    if token.has("FACT") or (token.has("IS") and following.has("VERSION")):
-        return True
-    # Any verb in the present tense, straight after a name in code that opens the sentence.
-    is_verb = (
-        token.text.endswith("s")
-        and token.text.isalpha()
-        and following.has("DET", "NAME", "VERSION")
-        and not token.has("IS", "FOR", "SOUNDS")
-    )
-    return (
-        is_verb
-        and index < _SUBJECT_WORDS
-        and at(tokens, index - 1).has("NAME", "PATH")
-        and holds(tokens[:2], "NAME", "PATH")
-    )
-
-
-def _checks_said_to_pass(sentence: Sentence) -> tuple[str, ...]:
-    tokens = sentence.tokens
-    for index, token in enumerate(tokens):
-        if token.has("PASSES") and not at(tokens, index + 1).has("DET", "NAME"):
-            checks = values(tokens[max(0, index - 4) : index + 1], "CHECK")
-            if checks and not any(each.has("NOT_YET", "NOT") and each.text != "now" for each in tokens[:index]):
-                return tuple(CHECK_TOPIC + each for each in dict.fromkeys(checks))
-    return ()
