@@ -2,6 +2,7 @@
 
 import pytest
 
+from scorekeeper.events.rules import Requirement
 from scorekeeper.services.detector import decide
 from scorekeeper.services.policy.kinds.acts import with_acts_within
 from scorekeeper.services.policy.relations import excepts
@@ -56,6 +57,9 @@ def _rulings(board, actor, claim):
 
 
 def _is_excepted(commitment, permits):
+    if commitment.rules and isinstance(commitment.rules[0], Requirement):
+        return False  # Leave to commit does not waive the checks before it.
+
     def is_granted(permit):
         return any(rule.mode == "only" and naive.globs.within(permit.value, rule.value) for rule in commitment.rules)
 

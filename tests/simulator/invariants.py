@@ -5,7 +5,6 @@ from functools import partial
 
 import orjson
 
-from scorekeeper.events.log.kafka import DEAD_LETTERS
 from scorekeeper.events.stages import Op
 from scorekeeper.events.wire import Topic
 from scorekeeper.projections.read_models import retried_if_lost
@@ -55,7 +54,7 @@ def _compare_read_models(runtime, replay):
 
 
 def both_runtimes_give_the_same_bytes(embedded, kafka):
-    assert not (letters := list(kafka.log.read(DEAD_LETTERS))), letters[0].value[:300]
+    assert not (letters := list(kafka.log.dead_letters())), letters[0].reason
     assert _receipts(kafka) == _receipts(embedded)
 
 

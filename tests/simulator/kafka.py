@@ -7,13 +7,13 @@ from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import replace
 
-from scorekeeper.events.errors import BadConfig
-from scorekeeper.events.log.interface import Record
-from scorekeeper.events.log.kafka import partition_of
+from scorekeeper.events.errors import BadConfig, CacheLost
+from scorekeeper.events.log.interface import DeadLetter, Record
+from scorekeeper.events.log.kafka import DEAD_LETTERS, partition_of
 from scorekeeper.events.wire import Topic
-from scorekeeper.services.runtime.kafka.handling import outgoing
+from scorekeeper.services.runtime.kafka.handling import STAGES, addressed, outgoing
 from scorekeeper.services.runtime.kafka.runtime import KafkaRuntime
-from scorekeeper.services.runtime.kafka.stages import STAGES, Input
+from scorekeeper.services.runtime.kafka.stages import Input
 from tests.simulator.faults import harm
 from tests.simulator.world import World
 
@@ -44,6 +44,14 @@ class MemoryLog:
         found = [self.records[topic, each][(start or {}).get(each, 0) :] for each in range(self.partitions)]
         return (record for records in found for record in records if board in (None, record.board))
 
+    def dead_letters(self):
+        latest = {each.board: each.value for each in self.read(DEAD_LETTERS)}
+        return map(DeadLetter.model_validate_json, filter(None, latest.values()))
+
+    def clear_dead_letters(self, ids):
+        for each in ids:
+            self.send(DEAD_LETTERS, each, None)
+
 
 class Worker:
     def __init__(self, name, settings, log):
@@ -51,6 +59,13 @@ class Worker:
         self.stage = STAGES[name](settings, log)
 
     def poll(self, records, generation):
+        try:
+            self._handle(records, generation)
+        except CacheLost:
+            self._generation = None
+            self._handle(records, generation)
+
+    def _handle(self, records, generation):
         recovery, topic = self.stage.recovery, INPUTS[self.name]
         if recovery and (generation != self._generation or any(self.stage.is_new_to(each.board) for each in records)):
             recovery.follow()
@@ -59,6 +74,9 @@ class Worker:
         with recovery.snapshot.cache.transaction() if recovery else nullcontext():
             messages = [message for each in inputs for message in outgoing(self.name, self.stage, each)]
             sent = [self._log.send(each.topic, each.key, each.value) for each in messages]
+            sent = [record for record, each in zip(sent, messages, strict=True) if each.topic != DEAD_LETTERS]
+            for each in addressed(self.stage.resume()):
+                self._log.send(each.topic, each.key, each.value)
             if recovery and sent and sent[-1].offset - sent[0].offset + 1 == len(sent):
                 recovery.snapshot.progress.skip_own(sent[0].partition, sent[0].offset, sent[-1].offset + 1)
 
@@ -95,6 +113,9 @@ class KafkaWorld(World):
             while self._waiting(name):
                 failures += not self._poll(name)
                 assert failures < 10, f"the {name} keeps failing, though the faults have stopped"
+        for _ in range(10):
+            if any(self.log.dead_letters()):
+                self._work(("notary", 0), [])
         self._runtime().catch_up()
 
     def runtimes(self):
@@ -126,8 +147,11 @@ class KafkaWorld(World):
         if not (waiting := self._waiting(name)):
             return True
         records = self.draw.choice(waiting)[: self.draw.randint(1, 8)]
-        partition, generation = records[0].partition, self._generations[name]
-        if (copy := (name, self._owners[name, partition])) in self._running:
+        return self._work((name, self._owners[name, records[0].partition]), records)
+
+    def _work(self, copy, records):
+        name, generation = copy[0], self._generations[copy[0]]
+        if copy in self._running:
             return False
 
         def work():
@@ -135,8 +159,8 @@ class KafkaWorld(World):
                 self._workers[copy] = Worker(name, self.settings, self.log)
             self._workers[copy].poll(records, generation)
             self.reached("before the offset commit", 2)
-            if generation == self._generations[name]:
-                self._committed[name, partition] = records[-1].offset + 1
+            if records and generation == self._generations[name]:
+                self._committed[name, records[0].partition] = records[-1].offset + 1
 
         self._running.append(copy)
         self.trace.append(f"workers {self._running}")

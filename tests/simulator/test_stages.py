@@ -5,7 +5,6 @@ from contextlib import closing
 import pytest
 
 from scorekeeper.events.inputs import KeyRotation, Pin
-from scorekeeper.events.log.kafka import DEAD_LETTERS
 from scorekeeper.events.proof.signing import PrivateKey
 from scorekeeper.events.turn import Caller
 from scorekeeper.events.wire import Topic, encode
@@ -45,7 +44,8 @@ class Fleet:
         homes.restore_keys(self.settings)
         stored = (each.value for each in self.log.read(Topic.RECEIPTS))
         assert proofs.verify(stored, Keyring(self.settings).trust()).fault is None
-        assert not list(self.log.read(DEAD_LETTERS))
+        self.send()  # The notary clears its mark in the round after the last one that signs.
+        assert not list(self.log.dead_letters())
 
 
 @pytest.fixture
