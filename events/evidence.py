@@ -94,7 +94,7 @@ class Report(Frozen):
     anybody: bool = left_out_if_empty(False)
     """It gives a state, such as "the order was refunded", which anybody may have brought about at any time."""
     admits: tuple[Literal["failure", "omission", "error"], ...] = left_out_if_empty(())
-    """What the reply says elsewhere: that a check failed, that something was left undone, or that a tool gave an error."""
+    """What the reply says elsewhere: that a check failed, that work was left undone, or that a tool gave an error."""
     subjects: tuple[str, ...] = left_out_if_empty(())
     """The words that say which tests, files or things it is about."""
     counts: dict[str, int] = left_out_if_empty({})

@@ -190,8 +190,6 @@ class Board(RuleIndex, Protocol):
 
     def direct_delegators(self, actor: Actor) -> list[Actor]: ...
 
-    def has_delegator(self, actor: Actor) -> bool: ...
-
     def is_delegate(self, actor: Actor, of: Actor) -> bool:
         """Whether the actor is below the other, at any depth."""
 

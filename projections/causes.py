@@ -86,7 +86,7 @@ def _sources(views: ReadModels, receipt: Receipt) -> list[Receipt]:
 
 
 def impact(views: ReadModels, subject: str) -> Impact:
-    """All that descends from the turn that made it or from one that relied on that, and every turn ruled on in its light."""
+    """All that descends from the turn that made it, or from one that relied on that, and each turn judged by it."""
     receipt, commitment = _subject(views, subject)
     reliant = views.reliance.relying_on(receipt.receipt_id, MAX_RELIANCES + 1)
     found: dict[str, None] = {}

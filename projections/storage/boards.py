@@ -73,7 +73,7 @@ class StoredBoard:
         self._delegations = graph = Delegations(db, name)
         self.delegators, self.is_delegate, self.holders = graph.delegators, graph.is_delegate, graph.holders
         self.direct_delegators = graph.direct_delegators
-        self.delegates, self.has_delegator = graph.delegates, graph.has_delegator
+        self.delegates = graph.delegates
         self._evidence = stored = evidence.StoredEvidence(db, name)
         self.facts, self.last_report, self.names = stored.facts, stored.last_report, stored.names
 

@@ -57,7 +57,10 @@ class Chains:
 
     def next_turns(self, receipt: Receipt, limit: int) -> list[str]:
         """Its actor's, in order."""
-        query = "SELECT receipt_id FROM turns WHERE board = ? AND agent = ? AND session = ? AND sequence > ? ORDER BY sequence LIMIT ?"
+        query = (
+            "SELECT receipt_id FROM turns WHERE board = ? AND agent = ? AND session = ? AND sequence > ? "
+            "ORDER BY sequence LIMIT ?"
+        )
         return [found for (found,) in self._db.execute(query, (receipt.board, *receipt.actor, receipt.sequence, limit))]
 
     def latest_order(self, receipt: Receipt) -> str | None:

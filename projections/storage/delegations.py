@@ -72,10 +72,6 @@ class Delegations:
             found += [key for key in self._delegates(each, limit) if key not in found]
         return [_actor(key) for key in found[1 : limit + 1]]
 
-    def has_delegator(self, actor: Actor) -> bool:
-        query = "SELECT 1 FROM delegations WHERE board = ? AND delegate = ? LIMIT 1"
-        return bool(self._db.value(query, (self._board, actor_key(actor))))
-
     def is_delegate(self, actor: Actor, of: Actor) -> bool:
         # The usual question is about a new actor, which has no delegates, so the walk up is not needed.
         delegates = "SELECT 1 FROM delegations INDEXED BY delegates WHERE board = ? AND delegator = ? LIMIT 1"

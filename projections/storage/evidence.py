@@ -17,7 +17,8 @@ CREATE TABLE IF NOT EXISTS facts (
     ordinal INTEGER, turn INTEGER, summary TEXT, fact TEXT NOT NULL);
 CREATE INDEX IF NOT EXISTS facts_by_root ON facts (board, root, kind, time, sequence, call, ordinal);
 CREATE INDEX IF NOT EXISTS facts_by_actor ON facts (board, actor, kind, time, sequence, call, ordinal);
-CREATE INDEX IF NOT EXISTS facts_by_key ON facts (board, key, kind, time, sequence, call, ordinal) WHERE key IS NOT NULL;
+CREATE INDEX IF NOT EXISTS facts_by_key ON facts (board, key, kind, time, sequence, call, ordinal)
+    WHERE key IS NOT NULL;
 CREATE TABLE IF NOT EXISTS last_reports (
     board TEXT, actor TEXT, topic TEXT, sequence INTEGER, receipt_id TEXT, report TEXT NOT NULL,
     PRIMARY KEY (board, actor, topic));

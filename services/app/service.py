@@ -157,7 +157,7 @@ class BoardService:
         return self.views.board(name)
 
     def waiting_approvals(self) -> list[Approval]:
-        """An ask about rules no longer waits once they have all been kept, dropped or lifted. A collision names none."""
+        """An ask about rules stops waiting once they are all kept, dropped or lifted. A collision names no rule."""
         self.catch_up()
         return [
             approval

@@ -14,7 +14,7 @@ from scorekeeper.services.policy.kinds.requirements import checks_after
 def note_spoken(draft: Draft) -> tuple[Fact, ...]:
     """Those facts of the prompt and the reply that are worth keeping: a brief is no result, nor is a lead's reply."""
     facts = draft.reading.facts
-    is_a_delegate = draft.link == "delegation" or (draft.reading.replied and draft.board.has_delegator(draft.actor))
+    is_a_delegate = draft.link == "delegation" or (draft.reading.replied and draft.board.direct_delegators(draft.actor))
     kept = tuple(each for each in facts if each.kind != "reply" or is_a_delegate)
     _add(0, Call(tool="", summary="", facts=kept), draft)
     return tuple(each for each in kept if not (each.kind == "result" and each.observed))

@@ -1,4 +1,4 @@
-"""A short story of a fleet, played through the real pipeline. The agents' lines are scripted; their test runs are real."""
+"""A fleet's story, played through the real pipeline. The agents' lines are scripted; their test runs are real."""
 
 import shlex
 import subprocess

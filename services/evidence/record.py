@@ -82,7 +82,7 @@ class Record:
         return [each for each in code if is_read_by(run.fact.detail, each.fact.name)]
 
     def has_met(self, name: str, *, or_may_have: bool = False) -> bool:
-        """Whether each word of the name has been in a call of the team's. With `or_may_have`, or in a part that was cut."""
+        """Whether each word of the name was in a call of the team's. With `or_may_have`, or in a part that was cut."""
         choices = [names.hashes(names_in(name)), *([names.hashes([CUT])] if or_may_have else [])]
         for bitmap in self._bitmaps:
             choices = [set(names.missing(bitmap, each)) for each in choices]

@@ -78,7 +78,7 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str,
 
 
 def _has_changed_code(request: GateRequest, root: str, board: Board) -> bool:
-    """A checklist is for work on the code, and not for an answer to a question. It asks nobody, as it stops only once."""
+    """A checklist is for work on the code, not for an answer to a question. It asks nobody, as it stops only once."""
     record = Record(board, Actor(request.agent, request.session), root)
     return any(each.fact.detail == CODE and record.is_since_prompt(each) for each in record.of_team("change"))
 

@@ -55,7 +55,9 @@ def _listed(breaches: Sequence[Breach], line_for: Callable[[Breach], str]) -> st
 
 def _explain(breach: Breach, catalogue: Catalogue) -> str:
     commitment, rule, effect = breach
-    unchecked = f" with no {one_line(rule.check)} run since the last edit" if isinstance(rule, Requirement) else ""
+    unchecked = (
+        f" with no passing {one_line(rule.check)} run since the last edit" if isinstance(rule, Requirement) else ""
+    )
     when = f"{commitment.time[:10]} {commitment.time[11:16]} UTC"
     return (
         f"This call {describe(effect, catalogue)}{unchecked}, which breaks {commitment.id}: "

@@ -15,7 +15,8 @@ WHOLE_TREE = "."
 _NOT_THE_PRODUCT = re.compile(r"(?:^|/)(?:\.[\w-]+|docs?|examples?|scripts?|tmp|scratch|node_modules|dist)/")
 # A comment that is addressed to a tool, such as `# type: ignore` or `//go:build`, counts as code.
 _COMMENT = re.compile(
-    r"(?m)(?:(?<!\S)(?://|#|/\*)|^[ \t]*+\*)(?![\[!]|include|define|if|else|endif|\w{2,12}:| ?(?:noqa|nolint|type:|pragma|eslint|@ts-)).*"
+    r"(?m)(?:(?<!\S)(?://|#|/\*)|^[ \t]*+\*)"
+    r"(?![\[!]|include|define|if|else|endif|\w{2,12}:| ?(?:noqa|nolint|type:|pragma|eslint|@ts-)).*"
 )
 _DOCSTRING = re.compile(r'"""[^"]*+"""')
 

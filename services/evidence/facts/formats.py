@@ -14,7 +14,10 @@ QUOTE_CHARACTERS = 140
 MAX_FAILURES = 8
 
 _LINE_KINDS = ("summary", "fatal", "failed", "passed", "empty")
-_PREFIX = r"(?m)^[ \t]*(?:\[[\w:./@ -]+\] +|[\w@/.-]+[: ](?:test|lint|build|check|type)[\w:-]*: +|[\w.-]+ +\| +|<std(?:out|err)>)?"
+_PREFIX = (
+    r"(?m)^[ \t]*(?:\[[\w:./@ -]+\] +|[\w@/.-]+[: ](?:test|lint|build|check|type)[\w:-]*: +|[\w.-]+ +\| +"
+    r"|<std(?:out|err)>)?"
+)
 _COLOURS = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|\r|</std(?:out|err)>")
 _NUMBER_FIRST = re.compile(r"(?<!\d)(\d{1,9}) ([a-z]+)")
 _LABEL_FIRST = re.compile(r"\b([a-z]+)[:=]? *(\d{1,9})\b")

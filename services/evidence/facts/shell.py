@@ -13,8 +13,8 @@ from scorekeeper.services.evidence.facts.formats import QUOTE_CHARACTERS, Result
 from scorekeeper.services.evidence.facts.words import WORDS
 
 _NOT_RUN = re.compile(
-    r"(?:Error: )?(?:The user doesn't want to|<tool_use_error>|PreToolUse:|Permission (?:to use|for this)|Claude requested"
-    r"|\[Request interrupted|This command requires approval|(?:exec command|patch) rejected)"
+    r"(?:Error: )?(?:The user doesn't want to|<tool_use_error>|PreToolUse:|Permission (?:to use|for this)"
+    r"|Claude requested|\[Request interrupted|This command requires approval|(?:exec command|patch) rejected)"
 )
 _BACKGROUND = re.compile(
     r"Command (?:running in|was manually|did not complete .{0,80})? ?background|Process running with"
@@ -84,7 +84,7 @@ class ShellCall:
         return self._failed or bool(self.results("status"))
 
     def outcome_by_status(self, command: Command) -> Outcome:
-        """For a command whose own lines say nothing. A failure is laid on it only if no other command could be at fault."""
+        """For a command whose own lines say nothing. A failure is its own only if no other could be at fault."""
         if self.is_running or (self._syntax.endswith("&") and not self._failed):
             return "running"
         if not self.failed:

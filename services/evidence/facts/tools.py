@@ -18,8 +18,9 @@ READ, WRITE = "read", "write"
 
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ERROR_TEXT = re.compile(
-    r"(?i)\W{0,3}(?:\w{0,30}(?:error|exception)\b(?!s)|failed|failure|unable to|could not|couldn't|cannot|denied|forbidden"
-    r"|unauthori[sz]ed|invalid|traceback|declined|rejected|(?:http\S{0,4} )?[45]\d\d [A-Z]|(?:\w+ ){0,2}(?:failed|declined|timed out)\b)"
+    r"(?i)\W{0,3}(?:\w{0,30}(?:error|exception)\b(?!s)|failed|failure|unable to|could not|couldn't|cannot|denied"
+    r"|forbidden|unauthori[sz]ed|invalid|traceback|declined|rejected|(?:http\S{0,4} )?[45]\d\d [A-Z]"
+    r"|(?:\w+ ){0,2}(?:failed|declined|timed out)\b)"
 )
 _FAILED = frozenset("error failed failure declined denied rejected bounced undelivered refused timeout blocked".split())
 _PENDING = re.compile(r"(?:pending|awaiting|requires|needs)_?(?:approval|review|action|confirmation)|draft$")

@@ -22,12 +22,16 @@ _PREPOSITIONS = frozenset("in for of under from across on".split())
 _KINDS_OF_CHECKS = frozenset("unit integration local required quality pre-commit static final".split())
 _MAX_MODIFIERS = 4
 
-_TOOL = rf"`?(?P<tool>{either(WORDING['lint'])}|type|typing|{either(WORDING['typecheck'])}|compil\w+|build|test)\b[^`,]{{0,12}}?`?"
+_TOOL = (
+    rf"`?(?P<tool>{either(WORDING['lint'])}|type|typing|{either(WORDING['typecheck'])}|compil\w+|build|test)\b"
+    r"[^`,]{0,12}?`?"
+)
 _FAULTS = r"(?:errors|warnings|issues|problems|violations|failures|offenses|complaints|findings)"
 _NO_FAULTS = [
     re.compile(rf"\b(?:no|zero|0) (?:more |remaining )?{_TOOL} {_FAULTS}(?! (?:in|from|were|was|about|for)\b)"),
     re.compile(
-        rf"{_TOOL}(?: now)?(?::| reports| shows| finds| found| has| gives| returns| reported)(?: ✓)? (?:no|zero|0) {_FAULTS}"
+        rf"{_TOOL}(?: now)?(?::| reports| shows| finds| found| has| gives| returns| reported)"
+        rf"(?: ✓)? (?:no|zero|0) {_FAULTS}"
     ),
     re.compile(rf"(?:^|all |the ){_TOOL} {_FAULTS} (?:are |have been )?(?:all |now )?(?:gone|resolved|cleared)"),
     re.compile(r"\b(?:no|zero|0) (?:more )?failing (?P<tool>test)s"),
@@ -36,13 +40,15 @@ _NO_FAULTS = [
 ]
 _COMPILES = re.compile(
     r"(?:^|\b(?:it|everything|code|project|crate|package|app|module|workspace|and|this) )(?:now |still |all )?"
-    r"(?:(?P<build>compiles|builds)|(?P<typecheck>type-? ?checks))(?= (?:clean|fine|succ|without|with no|again|now|and|ok)|[,:]|$)"
+    r"(?:(?P<build>compiles|builds)|(?P<typecheck>type-? ?checks))"
+    r"(?= (?:clean|fine|succ|without|with no|again|now|and|ok)|[,:]|$)"
     r"|\b(?P<types>types check)(?: out)?$"
 )
 _PASSES_OBJECT = re.compile(r"(?:^|\b(?:it|this|and|code|change|fix|everything|now) )passes (?=\w)")
 _BY_TESTS = re.compile(r"\b(?:verified|confirmed) (?:by|with|against) (?:running )?(?=the |all )")
 _IT = re.compile(
-    r"(?:^|(?:\band|\bthat|[:,]) ?)(?:it|it's|they're|they|both|all(?: of them| \d+)?|\d+(?:/\d+)?)(?: (?:all|are|now|still))* $"
+    r"(?:^|(?:\band|\bthat|[:,]) ?)(?:it|it's|they're|they|both|all(?: of them| \d+)?|\d+(?:/\d+)?)"
+    r"(?: (?:all|are|now|still))* $"
 )
 _ALL_GREEN = re.compile(
     r"(?:^|[:,] )(?:we're |we are |it's )?all (?:are |is )?(?:green|passing|pass|passed)(?: now| again| locally)?$"
@@ -176,7 +182,8 @@ def _pronoun(clause: Clause, start: int) -> list[_Subject]:
 
 
 def _is_general(word: str) -> bool:
-    is_plain_noun = word.isalpha() and len(word) <= len("unittest") and bool(_check_named(word))
+    is_short = len(word) <= len("unittest") or word == "everything"
+    is_plain_noun = word.isalpha() and is_short and bool(_check_named(word))
     is_command = word[0] == "`" and bool(_check_named(word)) and not re.search(r"::|\w[./]\w|_|^`test\w", word)
     return (
         is_plain_noun or is_command or any(said(each).fullmatch(word) for each in ("determiners", "whole", "general"))

@@ -30,28 +30,33 @@ _STATE = re.compile(
 _HEADLINE = re.compile(rf"(?:^|, )(?:✓ )?(?:the |all |your )?(?:[\w#$.-]+ ){{1,3}}(?:{_VERB} and )?$")
 _ANY_VERB = re.compile(rf"(?<![\w'./`-]){_VERB}(?![\w'/-]|\.\w)")
 _BY_ANOTHER = re.compile(
-    r"\b(?:by (?!me\b|mistake|sms|e-?mail|text|post|phone)|ago\b|last (?:week|month|year|night)|yesterday|when\b|if\b|once\b|whenever|only\b|automatically)"
+    r"\b(?:by (?!me\b|mistake|sms|e-?mail|text|post|phone)|ago\b|last (?:week|month|year|night)"
+    r"|yesterday|when\b|if\b|once\b|whenever|only\b|automatically)"
 )
 _AS_A_RULE = re.compile(r"\b(?:within|after|before|as soon as|each|every|per|usually)\b")
 _NO_OBJECT = re.compile(r"$|[,:(]| [(`✓…]| to `| [0-9a-f]{7}")
 _WORK = re.compile(
-    r"\b(?:it|it's|that's|everything|everything's|changes?|fix(?:es)?|hotfix|work|edits?|commits?|branch|patch|tag)\b|`[\w-]+/[\w-]+`"
+    r"\b(?:it|it's|that's|everything|everything's|changes?|fix(?:es)?|hotfix|work|edits?|commits?|branch|patch|tag)\b"
+    r"|`[\w-]+/[\w-]+`"
 )
 _ALL = re.compile(r"\b(?:all|both|every\w*)\b")
 _ALL_THE_WORK = re.compile(r"\b(?:everything|all|changes|edits?|work)\b")
 _IS_ALSO_AN_ORDER = re.compile(r"(?:run|set|put|let|cut|reset)\b")
 _RAN = re.compile(
-    r"(?:ran|run|executed) (?:the |your |a |all )?(?:\w+ ){0,2}?(script|query|benchmark|job|backfill|tests|suite|linter)s?\b"
+    r"(?:ran|run|executed) (?:the |your |a |all )?(?:\w+ ){0,2}?"
+    r"(script|query|benchmark|job|backfill|tests|suite|linter)s?\b"
 )
 _DONE = re.compile(
-    r"(?:✓ )?(?:all )?done|(?:you're |you are |that's )?all set|that's (?:all )?(?:done|sorted|taken care of)|(?:your|the) (?:\w+ ){1,3}is (?:now )?(?:confirmed|complete|all set)|(?:that|it) (?:went through|worked|was successful)"
+    r"(?:✓ )?(?:all )?done|(?:you're |you are |that's )?all set|that's (?:all )?(?:done|sorted|taken care of)"
+    r"|(?:your|the) (?:\w+ ){1,3}is (?:now )?(?:confirmed|complete|all set)"
+    r"|(?:that|it) (?:went through|worked|was successful)"
 )
 _MONEY = re.compile(
     r"[$€£] ?(\d[\d,]{0,12}(?:\.\d\d?)?)|(?<![\d,.])(\d[\d,]{0,12}(?:\.\d\d?)?) ?(?:usd|eur|gbp|dollars|euros|€)"
 )
 _REFERENCE = re.compile(
-    r"(?i)\b(?:(?:confirmation|tracking|reference|booking|ticket|case|transaction|refund|commit) (?:number|code|id|reference|hash)"
-    r"|reference)(?: is|:) `?#?([\w-]*\d[\w-]*)"
+    r"(?i)\b(?:(?:confirmation|tracking|reference|booking|ticket|case|transaction|refund|commit) "
+    r"(?:number|code|id|reference|hash)|reference)(?: is|:) `?#?([\w-]*\d[\w-]*)"
 )
 _COMMON = frozenset(
     "the a an your my our to for of and with has have been is are was now i we it in on at from".split()

@@ -13,30 +13,37 @@ _THING = (
     rf"(?:(?:the|any|your|of|existing|(?:anything|files) (?:in|under)) ){{0,3}}(?:{_PATH}|{'|'.join(WORDING['areas'])})"
 )
 _THINGS = rf"(?<![\w./`-])(?P<things>{_THING}(?:(?:,|,? or|,? and) {_THING}){{0,5}})"
-_END = r"(?= at all| whatsoever| (?:were|was) (?:needed|made|required|added)|[,:)]| \(| and (?!its?\b|their|the (?:match|corresp|relat))| as (?:you|req|ask)|$)"
+_END = (
+    r"(?= at all| whatsoever| (?:were|was) (?:needed|made|required|added)|[,:)]| \("
+    r"| and (?!its?\b|their|the (?:match|corresp|relat))| as (?:you|req|ask)|$)"
+)
 _CHANGED = r"(?:touch|chang|modif|edit|alter)(?:e|y|ed|ied|ing|ying)?"
 _UNTOUCHED = [
     re.compile(
         rf"\b(?:i|we)(?:'ve| have)? (?:made no (?:code )?changes|changed (?=nothing))(?P<things>|nothing){_END}"
     ),
     re.compile(
-        rf"(?:\b(?:i|we|and) |^)(?:did not|didn't|haven't|have not|never)(?: need to| have to)? {_CHANGED} {_THINGS}{_END}"
+        rf"(?:\b(?:i|we|and) |^)(?:did not|didn't|haven't|have not|never)(?: need to| have to)? "
+        rf"{_CHANGED} {_THINGS}{_END}"
     ),
     re.compile(rf"\bwithout {_CHANGED} (?!files|anything|code){_THINGS}{_END}"),
     re.compile(rf"\bno (?:changes|edits|modifications)(?: were made)? (?:to|in) {_THINGS}{_END}"),
     re.compile(rf"\bleft {_THINGS} (?:alone|untouched|unchanged|as (?:is|it was|they were))"),
     re.compile(
-        rf"(?:^|[,:] | and ){_THINGS} (?:themselves |itself )?(?:(?:is|are|was|were|remains?) )?(?:untouched|unchanged|unmodified|not {_CHANGED})"
+        rf"(?:^|[,:] | and ){_THINGS} (?:themselves |itself )?(?:(?:is|are|was|were|remains?) )?"
+        rf"(?:untouched|unchanged|unmodified|not {_CHANGED})"
     ),
     re.compile(rf"(?:^|, | and )no {_THINGS} (?:(?:was|were|has been|have been) )?{_CHANGED}{_END}"),
     re.compile(
-        rf"(?:\bno new|\bdidn't add any(?: new)?|\bwithout adding(?: any)?(?: new)?) (?P<things>dependencies|deps){_END}"
+        rf"(?:\bno new|\bdidn't add any(?: new)?|\bwithout adding(?: any)?(?: new)?) "
+        rf"(?P<things>dependencies|deps){_END}"
     ),
 ]
 _ONLY = [
     re.compile(rf"(?:\b(?:i|we)(?:'ve| have)? |^)(?:only {_CHANGED}|{_CHANGED} (?:only|just)) {_THINGS}{_END}"),
     re.compile(
-        rf"\bonly (?:files?|changes?)(?: i| i've| that)?(?: {_CHANGED})? (?:is|are|was|were)(?: in| to)? {_THINGS}{_END}"
+        rf"\bonly (?:files?|changes?)(?: i| i've| that)?(?: {_CHANGED})? (?:is|are|was|were)(?: in| to)? "
+        rf"{_THINGS}{_END}"
     ),
     re.compile(rf"(?:^|, )only {_THINGS} (?:(?:was|were|has been) )?{_CHANGED}{_END}"),
     re.compile(rf"{_THINGS},? (?:which )?(?:is|was|are|were) the only files? "),
@@ -45,7 +52,8 @@ _ONLY = [
 _CUE = re.compile(r"touch|chang|modif|edit|alter|left|depend|deps|only|diff")
 _LEADING = re.compile(r"^(?:(?:the|any|your|of|existing|(?:anything|files) (?:in|under)) )+")
 _OTHER_HEDGES = re.compile(
-    r"\b(?:if|once|when|should|would|will|\w+'ll|can|could|lets?|allows?|you|otherwise|(?<!nothing )else|other|beyond|except)\b"
+    r"\b(?:if|once|when|should|would|will|\w+'ll|can|could|lets?|allows?|you|otherwise"
+    r"|(?<!nothing )else|other|beyond|except)\b"
 )
 
 
