@@ -1,5 +1,6 @@
 """Several embedded runtimes on one home. At a dangerous point one may crash, lose its cache, or let another run."""
 
+from scorekeeper.projections.read_models import retried_if_lost
 from scorekeeper.services.runtime.embedded import EmbeddedRuntime
 from tests.simulator.faults import harm
 from tests.simulator.world import World
@@ -45,7 +46,12 @@ class EmbeddedWorld(World):
     def _interleave(self):
         if len(self._running) < 3:
             self.note("interleaving")
-            self._in_some_process(self.look)
+            self._in_some_process(self.draw.choice([self.look, self._sign_one_turn]))
+
+    def _sign_one_turn(self, runtime):
+        """As a process does that began to catch up before the later turns arrived."""
+        for first in runtime.log.pending(1, []):
+            retried_if_lost(lambda end=first.offset + 1: runtime._work_up_to(end))
 
     def _runtime(self, number):
         if number not in self._processes:
