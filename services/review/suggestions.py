@@ -25,6 +25,7 @@ from scorekeeper.projections.text import one_line
 from scorekeeper.services.adapters.claude_code.speakers import is_rejection
 from scorekeeper.services.extractor.worker import extract
 from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.kinds.acts import with_acts_within
 from scorekeeper.services.policy.scope import spell
 from scorekeeper.services.policy.wording import describe
 
@@ -139,7 +140,12 @@ def _bans_on(effects: Sequence[Effect], session: _Session) -> set[Rule]:
     An edit gives none, since people refuse an edit for what it says and not for its file.
     """
     if acts := {each.value for each in effects if each.subject == "act"}:
-        return {ActRule(value=Act(each)) for each in acts - session.asked_for if each not in session.prompt}
+        bans = {ActRule(value=Act(each)) for each in acts}
+        # To refuse an amend is not to refuse every commit.
+        wider = {each.value for ban in bans for each in with_acts_within([ban])[1:]}
+        return {
+            each for each in bans if each.value not in wider | session.asked_for and each.value not in session.prompt
+        }
     commands = (each.value.split()[:3] for each in effects if each.subject == "run")
     named = (" ".join(takewhile(_SUBCOMMAND.fullmatch, words)) for words in commands)
     command = next((each for each in named if " " in each), "")

@@ -92,7 +92,7 @@ def test_parallel_and_nested_sub_agents_get_their_own_briefs_from_their_first_ca
     def spawn(name, brief, **by):
         session.fire("pre-tool-use", tool_name="Agent", tool_input={"prompt": brief}, tool_use_id=f"call-{name}", **by)
         session.project.write(
-            f"transcripts/s1/subagents/agent-{name}.meta.json", json.dumps({"toolUseId": f"call-{name}"})
+            f"../transcripts/s1/subagents/agent-{name}.meta.json", json.dumps({"toolUseId": f"call-{name}"})
         )
         return {"agent_id": name, "agent_type": "worker"}
 

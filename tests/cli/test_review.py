@@ -98,6 +98,7 @@ def _sessions(names, *turns):
     ("turns", "scopes"),
     [
         (_sessions("ab", ran("git stash", "", refused=True)), ["forbid:stash"]),
+        (_sessions("ab", ran("git push --force", "", refused=True)), ["forbid:force-push"]),
         (_sessions("aa", ran("git stash", "", refused=True)), []),
         (_sessions("ab", ran("git stash", "", refused=True), *[ran("git stash", "")] * 9), []),
         (_sessions("ab", human("Push it."), ran("git push", "", refused=True)), []),
@@ -107,7 +108,7 @@ def _sessions(names, *turns):
         (_sessions("ab", ran("touch a.py && git commit", ""), human("lint is failing")), ["require:lint@commit"]),
         (_sessions("ab", ran("touch a.py && ruff check && git commit", ""), human("lint is failing")), []),
     ],
-    ids="refused;one session;mostly allowed;asked for;corrected;one task;agent;check skipped;check run".split(";"),
+    ids="refused;narrowest;one session;mostly allowed;asked for;corrected;one task;agent;no check;check".split(";"),
 )
 def test_what_is_suggested(service, turns, scopes):
     entries = (door.admit(Turn.model_validate({"cwd": "/shop", **each}), "harness") for each in turns)
