@@ -11,8 +11,11 @@ MAX_QUOTE_CHARACTERS = 500
 
 Kind = Literal["decision", "assertion", "promise", "assumption"]
 Status = Literal["active", "conflicted", "refined", "superseded", "retracted"]
-Speaker = Literal["human", "instructions", "evidence", "brief", "agent", "document", "automatic"]
-"""`brief` is an agent speaking to its delegate; `document` is text pasted or read, and not adopted."""
+Speaker = Literal[
+    "operator", "human", "instructions", "customer", "evidence", "brief", "agent", "document", "automatic"
+]
+"""`operator` speaks in policies and locked pins; `brief` is an agent speaking to its delegate; `document` is text
+pasted or read, and not adopted."""
 Standing = Literal["confirmed", "plain", "read", "noted"]
 """How sure a rule is: confirmed by a person, plainly ordered, read from words, or only noted."""
 STANDINGS: tuple[Standing, ...] = ("noted", "read", "plain", "confirmed")

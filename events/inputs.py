@@ -32,6 +32,8 @@ class Pin(Frozen):
     scope: tuple[Sentence, ...] = Field(default=(), max_length=64)
     reach: PinReach = "board"
     replaces: Sentence | None = None
+    locked: bool = Field(default=False, exclude_if=lambda locked: not locked)
+    """It is the operator's, and nothing said in a conversation changes it."""
 
 
 class Retract(Frozen):

@@ -16,7 +16,9 @@ MAX_PATH_CHARACTERS = 4096
 MAX_GLOBS = 64
 _MAX_CHECKED_FOR_TYPOS = 100
 
-PromptSource = Literal["human", "instructions", "agent", "automatic"]
+PromptSource = Literal["human", "instructions", "customer", "agent", "automatic"]
+PEOPLE = ("human", "customer")
+"""Those who take part in a conversation with an agent. A customer uses a deployed agent, and does not run it."""
 Link = Literal["delegation", "continuation", "correction"]
 
 

@@ -12,8 +12,9 @@ from scorekeeper.events.commitment import Actor, Commitment
 from scorekeeper.events.evidence import Fact, FactKind, Report
 from scorekeeper.events.stages import Header, Memory, Project
 
-_AUTHORITY = {"human": 0, "instructions": 1, "brief": 2}
-RANKS = range(3 * len(_AUTHORITY) + 3)
+_AUTHORITY = {"operator": 0, "human": 0, "instructions": 1, "brief": 2, "customer": 2}
+_LEAST_AUTHORITY = 3
+RANKS = range(3 * _LEAST_AUTHORITY + 3)
 
 
 class KnownTurn(NamedTuple):
@@ -115,7 +116,7 @@ def index_keys(commitment: Commitment) -> set[tuple[str, str]]:
 
 def rank(commitment: Commitment) -> int:
     """One of RANKS, most pressing first: by authority, and within that choices, then other rules, then the rest."""
-    authority = _AUTHORITY.get(commitment.entitlement.source, len(_AUTHORITY))
+    authority = _AUTHORITY.get(commitment.entitlement.source, _LEAST_AUTHORITY)
     if any(rule.mode == "choose" and not rule.component for rule in commitment.rules):
         return 3 * authority
     return 3 * authority + (1 if commitment.rules or commitment.challenged else 2)

@@ -16,7 +16,9 @@ def backing(commitment: Commitment) -> str:
     """Whose word it is and whom it binds, in a few words."""
     source = commitment.entitlement.source
     words = {
+        "operator": "the operator",
         "human": "the human",
+        "customer": "the customer",
         "instructions": commitment.entitlement.document.rpartition("/")[2].partition("#")[0] or "instructions",
         "brief": f"the brief to {commitment.agent}",
         "agent": f"agent {commitment.agent}",
@@ -25,7 +27,7 @@ def backing(commitment: Commitment) -> str:
         return f"{words}, unbacked"
     if commitment.kind == "assumption":
         return f"{words}, assumed"
-    if commitment.reach == "lineage" and source in ("human", "instructions"):
+    if commitment.reach == "lineage" and source in ("operator", "human", "instructions", "customer"):
         return f"{words}, to {commitment.agent}"
     return words
 
@@ -42,7 +44,7 @@ def doubt_of(commitment: Commitment) -> str:
     """Why a rule asks and does not refuse."""
     by_source = {
         "instructions": "it was read from an instruction file, and nobody has confirmed that we read it rightly",
-        "human": "it was read from a prompt that may mean something else",
+        **dict.fromkeys(("human", "customer"), "it was read from a prompt that may mean something else"),
     }
     return commitment.doubt or by_source.get(commitment.entitlement.source, "it was read from an agent's words")
 

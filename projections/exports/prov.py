@@ -42,7 +42,7 @@ def turtle(receipts: Iterable[Receipt]) -> Iterator[str]:
 def _commitment(commitment: Commitment, turn: str, agent: str, *, is_new: bool) -> Iterator[str]:
     entity, source = _name(commitment.id), commitment.entitlement.source
     if is_new:
-        author = "sk:human" if source in ("human", "instructions") else agent
+        author = "sk:human" if source in ("operator", "human", "instructions", "customer") else agent
         yield (
             f"{entity} a prov:Entity ; rdfs:label {_text(commitment.claim)} ; prov:wasGeneratedBy {turn} ; "
             f"prov:wasAttributedTo {author} .\n"

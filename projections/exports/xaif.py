@@ -29,7 +29,8 @@ def xaif(receipts: Iterable[Receipt]) -> dict[str, Any]:
 
     for receipt in receipts:
         for each in (each for each in receipt.commitments if each.id not in nodes):
-            speaker = each.entitlement.source if each.entitlement.source in ("human", "instructions") else each.agent
+            source = each.entitlement.source
+            speaker = source if source in ("operator", "human", "instructions", "customer") else each.agent
             node(each.id, "I", each.claim)
             node(said := f"{each.id} said", "L", f"{speaker}: {each.entitlement.quote}")
             locutions.append(

@@ -24,7 +24,8 @@ CREATE TABLE IF NOT EXISTS turns (
     UNIQUE (board, sequence));
 CREATE INDEX IF NOT EXISTS turns_by_actor ON turns (board, agent, session, sequence);
 CREATE INDEX IF NOT EXISTS turns_by_parent ON turns (parent_receipt_id) WHERE parent_receipt_id IS NOT NULL;
-CREATE INDEX IF NOT EXISTS human_prompts ON turns (board, agent, session, sequence) WHERE prompt_from = 'human';
+CREATE INDEX IF NOT EXISTS human_prompts ON turns (board, agent, session, sequence)
+    WHERE prompt_from IN ('human', 'customer');
 CREATE TABLE IF NOT EXISTS memories (
     board TEXT, agent TEXT, session TEXT, memory TEXT NOT NULL,
     PRIMARY KEY (board, agent, session)) WITHOUT ROWID;
@@ -170,7 +171,7 @@ class StoredBoard:
     def last_prompt(self, actor: Actor) -> tuple[int, str] | None:
         rows = self._db.execute(
             "SELECT sequence, receipt_id FROM turns INDEXED BY human_prompts WHERE board = ? AND agent = ? "
-            "AND session = ? AND prompt_from = 'human' ORDER BY sequence DESC LIMIT 1",
+            "AND session = ? AND prompt_from IN ('human', 'customer') ORDER BY sequence DESC LIMIT 1",
             (self.name, *actor),
         )
         return next(iter(rows), None)

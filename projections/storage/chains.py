@@ -69,7 +69,7 @@ class Chains:
             "SELECT * FROM (SELECT sequence, receipt_id FROM turns INDEXED BY {} WHERE board = ?1 AND agent = ?2 "
             "AND session = ?3 AND {} AND sequence < ?4 ORDER BY sequence DESC LIMIT 1)"
         )
-        prompts = latest.format("human_prompts", "prompt_from = 'human'")
+        prompts = latest.format("human_prompts", "prompt_from IN ('human', 'customer')")
         briefs = latest.format("delegated_turns", "link = 'delegation'")
         rows = self._db.execute(f"{prompts} UNION ALL {briefs}", (receipt.board, *receipt.actor, receipt.sequence))
         return str(max(rows)[1]) if rows else None

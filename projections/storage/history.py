@@ -109,7 +109,7 @@ class History:
         """The sequence of the human's last prompt to the actor, up to and including that one, or 0."""
         query = (
             "SELECT max(sequence) FROM turns INDEXED BY human_prompts "
-            "WHERE board = ? AND agent = ? AND session = ? AND prompt_from = 'human' AND sequence <= ?"
+            "WHERE board = ? AND agent = ? AND session = ? AND prompt_from IN ('human', 'customer') AND sequence <= ?"
         )
         return self._db.value(query, (board, *actor, sequence)) or 0
 

@@ -130,7 +130,7 @@ class Gatekeeper:
         answers = (
             ids.receipt_id(board.name, ids.model_turn_id(each.receipt_id))
             for each in prompts
-            if each.recorded_at > fresh
+            if each.recorded_at > fresh and each.prompt_from == "human"
         )
         return [each for each in answers if not board.turn(each)]
 

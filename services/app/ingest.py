@@ -8,7 +8,7 @@ from scorekeeper.events import ids
 from scorekeeper.events.errors import BadInput, NotPermitted
 from scorekeeper.events.log.interface import DeadLetter, reused_id
 from scorekeeper.events.stages import Entry, Role
-from scorekeeper.events.turn import Caller
+from scorekeeper.events.turn import PEOPLE, Caller
 from scorekeeper.projections.text import counted
 from scorekeeper.services import door
 from scorekeeper.services.app.items import CARRIED_AGENT, Carried, Imported, Item, Notice, Rejected
@@ -125,7 +125,7 @@ class Ingestion:
             self._last[entry.board] = entry
         if isinstance(item, Imported):
             tally.tool_calls += item.calls
-            tally.human_prompts += item.turn.prompt is not None and item.turn.prompt.speaker == "human"
+            tally.human_prompts += item.turn.prompt is not None and item.turn.prompt.speaker in PEOPLE
 
 
 def _note(lines: list[str], line: str) -> None:

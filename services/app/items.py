@@ -52,6 +52,14 @@ class Notice(NamedTuple):
 Item = Imported | Carried | Rejected | Notice
 
 
+def as_customers(item: Item) -> Item:
+    """For the history of a deployed agent, whose users are not its operators."""
+    if not (isinstance(item, Imported) and item.turn.prompt and item.turn.prompt.speaker == "human"):
+        return item
+    prompt = item.turn.prompt.model_copy(update={"speaker": "customer"})
+    return item._replace(turn=item.turn.model_copy(update={"prompt": prompt}))
+
+
 def identified(turn: Turn, position: str) -> Turn:
     """With no id of its own, it gets one from its content and place, so that reading it twice adds nothing."""
     if turn.turn_id is not None:

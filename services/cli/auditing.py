@@ -18,7 +18,7 @@ from scorekeeper.projections.text import counted
 from scorekeeper.services.app.items import Imported, Item
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.cli import terminal
-from scorekeeper.services.cli.importing import into_option, paths_argument, take_in
+from scorekeeper.services.cli.importing import customers_option, into_option, paths_argument, take_in
 from scorekeeper.services.cli.options import json_option, scratch_settings
 from scorekeeper.services.cli.terminal import say, text
 
@@ -31,12 +31,15 @@ _STYLES = {"refused": "bold red", "asked": "yellow", "challenged": "yellow"}
 @click.command()
 @paths_argument
 @into_option
+@customers_option
 @click.option(
     "--html", "page", type=click.Path(dir_okay=False, path_type=Path), help="Also write the report as one HTML file."
 )
 @click.option("--strict", is_flag=True, help="Exit 1 if a commitment was broken.")
 @json_option
-def audit(paths: tuple[Path, ...], board: str | None, page: Path | None, strict: bool, as_json: bool) -> None:
+def audit(
+    paths: tuple[Path, ...], board: str | None, customers: bool, page: Path | None, strict: bool, as_json: bool
+) -> None:
     """Report what would have been refused, asked about or challenged."""
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -44,7 +47,7 @@ def audit(paths: tuple[Path, ...], board: str | None, page: Path | None, strict:
         closing(WorkerState(Path(scratch, "origins.db"))) as store,
     ):
         origins = _Origins(store)
-        tally = take_in(service, paths, board, origins.noting)
+        tally = take_in(service, paths, board, origins.noting, customers=customers)
         report = {**audits.report(service.views, origins.locate), "read": tally.as_json()}
     if page:
         page.write_text(as_html(report), encoding="utf-8")

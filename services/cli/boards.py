@@ -124,6 +124,7 @@ def report(board: str | None, root: Path | None) -> None:
 @click.option(
     "--only-for", metavar="AGENT[/SESSION]", help="Bind that actor and its delegates, and not the whole board."
 )
+@click.option("--locked", is_flag=True, help="As the operator: nothing said in a conversation can change it.")
 @board_option
 @json_option
 def pin(
@@ -132,11 +133,15 @@ def pin(
     kind: str,
     replaces: str | None,
     only_for: str | None,
+    locked: bool,
     board: str | None,
     as_json: bool,
 ) -> None:
     """Record a commitment of yours."""
-    settings, body = Settings.load(), {"claim": claim, "scope": scope, "kind": kind, "replaces": replaces}
+    settings, body = (
+        Settings.load(),
+        {"claim": claim, "scope": scope, "kind": kind, "replaces": replaces, "locked": locked},
+    )
     if only_for:
         body |= {"agent": only_for.partition("/")[0], "session": only_for.partition("/")[2], "reach": "lineage"}
     terminal.show_result(ask(settings, "pin", body, board=board or settings.board), as_json)

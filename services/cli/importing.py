@@ -12,7 +12,7 @@ from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.projections.text import counted
 from scorekeeper.services.adapters.history import find_sources, read_sources
 from scorekeeper.services.app.ingest import Ingestion, Tally
-from scorekeeper.services.app.items import Item
+from scorekeeper.services.app.items import Item, as_customers
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import json_option, read_file, reading
@@ -27,16 +27,20 @@ into_option = click.option(
     metavar="NAME",
     help="Put everything on this board. Default: other tools' histories get a board of their own.",
 )
+customers_option = click.option(
+    "--customers", is_flag=True, help="The users in these histories are customers, who cannot change the agent's rules."
+)
 
 
 @click.command()
 @paths_argument
 @into_option
+@customers_option
 @json_option
-def ingest(paths: tuple[Path, ...], board: str | None, as_json: bool) -> None:
+def ingest(paths: tuple[Path, ...], board: str | None, customers: bool, as_json: bool) -> None:
     """Put turns or histories on a board. The format is told from the content; `-` is standard input."""
     with BoardService(Settings.load()) as service:
-        tally = take_in(service, paths, board)
+        tally = take_in(service, paths, board, customers=customers)
     if as_json:
         terminal.print_json(tally.as_json())
     else:
@@ -96,6 +100,8 @@ def take_in(
     paths: Sequence[Path],
     board: str | None,
     watch: Callable[[Iterable[Item]], Iterable[Item]] = iter,
+    *,
+    customers: bool = False,
 ) -> Tally:
     sources, ingestion = find_sources(paths), Ingestion(service, board=board)
     progress = Progress(console=terminal.errors, transient=True, disable=not sys.stderr.isatty())
@@ -104,7 +110,7 @@ def take_in(
             "Reading", total=sum(each.path.stat().st_size for each in sources if each.path.is_file()) or None
         )
         items = read_sources(sources, board, ingestion.knows, lambda size: progress.advance(task, size))
-        tally = ingestion.run(watch(items))
+        tally = ingestion.run(watch(map(as_customers, items) if customers else items))
     for line in (*tally.notices, *tally.problems):
         terminal.warn(line)
     return tally

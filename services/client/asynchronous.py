@@ -57,8 +57,10 @@ class AsyncClient:
     async def findings(self) -> list[Receipt]:
         return await _off_the_loop(self.client.findings)
 
-    async def pin(self, claim: str, scope: Sequence[str] = (), kind: str = "decision") -> Receipt:
-        return await _off_the_loop(self.client.pin, claim, scope, kind)
+    async def pin(
+        self, claim: str, scope: Sequence[str] = (), kind: str = "decision", *, locked: bool = False
+    ) -> Receipt:
+        return await _off_the_loop(self.client.pin, claim, scope, kind, locked=locked)
 
     async def commitments(self) -> list[Commitment]:
         return await _off_the_loop(self.client.commitments)

@@ -14,7 +14,7 @@ from scorekeeper.services.client.transport import open_transport
 if TYPE_CHECKING:
     from scorekeeper.services.config.settings import Settings
 
-Speaker = Literal["human", "instructions", "agent", "automatic"]
+Speaker = Literal["human", "instructions", "customer", "agent", "automatic"]
 
 
 class Client:
@@ -111,9 +111,9 @@ class Client:
         self._findings_read = answer["sequence"]
         return cast(list[Receipt], answer["receipts"])
 
-    def pin(self, claim: str, scope: Sequence[str] = (), kind: str = "decision") -> Receipt:
-        """Record a commitment for the whole board: the human's, unless the token is an agent's."""
-        body = self._caller() | {"claim": claim, "scope": list(scope), "kind": kind}
+    def pin(self, claim: str, scope: Sequence[str] = (), kind: str = "decision", *, locked: bool = False) -> Receipt:
+        """Record a commitment for the whole board: the human's, unless it is locked or the token is an agent's."""
+        body = self._caller() | {"claim": claim, "scope": list(scope), "kind": kind, "locked": locked}
         return self._noted(self._transport.call("pin", body, board=self.board))
 
     def commitments(self) -> list[Commitment]:

@@ -1,13 +1,18 @@
 """Who may change what."""
 
+from typing import get_args
+
 from scorekeeper.events.commitment import Commitment, Speaker
 from scorekeeper.events.stages import ALL_LINES, in_file
 from scorekeeper.events.times import seconds_between
 from scorekeeper.services.detector.draft import Draft
 
+_ANYONE: frozenset[Speaker] = frozenset(get_args(Speaker))
 MAY_SUPERSEDE: dict[Speaker, frozenset[Speaker]] = {
-    "human": frozenset({"human", "instructions", "evidence", "brief", "agent", "document", "automatic"}),
+    "operator": _ANYONE,
+    "human": _ANYONE - {"operator"},
     "instructions": frozenset({"instructions", "evidence", "brief", "agent"}),
+    "customer": frozenset({"customer"}),
     "evidence": frozenset({"evidence", "agent"}),
     "brief": frozenset({"brief"}),
     "agent": frozenset(),
@@ -25,12 +30,12 @@ def may_change(speaker: Speaker, old: Commitment, draft: Draft) -> bool:
         return False
     if speaker == "brief":  # Only its own limits, on its own delegate.
         return old.actor == draft.actor and draft.briefed_by(old.receipt_id) == draft.briefed_by(draft.receipt_id)
-    return True
+    return speaker != "customer" or old.session == draft.actor.session
 
 
 def is_too_old(speaker: Speaker, old: Commitment, draft: Draft) -> bool:
     """An old history never changes a later commitment."""
-    is_a_person = speaker in ("human", "instructions") and draft.reading.type != "model"
+    is_a_person = speaker in ("operator", "human", "instructions") and draft.reading.type != "model"
     outranks = is_a_person and speaker not in MAY_SUPERSEDE[old.entitlement.source]
     return draft.predates(old) and not (outranks and seconds_between(draft.time, old.time) < CLOCK_TOLERANCE_SECONDS)
 

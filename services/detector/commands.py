@@ -16,6 +16,8 @@ def retract(command: Retract, draft: Draft) -> None:
     if by_agent and not old.is_own_word(*draft.actor):
         draft.report(f"only the human can retract {old.id}")
         return
+    if _is_locked([old], draft):
+        return
     draft.end(old, Ending("retracted", "agent" if by_agent else "human", command.reason or "retracted"))
     draft.rule(Op.RETRACT, old, reason=command.reason)
 
@@ -34,6 +36,8 @@ def resolve(command: Resolve, draft: Draft) -> None:
         draft.rule(Op.SUPPORT, kept, losers, reason=command.reason)
     else:
         losers = [each for each in map(draft.get, kept.conflicts_with) if each and each.live]
+        if _is_locked(losers, draft):
+            return
         backing = Entitlement(source="human", quote=command.reason or kept.claim, receipt_id=draft.receipt_id)
         winner = draft.put(
             kept,
@@ -58,7 +62,11 @@ def confirm(command: Confirm, draft: Draft) -> None:
 def challenge(command: Challenge, draft: Draft) -> None:
     """A challenged commitment is not enforced, so a challenge to a rule is noted and changes nothing."""
     if old := _live(command.commitment_id, draft):
-        if old.kind in ("assertion", "assumption") and not old.rules and old.entitlement.source != "human":
+        if (
+            old.kind in ("assertion", "assumption")
+            and not old.rules
+            and old.entitlement.source not in ("operator", "human")
+        ):
             draft.put(old, challenged=True, note=command.reason)
         draft.rule(Op.CHALLENGE, old, reason=command.reason)
 
@@ -71,6 +79,15 @@ def carry_over(command: CarriedOver, draft: Draft) -> None:
                 draft.put(commitment, time=min(commitment.time, draft.reading.recorded_at)),
                 reason="carried over",
             )
+
+
+def _is_locked(commitments: list[Commitment], draft: Draft) -> bool:
+    locked = [
+        each for each in commitments if each.entitlement.source == "operator" and draft.reading.role != "operator"
+    ]
+    for each in locked:
+        draft.report(f"{each.id} is locked: only an operator can end it")
+    return bool(locked)
 
 
 def _live(commitment_id: str, draft: Draft) -> Commitment | None:

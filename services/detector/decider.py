@@ -18,6 +18,7 @@ from scorekeeper.events.inputs import (
     UseApproval,
 )
 from scorekeeper.events.stages import Reading, Verdict
+from scorekeeper.events.turn import PEOPLE
 from scorekeeper.projections.board import Board
 from scorekeeper.services.detector import asks, commands, conduct, documents, facts, permissions, reports, standing
 from scorekeeper.services.detector.authority import is_agents_line, is_overruled
@@ -83,11 +84,11 @@ def _verdict(draft: Draft, **fields: Any) -> Verdict:
 
 
 def _read_turn(reading: Reading, draft: Draft) -> None:
-    if reading.prompt_from == "human":
+    if reading.prompt_from in PEOPLE:
         permissions.lapse(draft)
         draft.remember(refusals={}, consents=reading.consents)
-    if reading.prompt_from in ("human", "agent"):
-        standing.doubt_mentioned("human" if reading.prompt_from == "human" else "brief", draft)
+    if reading.prompt_from and reading.prompt_from in (*PEOPLE, "agent"):
+        standing.doubt_mentioned("brief" if reading.prompt_from == "agent" else reading.prompt_from, draft)
         draft.remember(proposals=(), looked=False)
     looked_before = draft.memory.looked
     draft.spoken_facts = facts.note_spoken(draft)
@@ -130,21 +131,26 @@ def _apply_claim(claim: Claim, draft: Draft) -> None:
             permissions.withdraw(claim, draft)
         case "permit":
             permissions.permit(claim, draft)
-        case "assent" if claim.speaker == "human":
+        case "assent" if claim.speaker in PEOPLE:
             permissions.assent(claim, draft)
-        case "request" if claim.speaker == "human":
+        case "request" if claim.speaker in PEOPLE:
             permissions.request(claim, draft)
-        case "refuse" if claim.speaker == "human":
+        case "refuse" if claim.speaker in PEOPLE:
             permissions.refuse(claim, draft)
 
 
 def _within_authority(claim: Claim) -> Claim:
-    """A brief binds only its delegate. An agent can bind the board to a choice, but can limit only itself."""
-    if claim.speaker in ("human", "instructions"):
+    """A brief binds only its delegate. An agent can bind the board to a choice, but can limit only itself.
+
+    A customer can limit their own conversation, and chooses nothing.
+    """
+    if claim.speaker in ("operator", "human", "instructions"):
         return claim
+    if claim.speaker == "customer":
+        claim = claim.model_copy(update={"rules": tuple(rule for rule in claim.rules if rule.mode != "choose")})
     limits = any(rule.mode != "choose" for rule in claim.rules)
     rules = claim.rules if any(rule.mode != "permit" for rule in claim.rules) else ()
-    reach = "lineage" if limits or claim.speaker == "brief" else claim.reach
+    reach = "lineage" if limits or claim.speaker in ("brief", "customer") else claim.reach
     return claim.model_copy(update={"rules": rules, "reach": reach, "partial": False})
 
 

@@ -9,7 +9,7 @@ from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Claim, Commitment, Entitlement, Speaker, Status
 from scorekeeper.events.evidence import Fact, Report
 from scorekeeper.events.stages import Op, Reading, Ruling
-from scorekeeper.events.turn import Link
+from scorekeeper.events.turn import PEOPLE, Link
 from scorekeeper.projections.board import Board, KnownFact, index_keys
 from scorekeeper.projections.lineage import lineage_of
 from scorekeeper.services.evidence.record import OpenTurn, Record
@@ -29,7 +29,7 @@ class Ending(NamedTuple):
 
     @property
     def note(self) -> str:
-        who = "the human" if self.by == "human" else self.by
+        who = f"the {self.by}" if self.by in ("operator", *PEOPLE) else self.by
         return (f"{who}: {self.reason}" if who else self.reason)[:300]
 
 
@@ -76,7 +76,7 @@ class Draft:
         actor, root = key = actor or self.actor, self.reading.root if root is None else root
         if key not in self._records:
             is_own = actor == self.actor
-            prompted_in = self.sequence if is_own and self.reading.prompt_from == "human" else 0
+            prompted_in = self.sequence if is_own and self.reading.prompt_from in PEOPLE else 0
             turn = OpenTurn(self.facts, self.reading.names if is_own else "", prompted_in)
             self._records[key] = Record(
                 self.board, actor, root, turn._replace(until=self.time) if self.is_backdated else turn

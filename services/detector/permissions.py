@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scorekeeper.events.commitment import Claim, Commitment, Duration
+from scorekeeper.events.commitment import Claim, Commitment, Duration, Speaker
 from scorekeeper.events.rules import EVERYWHERE, Choice, PackageRule, PathRule, Requirement, Rule, Target
 from scorekeeper.events.stages import Op
 from scorekeeper.services.detector.authority import is_too_old, may_change
@@ -14,8 +14,11 @@ from scorekeeper.services.policy.relations import clash, excepts, lifts, neighbo
 
 
 def lapse(draft: Draft) -> None:
-    """A one-off permission, like a promise, ends at its actor's next human prompt."""
+    """A one-off permission, like a promise, ends at its actor's next human prompt. A customer's ends only their own."""
+    by_customer = draft.reading.prompt_from == "customer"
     for each in draft.each(draft.find(["duration:until_next_prompt"], [draft.actor])):
+        if by_customer and each.entitlement.source not in ("customer", "agent"):
+            continue
         if each.actor == draft.actor and not is_too_old("human", each, draft):
             draft.end(each, Ending("retracted", None, "it lapsed at the next prompt"))
 
@@ -52,7 +55,7 @@ def assent(claim: Claim, draft: Draft) -> None:
     for proposal in draft.each(proposals):
         agreed = _answered(proposal, claim, revises=True)
         for rule in proposal.rules:
-            if rule.mode == "choose":
+            if rule.mode == "choose" and claim.speaker == "human":
                 state(agreed.model_copy(update={"stance": "state", "rules": (rule,)}), draft)
         if permits := tuple(rule for rule in proposal.rules if rule.mode == "permit"):
             permit(
@@ -95,8 +98,9 @@ def _go_ahead(claim: Claim, waits: list[Commitment], draft: Draft) -> None:
 
 
 def _waits(duration: Duration, draft: Draft) -> list[Commitment]:
+    speaker: Speaker = "customer" if draft.reading.prompt_from == "customer" else "human"
     found = (each for each in draft.related([f"duration:{duration}"]) if each.receipt_id != draft.receipt_id)
-    return [each for each in found if may_change("human", each, draft)]
+    return [each for each in found if may_change(speaker, each, draft)]
 
 
 def _on_edits(commitments: list[Commitment]) -> list[Commitment]:

@@ -22,7 +22,8 @@ def confirm(commitment: Commitment, reason: str, draft: Draft) -> None:
 def restate(claim: Claim, old: Commitment, draft: Draft) -> Commitment:
     """To say a rule again more plainly raises its standing."""
     is_surer = bool(claim.rules) and STANDINGS.index(claim.standing) > STANDINGS.index(old.standing)
-    return draft.put(old, standing=claim.standing, doubt=claim.doubt) if is_surer else old
+    may_raise = claim.speaker != "customer" or may_change("customer", old, draft)
+    return draft.put(old, standing=claim.standing, doubt=claim.doubt) if is_surer and may_raise else old
 
 
 def doubt(commitment: Commitment, reason: str, draft: Draft) -> None:
@@ -36,7 +37,7 @@ def doubt_mentioned(speaker: Speaker, draft: Draft) -> None:
     mentions = draft.reading.mentions
     if not draft.keys_in_use(["standing:plain"], draft.holders):
         return
-    asked = (topic for each in draft.remembered.proposals for topic in each.topics if speaker == "human")
+    asked = (topic for each in draft.remembered.proposals for topic in each.topics if speaker != "brief")
     bearing = {
         "it has been mentioned since, in words that may have changed it": [f"plain:{each}" for each in mentions or ()],
         "an answer since then may have changed it": [f"plain:{each}" for each in asked],

@@ -24,7 +24,9 @@ def state(claim: Claim, draft: Draft) -> None:
         return
     keys = neighbour_keys(claim.rules, draft.catalogue)
     near = draft.related(keys, {"", *(rule.component for rule in claim.rules)}) if keys else []
-    if claim.speaker == "human" and claim.reach == "board":  # A choice that a brief made for some other lineage.
+    if (
+        claim.speaker in ("operator", "human") and claim.reach == "board"
+    ):  # A choice that a brief made for some other lineage.
         choices = [key for key in keys if key.startswith("choose:")]
         near += [each for each in draft.find(choices, components=[""]) if each not in near]
     displaced = [(old, lost) for old in near if (lost := _displaced(claim, old, draft))]
@@ -79,7 +81,11 @@ def _displaced(claim: Claim, old: Commitment, draft: Draft) -> set[Rule]:
     if (said_together or claim.partial) and not claim.revises:
         return set() if said_together else {rule for rule in clashing if rule.mode == "forbid"}
     lost = clashing.difference(claim.rules)
-    if claim.speaker not in ("human", "instructions"):  # Nor may it carve a part out of a choice for the whole.
+    if claim.speaker not in (
+        "operator",
+        "human",
+        "instructions",
+    ):  # Nor may it carve a part out of a choice for the whole.
         whole = (rule for rule in old.rules if not (rule.environment or rule.component))
         lost |= {rule for rule in whole if _holds_a_rival([rule], claim, draft)}
     grants = [rule.value for rule in claim.rules if rule.mode == "only"]
@@ -108,7 +114,7 @@ def _holds_a_rival(rules: Sequence[Rule], claim: Claim, draft: Draft) -> bool:
 
 
 def _refuse(claim: Claim, barring: list[Commitment], draft: Draft) -> None:
-    if claim.speaker == "brief":
+    if claim.speaker in ("brief", "customer"):
         return  # To ask for a thing changes nothing. To do it is the conflict.
     if claim.speaker in ("human", "instructions") and all(map(draft.predates, barring)):
         late = draft.commit(
@@ -205,11 +211,12 @@ def _follow_line(claim: Claim, old: Commitment, draft: Draft) -> Commitment:
 def _support(claim: Claim, old: Commitment, draft: Draft) -> None:
     if old.receipt_id == draft.receipt_id:
         return
-    old = standing.restate(claim, draft.stand_by(old) if claim.speaker == "human" else old, draft)
+    settles = claim.speaker in ("operator", "human")
+    old = standing.restate(claim, draft.stand_by(old) if settles else old, draft)
     # To say it again is how a human settles a conflict in its favour.
-    losers = draft.challengers(old) if claim.speaker == "human" else []
+    losers = draft.challengers(old) if settles else []
     for challenger in draft.each(losers):
-        draft.end(challenger, Ending("superseded", "human", claim.text), old)
+        draft.end(challenger, Ending("superseded", claim.speaker, claim.text), old)
     if claim.line and draft.reading.document and old.entitlement.document == draft.reading.document.name:
         old = _follow_line(claim, old, draft)
     if claim.line and old.entitlement.line not in ("", claim.line):  # The line was reworded.

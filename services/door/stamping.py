@@ -17,7 +17,7 @@ from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.events.model import canonical, sha256
 from scorekeeper.events.stages import Entry, Role
 from scorekeeper.events.times import instant
-from scorekeeper.events.turn import MAX_NAME_CHARACTERS, MAX_PATH_CHARACTERS, Caller, Turn
+from scorekeeper.events.turn import MAX_NAME_CHARACTERS, MAX_PATH_CHARACTERS, PEOPLE, Caller, Turn
 from scorekeeper.events.wire import describe
 from scorekeeper.services.config.home import project_root
 from scorekeeper.services.door.cleaning import clean, redact_field
@@ -46,7 +46,7 @@ def validate(model: type[Model], data: object) -> Model:
 
 
 def admit(turn: Turn, role: Role, recorded_at: str | None = None, *, credential: str = "") -> Entry:
-    if role == "agent" and turn.prompt and turn.prompt.speaker in ("human", "instructions"):
+    if role == "agent" and turn.prompt and turn.prompt.speaker in (*PEOPLE, "instructions"):
         raise NotPermitted(f"field 'prompt.from': an agent's credential cannot speak as {turn.prompt.speaker!r}")
     if len(turn.tools) > MAX_TOOL_CALLS:
         raise TooLarge(f"field 'tools': a turn may hold at most {MAX_TOOL_CALLS} calls")
@@ -66,6 +66,8 @@ def admit_command(
 ) -> Entry:
     if role == "agent" and not isinstance(command, _OPEN_TO_AGENTS):
         raise NotPermitted(f"an agent's credential cannot send a {command.type!r} command")
+    if isinstance(command, Pin) and command.locked and role != "operator":
+        raise NotPermitted("field 'locked': only an operator's credential can lock a pin")
     fields = command.model_dump()
     _require_fit(dumped(fields).encode())  # Before the cost of redaction, and again after it.
     redacted = _redacted_command(fields)

@@ -84,7 +84,7 @@ class _Problems(dict[str, None]):
 
 def _read_pin(entry: Entry, pin: Pin, catalogue: Catalogue) -> dict[str, Any]:
     claim = Claim(
-        speaker="agent" if entry.role == "agent" else "human",
+        speaker="agent" if entry.role == "agent" else "operator" if pin.locked else "human",
         kind=pin.kind,
         standing="read" if entry.role == "agent" else "confirmed",
         text=pin.claim,
@@ -107,7 +107,10 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
     for_reply = Budget(MAX_STEPS_IN_A_TEXT)
     document, edited_lines = None, set[str]()
     with problems.catch("the prompt"):
-        if prompt and prompt.speaker in SPEAKERS:
+        if prompt and prompt.speaker == "customer":  # The words are read as a human's are. Only the authority differs.
+            claims, mentions = read_prompt(prompt.text, "human", lexicon, root, for_prompt)
+            claims = [each.model_copy(update={"speaker": "customer"}) for each in claims]
+        elif prompt and prompt.speaker in SPEAKERS:
             claims, mentions = read_prompt(prompt.text, SPEAKERS[prompt.speaker], lexicon, root, for_prompt)
             document = _document(entry, prompt) if prompt.speaker == "instructions" else None
             claims = list(instruction_files.placed(claims, prompt)) if document else claims

@@ -37,11 +37,13 @@ def _is_excepted(breach: Breach, in_force: InForce) -> bool:
     return any(
         permit.mode == "permit"
         and target_kind_of(permit).covers(permit, effect)
-        and (holder is commitment or commitment.id in holder.excepts or _is_blanket(holder))
+        and (holder is commitment or commitment.id in holder.excepts or _is_blanket(holder, commitment))
         for holder, permit in [*rules_of(Target, [commitment]), *in_force.rules(Target, keys)]
     )
 
 
-def _is_blanket(permission: Commitment) -> bool:
-    """A pinned permission names no commitment, and so is an exception to all."""
+def _is_blanket(permission: Commitment, broken: Commitment) -> bool:
+    """A pinned permission names no commitment, and so is an exception to all. Only a locked one is to a lock."""
+    if broken.entitlement.source == "operator" and permission.entitlement.source != "operator":
+        return False
     return not permission.excepts and all(rule.mode == "permit" for rule in permission.rules)

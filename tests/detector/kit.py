@@ -86,6 +86,10 @@ def human(*claims, to="main", **fields):
     return _turn("human", claims, prompt_from="human", agent=to, **fields)
 
 
+def customer(*claims, to="main", **fields):
+    return _turn("customer", claims, prompt_from="customer", agent=to, **fields)
+
+
 def instructions(*claims, file=None, to="main", **fields):
     """From a system prompt, or from a file with a line for each claim."""
     claims = [each.model_copy(update={"line": ids.line_id(each.text)}) for each in claims]
@@ -101,9 +105,9 @@ def agent(*parts, name="main", **fields):
     return _turn("agent", parts, replied=True, agent=name, **fields)
 
 
-def pin(*tags, **fields):
+def pin(*tags, locked=False, **fields):
     claim = states(*tags, standing="confirmed", scope=tags, **fields)
-    return _turn("human", [claim], type="pin", role="operator", agent="operator")
+    return _turn("operator" if locked else "human", [claim], type="pin", role="operator", agent="operator")
 
 
 def command(body, **fields):

@@ -28,6 +28,7 @@ class Pinning(Commanding):
     scope: tuple[str, ...] = ()
     reach: PinReach = "board"
     replaces: str | None = None
+    locked: bool = False
 
 
 class Resolving(Commanding):
@@ -59,9 +60,9 @@ def post_turns(request: Request) -> Steps[Any]:
 
 
 def pin(request: Request) -> Steps[Any]:
-    """Record a commitment: the human's, or an agent's own if the token is an agent's."""
+    """Record a commitment: the human's, the operator's if it is locked, or an agent's own if sent by its token."""
     given = request.parsed(Pinning)
-    command = door.validate(Pin, given.model_dump(include={"claim", "kind", "scope", "reach", "replaces"}))
+    command = door.validate(Pin, given.model_dump(include=set(Pin.model_fields)))
     return carry_out(request, given, command)
 
 

@@ -6,7 +6,7 @@ from scorekeeper.events import names
 from scorekeeper.events.evidence import Fact
 from scorekeeper.events.ids import derive
 from scorekeeper.events.inputs import Exchange
-from scorekeeper.events.turn import Prompt
+from scorekeeper.events.turn import PEOPLE, Prompt
 from scorekeeper.services.evidence.facts.checks import logged_checks
 from scorekeeper.services.evidence.reports import read_reports
 from scorekeeper.services.evidence.values import CUT, names_in, values_in
@@ -31,7 +31,7 @@ def names_met(exchange: Exchange) -> str:
     """A person's question does not show the thing that it names, but an id in it is theirs to give."""
     prompt, texts = exchange.prompt, []
     if prompt:
-        is_question = prompt.speaker == "human" and len(prompt.text) < _LONGEST_QUESTION and "```" not in prompt.text
+        is_question = prompt.speaker in PEOPLE and len(prompt.text) < _LONGEST_QUESTION and "```" not in prompt.text
         ids = (each for each in values_in(prompt.text) if sum(map(str.isdigit, each)) > 1)
         texts.append(" ".join(ids) if is_question else prompt.text)
     for call in exchange.tools:
@@ -48,7 +48,7 @@ def _told(prompt: Prompt) -> list[Fact]:
     if prompt.speaker == "automatic" and (result := _RESULT.search(prompt.text)):
         return [result_of_delegate(result[1].partition("</result>")[0])]
     facts = logged_checks(prompt.text)
-    if prompt.speaker == "human" or prompt.text.startswith(_SUMMARY):
+    if prompt.speaker in PEOPLE or prompt.text.startswith(_SUMMARY):
         # The board cannot check these, so an agent that repeats one is neither supported nor challenged.
         told = {(each.kind, each.name): None for each in read_reports(prompt.text)}
         facts += [

@@ -118,8 +118,8 @@ def _without_latecomers(held: Held, catalogue: Catalogue) -> Held:
 
 
 def _prevails(earlier: Commitment, later: Commitment) -> bool:
-    speaker = later.entitlement.source
-    may_revise = speaker == "human" or (speaker == "instructions" and earlier.entitlement.source != "human")
+    speaker, order = later.entitlement.source, ("operator", "human", "instructions")
+    may_revise = speaker in order and earlier.entitlement.source not in order[: order.index(speaker)]
     return earlier.holder not in (None, later.holder) and not may_revise
 
 

@@ -202,6 +202,7 @@ def _worth_reading(stored: bytes) -> Entry | None:
     body = entry.body
     return (
         entry
-        if isinstance(body, Exchange) and (body.reply or (body.prompt and body.prompt.speaker != "automatic"))
+        if isinstance(body, Exchange)
+        and (body.reply or (body.prompt and body.prompt.speaker not in ("automatic", "customer")))
         else None
     )
