@@ -97,7 +97,7 @@ def guard(*, local: bool) -> Middleware:
     @web.middleware
     async def guarded(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
-            _check_origin(request, local)
+            check_origin(request, local)
             response = await handler(request)
         except Exception as error:
             response = _failure(error)
@@ -108,7 +108,7 @@ def guard(*, local: bool) -> Middleware:
     return guarded
 
 
-def _check_origin(request: web.Request, local: bool) -> None:
+def check_origin(request: web.Request, local: bool) -> None:
     """A page in the user's browser can reach loopback, under its own origin or a name rebound to 127.0.0.1."""
     try:
         named = urlsplit(f"//{request.host}").hostname

@@ -19,10 +19,10 @@ from scorekeeper.services.proxy import messages
 from scorekeeper.services.proxy.session import Proxy, Route, Session, remember
 
 _SESSION_HEADER = "Mcp-Session-Id"
-_CALLER_HEADERS = {"agent": "X-Scorekeeper-Agent", "session": "X-Scorekeeper-Session"}
+_CALLER_HEADERS = {"agent": "Scorekeeper-Agent", "session": "Scorekeeper-Session"}
 _NOT_PASSED_ON = frozenset(
     "accept-encoding connection content-encoding content-length date host keep-alive origin proxy-authorization te "
-    "trailer transfer-encoding upgrade x-scorekeeper-agent x-scorekeeper-session".split()
+    "trailer transfer-encoding upgrade scorekeeper-agent scorekeeper-session".split()
 )
 _EVENT_STREAM = "text/event-stream"
 _AFTER_AN_EVENT = re.compile(rb"(?<=\n\n)|(?<=\n\r\n)")
@@ -85,7 +85,8 @@ class _Endpoint:
         finally:
             if not session_id:
                 await session.close()
-            elif exchange.ends_session and self._sessions.pop(session_id, None):
+            elif exchange.ends_session:
+                self._sessions.pop(session_id, None)
                 await session.stop_waiting()
                 await session.close()
         return web.Response(status=202) if exchange.response is None else exchange.response

@@ -93,7 +93,7 @@ def elicitation(approval: Json) -> Json:
             "type": "string",
             "enum": ["keep", "drop"],
             "title": "The rule",
-            "description": "Keep it to refuse such calls without asking, or drop it. Leave this empty to be asked again.",
+            "description": "Keep it to refuse such calls without asking, or drop it. Leave it to be asked again.",
         }
     question = f"The agent wants to run: {one_line(approval['summary'], 500)}\n{approval['reason']}"
     schema = {"type": "object", "properties": fields, "required": ["approve"]}
@@ -116,4 +116,7 @@ def outcome(response: Json) -> Json:
         return {"output": word(mapping(response["error"]), "message"), "failed": True}
     result = mapping(response.get("result"))
     text = "\n".join(texts(result.get("content")))
-    return {"output": text or result.get("structuredContent", result.get("task")), "failed": bool(result.get("isError"))}
+    return {
+        "output": text or result.get("structuredContent", result.get("task")),
+        "failed": bool(result.get("isError")),
+    }

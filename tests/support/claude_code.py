@@ -11,20 +11,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.processes import CACHE, need
+from tests.support import npm
 from tests.support.servers import Scripted, anthropic_message, as_stream
 
 VERSION = "2.1.358"
 
 
 def client():
-    need("npm")
-    folder = CACHE / f"claude-code-{VERSION}"
-    pattern = "node_modules/@anthropic-ai/claude-code-*/claude"
-    if not any(folder.glob(pattern)):
-        npm = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder]
-        subprocess.run([*npm, f"@anthropic-ai/claude-code@{VERSION}"], check=True)
-    return min(folder.glob(pattern), key=lambda path: len(str(path)))
+    builds = npm.installed("@anthropic-ai/claude-code", VERSION).glob("@anthropic-ai/claude-code-*/claude")
+    return min(builds, key=lambda path: len(str(path)))
 
 
 def bare_environment(home):
