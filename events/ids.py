@@ -2,6 +2,8 @@
 
 import hashlib
 
+DEFAULT_BOARD = "default"
+
 
 def derive(*parts: str, length: int) -> str:
     # Length prefixes keep ("ab", "c") apart from ("a", "bc").

@@ -10,7 +10,6 @@ from scorekeeper.events.json_values import dumped
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.times import parse_instant
 
-DEFAULT_BOARD = "default"
 MAX_NAME_CHARACTERS = 256
 MAX_PATH_CHARACTERS = 4096
 MAX_GLOBS = 64
@@ -78,7 +77,7 @@ class ToolCall(Lenient):
 class Caller(Lenient):
     """Who is acting, where, and on whose behalf."""
 
-    board: Name = DEFAULT_BOARD
+    board: Name = ids.DEFAULT_BOARD
     agent: Name
     session: Annotated[str, Field(max_length=MAX_NAME_CHARACTERS), AfterValidator(_printable)] = ""
     cwd: str = Field(default="", max_length=MAX_PATH_CHARACTERS)

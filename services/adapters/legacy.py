@@ -10,7 +10,6 @@ from scorekeeper.events.errors import BadInput, TooLarge
 from scorekeeper.events.inputs import CarriedOver
 from scorekeeper.events.json_values import Json, label, mapping, moment, word
 from scorekeeper.events.rules import Rule
-from scorekeeper.events.turn import DEFAULT_BOARD
 from scorekeeper.services import door
 from scorekeeper.services.adapters.common.content import texts
 from scorekeeper.services.adapters.common.sink import turn_key
@@ -44,8 +43,8 @@ def read_board(folder: Path, board: str | None) -> Iterator[Item]:
     for path, record in records.items():
         turn_id = turn_key(AGENT, word(record, "id"), word(record, "claim"))
         try:
-            commitment = _commitment(record, by_id, ids.receipt_id(board or DEFAULT_BOARD, turn_id))
-            yield Carried(board or DEFAULT_BOARD, turn_id, CarriedOver(commitments=(commitment,)), str(path))
+            commitment = _commitment(record, by_id, ids.receipt_id(board or ids.DEFAULT_BOARD, turn_id))
+            yield Carried(board or ids.DEFAULT_BOARD, turn_id, CarriedOver(commitments=(commitment,)), str(path))
         except BadInput as error:
             yield Rejected(str(path), str(error))
 

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
+Speaker = Literal["human", "customer", "instructions", "agent", "automatic"]
+
 
 class ToolUse(TypedDict):
     name: str

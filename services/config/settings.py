@@ -1,4 +1,7 @@
-"""Settings: the environment first, then `config.yaml` in the home."""
+"""Settings: the environment first, then `config.yaml` in the home.
+
+The client's small distribution ships this file, so what only the server needs is imported where it is used.
+"""
 
 import os
 import re
@@ -6,18 +9,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
-
-from pydantic import BaseModel, ValidationError
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from scorekeeper.events.errors import BadConfig
-from scorekeeper.events.turn import DEFAULT_BOARD
-from scorekeeper.events.wire import describe
+from scorekeeper.events.ids import DEFAULT_BOARD
 from scorekeeper.services.config.home import find_home
-from scorekeeper.services.policy.catalogue import Catalogue
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from scorekeeper.services.policy.catalogue import Catalogue
 
 GateMode = Literal["block", "warn", "off"]
-Section = TypeVar("Section", bound=BaseModel)
+Section = TypeVar("Section", bound="BaseModel")
 
 # `bump` is scorekeeper 0.4's block that lifts on a second try; a block that an agent can outwait stops nothing.
 _GATE_MODES: dict[str, GateMode] = {"block": "block", "bump": "block", "warn": "warn", "off": "off"}
@@ -49,7 +53,9 @@ class Settings:
         _ = self.catalogue, self.gate_mode, self.gate_seconds, self.denies_when_behind, self.sends_back
 
     @cached_property
-    def catalogue(self) -> Catalogue:
+    def catalogue(self) -> "Catalogue":
+        from scorekeeper.services.policy.catalogue import Catalogue
+
         return Catalogue.load(self.config.get("technologies"))
 
     @property
@@ -134,6 +140,10 @@ class Settings:
 
     def section(self, name: str, model: type[Section], overrides: Mapping[str, str | None] | None = None) -> Section:
         """One part of the config, checked by the feature that it belongs to."""
+        from pydantic import ValidationError
+
+        from scorekeeper.events.wire import describe
+
         given = self.config.get(name) or {}
         set_outside = {key: value for key, value in (overrides or {}).items() if value}
         try:

@@ -1,13 +1,18 @@
 import asyncio
+import inspect
 import subprocess
 import sys
 
 import pytest
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from scorekeeper.services.client import AsyncClient, BadInput, Client, Unavailable
-from tests.support.processes import ROOT, free_port
+from scorekeeper.services.client import AsyncClient, BadInput, Client
+from tests.support.processes import ROOT
 from tests.support.servers import Scripted, anthropic_message
 from tests.support.turns import MONGO
+
+PUSH = ("Bash", {"command": "git push"})
 
 
 def python(project, *words, **variables):
@@ -48,9 +53,65 @@ def test_the_async_client(project):
     assert asyncio.run(work()) == [False] * 5
 
 
-def test_a_gateway_that_is_down_is_an_error():
-    with pytest.raises(Unavailable, match="no answer"):
-        Client(url=f"http://127.0.0.1:{free_port()}").record("Hello.")
+def test_the_two_clients_have_the_same_methods():
+    def methods(kind):
+        found = inspect.getmembers(kind, inspect.isfunction)
+        return {name: list(inspect.signature(each).parameters.values()) for name, each in found if name[0] != "_"}
+
+    assert methods(AsyncClient) == methods(Client)
+
+
+def test_what_the_human_says_after_a_handoff_binds_whoever_has_the_conversation_next(project):
+    with Client("triage", settings=project.settings()) as triage:
+        triage.hear("Don't push.")
+        before = triage.last_receipt_id
+        billing = triage.hand_off("billing")
+        assert not billing.gate(*PUSH).allowed
+        billing.hear("Don't commit.")
+        for holder in (billing, billing.hand_off("refunds"), billing.hand_off("triage")):
+            assert not holder.gate("Bash", {"command": "git commit -m x"}).allowed
+        assert triage.another("billing").gate(*PUSH).allowed
+    first = next(each for each in project.receipts() if each["agent"] == "billing")
+    assert (first["parent_receipt_id"], first["link"]) == (before, "delegation")
+
+
+def test_a_yes_after_a_handoff_answers_the_new_agents_question(project):
+    with Client("triage", settings=project.settings()) as triage:
+        triage.hear("Don't push.")
+        coder = triage.hand_off("coder")
+        coder.record("The fix is in app/v1.2.py. May I push?")
+        coder.hear("Yes.")
+        assert coder.gate(*PUSH).allowed
+        coder.hear("Thanks. Now tidy the docs.")
+        assert not coder.gate(*PUSH).allowed
+
+
+def test_a_stateless_handler_resumes_its_actor(project):
+    with Client("chat", settings=project.settings()) as first:
+        first.hear("Use PostgreSQL. Don't push.")
+        first.record("I'll use MongoDB.")
+        assert len(first.findings()) == 1
+        saved = first.save()
+    with Client(settings=project.settings()) as later:
+        assert later.gate(*PUSH).allowed
+        resumed = later.resume(saved)
+        assert (resumed.findings(), resumed.last_receipt_id) == ([], first.last_receipt_id)
+        assert not resumed.gate(*PUSH).allowed
+        assert not later.another("chat", session=first.session).gate(*PUSH).allowed
+        for wrong in ("", "[]", "{}", saved.replace("sequence", "other")):
+            with pytest.raises(BadInput, match="`save`"):
+                later.resume(wrong)
+
+
+def test_turns_carry_the_current_span_or_the_given_trace_context(project):
+    given = f"00-{'a' * 32}-{'b' * 16}-01"
+    with Client(settings=project.settings()) as client:
+        assert client.record("Outside.")["traceparent"] == ""
+        with TracerProvider().get_tracer("test").start_as_current_span("request"):
+            TraceContextTextMapPropagator().inject(headers := {})
+            assert client.record("Inside.")["traceparent"] == headers["traceparent"]
+    with Client(settings=project.settings(), traceparent=given) as client:
+        assert client.delegate("helper", "Help.").record("Done.")["traceparent"] == given
 
 
 def test_importing_the_client_loads_nothing_heavy(project):

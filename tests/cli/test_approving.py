@@ -10,8 +10,7 @@ PUSH = ("Bash", {"command": "git push # \x1b[2J [bold]"})
 
 def coder(project, **variables):
     client = Client("coder", session="s1", settings=project.settings(**variables))
-    rules = {"from": "instructions", "text": "# Git\n\n- Never push.\n- Never stash.\n", "source": "docs/AGENTS.md"}
-    client._turn({"prompt": rules})
+    client.hear("# Git\n\n- Never push.\n- Never stash.\n", "instructions", source="docs/AGENTS.md")
     return client
 
 

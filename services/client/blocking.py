@@ -1,0 +1,33 @@
+"""The client's logic is written once, as coroutines. Code with no event loop runs them through here."""
+
+import time
+from collections.abc import Coroutine
+from contextvars import ContextVar
+from typing import Any, TypeVar, cast
+
+Result = TypeVar("Result")
+
+IS_BLOCKING = ContextVar("is_blocking", default=False)
+"""While it is set, the client blocks where it would have suspended."""
+
+
+def blocking(work: Coroutine[Any, Any, Result]) -> Result:
+    """Run a coroutine that awaits only the client. Unlike `asyncio.run`, this also works inside a running loop."""
+    before = IS_BLOCKING.set(True)
+    try:
+        work.send(None)
+    except StopIteration as end:
+        return cast(Result, end.value)
+    finally:
+        IS_BLOCKING.reset(before)
+    work.close()
+    raise RuntimeError("a blocking call awaited something that needs an event loop")
+
+
+async def pause(seconds: float) -> None:
+    if IS_BLOCKING.get():
+        time.sleep(seconds)
+    else:
+        import asyncio
+
+        await asyncio.sleep(seconds)
