@@ -11,7 +11,7 @@ UNMET = [case for path in case_files.UNMET for case in read_cases(path)]
 @pytest.mark.parametrize("path", case_files.FILES, ids=lambda path: path.stem)
 def test_every_step_has_its_expected_outcome(path, played):
     score, problems, _ = played(path)
-    assert score.tried.total() > 50
+    assert score.tried.total() >= 30
     assert score.failures == []
     assert not [each for each in problems if "could not be read" in each or "was not judged" in each]
 

@@ -11,7 +11,7 @@ from scorekeeper.services.detector.authority import MAY_SUPERSEDE, may_change, w
 from scorekeeper.services.detector.draft import Draft, Ending
 from scorekeeper.services.policy import globs
 from scorekeeper.services.policy.kinds.choices import are_rivals
-from scorekeeper.services.policy.relations import clash, neighbour_keys
+from scorekeeper.services.policy.relations import clashing, neighbour_keys
 from scorekeeper.services.policy.scope import spell
 
 Displaced = list[tuple[Commitment, set[Rule]]]
@@ -77,15 +77,12 @@ def _displaced(claim: Claim, old: Commitment, draft: Draft) -> set[Rule]:
     if claim.line and old.entitlement.document and claim.paths != old.paths:
         return set()  # Files for different parts of a project may differ.
     said_together = old.receipt_id == draft.receipt_id and old.entitlement.source == claim.speaker
-    clashing = {rule for rule in old.rules if any(clash(new, rule, draft.catalogue) for new in claim.rules)}
+    lost = clashing(claim.rules, old.rules, draft.catalogue)
     if (said_together or claim.partial) and not claim.revises:
-        return set() if said_together else {rule for rule in clashing if rule.mode == "forbid"}
-    lost = clashing.difference(claim.rules)
-    if claim.speaker not in (
-        "operator",
-        "human",
-        "instructions",
-    ):  # Nor may it carve a part out of a choice for the whole.
+        return set() if said_together else {rule for rule in lost if rule.mode == "forbid"}
+    lost -= set(claim.rules)
+    # An agent may not carve a part out of a choice for the whole either.
+    if claim.speaker not in ("operator", "human", "instructions"):
         whole = (rule for rule in old.rules if not (rule.environment or rule.component))
         lost |= {rule for rule in whole if _holds_a_rival([rule], claim, draft)}
     grants = [rule.value for rule in claim.rules if rule.mode == "only"]
@@ -110,7 +107,8 @@ def _displaced(claim: Claim, old: Commitment, draft: Draft) -> set[Rule]:
 
 
 def _holds_a_rival(rules: Sequence[Rule], claim: Claim, draft: Draft) -> bool:
-    return any(are_rivals(new, rule, draft.catalogue) for new in claim.rules for rule in rules)
+    choices = (rule for rule in rules if rule.mode == "choose")
+    return any(are_rivals(new, rule, draft.catalogue) for rule in choices for new in claim.rules)
 
 
 def _refuse(claim: Claim, barring: list[Commitment], draft: Draft) -> None:

@@ -29,7 +29,8 @@ _STOPPED = (
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "former": 1, "latter": 2, "a": 1, "b": 2, "c": 3, "d": 4}
 _PICK = re.compile(
     r"(?i)\W*(?:(?:ok|okay|yes|yeah|yep|sure|let'?s|i like|i prefer|go|do|try|take|with|for|the|please|pls)\W+){0,5}"
-    r"(?:(?:option|approach|number|#) ?(\d|[a-d])\b|(first|second|third|former|latter)(?: one| option|\W*$)|(\d|[a-d])(?:\W*$|,| please| pls| is| it is))"
+    r"(?:(?:option|approach|number|#) ?(\d|[a-d])\b|(first|second|third|former|latter)(?: one| option|\W*$)"
+    r"|(\d|[a-d])(?:\W*$|,| please| pls| is| it is))"
 )
 _LONGEST_ANSWER = 5
 _ANSWER_CHARACTERS = 60

@@ -89,7 +89,7 @@ def _is_narrowed(rule: Rule, clause: Clause) -> bool:
 
 
 def _describes(clause: Clause) -> bool:
-    """A negation in the middle of a sentence may have the sentence's subject: "it parses them but does not run them"."""
+    """A negation in the middle of a sentence may share its subject: "it parses them but does not run them"."""
     opener, sentence = clause.tokens[0], clause.sentence
     if opener is sentence.tokens[0] or (clause.inferred and not clause.has("FIRM")) or not clause.opens("NOT", "NO"):
         return False

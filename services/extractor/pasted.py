@@ -29,7 +29,7 @@ _TAGGED = re.compile(
 
 
 def own_rows(rows: Sequence[str], code: Container[int], *, authored: bool) -> Iterator[bool]:
-    """`code` holds the numbers of the rows in code blocks. An `authored` text quotes only inside such a block or tag."""
+    """`code` holds the numbers of the rows in code blocks. An `authored` text quotes only in a block or a tag."""
     quoted = tagged = forwarded = introduced = False
     # After something pasted, people go on in their own words in a last paragraph.
     breaks = (index for index, row in enumerate(rows[:-1]) if not row.strip() and rows[index + 1].strip())

@@ -1,4 +1,4 @@
-"""What a clause allows or takes back. "You may" gives leave, and so does an order: to ask for a thing is to allow it."""
+"""What a clause allows or takes back. "You may" is a permission, and so is an order to do the thing."""
 
 from scorekeeper.events.commitment import Claim, Speaker
 from scorekeeper.events.effects import PATH_SUBJECTS

@@ -7,6 +7,9 @@ from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.targets import CLOSERS
 from scorekeeper.services.extractor.tokens import THINGS, Token, at, first, holds, implied, only
 
+_MOST_PATHS_FOR_A_PRONOUN = 8
+"""After a longer list, "them" could mean any part of it."""
+
 
 def complement(clause: Clause) -> Clause:
     """What is to be done, in "have a helper push it" or "the handler needs to change it"."""
@@ -25,7 +28,8 @@ def things_named(clause: Clause) -> list[Token]:
     if (source := first(tokens, "SOURCED")) and holds(tokens[:source], "PATH"):
         tokens = tokens[:source]  # In "a.md is generated from b.go", "it" is a.md.
     things = [token for token in tokens if token.has(*THINGS, "ACT") and not token.has("BRANCH")]
-    return [token for token in things if token.has("PATH")] or things[-1:]
+    paths = list({token.text: token for token in things if token.has("PATH")}.values())
+    return (paths or things[-1:]) if len(paths) <= _MOST_PATHS_FOR_A_PRONOUN else []
 
 
 def resolved(clause: Clause, things: Sequence[Token], *, are_the_topic: bool = False) -> Clause:

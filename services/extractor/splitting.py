@@ -58,7 +58,7 @@ def pieces_of(tokens: list[Token], lexicon: Lexicon) -> list[list[Token]]:
 
 
 def _with_paths_for_names(tokens: list[Token]) -> list[Token]:
-    """A path or a command in brackets says what the words before it mean: "don't touch the generated code (src/gen)"."""
+    """A path or command in brackets says what the words before it mean: "the generated code (src/gen)"."""
     for index, token in enumerate(tokens):
         if token.text == "(" and at(tokens, index + 1).has("PATH", "COMMAND") and at(tokens, index + 2).text == ")":
             start = next((n for n in range(index - 2, max(index - 5, -1), -1) if tokens[n].has("DEFINITE")), None)

@@ -18,7 +18,12 @@ from scorekeeper.services.extractor import instruction_files
 from scorekeeper.services.extractor.evidence import spoken_evidence, statements, with_facts
 from scorekeeper.services.extractor.grounds import Evidence
 from scorekeeper.services.extractor.lexicon import lexicon_for
-from scorekeeper.services.extractor.limits import MAX_LINES_IN_A_TEXT, MAX_STEPS_IN_A_TEXT, MAX_STEPS_IN_INSTRUCTIONS
+from scorekeeper.services.extractor.limits import (
+    MAX_LINES_IN_A_TEXT,
+    MAX_STEPS_IN_A_TEXT,
+    MAX_STEPS_IN_INSTRUCTIONS,
+    TOO_LONG,
+)
 from scorekeeper.services.extractor.prompts import read_prompt
 from scorekeeper.services.extractor.replies import read_reply
 from scorekeeper.services.policy.catalogue import Catalogue
@@ -119,7 +124,8 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
             shown = prompt.text if prompt and "```" in prompt.text else ""
             evidence = Evidence(exchange.tools, shown, for_reply)
             claims += read_reply(exchange.reply, evidence, lexicon, root, for_reply)
-            claims += statements(exchange.reply, evidence, catalogue)
+            with for_reply.attempt(TOO_LONG):
+                claims += statements(exchange.reply, evidence, catalogue)
     problems.update((f"not read: {what}", None) for what in for_prompt.skipped | for_reply.skipped)
     actions, spoken = _actions(entry, exchange.tools, catalogue, problems), dict[str, Any]()
     with problems.catch("its evidence"):

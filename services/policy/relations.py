@@ -1,6 +1,7 @@
 """How two rules stand to each other, and where to look for the rules that a new one may touch."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from scorekeeper.events.rules import Choice, PackageRule, Rule, Target
 from scorekeeper.services.policy.catalogue import Catalogue
@@ -28,6 +29,15 @@ def clash(new: Rule, old: Rule, catalogue: Catalogue) -> bool:
     # "Switch to MySQL" is about production too, if that is all that was ever chosen for.
     in_production = new.component == old.component and {new.environment, old.environment} == {"", "production"}
     return (same_place(new, old) or in_production) and are_rivals(new, old, catalogue)
+
+
+def clashing(new_rules: Sequence[Rule], old_rules: Iterable[Rule], catalogue: Catalogue) -> set[Rule]:
+    """The old rules that clash with a new one. Only two choices can clash without having the same value."""
+    by_value: dict[str, list[Rule]] = defaultdict(list)
+    for new in new_rules:
+        by_value[new.value].append(new)
+    choices = [new for new in new_rules if new.mode == "choose"]
+    return {old for old in old_rules if any(clash(new, old, catalogue) for new in (*by_value[old.value], *choices))}
 
 
 def excepts(permit: Rule, rule: Rule, catalogue: Catalogue) -> bool:

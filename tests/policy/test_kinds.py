@@ -50,5 +50,6 @@ def test_the_constructs_that_a_rule_may_name_are_those_that_the_analysis_finds()
     languages = tomllib.loads(
         resources.files("scorekeeper.services.actions.content").joinpath("languages.toml").read_text()
     )
-    found = {name for each in languages.values() for part in ("constructs", "remarks") for name in each.get(part, ())}
+    parts = ("constructs", "comment_constructs")
+    found = {name for each in languages.values() for part in parts for name in each.get(part, ())}
     assert sorted(found) == sorted(CONSTRUCTS)

@@ -9,7 +9,7 @@ LONG = {
     "many sentences": ("Never edit a/, b/ or c/ and never use it. " * 4000, "too much work"),
     "long sentences": (("never " * 150 + ". ") * 200, "too much work"),
     "a long heading": ("Never edit " + "a/ " * 150 + ":\n" + "- b\n- not it\n" * 2000, "too much work"),
-    "references": ("Edit " + "a" * 20_000 + "/b. " + "don't edit it, " * 48 + ".", "too much work"),
+    "references": ("Edit " + "a" * 20_000 + "/b. " + "don't edit it, " * 48 + ".", "of its 51 claims were judged"),
     "past the door's limit": ("Go on. " * 30_000, "the middle of a text"),
     "many lines": ("a\n" * 50_000, "past its first 5000 lines"),
     "one sentence": ("Fix " + "the page and " * 100 + "never edit vendor/.", "a sentence past its first 200 words"),

@@ -25,7 +25,6 @@ _AUTOMATIC = re.compile(
     r"|(?:[^\n]{0,200}:\n+)?<(?:channel\b|[\w-]+ [^>\n]{0,200}?(?<![\w-])(?:source|from|sender)=)"
 )
 _FROM_AGENT = re.compile(r"<(?:teammate-message|agent-message|cross-session-message)\b|The coordinator sent a message")
-_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 _FEEDBACK = re.compile(
     r"The user doesn't want to proceed with this tool use\..{0,300}?"
     r"(?:the user said|reason for the rejection):\s*(.+?)(?:\n\nNote: The user's next message.*)?\Z",
@@ -124,9 +123,9 @@ def _is_harness_row(row: Json) -> bool:
 
 def _slash_command(text: str) -> Speech | None:
     """A sentence given to a command is the person's. The client's own commands lead with their name."""
-    arguments = _COMMAND_ARGUMENTS.search(text)
-    if arguments and text.startswith("<command-message>") and len(arguments[1].split()) >= _FEWEST_WORDS_IN_AN_ORDER:
-        return Speech("human", arguments[1].strip())
+    arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
+    if text.startswith("<command-message>") and len(arguments.split()) >= _FEWEST_WORDS_IN_AN_ORDER:
+        return Speech("human", arguments.strip())
     return None
 
 
