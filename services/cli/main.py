@@ -19,8 +19,8 @@ _SECTIONS = {
     "History": dict.fromkeys(("receipts", "chain", "why", "impact", "diff", "replay"), "history")
     | {"dead-letters": "importing"},
     "Proof": dict.fromkeys(("verify", "checkpoint", "prove", "bundle", "rotate-key", "export"), "proving"),
-    "A fleet": dict.fromkeys(("serve", "worker", "token", "migrate", "spec"), "serving")
-    | {"hook": "setup", "proxy": "proxying"},
+    "A fleet": dict.fromkeys(("serve", "worker", "token", "migrate", "spec"), "serving"),
+    "Inside agents": {"hook": "setup", "proxy": "proxying"},
     "Measuring": dict.fromkeys(("score", "bench"), "evaluating"),
 }
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
