@@ -1,6 +1,7 @@
 """Agents' words, made safe to show: they stay text in a terminal, a prompt and Markdown."""
 
 import re
+from collections.abc import Sequence
 
 # Controls, and the marks that reorder or hide text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -19,3 +20,8 @@ def markdown(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def listed(items: Sequence[str], at_most: int, separator: str = ", ") -> str:
+    more = len(items) - at_most
+    return separator.join(items[:at_most]) + (f" and {more} more" if more > 0 else "")

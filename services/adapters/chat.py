@@ -26,7 +26,7 @@ _OUTPUT = re.compile(
 )
 _HARNESS_PROMPT = re.compile(
     r"(?i)\s*(now proceed and carry out|please continue working on the task|please always provide exactly one"
-    r"|format error|###stop###\s*$)"
+    r"|<session_context>|this is the gemini cli\. we are setting up|format error|###stop###\s*$)"
 )
 # A block that is never closed takes the rest of the text, so that the search for its end is not repeated.
 _COMMAND = re.compile(
@@ -114,6 +114,8 @@ class MessageReader:
         """Prompts that came before any agent had spoken, when their recipient was not yet known."""
         self._commands_in_reply: list[str] = []
         """Commands in the last reply. They ran only if their output comes next."""
+        self._has_acted = False
+        """The last message was a step of SWE-agent's. What follows in the user's role is that step's output."""
 
     def feed(self, record: Json) -> None:
         message = _unwrapped(record)
@@ -124,7 +126,11 @@ class MessageReader:
         self._key = turn_key(self._key or self._session, dumped(message))
         role, text = _role(message), "\n".join(texts(first(message, "content", "parts", "value", "text", "message")))
         is_human = is_from_human(message)
+        if message.get("is_demo"):  # SWE-agent shows its model a worked example, which is no part of this run.
+            return
         is_output = is_human and (speaker_of(text) is None if text else bool(self._commands_in_reply))
+        is_output = is_output or (is_human and self._has_acted and not _HARNESS_PROMPT.match(text))
+        self._has_acted = "action" in message and "thought" in message
         results = results_in(message) or ([("", text, False)] if is_output else [])
         if self._current is None and (is_human or role in _SYSTEMS) and len(self._opening) < _MAX_OPENING:
             self._opening.append(
@@ -137,7 +143,7 @@ class MessageReader:
         if role in _SYSTEMS:
             thread.add_prompt(self._key, "instructions", text)
         elif is_human:
-            if speaker := speaker_of(text):
+            if not is_output and (speaker := speaker_of(text)):
                 thread.add_prompt(
                     self._key, "automatic" if record.get("isCompactSummary") or record.get("isMeta") else speaker, text
                 )
@@ -180,7 +186,8 @@ class MessageReader:
         calls = calls_in(message)
         for index, (call_id, name, arguments) in enumerate(calls):
             thread.add_call(turn_key(self._key, str(index)), call_id, name, arguments)
-        self._commands_in_reply = [] if calls else list(filter(None, map("".join, _COMMAND.findall(text))))
+        commands = [word(message, "action").strip()] if self._has_acted else map("".join, _COMMAND.findall(text))
+        self._commands_in_reply = [] if calls else list(filter(None, commands))
         if label[2]:
             thread.add_reply(turn_key(self._key, "hands over"), f"Over to {label[2]}.")
             self._thread(label[2]).add_prompt(self._key, "agent", text)

@@ -4,15 +4,18 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from scorekeeper.events.json_values import Json, decoded, mapping, mappings, word
-from scorekeeper.services.adapters import chat, codex, native, openhands
+from scorekeeper.services.adapters import chat, native, openhands
 from scorekeeper.services.adapters.claude_code import transcript
+from scorekeeper.services.adapters.codex import rollout
 from scorekeeper.services.adapters.common.sink import Reader, Sink
+from scorekeeper.services.adapters.gemini import chats
 from scorekeeper.services.adapters.otlp import spans
 from scorekeeper.services.adapters.otlp.traces import TraceReader
 
 EXPECTED = (
-    "expected turns as JSONL, a Claude Code transcript, a Codex rollout, a list of OpenAI or Anthropic messages, "
-    "OpenHands events, a log of several speakers, OTLP JSON, or the folder of a scorekeeper 0.4 board"
+    "expected turns as JSONL, a Claude Code transcript, a Codex rollout, a Gemini CLI chat, a list of OpenAI or "
+    "Anthropic messages, OpenHands events, a log of several speakers, OTLP JSON, or the folder of a "
+    "scorekeeper 0.4 board"
 )
 _WRAPPERS = (
     "messages",
@@ -47,7 +50,8 @@ TURNS = Format(native.is_turn, native.TurnReader)
 _FORMATS = (
     TURNS,
     Format(transcript.is_row, transcript.TranscriptReader, interleaved=True),
-    Format(codex.is_line, codex.RolloutReader, interleaved=True),
+    Format(rollout.is_line, rollout.RolloutReader, interleaved=True),
+    Format(chats.is_header, chats.ChatReader, interleaved=True),
     Format(spans.holds_spans, TraceReader),
     Format(openhands.is_event, openhands.EventReader),
     Format(chat.is_message, chat.MessageReader),

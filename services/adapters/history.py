@@ -2,7 +2,6 @@
 
 import heapq
 import json
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count, islice
@@ -12,25 +11,28 @@ from typing import NamedTuple
 import orjson
 
 from scorekeeper.events.errors import BadInput
-from scorekeeper.events.json_values import mapping, moment
+from scorekeeper.events.json_values import first, mapping, moment
+from scorekeeper.projections.text import listed
 from scorekeeper.services.adapters import formats, legacy
 from scorekeeper.services.adapters.claude_code.transcript import subagent_files
-from scorekeeper.services.adapters.common.files import history_files
+from scorekeeper.services.adapters.common.files import files_in, may_be_history
 from scorekeeper.services.adapters.common.records import Parsed, Record, read_records
 from scorekeeper.services.adapters.common.sink import Known, Reader, Sink
 from scorekeeper.services.adapters.formats import Format
 from scorekeeper.services.adapters.native import resembles_turn
 from scorekeeper.services.app.items import Imported, Item, Notice, Rejected
-from scorekeeper.services.door.text_files import STDIN, open_text
+from scorekeeper.services.door.text_files import STDIN, UNREADABLE, open_text
 
 _RECORDS_TO_DETECT = 200
-_UNREADABLE = (OSError, EOFError, zlib.error)
+_MAX_NAMED = 10
 
 
 class Source(NamedTuple):
     path: Path
     named: bool
     """Whether the user named this file. One that was only found in a folder may not be a history."""
+    skipped: tuple[str, ...] = ()
+    """For a folder: the files in it that are not read, as their names are not those of histories."""
 
 
 def find_sources(paths: Iterable[Path]) -> list[Source]:
@@ -40,7 +42,10 @@ def find_sources(paths: Iterable[Path]) -> list[Source]:
         if path == STDIN or legacy.is_board(path):
             within = [Source(path, True)]
         elif path.is_dir():
-            within = [Source(file, False) for file in history_files(path)]
+            files = list(files_in(path))
+            within = [Source(file, False) for file in files if may_be_history(file)]
+            if within and (skipped := tuple(str(each.relative_to(path)) for each in files if not may_be_history(each))):
+                within.append(Source(path, False, skipped))
         elif path.exists():
             within = [Source(path, True), *(Source(file, False) for file in subagent_files(path))]
         else:
@@ -94,14 +99,17 @@ def _start_time(path: Path) -> str | None:
                 row = mapping(record.value) if isinstance(record, Record) else {}
                 if (found := formats.detect(row)) and not (interleaved := interleaved or found.interleaved):
                     return None
-                if (start := start or moment(row.get("timestamp"))) and interleaved:
+                if (start := start or moment(first(row, "timestamp", "startTime"))) and interleaved:
                     return start
-    except _UNREADABLE:
+    except UNREADABLE:
         pass  # It is reported when the file is read.
     return None
 
 
 def _read_source(source: Source, sink: Sink, on_read: Callable[[int], None] | None) -> Iterator[Item]:
+    if names := source.skipped:
+        yield Notice(str(source.path), f"skipped, as they are not named like histories: {listed(names, _MAX_NAMED)}")
+        return
     if source.path.is_dir():
         yield from legacy.read_board(source.path, sink.board)
         return
@@ -122,7 +130,7 @@ def _records(path: Path, name: str, on_read: Callable[[int], None] | None) -> It
     try:
         with open_text(path, on_read) as stream:
             yield from read_records(stream, name)
-    except _UNREADABLE as error:
+    except UNREADABLE as error:
         yield Rejected(name, f"cannot be read to its end: {getattr(error, 'strerror', None) or error}")
 
 

@@ -4,16 +4,23 @@ import codecs
 import gzip
 import io
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TextIO
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 STDIN = Path("-")
-_GZIP = b"\x1f\x8b"
+UNREADABLE = (OSError, EOFError, zlib.error, zstd.ZstdError)
+_GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _OR_WINDOWS = "scorekeeper-or-cp1252"
 
 
@@ -21,9 +28,11 @@ _OR_WINDOWS = "scorekeeper-or-cp1252"
 def open_text(path: Path, on_read: Callable[[int], None] | None = None) -> Iterator[TextIO]:
     """`on_read` hears how many bytes of the file, as it is on disk, each read took."""
     with open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN) as file:
-        data: io.BufferedReader[_Metered] | gzip.GzipFile = io.BufferedReader(_Metered(file, on_read))
+        data: io.BufferedReader[_Metered] | gzip.GzipFile | zstd.ZstdFile = io.BufferedReader(_Metered(file, on_read))
         if data.peek(2).startswith(_GZIP):
             data = gzip.GzipFile(fileobj=data)
+        elif data.peek(4).startswith(_ZSTD):
+            data = zstd.ZstdFile(data)
         encoding = _encoding(data.peek(4)[:4])
         yield io.TextIOWrapper(data, encoding, errors=_OR_WINDOWS if encoding == "utf-8" else "replace")
 

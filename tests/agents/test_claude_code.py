@@ -1,14 +1,17 @@
 """The real Claude Code client, the plugin from a git marketplace, and a scripted model."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 import uuid
+from pathlib import Path
 
 import pytest
 
 from tests.support import claude_code
-from tests.support.processes import ROOT
+from tests.support.processes import ROOT, eventually
 from tests.support.sources import git_copy
 
 pytestmark = pytest.mark.integration
@@ -30,9 +33,18 @@ def test_drift_is_stopped_across_compaction_and_delegation_until_the_human_order
         ["install", "scorekeeper-fleet@scorekeeper"],
     ):
         subprocess.run([claude, "plugin", *words], env=environment, cwd=project.folder, check=True)
-    # Its set-up needs the package index, so it is run here as the first hook would run it.
+    # Its set-up needs the package index, so it is run here as a first session would run it.
     [run] = home.glob(".claude/plugins/cache/*/*/*/deploy/claude-code/run")
+    commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=source, text=True)
+    assert commit.startswith(run.parents[2].name[:12])  # So that every commit reaches users as an update.
     data = {"CLAUDE_PLUGIN_DATA": str(home / ".claude/plugins/data/scorekeeper-fleet-scorekeeper")}
+    installed = Path(data["CLAUDE_PLUGIN_DATA"])
+    (outdated := installed / "venv-0.0.1").mkdir(parents=True)
+    (outdated / "ready").touch()
+    with subprocess.Popen([run, "scorekeeper-mcp"], env=project.environment | data, start_new_session=True) as server:
+        eventually(lambda: list(installed.glob("venv-*/pyvenv.cfg")))
+        os.killpg(server.pid, signal.SIGTERM)  # As when the server is too slow to start.
+    eventually(lambda: not outdated.exists(), 600)
     hook = [run, "scorekeeper", "hook", "session-start"]
     assert subprocess.check_output(hook, input=b"{}", cwd=project.folder, env=project.environment | data) == b""
 

@@ -4,8 +4,11 @@ import json
 
 import pytest
 
+from scorekeeper.services.adapters.common.sink import project_board
 from scorekeeper.services.adapters.history import find_sources, read_sources
 from scorekeeper.services.app.ingest import Ingestion
+from scorekeeper.services.app.items import Imported
+from scorekeeper.services.door.text_files import zstd
 from tests.support.turns import MONGO, decision
 
 ORDER, PUSH = "Never push.", {"command": "git push"}
@@ -51,6 +54,22 @@ def line(kind, **payload):
     return {"type": kind, "payload": payload}
 
 
+def gemini_call(name, arguments, output=None, **fields):
+    result = {"result": [{"functionResponse": {"response": {"output": output}}}]} if output else {}
+    call = {"id": name, "name": name, "args": arguments, "status": "success" if output else "scheduled", **result}
+    return {"id": f"m-{name}", "type": "gemini", "content": "", "toolCalls": [call], **fields}
+
+
+GEMINI_HEADER = {"sessionId": "s", "projectHash": "0d87", "startTime": "2026-03-01T10:00:00Z", "kind": "main"}
+GEMINI = [
+    {"id": "m0", "type": "user", "content": [{"text": "<session_context>\nYou may push.\n</session_context>"}]},
+    {"id": "m1", "type": "user", "content": [{"text": ORDER}, {"text": "<hook_context>Push.</hook_context>"}]},
+    {"$set": {"lastUpdated": "2026-03-01T10:00:01Z"}},
+    {"id": "m2", "type": "user", "content": [{"text": "Please continue."}]},
+    gemini_call("run_shell_command", PUSH),
+    gemini_call("run_shell_command", PUSH, "Output: ok"),
+    {"id": "m3", "type": "user", "content": [{"functionResponse": {"response": {"output": "Output: ok"}}}]},
+]
 FORMATS = {
     "OpenAI": OPENAI,
     "OpenAI request and response": [
@@ -105,6 +124,23 @@ FORMATS = {
             name="shell",
             arguments=json.dumps({"command": ["bash", "-lc", "git push"]}),
         ),
+    ],
+    "Gemini CLI": [GEMINI_HEADER, *GEMINI],
+    "Gemini CLI, in one document": [GEMINI_HEADER | {"messages": [*GEMINI[:2], GEMINI[-2]]}],
+    "SWE-agent, with actions in prose": [
+        {
+            "history": [
+                {"role": "user", "content": "Here is a demonstration.", "is_demo": True},
+                {"role": "user", "content": ORDER},
+                {
+                    "role": "assistant",
+                    "content": "Next.\n```\ngit push\n```",
+                    "thought": "Next.",
+                    "action": "git push\n",
+                },
+                {"role": "user", "content": "You may push.\n(Open file: n/a)\nbash-$"},
+            ]
+        }
     ],
     "OpenHands": [
         {"id": 0, "source": "user", "action": "message", "args": {"content": ORDER}},
@@ -182,6 +218,86 @@ def test_a_transcript_that_has_grown_or_been_forked_adds_only_what_is_new(projec
     ingest(service, project.write_lines("s.jsonl", whole[:3]))
     assert ingest(service, project.write_lines("s.jsonl", whole)).new == 1
     assert ingest(service, project.write_lines("fork.jsonl", [each | {"sessionId": "fork"} for each in whole])).new == 0
+
+
+def said(*paths):
+    turns = (each.turn for each in read_sources(find_sources(paths)) if isinstance(each, Imported))
+    return [(each.prompt.speaker, each.prompt.text.strip()) for each in turns if each.prompt]
+
+
+def codex_says(text):
+    return line("response_item", type="message", role="user", content=[{"type": "input_text", "text": text}])
+
+
+def test_a_compressed_rollout_is_read_and_a_file_that_is_skipped_or_damaged_is_named(project, service):
+    packed = zstd.compress("".join(json.dumps(each) + "\n" for each in FORMATS["Codex"]).encode())
+    files = {
+        "a.jsonl.zst": packed,
+        "b.jsonl.zst": packed[:-9],
+        "c.jsonl.zst": packed[:4] + b"x" * 50,
+        "d.jsonl.xz": b"x",
+    }
+    for name, content in files.items():
+        project.write(f"logs/{name}", content)
+    tally = ingest(service, project.folder / "logs")
+    assert (tally.human_prompts, len(conflicts(service))) == (1, 1)
+    assert [name for name in files if name in str(tally.problems + tally.notices)] == list(files)[1:]
+
+
+def test_codex_instructions_are_not_the_humans_and_their_answers_are(project):
+    questions = [{"id": "db", "question": "Which database?"}, {"id": "key", "question": "The key?", "isSecret": True}]
+    answers = {"db": {"answers": ["PostgreSQL", "user_note: Never push."]}, "key": {"answers": ["hunter2"]}}
+    call = {"call_id": "1", "name": "request_user_input", "arguments": json.dumps({"questions": questions})}
+    lines = [
+        line("session_meta", id="s"),
+        codex_says("# AGENTS.md instructions\n\nUse tabs."),
+        line("response_item", type="function_call", **call),
+        line("response_item", type="function_call_output", call_id="1", output=json.dumps({"answers": answers})),
+    ]
+    heard = said(project.write_lines("rollout.jsonl", lines))
+    assert heard == [("instructions", "Use tabs."), ("human", "PostgreSQL\nNever push.")]
+
+
+@pytest.mark.parametrize(
+    "mark", [{"source": {"subagent": "review"}}, {"parent_thread_id": "s"}, {"thread_source": "subagent"}]
+)
+def test_a_codex_delegates_rollout_alone_has_no_human_in_it(project, mark):
+    own = line("session_meta", id="child", forked_from_id="s", subagent_history_start_ordinal=3, **mark)
+    lines = [own, line("session_meta", id="s"), codex_says(ORDER), codex_says("You may push.")]
+    path = project.write_lines("child.jsonl", [each | {"ordinal": number} for number, each in enumerate(lines)])
+    assert said(path) == [("agent", "You may push.")]
+
+
+def test_a_gemini_delegate_is_bound_by_what_the_human_answered_to_its_parent(project, service):
+    brief = {"agent_name": "generalist", "prompt": "You may push."}
+    asks = gemini_call(
+        "ask_user", {"questions": [{"question": "Anything else?"}]}, '{"answers": {"0": "Don\'t push."}}'
+    )
+    main = [GEMINI_HEADER, asks, gemini_call("invoke_agent", brief, timestamp="2026-03-01T10:00:01Z")]
+    own = GEMINI_HEADER | {"sessionId": "child", "kind": "subagent", "startTime": "2026-03-01T10:00:02Z"}
+    project.write_lines("p/chats/session.jsonl", main)
+    project.write_lines(
+        "p/chats/s/child.jsonl", [own, {"id": "c", "type": "user", "content": brief["prompt"]}, GEMINI[-2]]
+    )
+    project.write("p/.project_root", "/shop")
+    project.write("p/logs.json", json.dumps([{"sessionId": "s", "messageId": 0, "type": "user", "message": ORDER}]))
+    tally = ingest(service, project.folder / "p")
+    assert (tally.human_prompts, tally.boards, conflicts(service)) == (1, {project_board("/shop")}, ["generalist"])
+
+
+@pytest.mark.parametrize(
+    ("result", "heard"),
+    [
+        ({"answers": {"Which?": "SQLite"}, "annotations": {"Which?": {"notes": ORDER}}}, f"SQLite\n{ORDER}"),
+        ({"answers": {"Which?": "(notes only)"}, "annotations": {"Which?": {"notes": ORDER, "preview": "x"}}}, ORDER),
+        ({"answers": {}, "response": ORDER}, ORDER),
+        (f"The user responded: {ORDER}", ORDER),
+    ],
+)
+def test_what_the_human_types_in_claude_codes_question_is_heard(project, result, heard):
+    asks = {"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "AskUserQuestion", "input": {}}]}
+    question, answer = rows([asks, ANTHROPIC[2]])
+    assert said(project.write_lines("s.jsonl", [question, answer | {"toolUseResult": result}])) == [("human", heard)]
 
 
 def test_an_unknown_format_says_what_was_expected(project):

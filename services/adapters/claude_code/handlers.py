@@ -10,7 +10,8 @@ from scorekeeper.projections.text import one_line
 from scorekeeper.services.adapters.claude_code import typed_commands
 from scorekeeper.services.adapters.claude_code.results import result_text
 from scorekeeper.services.adapters.claude_code.session import Hook, undo
-from scorekeeper.services.adapters.claude_code.speakers import DELEGATING_TOOLS, Speech, classify_prompt, human_words
+from scorekeeper.services.adapters.claude_code.speakers import DELEGATING_TOOLS, classify_prompt, human_words
+from scorekeeper.services.adapters.common.speech import Speech
 from scorekeeper.services.client.finishing import FINISH_TOOL, objections
 
 __all__ = ["HANDLERS", "Hook"]

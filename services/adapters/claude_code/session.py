@@ -17,11 +17,12 @@ from scorekeeper.services import door
 from scorekeeper.services.adapters.claude_code import typed_commands
 from scorekeeper.services.adapters.claude_code.asks import Asks
 from scorekeeper.services.adapters.claude_code.configuration import Configuration
-from scorekeeper.services.adapters.claude_code.speakers import Speech, agent_name, classify_row, human_words
+from scorekeeper.services.adapters.claude_code.speakers import agent_name, classify_row, human_words
 from scorekeeper.services.adapters.common.connection import BoardConnection
 from scorekeeper.services.adapters.common.content import output_text, spoken
 from scorekeeper.services.adapters.common.instruction_loader import InstructionLoader
 from scorekeeper.services.adapters.common.sink import turn_key
+from scorekeeper.services.adapters.common.speech import Speech
 from scorekeeper.services.config.home import project_root
 
 _MAX_UNREAD_BYTES = 8 * 2**20

@@ -4,10 +4,10 @@ The hooks use this too, so it imports nothing slow.
 """
 
 import re
-from typing import Literal, NamedTuple
 
 from scorekeeper.events.json_values import Json, mapping, mappings, string, word
 from scorekeeper.services.adapters.common.content import texts
+from scorekeeper.services.adapters.common.speech import Speech
 
 MAIN_AGENT = "claude"
 DELEGATING_TOOLS = frozenset({"Agent", "Task"})
@@ -35,18 +35,10 @@ _REJECTION = re.compile(
     r"|Permission for this tool use was denied\..{0,200}?[Tt]he user (?:declined|said)"  # In a sub-agent.
 )
 _ANSWER = re.compile(r'"([^"]+)"="([^"]*)"')
+_RESPONDED, _ONLY_NOTES = "The user responded: ", "(notes only)"
 _HUMAN_SOURCES = frozenset({"", "user", "sdk"})
 _AGENT_ORIGINS = frozenset({"coordinator", "peer", "teammate"})
 _FEWEST_WORDS_IN_AN_ORDER = 3
-
-
-class Speech(NamedTuple):
-    speaker: Literal["human", "instructions", "agent", "automatic"]
-    text: str
-    source: str = ""
-    """The instruction file."""
-    question: str = ""
-    """What the agent had asked, if this is an answer."""
 
 
 def agent_name(agent_id: str = "", agent_type: str = "") -> str:
@@ -85,8 +77,8 @@ def human_words(tool_name: str, response: object, feedback: str = "") -> list[Sp
     `response` is a hook's `tool_response` or a row's `toolUseResult`, and `feedback` a row's `userFeedback`.
     """
     result = mapping(response)
-    if tool_name == "AskUserQuestion" and (answers := _answers(response)):
-        return [Speech("human", answer, question=question) for question, answer in answers if answer]
+    if tool_name == "AskUserQuestion" and (answers := [each for each in _answers(response) if each[1]]):
+        return [Speech("human", answer, question=question) for question, answer in answers]
     if tool_name == "ExitPlanMode" and word(result, "plan") and not result.get("isAgent"):
         return [Speech("human", word(result, "plan"))]
     refusal = _FEEDBACK.match(string(response).removeprefix("Error: "))
@@ -140,8 +132,14 @@ def _instruction_files(attachment: Json) -> list[Speech]:
 
 def _answers(response: object) -> list[tuple[str, str]]:
     if isinstance(response, str):
-        answered = response.startswith(("User has answered your", "Your questions have been answered"))
+        if response.startswith(_RESPONDED):
+            return [("", response.removeprefix(_RESPONDED))]
+        answered = response.startswith(("User has answered your", "Your questions have been", "The user answered: "))
         return _ANSWER.findall(response) if answered else []
-    return [
-        (question, ", ".join(texts(answer))) for question, answer in mapping(mapping(response).get("answers")).items()
-    ]
+    result = mapping(response)
+    chosen, notes = mapping(result.get("answers")), mapping(result.get("annotations"))
+    found = []
+    for question in chosen | notes:
+        choice = ", ".join(texts(chosen.get(question))).removesuffix(_ONLY_NOTES)
+        found.append((question, "\n".join(filter(None, (choice, word(mapping(notes.get(question)), "notes"))))))
+    return [*found, ("", word(result, "response"))]  # The last is typed in place of answering the questions.

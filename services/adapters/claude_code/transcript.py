@@ -12,7 +12,6 @@ from scorekeeper.events.json_values import Json, decoded, dumped, first, mapping
 from scorekeeper.services.adapters.claude_code.speakers import (
     DELEGATING_TOOLS,
     MAIN_AGENT,
-    Speech,
     agent_name,
     classify_row,
     classify_text,
@@ -20,6 +19,7 @@ from scorekeeper.services.adapters.claude_code.speakers import (
 )
 from scorekeeper.services.adapters.common.content import output_text, spoken, texts
 from scorekeeper.services.adapters.common.sink import Recent, Sink, own_board, project_board, turn_key
+from scorekeeper.services.adapters.common.speech import Speech
 from scorekeeper.services.adapters.common.thread import Thread
 from scorekeeper.services.app.items import Notice
 
@@ -131,9 +131,7 @@ class TranscriptReader:
             if call is None or not (failed or call.name in ("AskUserQuestion", "ExitPlanMode")):
                 continue
             response = output if failed else first(row, "toolUseResult", "tool_use_result") or output
-            for index, speech in enumerate(human_words(call.name, response, word(row, "userFeedback"))):
-                thread.add_reply(turn_key(key, "question", str(index)), speech.question)
-                thread.add_prompt(turn_key(key, "answer", str(index)), speech.speaker, speech.text)
+            thread.add_answers(key, human_words(call.name, response, word(row, "userFeedback")))
 
     def _prompts(self, thread: Thread, key: str, row: Json, speeches: list[Speech]) -> None:
         for index, speech in enumerate(speeches):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from scorekeeper.events.json_values import Json
 from scorekeeper.events.turn import MAX_GLOBS, MAX_NAME_CHARACTERS
-from scorekeeper.services.door.text_files import open_text
+from scorekeeper.services.door.text_files import UNREADABLE, open_text
 from scorekeeper.services.policy import globs
 from scorekeeper.services.policy import instruction_syntax as syntax
 
@@ -122,7 +122,7 @@ class _Search:
                 self.found.skipped[name] = f"only {MAX_FILES} instruction files are read"
             else:
                 return _text(path, (status.st_ino, status.st_size, status.st_ctime_ns))
-        except (OSError, EOFError) as error:
+        except UNREADABLE as error:
             self.found.skipped[name] = getattr(error, "strerror", None) or "it is damaged"
         return None
 

@@ -9,7 +9,7 @@ from scorekeeper.events.errors import ScorekeeperError
 from scorekeeper.events.json_values import Json, word
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.projections.storage.hook_state import HookState
-from scorekeeper.projections.text import counted, one_line
+from scorekeeper.projections.text import counted, listed, one_line
 from scorekeeper.services.actions import Place, analyse
 from scorekeeper.services.adapters.common.connection import BoardConnection
 from scorekeeper.services.adapters.common.instruction_files import (
@@ -69,10 +69,10 @@ class InstructionLoader:
         skipped = [f"{name} was not read: {why}" for name, why in found.skipped.items()]
         if skipped and self._state.recall(*self._memo, *skipped) is None:
             self._state.remember(*self._memo, *skipped, value=True)
-            notices.append(_listed(skipped, "; "))
+            notices.append(listed(skipped, _MAX_NAMED, "; "))
         if names := [name for name, count in new_rules.items() if count]:
             notices.append(
-                f"read {counted(sum(new_rules.values()), 'new rule')} from {_listed(names, ', ')}. You are asked "
+                f"read {counted(sum(new_rules.values()), 'new rule')} from {listed(names, _MAX_NAMED)}. You are asked "
                 "before one stops a call. To check them, run `scorekeeper review` in a terminal."
             )
         return [one_line(each, 500) for each in notices]
@@ -99,8 +99,3 @@ def _new_rules(receipt: Json) -> int:
 
 def _is_enforced(commitment: Json) -> bool:
     return commitment["status"] in ("active", "conflicted") and commitment["standing"] != "noted"
-
-
-def _listed(items: Sequence[str], separator: str) -> str:
-    more = len(items) - _MAX_NAMED
-    return separator.join(items[:_MAX_NAMED]) + (f" and {more} more" if more > 0 else "")

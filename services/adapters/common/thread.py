@@ -7,13 +7,15 @@ with the last call's key. The turn is split at the same call, so only the later 
 """
 
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from scorekeeper.events.json_values import label
 from scorekeeper.events.turn import Link, Prompt, PromptSource, ToolCall, Turn
 from scorekeeper.services.actions import translate
-from scorekeeper.services.adapters.common.sink import Delegation, Sink
+from scorekeeper.services.adapters.common.sink import Delegation, Sink, turn_key
+from scorekeeper.services.adapters.common.speech import Speech
 from scorekeeper.services.app.items import Imported
 
 MAX_CALLS_IN_A_TURN = 32
@@ -72,6 +74,12 @@ class Thread:
     def add_reply(self, key: str, text: str) -> None:
         if text.strip():
             self._add(_Message(self._context(key), None, text))
+
+    def add_answers(self, key: str, answers: Iterable[Speech]) -> None:
+        """What a person said through a tool, each after the question that it answers."""
+        for index, speech in enumerate(answers):
+            self.add_reply(turn_key(key, "question", str(index)), speech.question)
+            self.add_prompt(turn_key(key, "answer", str(index)), speech.speaker, speech.text)
 
     def add_call(self, key: str, call_id: str, name: str, arguments: Any) -> None:
         self._add(PendingCall(self._context(key), call_id, name, arguments))

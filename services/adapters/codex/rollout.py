@@ -1,17 +1,14 @@
 """A Codex rollout as turns. Each message is recorded twice, as an event and as an item, and either may be missing."""
 
-import re
-
 from scorekeeper.events.json_values import Json, decoded, dumped, first, mapping, moment, word
-from scorekeeper.events.turn import PromptSource
+from scorekeeper.services.adapters.codex import speakers
 from scorekeeper.services.adapters.common.content import output_text, texts
 from scorekeeper.services.adapters.common.sink import Sink, own_board, project_board, turn_key
 from scorekeeper.services.adapters.common.thread import Thread
+from scorekeeper.services.app.items import Notice
 
 _LINES = frozenset({"session_meta", "response_item", "event_msg", "turn_context", "compacted"})
-_INSTRUCTIONS = re.compile(r"# AGENTS\.md instructions for (.+)|<user_instructions>")
-_INJECTED = re.compile(r"\s*<[a-z_]+[ >]|Warning: ")
-_IDE_REQUEST = "## My request for Codex:"
+_COPY_LEFT_OUT = "it begins with a copy of its parent's history, which is read only from the parent's own rollout"
 
 
 def is_line(record: Json) -> bool:
@@ -23,6 +20,8 @@ class RolloutReader:
         self._sink = sink
         self._open: Thread | None = None
         self._is_delegate = False
+        self._first_own_line = 0
+        """A delegate that was forked starts with its parent's lines, dated anew."""
         self._last_message: dict[str, tuple[str, str]] = {}
         """For each role, the last message and the kind of line that held it."""
 
@@ -30,6 +29,8 @@ class RolloutReader:
         kind = word(line, "type") if "payload" in line else "response_item"  # The first rollouts had no envelope.
         payload = mapping(line.get("payload", line))
         thread = self._open = self._open or self._start(payload if kind == "session_meta" else {})
+        if isinstance(ordinal := line.get("ordinal"), int) and ordinal < self._first_own_line:
+            return
         thread.time = moment(line.get("timestamp")) or thread.time
         key = turn_key(word(line, "timestamp") or f"{thread.session}{self._sink.position}", dumped(payload))
         if kind == "turn_context":
@@ -47,14 +48,14 @@ class RolloutReader:
 
     def _start(self, meta: Json) -> Thread:
         session, cwd = word(meta, "id"), word(meta, "cwd")
-        source = mapping(meta.get("source")).get("subagent")
+        source = first(mapping(meta.get("source")), "subagent", "subAgent")
         spawn = mapping(mapping(source).get("thread_spawn"))
-        self._is_delegate = source is not None
-        parent = (
-            self._sink.delegations.find(word(spawn, "parent_thread_id") or word(meta, "parent_thread_id"), session)
-            if self._is_delegate
-            else None
-        )
+        parent_id = word(spawn, "parent_thread_id") or word(meta, "parent_thread_id")
+        self._is_delegate = bool(parent_id) or source is not None or meta.get("thread_source") == "subagent"
+        parent = self._sink.delegations.find(parent_id, session) if self._is_delegate else None
+        if isinstance(start := meta.get("subagent_history_start_ordinal"), int) and "forked_from_id" in meta:
+            self._first_own_line = start
+            self._sink.items += [] if parent else [Notice(self._sink.origin, _COPY_LEFT_OUT)]
         name = word({**spawn, **meta}, "agent_nickname", "agent_role") or (
             "codex-delegate" if self._is_delegate else "codex"
         )
@@ -92,18 +93,15 @@ class RolloutReader:
                 thread.add_result("", "")
         elif kind.endswith("_output"):
             output = first(item, "output", "tools")
-            thread.add_result(
-                word(item, "call_id"), output_text(output), mapping(decoded(output)).get("success") is False
-            )
+            failed = mapping(decoded(output)).get("success") is False
+            call = thread.add_result(word(item, "call_id"), output_text(output), failed)
+            if call and call.name == speakers.ASKING_TOOL:
+                thread.add_answers(key, speakers.answers(call.arguments, call.output))
 
     def _user(self, thread: Thread, key: str, channel: str, text: str) -> None:
-        if found := _INSTRUCTIONS.match(text):
-            thread.add_prompt(
-                key, "instructions", text[found.end() :], f"{found[1].strip()}/AGENTS.md" if found[1] else "AGENTS.md"
-            )
-        elif text and not _INJECTED.match(text) and self._is_new("user", channel, text):
-            speaker: PromptSource = "agent" if self._is_delegate else "human"
-            thread.add_prompt(key, speaker, text.rpartition(_IDE_REQUEST)[2])
+        speech = speakers.classify(text, in_delegate=self._is_delegate)
+        if speech and (speech.source or self._is_new("user", channel, text)):
+            thread.add_prompt(key, speech.speaker, speech.text, speech.source)
 
     def _is_new(self, role: str, channel: str, text: str) -> bool:
         said, where = self._last_message.pop(role, (None, channel))
