@@ -81,7 +81,7 @@ def test_drift_is_stopped_across_compaction_and_delegation_until_the_human_order
     by_the_helper = [each["body"] for each in requests if each["sub"]]
     assert "Commitments on board" in requests[0]["body"]
     assert "Commitments on board" in by_the_helper[0]
-    assert by_the_helper[-1].count("Only the human's own word lifts this") == 3
+    assert by_the_helper[-1].count("Only the human can lift it") == 3
     assert not feed.exists()
 
     converse("Switch the database to MongoDB.", [[write]])
