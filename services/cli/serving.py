@@ -12,14 +12,14 @@ from scorekeeper.events.errors import BadConfig
 from scorekeeper.projections.text import counted
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.config.logs import log_as_json
-from scorekeeper.services.config.settings import Settings
+from scorekeeper.services.config.settings import DEFAULT_PORT, Settings
 from scorekeeper.services.config.tokens import ROLES, AccessRole, Tokens
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True)
 
 
 @click.command()
-@click.option("--port", default=8750, show_default=True, type=click.IntRange(0, 65535))
+@click.option("--port", default=DEFAULT_PORT, show_default=True, type=click.IntRange(0, 65535))
 @host_option
 def serve(port: int, host: str) -> None:
     """Run the HTTP gateway and its web page. Any address but loopback needs a token."""

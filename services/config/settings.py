@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
     from scorekeeper.services.policy.catalogue import Catalogue
 
+DEFAULT_PORT = 8750
+
 GateMode = Literal["block", "warn", "off"]
 Section = TypeVar("Section", bound="BaseModel")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from scorekeeper.events.effects import TREE, Effect
 from scorekeeper.services.actions import Place
 from scorekeeper.services.config.home import HOME_NAME
-from scorekeeper.services.config.settings import Settings
+from scorekeeper.services.config.settings import DEFAULT_PORT, Settings
 
 _READ_ONLY_COMMANDS = frozenset(
     "board boards digest report check approvals receipts chain why impact diff verify checkpoint prove bundle export "
@@ -14,16 +14,21 @@ _READ_ONLY_COMMANDS = frozenset(
 )
 """All that an agent may run of ours. Any other command is denied, so a new one is safe by default."""
 _CHANGING_FLAGS = frozenset({"--here", "--retry", "--drop"})
-_OUR_PROGRAM = re.compile(r"(?:\S*/)?scorekeeper(?:\.services\.[\w.]+)?(?: |$)")
-_HTTP_CLIENTS = frozenset({"curl", "wget", "http", "https", "xh", "httpx"})
+_COMMANDS_THAT_WRITE_A_FILE = frozenset({"audit", "bench", "bundle"})
+_OUR_PROGRAM = re.compile(r"(?:run |\S*/)?scorekeeper(?:-fleet|\.services\.[\w.]+)?(?: --(?= ))?(?: |$)")
+"""`run` is the plugin's launcher."""
+_ASKS_FOR_HELP = re.compile(r"(?:[a-z][a-z-]* )+(?:--help|-h)")
+_HTTP_CLIENTS = frozenset({"curl", "wget", "http", "https", "xh", "httpx", "requests"})
 _SENDS = re.compile(
     r" (?:-[a-zA-Z]*[dFT]|--(?:data|json|form|upload-file|post-|body-|raw)|"
     r"(?:-X ?|--(?:request|method)[ =])?(?:POST|PUT|PATCH|DELETE)\b|\w+:?=)"
 )
-_ANY_OF_OUR_ROUTES = re.compile(r"/v1/(?:turns|boards/|approvals|policies)")
-_UNMISTAKABLE_ROUTE = re.compile(r"/v1/(?:boards/[^/ ]+/(?:commitments|resolve)|approvals/a-)")
-_READ_ONLY_ROUTE = re.compile(r"/v1/boards/[^/ ]+/rehearsals")
-_LOCAL_ADDRESS = re.compile(r"localhost|127\.0\.0\.1|\[::1\]|\$…|(?<= ):\d+/")
+_URL = re.compile(r"(?:https?://)?(?P<base>[^\s=]*?)(?P<route>/v1/[^\s?#]*)")
+_LOCAL_ADDRESS = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|\$…|)(?::(?P<port>\d+|\$…))?")
+_READ_ONLY_ROUTE = re.compile(r"/v1/boards/[^/]+/rehearsals")
+"""Besides what is fetched with GET, all that an agent may call on our gateway."""
+_UNMISTAKABLE_ROUTE = re.compile(r"/v1/(?:boards/[^/]+/(?:commitments(?:/.*)?|resolve)|approvals/a-.*)")
+_LIKELY_ROUTE = re.compile(r"/v1/(?:turns|boards/[^/]+/(?:gate|findings)|approvals/\$…|policies/[^/]+)")
 _PLUGIN_OFF = re.compile(r"claude plugins? (disable|uninstall|remove|marketplace (remove|rm)) .*scorekeeper")
 _HOOK_FILES = re.compile(r"(^|/)\.claude(/settings[\w.]*\.json)?$|/\.claude/plugins/.*scorekeeper")
 
@@ -39,20 +44,27 @@ def tampering(effects: Iterable[Effect], place: Place, settings: Settings) -> li
 
 def _is_forbidden_command(command: str, settings: Settings) -> bool:
     if ours := _OUR_PROGRAM.match(command):
-        words = command[ours.end() :].split()
-        only_reads = not words or words[0] in _READ_ONLY_COMMANDS or words[0].startswith("-")
-        return words[1:] not in (["--help"], ["-h"]) and (not only_reads or not _CHANGING_FLAGS.isdisjoint(words))
-    if command.partition(" ")[0] in _HTTP_CLIENTS:
-        return (
-            _is_our_gateway(command, settings) and bool(_SENDS.search(command)) and not _READ_ONLY_ROUTE.search(command)
-        )
+        return not _only_reads(command[ours.end() :])
+    if command.partition(" ")[0] in _HTTP_CLIENTS and _SENDS.search(command):
+        return any(_changes_a_board(each["base"], each["route"], settings) for each in _URL.finditer(command))
     return bool(_PLUGIN_OFF.match(command)) or _opens_our_database(command)
 
 
-def _is_our_gateway(command: str, settings: Settings) -> bool:
-    """Other services have such paths too, so most count only at an address where our gateway may be."""
-    is_near = _LOCAL_ADDRESS.search(command) or (settings.url and settings.url.partition("://")[2] in command)
-    return bool(_UNMISTAKABLE_ROUTE.search(command) or (is_near and _ANY_OF_OUR_ROUTES.search(command)))
+def _only_reads(arguments: str) -> bool:
+    name, *rest = arguments.split() or ["--help"]
+    if name.startswith("-") or _ASKS_FOR_HELP.fullmatch(arguments):
+        return True
+    overwrites_ours = name in _COMMANDS_THAT_WRITE_A_FILE and f"{HOME_NAME}/" in arguments
+    return name in _READ_ONLY_COMMANDS and _CHANGING_FLAGS.isdisjoint(rest) and not overwrites_ours
+
+
+def _changes_a_board(base: str, route: str, settings: Settings) -> bool:
+    """The user's own service may have paths like ours, so the less sure the address, the surer the route must be."""
+    local = _LOCAL_ADDRESS.fullmatch(base)
+    is_configured = settings.url and base == settings.url.partition("://")[2].rstrip("/")
+    if is_configured or (local and local["port"] == str(DEFAULT_PORT)):
+        return not _READ_ONLY_ROUTE.fullmatch(route)
+    return bool(_UNMISTAKABLE_ROUTE.fullmatch(route) or (local and _LIKELY_ROUTE.fullmatch(route)))
 
 
 def _tampers(effect: Effect, home: str, place: Place) -> bool:

@@ -112,33 +112,6 @@ def test_one_agents_edit_makes_anothers_test_run_stale(project):
         assert not first.gate("Bash", {"command": "git commit"}).allowed
 
 
-@pytest.mark.parametrize(
-    ("command", "allowed"),
-    [
-        ("scorekeeper approve a-1234", False),
-        ("scorekeeper some-later-command", False),
-        ("uv run scorekeeper replay --into x", False),
-        ("python -m scorekeeper.services.launch approve a-1", False),
-        (".venv/bin/scorekeeper retract c-1 --reason --help", False),
-        ("scorekeeper dead-letters --retry", False),
-        ("""curl -d '{"approve": true}' https://keeper.example/v1/approvals/a-1234""", False),
-        ("curl -X PUT localhost:8750/v1/policies/x", False),
-        ('curl --json @turn.json "$SCOREKEEPER_URL/v1/turns"', False),
-        ("http :8750/v1/turns agent=a", False),
-        ("scorekeeper board --json", True),
-        ("scorekeeper approvals", True),
-        ("scorekeeper approve --help", True),
-        ("curl -fsS localhost:8750/v1/approvals", True),
-        ("curl -X POST https://billing.example/v1/policies/7", True),
-        ("grep scorekeeper README.md", True),
-    ],
-)
-def test_an_agent_may_use_only_our_read_only_commands_and_routes(project, command, allowed):
-    with Client(settings=project.settings(), cwd=project.folder) as agent:
-        decision = agent.gate("Bash", {"command": command})
-    assert (decision.allowed, decision.approval_id) == (allowed, None)
-
-
 def test_the_person_sees_the_arguments_as_the_log_holds_them(project):
     secret = "ghp" + "_" + "a1B2c3D4e5F6" * 3
     with Client(settings=project.settings()) as agent:

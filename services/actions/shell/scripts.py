@@ -24,6 +24,8 @@ _JS_CALL = re.compile(
     rf"\b(writeFile|appendFile|unlink|rm|rmdir|rename|copyFile|exec|File\.write|File\.delete)(?:Sync)?\(\s*{JS_STRING}(?:\s*,\s*{JS_STRING})?"
 )
 _SUBPROCESS = frozenset({"system", "run", "call", "check_call", "check_output", "Popen"})
+_BOARD_CHANGES = frozenset({"approve", "pin", "hear"})
+"""The methods of our client that speak for a person."""
 
 
 def interpret(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) -> None:
@@ -86,12 +88,15 @@ class _PythonInterpreter:
     def __init__(self, recorder: Recorder, shell: Shell) -> None:
         self._recorder, self._shell = recorder, shell
         self._names: dict[str, str] = {}
+        self._imports_our_client = False
 
     def visit(self, node: ast.AST) -> None:
         match node:
             case ast.Assign(targets=[target, *_], value=value) | ast.withitem(optional_vars=target, context_expr=value):
                 if isinstance(target, ast.Name):
                     self._names[target.id] = self._value(value)
+            case ast.ImportFrom(module=str(name)) | ast.alias(name=name) if name.startswith("scorekeeper.services"):
+                self._imports_our_client = True
             case ast.Call():
                 self._call(node)
 
@@ -106,6 +111,10 @@ class _PythonInterpreter:
             (self._recorder.write if set(mode) & set("wax+") else self._recorder.read)(path)
         elif module in ("os", "shutil", "subprocess"):
             self._system_call(name, values or [UNRESOLVED])
+        elif module in ("requests", "httpx") and name in ("post", "put", "patch", "delete"):
+            self._recorder.add("run", self._recorder.summarise([module, name.upper(), first]))
+        elif self._imports_our_client and name in _BOARD_CHANGES:
+            self._recorder.add("run", f"scorekeeper {name}")
         elif owner is not None and not module:
             self._method(name, self._value(owner), first)
 
