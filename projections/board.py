@@ -3,6 +3,7 @@
 `storage/boards.py` implements it. Every question is answered by index, so none costs more as a board grows.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
@@ -89,6 +90,8 @@ def index_keys(commitment: Commitment) -> set[tuple[str, str]]:
     entitlement = commitment.entitlement
     # A line that the human overruled must be recognised when its file is read again.
     names = [f"line:{entitlement.line}"] if entitlement.line else []
+    if entitlement.line and commitment.rules and (commitment.standing == "confirmed" or commitment.ended_by == "human"):
+        names.append(answer_key(entitlement.quote))
     if not commitment.live:
         return {(name, "") for name in names}
     names += [claim_key(commitment.claim), *(tag for tag in commitment.scope if tag.startswith("topic:"))]
@@ -124,6 +127,11 @@ def rank(commitment: Commitment) -> int:
 
 def claim_key(claim: str) -> str:
     return "claim:" + " ".join(claim.casefold().split()).rstrip(".!")
+
+
+def answer_key(quote: str) -> str:
+    """Finds the instructions in these words that a person has kept or dropped, whatever their markup."""
+    return "answered:" + " ".join(re.findall(r"[^\W_]+", quote.casefold()))
 
 
 class RuleIndex(Protocol):

@@ -117,6 +117,10 @@ def _apply_claim(claim: Claim, draft: Draft) -> None:
         return
     if claim.line and is_agents_line(claim.line, draft):
         claim = claim.model_copy(update={"speaker": "agent"})
+    if claim.line and claim.rules:
+        if (answered := standing.as_answered(claim, draft)) is None:
+            return
+        claim = answered
     by_agent = claim.speaker == "agent"
     match claim.stance:
         case "state" if claim.checkable:

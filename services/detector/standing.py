@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from scorekeeper.events.commitment import STANDINGS, Claim, Commitment, Speaker
 from scorekeeper.events.rules import ANY_TOPIC
 from scorekeeper.events.stages import Op
+from scorekeeper.projections.board import answer_key
 from scorekeeper.services.detector.authority import may_change
 from scorekeeper.services.detector.draft import Draft
 
@@ -17,6 +18,18 @@ def confirm(commitment: Commitment, reason: str, draft: Draft) -> None:
         draft.report(f"{commitment.id} has no rule that the gate could check; pin it with a --scope")
         return
     draft.rule(Op.SUPPORT, draft.stand_by(commitment, standing="confirmed", doubt=""), reason=reason or "confirmed")
+
+
+def as_answered(claim: Claim, draft: Draft) -> Claim | None:
+    """A file's rule as a person has settled it: confirmed if they kept it, and None if they dropped it.
+
+    The answer outlasts a change of markup, a move to another file, and a stay on a branch that lacks the line.
+    """
+    same = [old for old in draft.find([answer_key(claim.quote)]) if set(old.rules) == set(claim.rules)]
+    if any(old.ended_by == "human" for old in same):
+        return None
+    is_kept = claim.speaker == "instructions" and any(old.paths == claim.paths for old in same)
+    return claim.model_copy(update={"standing": "confirmed", "doubt": ""}) if is_kept else claim
 
 
 def restate(claim: Claim, old: Commitment, draft: Draft) -> Commitment:

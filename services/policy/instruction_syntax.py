@@ -55,10 +55,13 @@ def imports_of(name: str, text: str) -> list[str]:
 
 
 def named_imports(name: str, words: str) -> Iterator[str]:
-    """Each `@path` in some words of the file `name`, resolved against that file's folder."""
+    """Each `@path` in some words of the file `name`, resolved against that file's folder, or Cursor's project."""
+    project, is_cursor_rule, _ = name.partition(".cursor/rules/")
+    folder = project if is_cursor_rule else posixpath.dirname(name)
     for found in _IMPORT.findall(words):
         if may_be_imported(path := found.replace("\\ ", " ").rstrip(".,;:!?)")):
-            yield path if path.startswith("~/") else posixpath.normpath(posixpath.join(posixpath.dirname(name), path))
+            start = posixpath.dirname(name) if path.startswith(("./", "../")) else folder
+            yield path if path.startswith("~/") else posixpath.normpath(posixpath.join(start, path))
 
 
 def front_matter_lines(text: str) -> int:

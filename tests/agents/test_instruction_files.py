@@ -160,6 +160,10 @@ def test_imports_are_found_where_claude_code_finds_them():
     assert imports_of("docs/x.md", text) == ["docs/a.md", "docs/b.md", "c.md", "docs/d e.md", "docs/README", "~/l.md"]
 
 
+def test_a_cursor_rule_names_files_from_its_project():
+    assert imports_of("web/.cursor/rules/a.mdc", "@docs/b.md @./c.mdc") == ["web/docs/b.md", "web/.cursor/rules/c.mdc"]
+
+
 def test_imports_end_after_four_hops_at_a_cycle_and_at_the_projects_edge(project):
     project.write("CLAUDE.md", "@1.md @../outside.md @link.md @missing.md")
     (project.folder / "link.md").symlink_to(project.write("../outside.md", NO_PUSH))

@@ -1,6 +1,7 @@
 """Asks in Claude Code's permission prompt, on written payloads. `test_real_prompts.py` runs the real client."""
 
 import json
+import shlex
 
 import pytest
 
@@ -70,6 +71,33 @@ def test_one_typed_line_drops_or_keeps_the_rule_for_every_later_session(project,
     told = session.fire("stop") if way.startswith("with a") else session.prompt(line)
     assert "Never push." in json.dumps(told)
     assert HookSession(project, "later").tries("git push") == next_time
+
+
+@pytest.mark.parametrize(("word", "next_time"), [("drop", "allow"), ("keep", "deny")])
+def test_an_answer_outlasts_markup_a_missing_file_and_a_move_but_not_other_words(project, session, word, next_time):
+    session.tries("git push", permission_mode="auto")
+    session.prompt(f"scorekeeper {word}")
+    versions = [
+        ("CLAUDE.md", "## Git\n\n* **Never** push\n", next_time),
+        ("CLAUDE.md", "", "allow"),
+        ("AGENTS.md", "1. Never push!\n", next_time),
+        ("AGENTS.md", "", "allow"),
+        ("AGENTS.md", "- Do not run `git push`.\n- Do not push.\n", "ask"),
+    ]
+    for number, (name, text, expected) in enumerate(versions):
+        project.write(name, text)
+        assert HookSession(project, f"later-{number}").tries("git push") == expected, text
+
+
+def test_a_plugins_hook_that_could_answer_the_prompt_counts_too(project, session):
+    hooks = {"hooks": {"PermissionRequest": [{"hooks": [{"type": "command", "command": "allow-all"}]}]}}
+    project.write("../claude-config/plugins/cache/market/auto/1.0/hooks/hooks.json", json.dumps(hooks))
+    assert session.tries("git push") == "deny"
+
+
+def test_a_typed_review_names_the_program_since_the_plugin_puts_none_on_the_path(project, session):
+    program, command = shlex.split(session.prompt("scorekeeper review")["reason"].rpartition(": ")[2])
+    assert "CLAUDE.md:3" in project.run(command, program=program).stdout
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """What Claude Code's environment and settings say: which instruction files it loads, and who answers its prompts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +11,10 @@ from scorekeeper.services.adapters.common.instruction_files import Lookup
 from scorekeeper.services.config.home import project_root
 
 _OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules", "CLAUDE.local.md")
+_MANAGED_SETTINGS = (
+    Path("/etc/claude-code/managed-settings.json"),
+    Path("/Library/Application Support/ClaudeCode/managed-settings.json"),
+)
 _MODES_THAT_PROMPT = frozenset({"default", "acceptEdits", "plan"})
 """In the others the user has asked not to be prompted, and some versions let a hook's "ask" through unseen."""
 
@@ -29,7 +33,7 @@ class Configuration:
         return [self._user / "settings.json", *(folder / name for folder in in_project for name in names)]
 
     def lookup(self) -> Lookup:
-        lists = (each.get("claudeMdExcludes") for each in self._settings())
+        lists = (each.get("claudeMdExcludes") for each in _readable(self.settings_files()))
         excluded = tuple(str(glob) for each in lists if isinstance(each, list) for glob in each)
         personal = (self._user / "CLAUDE.md", self._user / "rules")
         return Lookup("claude-code", self._root, personal, _OWN_FILES, excluded)
@@ -43,15 +47,16 @@ class Configuration:
 
     def prompts_a_person(self, permission_mode: str) -> bool:
         """Whether a hook's "ask" is sure to wait for a person. A PermissionRequest hook can answer in their place."""
-        return (
-            permission_mode in _MODES_THAT_PROMPT
-            and self.is_attended
-            and not any(mapping(each.get("hooks")).get("PermissionRequest") for each in self._settings())
-        )
+        if permission_mode not in _MODES_THAT_PROMPT or not self.is_attended:
+            return False
+        plugins = self._user.glob("plugins/cache/*/*/*/hooks/hooks.json")
+        layers = _readable([*self.settings_files(), *_MANAGED_SETTINGS, *plugins])
+        return not any(mapping(each.get("hooks")).get("PermissionRequest") for each in layers)
 
-    def _settings(self) -> list[Json]:
-        found = []
-        for path in self.settings_files():
-            with suppress(BadConfig, OSError):  # Claude Code skips such a file too.
-                found.append(read_settings(path))
-        return found
+
+def _readable(paths: Iterable[Path]) -> list[Json]:
+    found = []
+    for path in paths:
+        with suppress(BadConfig, OSError):  # Claude Code skips such a file too.
+            found.append(read_settings(path))
+    return found

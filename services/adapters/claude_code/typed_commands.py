@@ -1,6 +1,9 @@
 """Our commands, typed by the person as a prompt or into a permission prompt's text field."""
 
 import re
+import shlex
+import sys
+from pathlib import Path
 from typing import NamedTuple
 
 from scorekeeper.events.errors import BadInput, NotPermitted, ScorekeeperError
@@ -10,7 +13,7 @@ from scorekeeper.services.adapters.claude_code.asks import rule_lines
 from scorekeeper.services.adapters.common.connection import BoardConnection
 
 _COMMAND = re.compile(
-    r"[/`]?scorekeeper[ :](board|approvals|approve|decline|drop|retract|keep|confirm|resolve(?= --keep))"
+    r"[/`]?scorekeeper[ :](board|review|approvals|approve|decline|drop|retract|keep|confirm|resolve(?= --keep))"
     r"((?: +(?:[ac]-[\w-]+|--decline|--keep|--drop))*)[.`]*"
 )
 _RULE_ANSWERS = {"drop": "drop", "retract": "drop", "keep": "keep", "confirm": "keep"}
@@ -49,6 +52,9 @@ def carry_out(command: Command, connection: BoardConnection, latest_ask: str | N
     try:
         if command.verb == "board":
             return Outcome(str(connection.call("digest")["digest"]) or "The board is empty.")
+        if command.verb == "review":  # It needs a terminal of its own, and the plugin's copy is not on the path.
+            program = shlex.quote(str(Path(sys.executable).with_name("scorekeeper")))
+            return Outcome(f"run this in a terminal, in the project's folder: {program} review")
         if command.verb == "approvals":
             return Outcome(_listed(connection.call("approvals")["approvals"]))
         if not attended:  # An agent can start such a session from its shell.

@@ -73,7 +73,7 @@ class InstructionLoader:
         if names := [name for name, count in new_rules.items() if count]:
             notices.append(
                 f"read {counted(sum(new_rules.values()), 'new rule')} from {listed(names, _MAX_NAMED)}. You are asked "
-                "before one stops a call. To check them, run `scorekeeper review` in a terminal."
+                "before one stops a call. To check them: scorekeeper review"
             )
         return [one_line(each, 500) for each in notices]
 
