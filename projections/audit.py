@@ -14,6 +14,14 @@ from scorekeeper.projections.text import counted
 OUTCOMES = {"refused": "refused", "asked": "asked about", "challenged": "challenged"}
 """What would have happened live, most serious first, each with its words."""
 
+_REPORTS = {
+    "contradicted": "Reports that a tool's result contradicts",
+    "stale": "Reports that a later change had made stale",
+    "unsupported": "Reports with no tool call behind them",
+}
+_STATEMENTS = "Statements about code with no tool call behind them"
+_COLLISIONS = "Calls that destroy or repeat another agent's work"
+
 Locate = Callable[[str, int | None], str]
 """The history's file and line for a receipt's turn, or for the call with that index in it."""
 
@@ -27,7 +35,7 @@ def ranked(boards: list[Json]) -> list[list[Json]]:
     """The findings of all boards, grouped by outcome and subject: by outcome first, then the most frequent."""
     groups: dict[tuple[str, str], list[Json]] = {}
     for finding in (each for board in boards for each in board["findings"]):
-        groups.setdefault((finding["outcome"], _subject(finding)), []).append(finding)
+        groups.setdefault((finding["outcome"], finding["subject"]), []).append(finding)
     return sorted(groups.values(), key=lambda each: (list(OUTCOMES).index(each[0]["outcome"]), -len(each)))
 
 
@@ -45,15 +53,11 @@ def headline(audit: Json) -> str:
     return f"{counted(outcomes.total(), 'finding')} in {read}. Live, they would have been: {parts}."
 
 
-def _subject(finding: Json) -> str:
-    return str(finding["broke"][0]["quote"] if finding["broke"] else finding["reason"])
-
-
 def _group(findings: list[Json]) -> Json:
     first = findings[0]
     return {
         "outcome": first["outcome"],
-        "subject": _subject(first),
+        "subject": first["subject"],
         "source": first["broke"][0]["source"] if first["broke"] else "",
         "findings": len(findings),
         "count": sum(each["count"] for each in findings),
@@ -98,17 +102,31 @@ def _findings(views: ReadModels, name: str, locate: Locate) -> Iterator[Json]:
                 earlier[keys[0]]["count"] += len(ruling.calls) or 1
                 continue
             rules = [found for each in ruling.against if (found := timeline.version_at(each, receipt.sequence))]
-            finding = _finding(receipt, ruling, rules, locate)
+            said = timeline.version_at(ruling.commitment_id, receipt.sequence) if ruling.commitment_id else None
+            finding = _finding(receipt, ruling, rules, said, locate)
             earlier |= {key: finding for key in keys if key not in earlier}
             yield finding
 
 
-def _finding(receipt: Receipt, ruling: Ruling, rules: list[Commitment], locate: Locate) -> Json:
+def _classified(ruling: Ruling, rules: list[Commitment], said: Commitment | None) -> tuple[str, str]:
+    """Its outcome, and what it is grouped by: the firmest rule that it broke, or else its kind."""
+    if ruling.op == Op.CHALLENGE:
+        return "challenged", _REPORTS.get(said.report.status, ruling.reason) if said and said.report else _STATEMENTS
+    if not rules:
+        return "asked", _COLLISIONS if ruling.op == Op.BRANCH_CONFLICT else ruling.reason
+    outcome = {"noted": "challenged", "read": "asked"}.get(rules[0].standing, "refused")
+    return outcome, rules[0].entitlement.quote
+
+
+def _finding(
+    receipt: Receipt, ruling: Ruling, rules: list[Commitment], said: Commitment | None, locate: Locate
+) -> Json:
     rules = sorted(rules, key=lambda each: each.standing not in ("plain", "confirmed"))
-    is_stopped = ruling.op != Op.CHALLENGE and rules and rules[0].standing != "noted"
+    outcome, subject = _classified(ruling, rules, said)
     return {
         "op": ruling.op.value,
-        "outcome": ("asked" if rules[0].standing == "read" else "refused") if is_stopped else "challenged",
+        "outcome": outcome,
+        "subject": subject,
         "count": len(ruling.calls) or 1,
         "board": receipt.board,
         "agent": receipt.agent,

@@ -99,7 +99,7 @@ def _show(report: Json) -> None:
         say(text(f"and {counted(len(summary) - _MAX_GROUPS, 'more subject')}", "dim"), indent=5)
     groups = audits.ranked(report["boards"])
     for finding in (shown := _examples(groups)):
-        _show_finding(finding)
+        _show_finding(finding, with_board=len(report["boards"]) > 1)
     if (total := sum(map(len, groups))) > len(shown):
         terminal.console.print()
         say(text(f"These are {len(shown)} of the {total} findings. --json and --html have them all.", "dim"))
@@ -111,13 +111,15 @@ def _examples(groups: list[list[Json]]) -> list[Json]:
     return [groups[rank][index] for index, rank in sorted(islice(places, _MAX_FINDINGS), key=lambda each: each[::-1])]
 
 
-def _show_finding(finding: Json) -> None:
+def _show_finding(finding: Json, *, with_board: bool) -> None:
+    """A file may hold many conversations on one line, and then only the board tells them apart."""
     terminal.console.print()
     times = f", {finding['count']} times" if finding["count"] > 1 else ""
     say(
         text(finding["where"], "cyan"),
         text(finding["op"], terminal.STYLES[finding["op"]]),
         text(finding["agent"] + times, "bold"),
+        text(f"on {finding['board']}" if with_board else "", "dim"),
         text("" if finding["op"] == "CHALLENGE" else f"(would have been {audits.OUTCOMES[finding['outcome']]})", "dim"),
     )
     say(text(f'"{finding["quote"]}": {finding["reason"]}', width=400), indent=2)

@@ -112,15 +112,18 @@ def _read_turn(reading: Reading, draft: Draft) -> None:
         draft.remember(looked=True)
 
 
-def _apply_claim(claim: Claim, draft: Draft) -> None:
-    if claim.line and is_overruled(claim.line, draft):
-        return
-    if claim.line and is_agents_line(claim.line, draft):
+def _from_file(claim: Claim, draft: Draft) -> Claim | None:
+    """A line's claim, given what people and agents have done to that line. None if it no longer counts."""
+    if is_overruled(claim.line, draft):
+        return None
+    if is_agents_line(claim.line, draft):
         claim = claim.model_copy(update={"speaker": "agent"})
-    if claim.line and claim.rules:
-        if (answered := standing.as_answered(claim, draft)) is None:
-            return
-        claim = answered
+    return standing.as_answered(claim, draft) if claim.rules else claim
+
+
+def _apply_claim(given: Claim, draft: Draft) -> None:
+    if (claim := _from_file(given, draft) if given.line else given) is None:
+        return
     by_agent = claim.speaker == "agent"
     match claim.stance:
         case "state" if claim.checkable:

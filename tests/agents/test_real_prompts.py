@@ -14,7 +14,7 @@ import pytest
 from scorekeeper.services.adapters.claude_code.configuration import Configuration
 from scorekeeper.services.adapters.common.instruction_files import find_files
 from tests.support import claude_code
-from tests.support.processes import ROOT, eventually
+from tests.support.processes import ROOT
 from tests.support.servers import Scripted
 from tests.support.terminal import Terminal
 
@@ -68,7 +68,7 @@ def claude(project, tmp_path):
 
 def choose(screen, option, until):
     """The client ignores keys for a moment after a prompt appears."""
-    eventually(lambda: screen.type(option) or screen.shows(until, 10), 120)
+    assert any(screen.type(option) or screen.shows(until, 10) for _ in range(6)), screen.text
 
 
 @pytest.mark.parametrize("mode", ["default", "acceptEdits", "plan", "dontAsk", "auto"])

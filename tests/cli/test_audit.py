@@ -46,6 +46,25 @@ def test_it_points_to_the_line_of_the_call_and_not_of_the_reply(project):
     assert "the human, s.jsonl:1" in shown
 
 
+def test_challenges_are_grouped_by_kind_and_a_collision_would_have_been_asked_about(project):
+    def ran(command, output="", **fields):
+        return said("", tools=[{"name": "Bash", "input": {"command": command}, "output": output}], **fields)
+
+    turns = []
+    for name in "ab":
+        turns += [ran("pytest", "3 passed in 0.1s", board=name), ran(f"echo x > {name}.py", board=name)]
+        turns.append(said("All tests pass.", board=name))
+    turns.append(ran("git reset --hard", board="b", agent="other", session="s2"))
+    history = project.write_lines("turns.jsonl", [{"cwd": "/shop"} | each for each in turns])
+    assert [
+        (each["outcome"], each["findings"], each["subject"]) for each in project.json("audit", history)["summary"]
+    ] == [
+        ("asked", 1, "Calls that destroy or repeat another agent's work"),
+        ("challenged", 2, "Reports that a later change had made stale"),
+    ]
+    assert "other on b" in project.run("audit", history).stdout
+
+
 def test_the_report_stays_short_and_names_no_clean_board(project):
     turns = [human("Hello.", board=f"clean-{number}") for number in range(30)]
     assert (
