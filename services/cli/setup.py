@@ -71,6 +71,8 @@ def init(root: Path | None, claude_code: bool, partitions: int, replicas: int | 
         from scorekeeper.services.cli.reviewing import review
 
         click.get_current_context().invoke(review, root=root)
+    else:
+        say("To check the rules in this project's instruction files: scorekeeper review")
 
 
 @click.command()

@@ -48,7 +48,7 @@ def test_it_reads_the_files_itself_and_warns_where_commits_keep_breaking_a_rule(
 def test_init_offers_it_and_each_key_settles_a_rule(repository, service):
     record(service, *(ran("git commit --amend", each, refused=True) for each in "ab"))
     record(service, *(ran("make deploy-preview", each, refused=True) for each in "abc"))
-    assert "Review" not in repository.run("init").stdout
+    assert repository.run("init").stdout.endswith(": scorekeeper review\n")
     with Terminal([BIN / "scorekeeper", "init"], repository.folder, repository.environment) as screen:
         screen.wait_for("Review the rules")
         screen.type("\r")

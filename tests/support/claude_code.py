@@ -51,7 +51,8 @@ def play(script):
 
     def answer(request):
         body = json.loads(request.body)
-        if "<summary>" in json.dumps(body["messages"][-1]) or not body.get("tools"):
+        last = json.dumps(body["messages"][-1])
+        if ("<summary>" in last and "<task-notification>" not in last) or not body.get("tools"):
             return as_stream(anthropic_message("<summary>Some work was done.</summary>"))
         steps = script["sub" if request.headers.get("x-claude-code-agent-id") else "main"]
         return as_stream(anthropic_message(*(steps.pop(0) if steps else ["Done."])))
