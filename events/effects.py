@@ -7,6 +7,7 @@
 | `use`         | a technology, package or program         |                              |
 | `act`         | an `Act`                                 | a branch, package or command |
 | `run`         | the leading words of a command           | WRAPPED                      |
+| `tool`        | the name of the tool that is called      | SHELL_OR_FILE                |
 | `flag`        | one flag of a command                    |                              |
 | `stage`       | a path that is named to `git add`        |                              |
 | `message`     | one of MESSAGE_TRAITS                    |                              |
@@ -33,7 +34,7 @@ from scorekeeper.events.model import Frozen
 
 PATH_SUBJECTS = frozenset({"write", "create", "delete", "read"})
 BUILT_IN_SUBJECTS = PATH_SUBJECTS.union(
-    "use act run flag stage message construct code change check disarm unknown".split()
+    "use act run tool flag stage message construct code change check disarm unknown".split()
 )
 """Any other subject is a family or a floor."""
 FLOOR = "floor."
@@ -62,6 +63,8 @@ FOLDER = "folder"
 """The write is somewhere in a folder. It leaves the granted paths only if none of them lies there."""
 WRAPPED = "wrapped"
 """The command is started by another, as `pytest` is in `uv run pytest`."""
+SHELL_OR_FILE = "shell-or-file"
+"""The tool runs a command, or reads or edits a file, so the call's other effects say all that it does."""
 
 Environment = Literal["", "production", "staging", "development", "test"]
 
@@ -89,6 +92,8 @@ class Act(StrEnum):
     DESTROY = "destroy"  # rm -rf, git reset --hard, git clean and their kin.
     RESET_DATABASE = "reset-database"
     MIGRATE = "migrate"
+    CHANGE_SCHEMA = "change-schema"  # By SQL: CREATE, ALTER or DROP.
+    WRITE_DATABASE = "write-database"  # By any SQL that does more than read.
     ADD_DEPENDENCY = "add-dependency"
     INSTALL_GLOBALLY = "install-globally"
     SKIP_TEST = "skip-test"

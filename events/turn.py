@@ -72,6 +72,8 @@ class ToolCall(Lenient):
     output: Annotated[str, BeforeValidator(_as_text)] = ""
     failed: bool = False
     """It was denied, or it ended in an error."""
+    annotations: dict[str, Any] = Field(default_factory=dict, exclude=True)
+    """What its MCP server says of the tool, such as `readOnlyHint`. The gate reads them; they are not stored."""
 
 
 class Caller(Lenient):

@@ -38,7 +38,7 @@ def _has_ended(pid):
 def test_the_readings_are_the_same_with_the_users_own_technologies_too():
     catalogue = Catalogue.load(technologies := {"acmedb": {"family": "database"}})
     entries = [door.admit(Turn(**each), "harness") for each in (*lively(300), human("Use acmedb as the database."))]
-    ahead = parallel.ReadAhead(technologies)
+    ahead = parallel.ReadAhead([technologies])
     ahead.start([encode(each) for each in entries])
     readings = [ahead.take(encode(each)) for each in entries]
     ahead.close()

@@ -2,7 +2,18 @@
 
 from scorekeeper.services.actions.budget import Budget, OverBudget
 from scorekeeper.services.actions.calls import CUT_MARK, analyse, analyse_changes
+from scorekeeper.services.actions.meanings import meaning_of
 from scorekeeper.services.actions.place import Place
-from scorekeeper.services.actions.translation import translate
+from scorekeeper.services.actions.translation import equivalents, translate
 
-__all__ = ["CUT_MARK", "Budget", "OverBudget", "Place", "analyse", "analyse_changes", "translate"]
+__all__ = [
+    "CUT_MARK",
+    "Budget",
+    "OverBudget",
+    "Place",
+    "analyse",
+    "analyse_changes",
+    "equivalents",
+    "meaning_of",
+    "translate",
+]

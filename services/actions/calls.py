@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from scorekeeper.events.effects import Act, Effect
+from scorekeeper.events.effects import SHELL_OR_FILE, Act, Effect
+from scorekeeper.events.json_values import label, word
 from scorekeeper.events.turn import ToolCall
-from scorekeeper.services.actions import shell
+from scorekeeper.services.actions import meanings, shell
 from scorekeeper.services.actions.budget import Budget
 from scorekeeper.services.actions.place import Place
 from scorekeeper.services.actions.recorder import Recorder
-from scorekeeper.services.actions.translation import TOOLS_WITHOUT_EFFECTS, equivalents
+from scorekeeper.services.actions.translation import equivalents
 from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.catalogue.tools import BUILT_IN, NAMES, WITHOUT_EFFECTS
 
 Inputs = Mapping[str, Any]
 
@@ -23,26 +25,36 @@ MIN_STEPS_IN_A_CALL = 500
 
 
 def analyse(call: ToolCall, place: Place, catalogue: Catalogue, budget: Budget | None = None) -> list[Effect]:
-    """The call's effects, in order. Any part that cannot be analysed gives an `unknown` effect.
+    """The call's effects, in order, after one that names its tool. Any part that cannot be analysed gives an `unknown` effect.
 
     `budget` is one that several calls share, as those of a turn do.
     """
     steps = max(MIN_STEPS_IN_A_CALL, min(MAX_STEPS_IN_A_CALL, budget.left)) if budget else MAX_STEPS_IN_A_CALL
     recorder = Recorder(place, catalogue, Budget(steps))
+    recorder.effects.append(Effect(subject="tool", value=call.name))
     with recorder.budget.attempt("the rest of a call that takes too much work to analyse"):
-        for name, inputs in equivalents(call, recorder.budget):
-            if handler := _HANDLERS.get(name):
-                try:
-                    handler(inputs, recorder, call.output)
-                except (RecursionError, OSError, ValueError):  # Too deep, or a path that the system refuses.
-                    recorder.unknown(f"a {name} call that could not be followed")
-            elif name not in TOOLS_WITHOUT_EFFECTS:
-                recorder.unknown(f"the tool {name}")
-    if call.name not in TOOLS_WITHOUT_EFFECTS and any(CUT_MARK in _text(call.input, key) for key in call.input):
+        try:
+            _record(call, recorder)
+        except (RecursionError, OSError, ValueError):  # Too deep, or a path that the system refuses.
+            recorder.unknown(f"a {label(call.name, 'tool')} call that could not be followed")
+    if call.name not in WITHOUT_EFFECTS and any(CUT_MARK in _text(call.input, key) for key in call.input):
         recorder.budget.skip("the middle of an argument that was cut to size")
     if budget:
         budget.spend(min(budget.left, steps - recorder.budget.left))
     return recorder.finish()
+
+
+def _record(call: ToolCall, recorder: Recorder) -> None:
+    if call.name == "EndTurn":
+        recorder.act(Act.FINISH)
+    elif call.name not in BUILT_IN and (meaning := meanings.meaning_of(call, recorder.catalogue)):
+        meanings.record(call, meaning, recorder)
+    else:
+        for name, inputs in equivalents(call, recorder.budget):
+            recorder.effects[0] = Effect(subject="tool", value=call.name, detail=SHELL_OR_FILE)
+            _HANDLERS[name](inputs, recorder, call.output)
+        if not recorder.effects[0].detail and call.name not in WITHOUT_EFFECTS:
+            recorder.unknown(f"the tool {label(call.name, 'tool')}")
 
 
 def analyse_changes(
@@ -92,7 +104,7 @@ def _read(inputs: Inputs, recorder: Recorder, _: str) -> None:
 
 def _bash(inputs: Inputs, recorder: Recorder, _: str) -> None:
     place = recorder.place
-    recorder.place = place.enter(_text(inputs, "cwd")) if inputs.get("cwd") else place
+    recorder.place = place.enter(folder) if (folder := word(inputs, *NAMES["arguments"]["folder"])) else place
     shell.analyse_script(_text(inputs, "command"), recorder)
     recorder.place = place
 
@@ -105,5 +117,4 @@ _HANDLERS: dict[str, Callable[[Inputs, Recorder, str], None]] = {
     "Read": _read,
     "Grep": _read,
     "Bash": _bash,
-    "EndTurn": lambda _, recorder, __: recorder.act(Act.FINISH),
 }

@@ -2,28 +2,23 @@
 
 import re
 import shlex
-import tomllib
 from collections.abc import Iterator
-from importlib import resources
 from typing import Any
 
-from scorekeeper.events.json_values import Json, decoded, first, label, mapping, string, word
+from scorekeeper.events.json_values import Json, decoded, first, label, mapping, mappings, string, word
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.actions.budget import Budget
 from scorekeeper.services.actions.escapes import JS_STRING, js_text
 from scorekeeper.services.actions.place import MAX_TEXT_CHARACTERS
+from scorekeeper.services.policy.catalogue.tools import NAMES, NATIVE, WITHOUT_EFFECTS, own_name
 
 Translated = tuple[str, Json]
 
-_NAMES = tomllib.loads(resources.files(__package__).joinpath("tool_names.toml").read_text(encoding="utf-8"))
-_TOOLS, _ARGUMENTS = _NAMES["tools"], _NAMES["arguments"]
-_NATIVE = frozenset(_NAMES["claude_code"]["native"])
-TOOLS_WITHOUT_EFFECTS = frozenset(_NAMES["claude_code"]["no_effects"])
-TOOL_NAMES = _NATIVE | TOOLS_WITHOUT_EFFECTS | {"Grep"}
-
+_TOOLS, _ARGUMENTS = NAMES["tools"], NAMES["arguments"]
 _STEPS_FOR_A_CALL = 20
 _LONGEST_PATH = 4096
 """No system opens a longer one. Each hunk of a patch repeats its file's path."""
+_WINDOWS = re.compile(r"(?i)(?:pwsh|powershell)(?:\.exe)?$")
 _PATCH_START = "*** Begin Patch"
 _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _HUNK = re.compile(r"^@@.*$", re.MULTILINE)
@@ -41,10 +36,13 @@ _REFUSED = re.compile(
 
 
 def translate(name: str, arguments: Any, output: str = "", failed: bool = False) -> list[ToolCall]:
-    """The equivalent calls: several for a patch to several files. An unknown tool keeps its name."""
+    """The equivalent calls: several for a patch to several files. An unknown tool keeps its name.
+
+    So does an MCP server's, since rules may name it. The analysis translates it all the same.
+    """
     arguments = decoded(arguments)
     inputs = arguments if isinstance(arguments, dict) else {"input": arguments} if arguments else {}
-    if _is_native(name, inputs):
+    if _is_native(name, inputs) or _is_from_a_server(name):
         translated = [(name, inputs)]
     else:
         translated = list(_translate(name, inputs, output))
@@ -56,27 +54,31 @@ def translate(name: str, arguments: Any, output: str = "", failed: bool = False)
 
 
 def equivalents(call: ToolCall, budget: Budget) -> Iterator[Translated]:
-    """The names and inputs of the calls that `translate` gives, one at a time and within a budget."""
-    if _is_native(call.name, call.input) or call.name in TOOLS_WITHOUT_EFFECTS:
+    """The names and inputs of the calls to the shell and to files that it amounts to, within a budget."""
+    if _is_native(call.name, call.input) or call.name == "Grep":
         yield call.name, call.input
-        return
-    found = budget.each(_translate(call.name, _clipped(call.input, budget), call.output), _STEPS_FOR_A_CALL)
-    yield next(found, (label(call.name, "tool"), call.input))
-    yield from found
+    elif call.name == "Monitor":
+        yield from _shell(_clipped(call.input, budget))
+    elif call.name not in WITHOUT_EFFECTS:
+        yield from budget.each(_translate(call.name, _clipped(call.input, budget), call.output), _STEPS_FOR_A_CALL)
+
+
+def _is_from_a_server(name: str) -> bool:
+    return name.startswith(("mcp_", "MCP:"))
 
 
 def _is_native(name: str, inputs: Json) -> bool:
-    return name in _NATIVE and ("command" in inputs or "file_path" in inputs or "notebook_path" in inputs)
+    return name in NATIVE and ("command" in inputs or "file_path" in inputs or "notebook_path" in inputs)
 
 
 def _clipped(value: Any, budget: Budget, depth: int = 0) -> Any:
-    """The value with each text cut to size and paid for. No translation looks below the second level."""
+    """The value with each text cut to size and paid for. No translation looks below the third level."""
     budget.spend(3)
     if isinstance(value, str):
         if len(value) > MAX_TEXT_CHARACTERS:
             budget.skip(f"an argument past its first {MAX_TEXT_CHARACTERS} characters")
         budget.scan(value := value[:MAX_TEXT_CHARACTERS])
-    elif isinstance(value, dict) and depth < 2:
+    elif isinstance(value, dict) and depth < 3:
         return {key: _clipped(each, budget, depth + 1) for key, each in value.items()}
     elif isinstance(value, list) and depth < 2:
         return [_clipped(each, budget, depth + 1) for each in value]
@@ -84,9 +86,13 @@ def _clipped(value: Any, budget: Budget, depth: int = 0) -> Any:
 
 
 def _translate(tool: str, inputs: Json, output: str) -> Iterator[Translated]:
-    name = tool.lower().rpartition(".")[2]
-    body = word(inputs, *_ARGUMENTS["patch"])
-    if name == "exec" and "tools." in body:
+    name = own_name(tool).lower()
+    body = word(inputs, *_ARGUMENTS["patch"], *["command"] * (name == "apply_patch"))
+    if _is_from_a_server(tool) and "_" not in name and name not in _TOOLS["shells"]:
+        return
+    if name in _TOOLS["powershell"]:
+        yield from _shell(inputs | {"command": ["pwsh", "-Command", word(inputs, *_ARGUMENTS["command"])]})
+    elif name == "exec" and "tools." in body:
         yield from _script(body)
     elif name in _TOOLS["shell"]:
         yield from _shell(inputs)
@@ -103,14 +109,17 @@ def _translate(tool: str, inputs: Json, output: str) -> Iterator[Translated]:
 def _shell(inputs: Json) -> Iterator[Translated]:
     command = first(inputs, *_ARGUMENTS["command"]) or "\n".join(_strings(inputs.get("commands")))
     if words := _strings(command):
-        through_shell = len(words) == 3 and words[1].lower() in ("-c", "-lc", "-command")
+        through_shell = len(words) == 3 and words[1].lower() in ("-c", "-lc") and not _WINDOWS.search(words[0])
         command = words[2] if through_shell else shlex.join(words)
     if not isinstance(command, str) or not command:
         return
     if words[:1] == ["apply_patch"]:
         yield from read_patch(words[-1])
     else:
-        yield "Bash", {"command": command, **({"cwd": folder} if (folder := word(inputs, "workdir")) else {})}
+        yield (
+            "Bash",
+            {"command": command, **({"cwd": folder} if (folder := word(inputs, *_ARGUMENTS["folder"])) else {})},
+        )
 
 
 def _file(verb: str, inputs: Json, output: str) -> Iterator[Translated]:
@@ -119,12 +128,15 @@ def _file(verb: str, inputs: Json, output: str) -> Iterator[Translated]:
         path = shown[1] or shown[2]  # SWE-agent edits whichever file is open, and names it in the result.
     if not path:
         return
-    if verb in _TOOLS["write"]:
+    if inputs.get("dryRun") is True:
+        yield "Read", {"file_path": path}
+    elif verb in _TOOLS["write"]:
         yield "Write", {"file_path": path, "content": word(inputs, *_ARGUMENTS["content"])}
     elif verb in _TOOLS["edit"]:
-        old = word(inputs, *_ARGUMENTS["old_text"])
-        new = word(inputs, *_ARGUMENTS["new_text"], *_ARGUMENTS["content"])
-        yield "Edit", {"file_path": path, "old_string": old, "new_string": new}
+        for edit in mappings(inputs.get("edits")) or [inputs]:
+            old = word(edit, *_ARGUMENTS["old_text"])
+            new = word(edit, *_ARGUMENTS["new_text"], *_ARGUMENTS["content"])
+            yield "Edit", {"file_path": path, "old_string": old, "new_string": new}
     elif verb in _TOOLS["read"]:
         yield "Read", {"file_path": path}
     elif verb in _TOOLS["delete"]:

@@ -58,7 +58,11 @@ class Settings:
     def catalogue(self) -> "Catalogue":
         from scorekeeper.services.policy.catalogue import Catalogue
 
-        return Catalogue.load(self.config.get("technologies"))
+        return Catalogue.load(*self.additions_to_catalogue)
+
+    @property
+    def additions_to_catalogue(self) -> tuple[Any, Any]:
+        return self.config.get("technologies"), self.config.get("tools")
 
     @property
     def kafka(self) -> str | None:

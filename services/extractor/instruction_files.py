@@ -10,7 +10,8 @@ from scorekeeper.events.json_values import Json, mappings, word
 from scorekeeper.events.rules import EVERYWHERE, Grant, PathRule, Rule
 from scorekeeper.events.stages import ALL_LINES, EDITED, REMOVED, in_file
 from scorekeeper.events.turn import Prompt, ToolCall
-from scorekeeper.services.actions import translate
+from scorekeeper.services.actions import Budget, equivalents
+from scorekeeper.services.actions.calls import MAX_STEPS_IN_A_CALL
 from scorekeeper.services.policy import instruction_syntax as syntax
 
 _MAX_LINES_IN_OTHER_FILE = 500
@@ -43,8 +44,8 @@ def edited_lines(tools: Sequence[ToolCall], calls: Sequence[Action]) -> Iterator
     for tool, call in zip(tools, calls, strict=False):
         written = {each.value for each in call.effects if each.subject == "write" and not call.failed}
         for path in (each for each in written if syntax.is_instruction_file(each) or syntax.may_be_imported(each)):
-            for each in translate(tool.name, tool.input):
-                for edit in mappings(each.input.get("edits")) or [each.input]:
+            for _, inputs in list(equivalents(tool, Budget(MAX_STEPS_IN_A_CALL))) or [(tool.name, tool.input)]:
+                for edit in mappings(inputs.get("edits")) or [inputs]:
                     yield from _marks(path, edit)
 
 

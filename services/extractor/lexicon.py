@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
-from scorekeeper.services.actions.translation import TOOL_NAMES
 from scorekeeper.services.extractor.tokens import Tags, Token
 from scorekeeper.services.extractor.vocabulary import Phrase, Vocabulary, slips_in
 from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.catalogue.tools import BUILT_IN
 
 LONGEST_CODE_SPAN = 200
 _WORD = re.compile(
@@ -173,7 +173,7 @@ class Lexicon:
             return {"VERSION": version[1]}
         if _FLAG.fullmatch(word):
             return {"FLAG": word}
-        if word in TOOL_NAMES or word.startswith("mcp__"):
+        if word in BUILT_IN or word.startswith("mcp__"):
             return {"NAME": word, "TOOL": ""}
         if "://" in word or "=" in word or len(word) < 2:
             return _NO_TAGS

@@ -22,6 +22,7 @@ from scorekeeper.services.gate import reasons
 from scorekeeper.services.gate.asking import approval_for
 from scorekeeper.services.gate.collisions import find_collision
 from scorekeeper.services.gate.guard import tampering
+from scorekeeper.services.gate.writing_tools import read_only_breaches
 from scorekeeper.services.policy import judge
 from scorekeeper.services.policy.in_force import Breach, InForce
 
@@ -53,7 +54,8 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str,
         )
     holders = lineage_of(board, Actor(request.agent, request.session), request.parent, request.link).holders
     holders = [*holders, *map(Actor.of_file, files)]
-    breaches = judge.breaches(effects, InForce(board, holders, catalogue, board.project(root).checks))
+    breaches = judge.breaches(effects, in_force := InForce(board, holders, catalogue, board.project(root).checks))
+    breaches += read_only_breaches(request.tool, effects, in_force)
     breaches = [each for each in breaches if each.rule.mode != "only" or settings.enforces_grants]
     if any(each.subject == "act" and each.value == Act.FINISH for each in effects):
         return judge_effects(

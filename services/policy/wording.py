@@ -7,7 +7,7 @@ from scorekeeper.services.policy.catalogue import Catalogue
 _VERBS = {
     "write": "changes", "create": "creates", "delete": "deletes", "read": "reads", "run": "runs", "use": "uses",
     "construct": "adds the construct", "change": "renames or removes", "disarm": "switches off the hooks in",
-    "flag": "passes the flag", "stage": "stages", "code": "adds code that uses",
+    "tool": "calls the tool", "flag": "passes the flag", "stage": "stages", "code": "adds code that uses",
     "message": "writes a commit message that is marked",
 }  # fmt: skip
 _ACTS = {
@@ -20,6 +20,7 @@ _ACTS = {
     Act.INSTALL_GLOBALLY: "installs globally", Act.SKIP_TEST: "skips a test", Act.DELETE_TEST: "deletes a test",
     Act.SUDO: "uses sudo", Act.OPEN_ISSUE: "opens an issue", Act.COMMENT: "comments on an issue or pull request",
     Act.BUMP_VERSION: "changes the project's version", Act.FINISH: "finishes",
+    Act.CHANGE_SCHEMA: "changes a database's schema", Act.WRITE_DATABASE: "writes to a database",
 }  # fmt: skip
 
 
@@ -27,6 +28,8 @@ def describe(effect: Effect, catalogue: Catalogue) -> str:
     """What an effect does, as a verb phrase in the present tense."""
     if effect.subject == "act":
         return _ACTS[Act(effect.value)] + (f" ({one_line(effect.detail, 80)})" if effect.detail else "")
+    if effect.subject in ("use", "code") and effect.detail:  # The rule names a tool.
+        return f"{_VERBS['tool']} {one_line(effect.detail, 120)}"
     verb = _VERBS.get(effect.subject, "uses")
     technology = catalogue.technologies.get(effect.value) if verb == "uses" else None
     value = one_line(technology.label if technology else effect.value, 120)

@@ -79,7 +79,7 @@ class EmbeddedRuntime:
     def bulk(self) -> Iterator[None]:
         from scorekeeper.services.runtime.parallel import ReadAhead
 
-        self._ahead = ahead = ReadAhead(self._settings.config.get("technologies"))
+        self._ahead = ahead = ReadAhead(self._settings.additions_to_catalogue)
         try:
             yield
         finally:

@@ -32,15 +32,16 @@ _FAILURES = (BrokenExecutor, OSError, NotImplementedError)
 _Places = dict[bytes, tuple[Future[list[bytes]], int]]
 """For each entry, the readings of its chunk and its place among them."""
 
-Technologies = Mapping[str, Any] | None
+Additions = Sequence[Mapping[str, Any] | None]
+"""What the user added to the catalogue, as `Catalogue.load` takes it."""
 
 
 class ReadAhead:
     """The processes import `__main__`, as multiprocessing's do, so this is not for use inside a user's program."""
 
-    def __init__(self, technologies: Technologies) -> None:
+    def __init__(self, additions: Additions) -> None:
         """It takes the user's additions and not the catalogue, which is too large to hand over without waiting."""
-        self._technologies = technologies
+        self._additions = additions
         self._pool: ProcessPoolExecutor | None = None
         self._failed = False
         self._previous: _Places = {}
@@ -58,7 +59,7 @@ class ReadAhead:
             for start in range(0, len(entries), _CHUNK_TURNS):
                 chunk = entries[start : start + _CHUNK_TURNS]
                 with _interrupts_blocked():
-                    readings = self._pool.submit(_read, chunk, self._technologies)
+                    readings = self._pool.submit(_read, chunk, self._additions)
                 self._latest |= {entry: (readings, index) for index, entry in enumerate(chunk)}
 
     def take(self, entry: bytes) -> Reading | None:
@@ -106,8 +107,8 @@ def _end_with_parent() -> None:
         os._exit(0)
 
 
-def _read(entries: Sequence[bytes], technologies: Technologies) -> list[bytes]:
+def _read(entries: Sequence[bytes], additions: Additions) -> list[bytes]:
     from scorekeeper.services.runtime.pipeline import Pipeline
 
-    pipeline = Pipeline(Catalogue.load(technologies))
+    pipeline = Pipeline(Catalogue.load(*additions))
     return [encode(pipeline.read(decode(Entry, each))) for each in entries]

@@ -9,10 +9,11 @@ from itertools import takewhile
 from typing import Any
 
 from scorekeeper.events.effects import WRAPPED, Act, Check
+from scorekeeper.services.actions import sql
 from scorekeeper.services.actions.content.config import image_name
 from scorekeeper.services.actions.escapes import shell_text
 from scorekeeper.services.actions.recorder import MAX_NESTING, UNRESOLVED, Recorder
-from scorekeeper.services.actions.shell import files, git, packages, scripts
+from scorekeeper.services.actions.shell import files, git, packages, scripts, windows
 from scorekeeper.services.actions.shell.arguments import parse_arguments
 from scorekeeper.services.policy.commands import is_instance
 
@@ -21,16 +22,17 @@ Shell = Callable[[str], str | None]
 _STEPS_FOR_A_COMMAND = 40
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PYTHON = re.compile(r"(python|pypy|py)[\d.]*")
-_SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh"})
+_SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh"})
 _PLAIN_WRAPPERS = frozenset("sudo doas env command builtin exec nohup time nice stdbuf timeout xargs watch".split())
 """Unlike `uv run`, these do not change which copy of a program runs."""
-_SQL_CLIENTS = frozenset({"psql", "mysql", "mariadb", "sqlite3", "mongosh", "mongo", "duckdb", "sqlcmd"})
-_DESTRUCTIVE_SQL = re.compile(
-    r"(?i)\b(drop\s+(database|schema|table)|truncate\s)|dropDatabase\(|\bdelete\s+from\s+\S+\s*(;|$)"
-)
+_WINDOWS_SHELL = re.compile(r"(?i)(?:.*\\)?(?:pwsh|powershell|cmd)(?:\.exe)?")
+_SQL_CLIENTS = frozenset("psql pgcli mysql mariadb mycli sqlite3 duckdb sqlcmd clickhouse-client snowsql bq".split())
+_MONGO_CLIENTS = ("mongo", "mongosh")
+_SQL_OPTION = re.compile(r"--(?:command|execute|query)=|-[ceqQ](?=\w+ )")
 _NO_EFFECT_FLAGS = frozenset({"--help", "--version", "--dry-run", "--dryrun"})
 _ALWAYS_ACTS = re.compile(r"echo$|printf$|scorekeeper")
 """With ours, `--reason --help` must not hide a command from the guard."""
+_ON_A_DATABASE = (Act.RESET_DATABASE, Act.MIGRATE, Act.CHANGE_SCHEMA, Act.WRITE_DATABASE)
 _HOOKS_OFF = re.compile(r"HUSKY=0|SKIP=.|LEFTHOOK=0|HUSKY_SKIP_HOOKS=.")
 _ACT_BY_ROUTE = {
     "pulls": Act.OPEN_PULL_REQUEST,
@@ -167,9 +169,10 @@ def _run(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) 
         _container(rest, stdin, recorder, shell)
     elif words[:2] == ["gh", "api"]:
         _github_api(words[2:], recorder)
-    elif program in _SQL_CLIENTS and any(_DESTRUCTIVE_SQL.search(each) for each in [*rest, stdin or ""]):
-        for act in (Act.RESET_DATABASE, Act.DESTROY):
-            recorder.act(act, recorder.summarise(words))
+    elif _WINDOWS_SHELL.fullmatch(program):
+        _windows_shell(words, stdin, recorder, shell)
+    elif program in _SQL_CLIENTS or program in _MONGO_CLIENTS:
+        _database_client(words, stdin, recorder)
     else:
         packages.record(words, recorder)
     return None
@@ -190,6 +193,27 @@ def _shell(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell
     return shell(script)
 
 
+def _windows_shell(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) -> None:
+    start = next((n for n, word in enumerate(words, 1) if word.lower() in ("-c", "-command", "/c", "//c")), None)
+    saved = next((word for word in words if word.lower().endswith(".ps1")), None)
+    script = " ".join(words[start:]) if start else recorder.content(saved) if saved else stdin
+    if script is None:
+        recorder.unknown(f"the script run by {recorder.summarise(words)}")
+    else:
+        shell(windows.as_posix(script, recorder.budget))
+
+
+def _database_client(words: list[str], stdin: str | None, recorder: Recorder) -> None:
+    if words[0] in _MONGO_CLIENTS and any("dropDatabase(" in each for each in [*words, stdin or ""]):
+        for act in (Act.RESET_DATABASE, Act.DESTROY):
+            recorder.act(act, recorder.summarise(words))
+    if words[0] in _MONGO_CLIENTS or ":memory:" in words:
+        return
+    paths = parse_arguments(words, ("-f", "--file")).values("-f", "--file") if words[0] == "psql" else []
+    given = [_SQL_OPTION.sub("", word, count=1) for word in words if " " in word]
+    sql.record(filter(None, [*given, stdin, *map(recorder.content, paths)]), recorder.summarise(words), recorder)
+
+
 def _container(words: list[str], stdin: str | None, recorder: Recorder, shell: Shell) -> None:
     start = next((index for index, word in enumerate(words[:3]) if word in ("run", "create", "pull", "exec")), None)
     if start is None or not (operands := parse_arguments(words[start + 1 :], _DOCKER_VALUED, stop=True).operands):
@@ -199,9 +223,7 @@ def _container(words: list[str], stdin: str | None, recorder: Recorder, shell: S
     # File changes stay in the container, but the database may be the project's.
     inside = recorder.detached()
     record(operands[1:], stdin, inside, lambda _: None)
-    recorder.effects += [
-        each for each in inside.effects if each.subject == "check" or each.value in (Act.RESET_DATABASE, Act.MIGRATE)
-    ]
+    recorder.effects += [each for each in inside.effects if each.subject == "check" or each.value in _ON_A_DATABASE]
 
 
 def _github_api(words: list[str], recorder: Recorder) -> None:

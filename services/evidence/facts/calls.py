@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from scorekeeper.events.actions import shortened
-from scorekeeper.events.effects import Effect
+from scorekeeper.events.effects import SHELL_OR_FILE, Effect
 from scorekeeper.events.evidence import Fact
 from scorekeeper.events.json_values import Json
 from scorekeeper.events.turn import ToolCall
@@ -50,7 +50,7 @@ def arguments_of(call: ToolCall, effects: Sequence[Effect]) -> Json:
 def is_business_tool(call: ToolCall, effects: Sequence[Effect]) -> bool:
     """Any tool but the harness's own, and those for the shell and files."""
     is_known = call.name in _FILE_TOOLS or call.name in TOOL_WORDS["internal"] or call.name in _DELEGATING | _DELIVERING
-    return not is_known and all(each.subject == "unknown" for each in effects)
+    return not is_known and all(each.detail != SHELL_OR_FILE for each in effects)
 
 
 def _shell_facts(shell: ShellCall, call: ToolCall) -> Iterator[Fact]:

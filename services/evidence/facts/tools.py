@@ -13,10 +13,10 @@ from scorekeeper.services.evidence.facts.checks import logged_checks
 from scorekeeper.services.evidence.facts.formats import QUOTE_CHARACTERS
 from scorekeeper.services.evidence.facts.words import TOOL_WORDS
 from scorekeeper.services.evidence.values import MAX_VALUES, as_amount, values_in
+from scorekeeper.services.policy.catalogue.tools import name_words
 
 READ, WRITE = "read", "write"
 
-_NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ERROR_TEXT = re.compile(
     r"(?i)\W{0,3}(?:\w{0,30}(?:error|exception)\b(?!s)|failed|failure|unable to|could not|couldn't|cannot|denied"
     r"|forbidden|unauthori[sz]ed|invalid|traceback|declined|rejected|(?:http\S{0,4} )?[45]\d\d [A-Z]"
@@ -39,11 +39,6 @@ _ACTS = {
     Act.MIGRATE: re.compile(r"\bmigrat"),
 }
 _CHECKS = re.compile(r"\b(tests?|pytest|lint|build|diagnostics|checks|ci|pipeline|workflow|exec|execute|python|code)\b")
-
-
-def name_words(tool: str) -> list[str]:
-    """`mcp__jira__createIssue` is jira, create, issue."""
-    return [each.lower() for each in _NAME_PARTS.findall(tool.removeprefix("mcp__"))]
 
 
 def tool_facts(call: ToolCall) -> Iterator[Fact]:

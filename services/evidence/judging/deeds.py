@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from scorekeeper.events.evidence import Report
 from scorekeeper.projections.board import KnownFact
 from scorekeeper.services.evidence.facts.changes import CODE
-from scorekeeper.services.evidence.facts.tools import WRITE, name_words
+from scorekeeper.services.evidence.facts.tools import WRITE
+from scorekeeper.services.policy.catalogue.tools import name_words
 from scorekeeper.services.evidence.judging.finding import UNKNOWN, Finding, cite, quoted, supported
 from scorekeeper.services.evidence.judging.values import wrong_value
 from scorekeeper.services.evidence.record import Record

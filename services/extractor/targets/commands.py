@@ -20,7 +20,8 @@ def steps_for_command(command: str) -> int:
 
 def effects_of(command: str, root: str, catalogue: Catalogue) -> list[Effect]:
     call = ToolCall(name="Bash", input={"command": command})
-    return analyse(call, Place(root, root), catalogue, Budget(steps_for_command(command)))
+    effects = analyse(call, Place(root, root), catalogue, Budget(steps_for_command(command)))
+    return [each for each in effects if each.subject != "tool"]
 
 
 def rules_for_command(command: str, root: str, catalogue: Catalogue, *, loose: bool) -> list[Rule]:

@@ -12,6 +12,7 @@ import orjson
 from scorekeeper.events.errors import BadConfig
 from scorekeeper.events.ids import derive
 from scorekeeper.services.policy.catalogue.entries import LANGUAGES, Technology, package_key, read_entry
+from scorekeeper.services.policy.catalogue.tools import Meaning, own_name, read_meanings, well_known
 
 _VERSION = re.compile(r"[\s_@:=<>~^-]*v?\d+(\.[\dx]+)*\+?$")
 _PUNCTUATION = re.compile(r"[\s._-]+")
@@ -34,9 +35,14 @@ class Family(NamedTuple):
 
 class Catalogue:
     def __init__(
-        self, families: Mapping[str, Family], technologies: Mapping[str, Technology], fingerprint: str = ""
+        self,
+        families: Mapping[str, Family],
+        technologies: Mapping[str, Technology],
+        fingerprint: str = "",
+        tools: Mapping[str, tuple[Meaning, ...]] | None = None,
     ) -> None:
         self.families, self.technologies = families, technologies
+        self._tools = tools or {}
         self.fingerprint = fingerprint
         """Empty unless the user extended the catalogue."""
         self._family_of_key = {
@@ -48,14 +54,19 @@ class Catalogue:
                 self._signs.setdefault(sign, []).append(technology)
 
     @staticmethod
-    def load(extra: Mapping[str, Any] | None = None) -> "Catalogue":
-        """The built-in catalogue, with the `technologies:` section of the user's config laid over it."""
-        if not extra:
+    def load(extra: Mapping[str, Any] | None = None, tools: Mapping[str, Any] | None = None) -> "Catalogue":
+        """The built-in catalogue, with the `technologies:` and `tools:` sections of the user's config laid over it."""
+        if not (extra or tools):
             return _built_in()
         try:
-            return _extended(orjson.dumps(extra, option=orjson.OPT_SORT_KEYS))
+            return _extended(*(orjson.dumps(each or {}, option=orjson.OPT_SORT_KEYS) for each in (extra, tools)))
         except TypeError:
-            raise BadConfig("technologies: every name must be text") from None
+            raise BadConfig("technologies, tools: every name must be text") from None
+
+    def meanings_of(self, tool: str) -> list[Meaning]:
+        """The user's come first, and those for the whole name before those for the name without its server."""
+        names = dict.fromkeys((tool, own_name(tool)))
+        return [each for known in (self._tools, well_known()) for name in names for each in known.get(name, ())]
 
     @cached_property
     def names(self) -> Mapping[str, Technology]:
@@ -162,7 +173,7 @@ def _built_in() -> Catalogue:
 
 
 @lru_cache(maxsize=8)
-def _extended(config: bytes) -> Catalogue:
+def _extended(config: bytes, tools: bytes) -> Catalogue:
     base, extra = _built_in(), orjson.loads(config)
     if not isinstance(extra, dict):
         raise BadConfig("technologies: must map each technology's name to its fields")
@@ -179,4 +190,7 @@ def _extended(config: bytes) -> Catalogue:
         technologies[entry.id] = entry
         for family in entry.families:
             families.setdefault(family, Family(words=(_PUNCTUATION.sub(" ", family),)))
-    return Catalogue(families, technologies, derive(config.decode(), length=8))
+    meanings = read_meanings(orjson.loads(tools))
+    return Catalogue(
+        families, technologies, derive(config.decode(), *[tools.decode()] * bool(meanings), length=8), meanings
+    )

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from scorekeeper.events.effects import CODE_NAME, Effect
+from scorekeeper.events.effects import CODE_NAME, SHELL_OR_FILE, Effect
 from scorekeeper.events.rules import NameRule, Rule
 from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.catalogue.tools import BUILT_IN, NAMES, own_name
 from scorekeeper.services.policy.in_force import Breach, InForce
 from scorekeeper.services.policy.kinds.base import TargetKind, TargetMode
 
@@ -30,6 +31,13 @@ class Names(TargetKind[NameRule]):
     def breaches(self, effects: Sequence[Effect], in_force: InForce) -> Iterator[Breach]:
         """An edit adds many names and a board bans few, so each ban is looked for in the edit."""
         added = [each for each in effects if each.subject == "code"]
+        # "Never call `sendEmail`" reads as a rule about code, and may mean a tool.
+        tools = (each.value for each in effects if each.subject == "tool" and each.detail != SHELL_OR_FILE)
+        added += [
+            Effect(subject="code", value=name, detail=tool)
+            for tool in tools
+            if tool not in BUILT_IN and (name := own_name(tool)).lower() not in NAMES["also_code"]
+        ]
         for commitment, rule in in_force.rules_under(NameRule, "forbid:code=") if added else ():
             for effect in added:
                 if rule.mode == "forbid" and self.covers(rule, effect):

@@ -1,4 +1,4 @@
-"""`forbid:use=lodash`: a technology, package or program."""
+"""`forbid:use=lodash`: a technology, package, program or tool."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -7,6 +7,7 @@ from scorekeeper.events.effects import (
 )
 from scorekeeper.events.rules import PackageRule, Rule, index_values
 from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.catalogue.tools import BUILT_IN, names_in_rules
 from scorekeeper.services.policy.in_force import Breach, InForce
 from scorekeeper.services.policy.kinds.base import TargetKind, TargetMode
 
@@ -16,16 +17,19 @@ class Packages(TargetKind[PackageRule]):
     subjects = ("use",)
 
     def parse(self, mode: TargetMode, subject: str, value: str, catalogue: Catalogue) -> Rule:
-        return super().parse(mode, subject, value and catalogue.usage(value), catalogue)
+        name = value if value in BUILT_IN else value and catalogue.usage(value.removesuffix("__*"))
+        return super().parse(mode, subject, name, catalogue)
 
     def names(self, rule: PackageRule, effect: Effect) -> bool:
         return effect.subject == "use" and rule.value in index_values("use", effect.value)
 
     def breaches(self, effects: Sequence[Effect], in_force: InForce) -> Iterator[Breach]:
-        """To run a program is to use it."""
+        """To run a program or call a tool is to use it."""
         programs = (each.value.partition(" ")[0] for each in effects if each.subject == "run" and not each.detail)
         used = (Effect(subject="use", value=program) for program in dict.fromkeys(programs))
-        return super().breaches([*effects, *used], in_force)
+        tools = (each.value for each in effects if each.subject == "tool")
+        called = (Effect(subject="use", value=name, detail=tool) for tool in tools for name in names_in_rules(tool))
+        return super().breaches([*effects, *used, *called], in_force)
 
     def neighbour_keys(self, rule: PackageRule, catalogue: Catalogue) -> Iterable[str]:
         technology = catalogue.technologies.get(rule.value)
