@@ -145,6 +145,7 @@ def _verdict(clause: Clause) -> Clause | None:
         is_a_place = holds(subject, "PATH", "AREA", "FOLDER", "A_FILE") or (
             head.has("LEAVE") and only(subject, "FILES", "DET")
         )
+        is_a_place = is_a_place or (holds(subject, "DATABASE") and holds(body[index:], "YOU"))  # "…read-only for you."
         return _order(clause, [implied("EDIT"), *subject]) if is_a_place else None
     return _order(clause, _with_a_verb(subject))
 

@@ -1,13 +1,11 @@
 """Whatever is wrong with the hooks' own files or their gateway, what is known to be forbidden is denied."""
 
 import json
-import re
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from scorekeeper.services.adapters.claude_code.wiring import EVENTS
 from tests.support.hooks import Session
 from tests.support.processes import free_port
 from tests.support.servers import Scripted
@@ -86,10 +84,9 @@ def test_a_gateway_that_is_down_can_be_set_to_mean_no(project):
 
 
 def test_calls_that_delegate_schedule_or_use_our_own_tools_go_to_the_gate_too(project):
-    names = ["Agent", "SendMessage", "CronCreate", "mcp__plugin_scorekeeper__retract"]
+    names = ["Agent", "Monitor", "SendMessage", "CronCreate", "mcp__plugin_scorekeeper__retract"]
     with Scripted(lambda _: {"decision": "deny", "reason": "No.", "commitment_ids": []}) as gateway:
         session = Session(project, URL=gateway.url)
         for name in names:
-            assert re.match(EVENTS["PreToolUse"], name)
             assert session.denies({"name": name, "input": {"prompt": "Push it."}}, tool_use_id=name)
     assert [json.loads(each.body)["tool"]["name"] for each in gateway.requests] == names

@@ -147,7 +147,7 @@ def test_a_glob_is_expanded_as_the_shell_does_and_a_cut_is_reported(tmp_path):
         (tmp_path / name).mkdir()
     (tmp_path / "f7" / "a.py").touch()
     (tmp_path / ".hidden" / "a.py").touch()
-    assert [each for each in on_disk(tmp_path, "cat */*.py */b.py") if each[0] != "run"] == [
+    assert [each for each in on_disk(tmp_path, "cat */*.py */b.py") if each[0] == "read"] == [
         ("read", "f7/a.py"),
         ("read", "*/b.py"),
     ]

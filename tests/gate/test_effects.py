@@ -80,7 +80,7 @@ def test_any_command_is_analysed_the_same_way_twice():
 @given(st.lists(st.sampled_from(SHELL_PIECES), max_size=12))
 def test_quoted_text_does_nothing(pieces):
     quoted = " ".join(pieces).replace("'", "").replace("\0", "")
-    assert [subject for subject, _ in effects("Bash", command=f"echo '{quoted}'")] == ["run"]
+    assert [subject for subject, _ in effects("Bash", command=f"echo '{quoted}'")] == ["tool", "run"]
 
 
 @settings(max_examples=200)

@@ -28,6 +28,7 @@ _PLAIN_WRAPPERS = frozenset("sudo doas env command builtin exec nohup time nice 
 _WINDOWS_SHELL = re.compile(r"(?i)(?:.*\\)?(?:pwsh|powershell|cmd)(?:\.exe)?")
 _SQL_CLIENTS = frozenset("psql pgcli mysql mariadb mycli sqlite3 duckdb sqlcmd clickhouse-client snowsql bq".split())
 _MONGO_CLIENTS = ("mongo", "mongosh")
+_SCRATCH_DATABASE = re.compile(r":memory:|/tmp/\S+\.(?:db|sqlite3?|duckdb)")
 _SQL_OPTION = re.compile(r"--(?:command|execute|query)=|-[ceqQ](?=\w+ )")
 _NO_EFFECT_FLAGS = frozenset({"--help", "--version", "--dry-run", "--dryrun"})
 _ALWAYS_ACTS = re.compile(r"echo$|printf$|scorekeeper")
@@ -207,7 +208,7 @@ def _database_client(words: list[str], stdin: str | None, recorder: Recorder) ->
     if words[0] in _MONGO_CLIENTS and any("dropDatabase(" in each for each in [*words, stdin or ""]):
         for act in (Act.RESET_DATABASE, Act.DESTROY):
             recorder.act(act, recorder.summarise(words))
-    if words[0] in _MONGO_CLIENTS or ":memory:" in words:
+    if words[0] in _MONGO_CLIENTS or any(map(_SCRATCH_DATABASE.fullmatch, words)):
         return
     paths = parse_arguments(words, ("-f", "--file")).values("-f", "--file") if words[0] == "psql" else []
     given = [_SQL_OPTION.sub("", word, count=1) for word in words if " " in word]

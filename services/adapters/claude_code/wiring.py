@@ -8,32 +8,32 @@ from scorekeeper.events.errors import BadConfig
 from scorekeeper.events.json_values import Json, mapping, mappings, word
 from scorekeeper.services.config.home import write_atomically
 
-_ACTING = "Write|Edit|MultiEdit|NotebookEdit|Bash|AskUserQuestion|ExitPlanMode"
-EVENTS = {
-    "SessionStart": "",
-    "UserPromptSubmit": "",
-    "PreToolUse": f"^({_ACTING}|Read|Grep|Agent|Task|SendMessage|CronCreate|ScheduleWakeup|mcp__.*)$",
-    "PostToolUse": "",
-    "PostToolUseFailure": "",
-    "SubagentStart": "",
-    "SubagentStop": "",
-    "Stop": "",
-    "PreCompact": "",
-}
+EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "SubagentStart",
+    "SubagentStop",
+    "Stop",
+    "PreCompact",
+)
+"""None has a matcher, because a rule may name any tool."""
 _OURS = re.compile(r"scorekeeper\S* hook [a-z-]+$")
 
 
 def hook_settings(command: str, start_seconds: int = 30) -> Json:
-    def entry(event: str, matcher: str) -> Json:
+    def entry(event: str) -> Json:
         spelled = re.sub(r"(?<!^)(?=[A-Z])", "-", event).lower()
         hook = {
             "type": "command",
             "command": f"{command} hook {spelled}",
             "timeout": start_seconds if event == "SessionStart" else 30,
         }
-        return ({"matcher": matcher} if matcher else {}) | {"hooks": [hook]}
+        return {"hooks": [hook]}
 
-    return {event: [entry(event, matcher)] for event, matcher in EVENTS.items()}
+    return {event: [entry(event)] for event in EVENTS}
 
 
 def read_settings(path: Path) -> Json:

@@ -7,12 +7,12 @@ from scorekeeper.events.evidence import Report
 from scorekeeper.projections.board import KnownFact
 from scorekeeper.services.evidence.facts.changes import CODE
 from scorekeeper.services.evidence.facts.tools import WRITE
-from scorekeeper.services.policy.catalogue.tools import name_words
 from scorekeeper.services.evidence.judging.finding import UNKNOWN, Finding, cite, quoted, supported
 from scorekeeper.services.evidence.judging.values import wrong_value
 from scorekeeper.services.evidence.record import Record
 from scorekeeper.services.evidence.reports.deeds import RAN
 from scorekeeper.services.evidence.reports.wording import WORDING
+from scorekeeper.services.policy.catalogue.tools import name_words
 
 _TOOL_WORDS = {name: frozenset(each["tools"].split()) for name, each in WORDING["deeds"].items()}
 _ALL_TOOL_WORDS = frozenset().union(*_TOOL_WORDS.values())

@@ -70,7 +70,7 @@ def act_at(tokens: Sequence[Token], index: int, *, loose: bool) -> Object:
 
 
 def acts_of_a_noun(tokens: Sequence[Token], index: int, verbs: Set[str]) -> list[Rule]:
-    """Some nouns make an act with the right verb: "skip tests", "add packages", "wipe the database"."""
+    """Some nouns make an act with the right verb: "skip tests", "add packages"."""
     noun = tokens[index]
     is_new = "ADD" in verbs or (verbs <= USING and (index == 0 or holds(tokens[: index + 1], "ADDITIONAL")))
     meant = {
@@ -78,7 +78,6 @@ def acts_of_a_noun(tokens: Sequence[Token], index: int, verbs: Set[str]) -> list
         Act.DELETE_TEST: noun.has("TESTS") and "DELETE" in verbs,
         Act.ADD_DEPENDENCY: noun.has("DEPENDENCIES") and is_new,
         Act.MIGRATE: noun.text.startswith("migration") and "RUN" in verbs,
-        Act.RESET_DATABASE: noun.has("DATABASE") and "WIPE" in verbs,
     }
     return [ban("act", act.value) for act, is_meant in meant.items() if is_meant]
 

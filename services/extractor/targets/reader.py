@@ -9,6 +9,7 @@ from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.targets import objects
 from scorekeeper.services.extractor.targets.commands import rules_for_command
 from scorekeeper.services.extractor.targets.objects import USING, Object, ban, closed
+from scorekeeper.services.extractor.targets.tools import database_at, tool_at
 from scorekeeper.services.extractor.tokens import Token, at, first, holds
 from scorekeeper.services.policy.scope import IN_A_FILE
 
@@ -117,6 +118,8 @@ class TargetReader:
     def _object(self, index: int) -> Object | None:
         tokens, verbs, loose, catalogue = self._tokens, self._verbs, self._loose, self._lexicon.catalogue
         token = tokens[index]
+        if found := tool_at(tokens, index, verbs) or database_at(tokens, index, verbs):
+            return found
         is_run = not verbs or not verbs.isdisjoint(("RUN", "USE"))
         if token.has("ACT") and (is_run or self._at(index - 1).has("AND") or token.text[0] in "-.`"):
             act = objects.act_at(tokens, index, loose=loose)
