@@ -134,5 +134,5 @@ def test_a_snapshot_that_is_damaged_under_a_running_worker_is_rebuilt(fleet, ser
 
 def is_all_in_one_file(path):
     """Empties the write-ahead log, which also makes the worker read the file again."""
-    with closing(sqlite3.connect(path)) as db:
+    with closing(sqlite3.connect(path)) as db, suppress(sqlite3.OperationalError):  # The worker may hold the lock.
         return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]

@@ -282,7 +282,7 @@ def test_the_gate_waits_for_the_model_so_that_ordered_work_is_asked_about_and_no
         eventually(lambda: gateway(f"/v1/boards/{board}")["sequence"] == 2, 120)
         gateway("/v1/turns?wait=true", human("It's time we got this up on the server, so ship.", board=board))
         assert gateway(f"/v1/boards/{board}/gate", ask)["approval_id"]
-        eventually(lambda: len(server.requests) == 2, 120)
+        eventually(lambda: any("so ship" in str(each.body) for each in server.requests))
         for process in filter(None, (worker, gateway.process)):
             process.terminate()
     assert server.requests[-1].path == "/v1/chat/completions"
