@@ -42,6 +42,11 @@ class SpanStore:
     def spans(self, key: TraceKey) -> list[bytes]:
         return [span for (span,) in self._db.execute("SELECT span FROM spans WHERE trace = ? AND board = ?", key)]
 
+    def postpone(self, key: TraceKey, quiet_seconds: float, now: float) -> bool:
+        """Until the trace has been quiet for that long. False if it already has."""
+        query = "UPDATE traces SET due = heard + ?3 WHERE trace = ?1 AND board = ?2 AND heard + ?3 > ?4 RETURNING due"
+        return bool(self._db.execute(query, (*key, quiet_seconds, now)))
+
     def mark_read(self, key: TraceKey) -> None:
         self._db.execute("UPDATE traces SET due = NULL WHERE trace = ? AND board = ?", key)
 

@@ -9,8 +9,7 @@ from scorekeeper.services.adapters.claude_code import transcript
 from scorekeeper.services.adapters.codex import rollout
 from scorekeeper.services.adapters.common.sink import Reader, Sink
 from scorekeeper.services.adapters.gemini import chats
-from scorekeeper.services.adapters.otlp import spans
-from scorekeeper.services.adapters.otlp.traces import TraceReader
+from scorekeeper.services.adapters.otlp.traces import TraceReader, holds_trace
 
 EXPECTED = (
     "expected turns as JSONL, a Claude Code transcript, a Codex rollout, a Gemini CLI chat, a list of OpenAI or "
@@ -52,7 +51,7 @@ _FORMATS = (
     Format(transcript.is_row, transcript.TranscriptReader, interleaved=True),
     Format(rollout.is_line, rollout.RolloutReader, interleaved=True),
     Format(chats.is_header, chats.ChatReader, interleaved=True),
-    Format(spans.holds_spans, TraceReader),
+    Format(holds_trace, TraceReader),
     Format(openhands.is_event, openhands.EventReader),
     Format(chat.is_message, chat.MessageReader),
 )

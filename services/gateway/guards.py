@@ -100,7 +100,7 @@ def guard(*, local: bool) -> Middleware:
             check_origin(request, local)
             response = await handler(request)
         except Exception as error:
-            response = _failure(error)
+            response = failure(error)
         if not response.prepared:
             response.headers.update(_HEADERS)
         return response
@@ -119,7 +119,7 @@ def check_origin(request: web.Request, local: bool) -> None:
         raise errors.NotPermitted("requests from other web origins or host names are refused")
 
 
-def _failure(error: Exception) -> web.Response:
+def failure(error: Exception) -> web.Response:
     if isinstance(error, web.HTTPException):
         response = reply({"error": error.text or error.reason}, error.status)
         response.headers.update({"Allow": error.headers["Allow"]} if "Allow" in error.headers else {})

@@ -41,9 +41,9 @@ def openapi() -> dict[str, Any]:
     for name, (method, path) in ROUTES.items():
         paths.setdefault(path, {})[method.lower()] = _operation(name, path)
     anything = {"content": {"application/json": {"schema": {"type": "object"}}, "application/x-protobuf": {}}}
-    paths["/v1/traces"] = {
-        "post": {"summary": "OTLP/HTTP traces. Role: harness.", "requestBody": anything, "responses": _responses()}
-    }
+    for signal in ("traces", "logs"):
+        summary = f"OTLP/HTTP {signal}. Role: harness."
+        paths[f"/v1/{signal}"] = {"post": {"summary": summary, "requestBody": anything, "responses": _responses()}}
     stream = {"200": {"description": "CloudEvents.", "content": {"text/event-stream": {}}}}
     parameters = _parameters("query", ("board", "after", "follow"))
     paths["/v1/events"] = {

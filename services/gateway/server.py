@@ -69,7 +69,8 @@ class Gateway:
             app.router.add_route(
                 method, path.replace("}", ":[^/]+}"), self._gate if name == "gate" else partial(self._operate, name)
             )
-        app.router.add_post("/v1/traces", self._traces)
+        for name, each in traces.SIGNALS.items():
+            app.router.add_post(f"/v1/{name}", partial(self._otlp, each))
         pages = {
             "/v1/events": self._events,
             "/healthz": self._health,
@@ -125,19 +126,22 @@ class Gateway:
         body = door.parse_json(data) if (data := await guards.read_body(request)) else None
         return OPERATIONS[name].steps(Request(self._service, grant, parameters, body))
 
-    async def _traces(self, request: web.Request) -> web.Response:
-        grant = self._grant(request)
-        grant.require("harness")  # A trace says what the user said.
-        is_protobuf, data = "protobuf" in request.content_type, await guards.read_body(request)
-        named_board = request.headers.get("Scorekeeper-Board")
-        with self._requests.one():
-            spans = await self._thread.call(
-                traces.placed_spans, data, is_protobuf, named_board, grant, self._settings.board
-            )
-            await self._thread.call(self.upkeep.spool.keep, spans)
+    async def _otlp(self, kind: traces.Signal, request: web.Request) -> web.Response:
+        is_protobuf, named_board = "protobuf" in request.content_type, request.headers.get("Scorekeeper-Board")
+        try:
+            grant = self._grant(request)
+            grant.require("harness")  # A trace says what the user said.
+            data = await guards.read_body(request)
+            with self._requests.one():
+                spans = await self._thread.call(
+                    traces.placed_spans, kind, data, is_protobuf, named_board, grant, self._settings.board
+                )
+                await self._thread.call(self.upkeep.spool.keep, spans)
+        except Exception as error:
+            return traces.as_status(guards.failure(error), is_protobuf)
         return web.Response(
-            body=traces.acknowledgement(spans, is_protobuf),
-            content_type="application/x-protobuf" if is_protobuf else "application/json",
+            body=traces.acknowledgement(kind, spans, is_protobuf),
+            content_type=traces.PROTOBUF if is_protobuf else "application/json",
         )
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
