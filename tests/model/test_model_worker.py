@@ -204,6 +204,7 @@ def test_a_long_turn_is_cut_to_fit_a_local_servers_default_context(project, word
     asked = json.loads(server.requests[0].body)
     assert sum(len(each["content"].encode()) for each in asked["messages"]) / 3 + asked["max_tokens"] <= 4096
     assert "[cut: " in asked["messages"][1]["content"]
+    assert all(each["maxItems"] for each in asked["response_format"]["json_schema"]["schema"]["properties"].values())
 
 
 def test_a_rule_that_it_reads_in_a_file_asks_and_binds_and_ends_with_that_file(project):

@@ -18,9 +18,8 @@ from scorekeeper.services.extractor.worker import SPEAKERS
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.scope import parse_scope
 from scorekeeper.services.workers.model.backends import Completion
-from scorekeeper.services.workers.model.question import Finding, ModelOutput
+from scorekeeper.services.workers.model.question import MAX_ENTRIES, Finding, ModelOutput
 
-_MAX_ENTRIES = 12
 _SHORTEST_QUOTE = 4
 
 
@@ -34,15 +33,15 @@ def checked(completion: Completion, exchange: Exchange, root: str, model: str, c
             relation=each.relation,
             reason=each.reason[:MAX_QUOTE_CHARACTERS],
         )
-        for each in output.relations[:_MAX_ENTRIES]
+        for each in output.relations[:MAX_ENTRIES]
     )
-    claims = [claim for each in output.findings[:_MAX_ENTRIES] if (claim := _claim(each, exchange, catalogue))]
+    claims = [claim for each in output.findings[:MAX_ENTRIES] if (claim := _claim(each, exchange, catalogue))]
     file = exchange.prompt if exchange.prompt and exchange.prompt.speaker == "instructions" else None
     return ModelAnswer(
         model=model,
         source=file.source.removeprefix(root + "/") if file else "",
         claims=tuple(placed(claims, file) if file else claims),
-        misread=tuple(each[:100] for each in output.misread[:_MAX_ENTRIES]),
+        misread=tuple(each[:100] for each in output.misread[:MAX_ENTRIES]),
         judgments=tuple(judgments),
         input_tokens=completion.tokens[0],
         output_tokens=completion.tokens[1],
@@ -55,7 +54,7 @@ def _claim(finding: Finding, exchange: Exchange, catalogue: Catalogue) -> Claim 
     speaker, sentences = found
     rules: tuple[Rule, ...] = ()
     with suppress(BadInput):
-        rules = parse_scope(finding.scope[:_MAX_ENTRIES], catalogue)
+        rules = parse_scope(finding.scope[:MAX_ENTRIES], catalogue)
     loosens = finding.stance != "state" or any(rule.mode in ("choose", "permit") for rule in rules)
     if not all(_is_grounded(rule, sentences, loosens) for rule in rules) or (
         loosens and not _is_affirmed(finding.quote, sentences, catalogue)

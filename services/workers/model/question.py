@@ -3,7 +3,7 @@
 import json
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from scorekeeper.events.commitment import Kind
 from scorekeeper.events.effects import Act
@@ -11,6 +11,7 @@ from scorekeeper.events.inputs import Exchange
 from scorekeeper.events.stages import Receipt
 from scorekeeper.services.door.cleaning import cut
 
+MAX_ENTRIES = 12
 _BYTES_IN_A_TOKEN = 3
 """Low for English, so that code, ids and other scripts fit too."""
 _BYTES_FOR_A_RULE = 400
@@ -59,9 +60,10 @@ class Relation(BaseModel):
 
 
 class ModelOutput(BaseModel):
-    findings: list[Finding]
-    misread: list[str]
-    relations: list[Relation]
+    # In the schema, so that a server stops a model that repeats itself. A longer list is still a valid answer.
+    findings: list[Finding] = Field(json_schema_extra={"maxItems": MAX_ENTRIES})
+    misread: list[str] = Field(json_schema_extra={"maxItems": MAX_ENTRIES})
+    relations: list[Relation] = Field(json_schema_extra={"maxItems": MAX_ENTRIES})
 
 
 def question(exchange: Exchange, receipt: Receipt, digest: str, prompt_tokens: int) -> str:
