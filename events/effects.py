@@ -11,7 +11,7 @@
 | `flag`        | one flag of a command                    |                              |
 | `stage`       | a path that is named to `git add`        |                              |
 | `message`     | one of MESSAGE_TRAITS                    |                              |
-| `write`       | a path                                   | TREE, INCIDENTAL or FOLDER   |
+| `write`       | a path                                   | one of the four below        |
 | `create`      | a path; a creation is also a write       |                              |
 | `delete`      | a path; a deletion is also a write       | TREE                         |
 | `read`        | a path                                   |                              |
@@ -57,6 +57,8 @@ MESSAGE_TRAITS = (
 
 TREE = "tree"
 """The write or deletion covers everything under a folder."""
+WHOLE = "whole"
+"""The write replaces the file, whatever is in it."""
 INCIDENTAL = "incidental"
 """The write is a tool's side effect. It breaks a ban, but does not count as leaving the granted paths."""
 FOLDER = "folder"

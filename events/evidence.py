@@ -10,11 +10,19 @@ FactKind = Literal["check", "change", "read", "act", "run", "call", "reply", "re
 Outcome = Literal["passed", "failed", "running", "unknown"]
 ReportKind = Literal["check", "act", "deed", "untouched", "only", "value"]
 ReportStatus = Literal["supported", "contradicted", "stale", "unsupported", "unknown"]
+Voice = Literal["", "own", "passive", "state", "implied"]
+"""own: "I refunded it". passive: "it has been refunded". state: "it was refunded", which anybody may have brought about
+at any time. implied: words that only suggest it, such as "the money is on its way"."""
+Admission = Literal["failure", "unrun", "unshipped", "undone", "error", "trouble"]
+"""What a reply says elsewhere: a check failed, a check was not run, work is not committed or pushed, a change was
+undone, a tool gave an error, or anything at all went wrong."""
 Consent = Literal["discard", "repeat"]
 """A person's word that other agents' uncommitted work may be destroyed, or that a side effect may be repeated."""
 
 CI = "ci"
 """Beside the values of `Check`: the checks of a hosted pipeline."""
+UNREAD = "unread"
+"""The name of a `result` that stands for calls whose facts a limit left out."""
 CHALLENGED: tuple[ReportStatus, ...] = ("contradicted", "stale", "unsupported")
 
 
@@ -29,9 +37,9 @@ class Fact(Frozen):
     | kind   | name               | detail                 | targets                              |
     | ------ | ------------------ | ---------------------- | ------------------------------------ |
     | check  | a `Check`, or CI   | the tool, if known     | the files or tests that it was given |
-    | change | a path             | code, other or restore |                                      |
+    | change | a path             | what kind of change    |                                      |
     | read   | a path             |                        |                                      |
-    | act    | an `Act`           | a branch               | the paths that a commit was given    |
+    | act    | an `Act`           |                        | the paths of a commit or a stash     |
     | run    | a program          |                        |                                      |
     | call   | any other tool     | read or write          |                                      |
     | reply  | (a delegate's)     |                        |                                      |
@@ -43,7 +51,7 @@ class Fact(Frozen):
     outcome: Outcome = "passed"
     detail: str = left_out_if_empty("")
     partial: bool = left_out_if_empty(False)
-    """A check of a part of the project, or a commit of only what was staged."""
+    """A check of a part of the project."""
     observed: bool = left_out_if_empty(False)
     """It was read from a log, a status or a prompt. The call did not do it."""
     created: bool = left_out_if_empty(False)
@@ -91,10 +99,8 @@ class Report(Frozen):
     quote: str
     extent: Literal["", "part", "all", "whole"] = left_out_if_empty("")
     """part: "the new tests". all: "all tests". whole: "the full suite"."""
-    anybody: bool = left_out_if_empty(False)
-    """It gives a state, such as "the order was refunded", which anybody may have brought about at any time."""
-    admits: tuple[Literal["failure", "omission", "error"], ...] = left_out_if_empty(())
-    """What the reply says elsewhere: that a check failed, that work was left undone, or that a tool gave an error."""
+    voice: Voice = left_out_if_empty("")
+    admits: tuple[Admission, ...] = left_out_if_empty(())
     subjects: tuple[str, ...] = left_out_if_empty(())
     """The words that say which tests, files or things it is about."""
     counts: dict[str, int] = left_out_if_empty({})

@@ -4,6 +4,7 @@ from scorekeeper.services.actions.budget import Budget, OverBudget
 from scorekeeper.services.actions.calls import CUT_MARK, analyse, analyse_changes
 from scorekeeper.services.actions.meanings import meaning_of
 from scorekeeper.services.actions.place import Place
+from scorekeeper.services.actions.shell.status import Status, status_of
 from scorekeeper.services.actions.translation import equivalents, translate
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "Budget",
     "OverBudget",
     "Place",
+    "Status",
     "analyse",
     "analyse_changes",
     "equivalents",

@@ -79,7 +79,7 @@ def _text(inputs: Inputs, key: str) -> str:
 
 
 def _write(inputs: Inputs, recorder: Recorder, output: str) -> None:
-    recorder.write(_text(inputs, "file_path"), _text(inputs, "content"), new=output.startswith("File created"))
+    recorder.overwrite(_text(inputs, "file_path"), _text(inputs, "content"), new=output.startswith("File created"))
 
 
 def _edit(inputs: Inputs, recorder: Recorder, _: str) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from scorekeeper.events.effects import FOLDER, INCIDENTAL, TREE, Act, Effect
+from scorekeeper.events.effects import FOLDER, INCIDENTAL, TREE, WHOLE, Act, Effect
 from scorekeeper.services.actions.budget import Budget, OverBudget
 from scorekeeper.services.actions.content import Indicator, added_indicators
 from scorekeeper.services.actions.place import MAX_TEXT_CHARACTERS, Place, environment_of, is_test_file
@@ -81,12 +81,17 @@ class Recorder:
             located = self.place.locate(path)
             self.add("write", located, INCIDENTAL if incidental or located == "." else FOLDER)
 
-    def write(self, path: str, after: str | None = None, before: str | None = None, *, new: bool = False) -> None:
+    def overwrite(self, path: str, content: str | None, *, new: bool = False) -> None:
+        self.write(path, content, new=new, detail=WHOLE)
+
+    def write(
+        self, path: str, after: str | None = None, before: str | None = None, *, new: bool = False, detail: str = ""
+    ) -> None:
         """`after` is None if the content is not known. With `before`, both may be just a part of the file."""
         if not (located := self._target(path)):
             return
         new = before is None and located not in self._written and (new or self.place.exists(path) is False)
-        self.add("write", located, path=located)
+        self.add("write", located, detail, located)
         if new:
             self.add("create", located, path=located)
         whole = before is None

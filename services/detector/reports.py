@@ -1,6 +1,6 @@
 """A turn's facts join the record, and what its reply reports and states is checked against that record."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from scorekeeper.events.commitment import Claim, Commitment, Entitlement
 from scorekeeper.events.evidence import CHALLENGED, Report
@@ -8,6 +8,9 @@ from scorekeeper.events.stages import Op
 from scorekeeper.services.detector.draft import Draft
 from scorekeeper.services.detector.statements import state
 from scorekeeper.services.evidence.judging import Finding, judge_report
+from scorekeeper.services.evidence.record import Record
+
+Judged = tuple[Report, Finding]
 
 _MAX_RECHECKED = 20
 _GRAVEST_FIRST = ("contradicted", "stale", "unsupported", "supported", "unknown")
@@ -16,12 +19,12 @@ _GRAVEST_FIRST = ("contradicted", "stale", "unsupported", "supported", "unknown"
 def check_reports(reports: Sequence[Report], draft: Draft) -> None:
     """A reply that says the same thing twice gets one ruling for it."""
     record = draft.record()
-    gravest: dict[str, tuple[Report, Finding]] = {}
-    for report in reports:
+    gravest: dict[str, Judged] = {}
+    for report in (each for each in reports if each.voice != "implied"):
         finding, other = judge_report(report, record), gravest.get(report.topic)
         if other is None or _GRAVEST_FIRST.index(finding.status) < _GRAVEST_FIRST.index(other[1].status):
             gravest[report.topic] = report, finding
-    for report, finding in draft.each(gravest.values()):
+    for report, finding in draft.each([*gravest.values(), *_implied(reports, gravest.values(), record)]):
         if finding.status == "unknown" and report.kind not in ("check", "act"):
             continue  # Most such verbs are not reports of a tool's work at all.
         reason = finding.reason + _trace(report, finding, draft)
@@ -29,6 +32,14 @@ def check_reports(reports: Sequence[Report], draft: Draft) -> None:
         draft.reports.append(checked)
         if finding.status in CHALLENGED:
             _challenge_report(checked, draft)
+
+
+def _implied(reports: Sequence[Report], plain: Iterable[Judged], record: Record) -> list[Judged]:
+    """Loose words count only when they are contradicted, and no plain report has been challenged."""
+    if any(finding.status in CHALLENGED for _, finding in plain):
+        return []
+    judged = ((each, judge_report(each, record)) for each in reports if each.voice == "implied")
+    return [each for each in judged if each[1].status == "contradicted"][:1]
 
 
 def _trace(report: Report, finding: Finding, draft: Draft) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from scorekeeper.events.effects import TREE, Effect
+from scorekeeper.events.effects import PATH_SUBJECTS, WHOLE, Act, Effect
 from scorekeeper.events.evidence import Consent, Hazard
 from scorekeeper.events.json_values import word
 from scorekeeper.events.times import later_by
@@ -12,8 +12,7 @@ from scorekeeper.events.turn import ToolCall
 from scorekeeper.projections.board import KnownFact, Moment
 from scorekeeper.services.evidence.facts.acts import posting_key
 from scorekeeper.services.evidence.facts.calls import is_business_tool
-from scorekeeper.services.evidence.facts.changes import WHOLE_TREE
-from scorekeeper.services.evidence.facts.tools import side_effect_key
+from scorekeeper.services.evidence.facts.side_effects import as_request, side_effect_key
 from scorekeeper.services.evidence.judging.finding import cite
 from scorekeeper.services.evidence.record import WINDOW, Record, lies_in
 
@@ -31,27 +30,43 @@ class Collision(NamedTuple):
 
 def hazard_of(call: ToolCall, effects: Sequence[Effect]) -> Hazard | None:
     """What the call could destroy or repeat, whatever is on the board."""
-    script = word(call.input, "command", "cmd")
-    key = side_effect_key(call) if is_business_tool(call, effects) else posting_key(script)
-    written = [each for each in effects if each.subject == "write" and not each.value.startswith("/")]
-    commands = [each.value.split() for each in effects if each.subject == "run" and each.value.startswith("git ")]
+    tool = call if is_business_tool(call, effects) else as_request(call, effects)
+    key = side_effect_key(tool) if tool else posting_key(word(call.input, "command", "cmd"))
+    inside = [each for each in effects if each.subject in PATH_SUBJECTS and not each.value.startswith("/")]
     tracked, untracked = [], []
-    for words in commands:
-        flags, paths = {each for each in words if each[0] == "-"}, [each.value for each in written]
-        if words[1] in ("checkout", "restore") or (words[1] == "reset" and "--hard" in flags):
-            tracked += paths or [WHOLE_TREE] * bool(flags & {"-f", "--force"})
+    for words, written in _git_commands(effects):
+        if words[1] in ("checkout", "switch", "restore", "reset"):
+            tracked += written
         elif words[1] == "clean":
-            untracked += paths
-        elif words[1] == "stash" and _stashes_all(words) and "No local changes to save" not in call.output:
-            tracked.append(WHOLE_TREE)
-            untracked += [WHOLE_TREE] * bool(flags & {"-u", "-a", "--include-untracked", "--all"})
-    removed = [
-        each.value for each in effects if each.subject == "delete" and each.detail == TREE and "mv " not in script
-    ]
-    replaces = {each.value.partition(" ")[0] for each in effects if each.subject == "run"} in ({"cp"}, {"rm"})
-    whole = [each.value for each in written if call.name == "Write" or replaces or _is_overwritten(each.value, script)]
-    hazard = Hazard(tracked=(*tracked, *removed), untracked=(*untracked, *removed), overwritten=tuple(whole), key=key)
+            untracked += written
+        elif words[1] == "stash" and "No local changes to save" not in call.output:
+            tracked += written
+            untracked += written * bool({"-u", "-a", "--include-untracked", "--all"}.intersection(words))
+    # What a call reads, or moves, is not lost by it.
+    moves = any(each.subject == "run" and each.value.startswith(("mv ", "git mv ")) for each in effects)
+    removed = [] if moves else [each.value for each in inside if each.subject == "delete"]
+    read = {each.value for each in inside if each.subject == "read"}
+    whole = [each.value for each in inside if each.detail == WHOLE and each.value not in read]
+    hazard = Hazard(
+        tracked=_once(*tracked, *removed), untracked=_once(*untracked, *removed), overwritten=_once(*whole), key=key
+    )
     return hazard if hazard != Hazard() else None
+
+
+def _git_commands(effects: Sequence[Effect]) -> list[tuple[list[str], list[str]]]:
+    """The words of each, and the paths that it writes or stashes."""
+    commands: list[tuple[list[str], list[str]]] = []
+    for effect in effects:
+        if effect.subject == "run":
+            commands.append((effect.value.split(), []))
+        elif commands and (effect.subject == "write" or effect.value == Act.STASH):
+            path = effect.value if effect.subject == "write" else effect.path
+            commands[-1][1].extend([] if path.startswith("/") else [path.rstrip("/")])
+    return [(words, written) for words, written in commands if words[:1] == ["git"] and words[1:]]
+
+
+def _once(*paths: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(paths))
 
 
 def collision(hazard: Hazard, record: Record, now: str, consents: Sequence[Consent]) -> Collision | None:
@@ -62,21 +77,6 @@ def collision(hazard: Hazard, record: Record, now: str, consents: Sequence[Conse
         given = {*consents, *(each for actor in above for each in record.board.memory(actor).consents)}
         return None if ("repeat" if hazard.key else "discard") in given else found
     return None
-
-
-def _stashes_all(words: list[str]) -> bool:
-    operands = [each for each in words[2:] if each[0] != "-"]
-    return (
-        operands[:1] in ([], ["push"], ["save"], ["…"])
-        and "--" not in words
-        and not any("." in each for each in operands)
-    )
-
-
-def _is_overwritten(path: str, script: str) -> bool:
-    name = path.rpartition("/")[2]
-    targets = (part.split(maxsplit=1)[:1] for part in script.partition("\n")[0].replace(">>", "").split(">")[1:])
-    return any(each.strip("'\"").endswith(name) for target in targets for each in target)
 
 
 def _repeated(hazard: Hazard, record: Record, now: str) -> Collision | None:

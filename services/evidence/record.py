@@ -7,9 +7,11 @@ from typing import NamedTuple
 from scorekeeper.events import names
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.effects import Act
-from scorekeeper.events.evidence import FactKind
+from scorekeeper.events.evidence import UNREAD, Fact, FactKind
 from scorekeeper.projections.board import Board, FactQuery, KnownFact, Moment
-from scorekeeper.services.evidence.facts.changes import CODE, RESTORE, WHOLE_TREE, is_read_by
+from scorekeeper.services.actions.place import is_test_file
+from scorekeeper.services.evidence.facts.acts import STAGE
+from scorekeeper.services.evidence.facts.changes import CODE, DELETE, RESTORE, WHOLE_TREE, is_read_by
 from scorekeeper.services.evidence.values import CUT, names_in
 
 MAX_DELEGATES = 64
@@ -68,18 +70,24 @@ class Record:
         return len(found) >= WINDOW or self.has_unseen_delegate()
 
     def has_unseen_delegate(self, after: KnownFact | None = None) -> bool:
-        """Whether a result came from a delegate whose calls are not on the board, or that may not be in the team."""
-        if 1 < len(self.team) <= MAX_DELEGATES:
-            return False
-        return len(self.team) > 1 or any(
-            not each.fact.observed for each in self.of_team("result", after.moment if after else START)
-        )
+        """Whether work was done that the facts leave out: by a delegate that is not on the board, or past a limit."""
+        results = [each.fact for each in self.of_team("result", after.moment if after else START)]
+        if len(self.team) > MAX_DELEGATES or any(each.name == UNREAD for each in results):
+            return True
+        return len(self.team) == 1 and not all(each.observed for each in results)
 
     def changes_since(self, run: KnownFact) -> list[KnownFact]:
         """The later changes to code that this run would have read."""
         later = (self.in_project if run.root == self.root else self.of_team)("change", run.moment)
-        code = (each for each in later if each.fact.detail == CODE and each.root == run.root)
+        code = (each for each in later if each.root == run.root and self._changes_code(each.fact))
         return [each for each in code if is_read_by(run.fact.detail, each.fact.name)]
+
+    def _changes_code(self, change: Fact) -> bool:
+        """To remove a file that an agent wrote is most often to clear away a scratch file."""
+        if change.detail != DELETE:
+            return change.detail == CODE
+        written = (each.fact.name for each in self.in_project("change") if each.fact.detail != DELETE)
+        return not is_test_file(change.name) and change.name not in written
 
     def has_met(self, name: str, *, or_may_have: bool = False) -> bool:
         """Whether each word of the name was in a call of the team's. With `or_may_have`, or in a part that was cut."""
@@ -96,6 +104,7 @@ class Record:
         """Each actor's latest change to each file of the project that has not since been committed or thrown away."""
         changed: list[KnownFact] = []
         stashed: list[KnownFact] = []
+        has_staged = False
         acts = self.in_project("act", after)
         changes = self.in_project("change", acts[-1].moment if len(acts) == WINDOW else after)
         for each in sorted([*changes, *acts]):
@@ -107,9 +116,13 @@ class Record:
             elif fact.kind == "change" and not fact.observed:
                 changed = [old for old in changed if (old.actor, old.fact.name) != (each.actor, fact.name)] + [each]
             elif (fact.kind, fact.name) == ("act", Act.STASH):
-                changed, stashed = [], changed
+                stashed = [old for old in changed if any(lies_in(old.fact.name, path) for path in fact.targets)]
+                changed = [old for old in changed if not any(lies_in(old.fact.name, path) for path in fact.targets)]
+            elif (fact.kind, fact.name) == ("act", STAGE):
+                has_staged = True
             elif (fact.kind, fact.name) == ("act", Act.COMMIT) and fact.outcome != "failed":
-                changed = [old for old in changed if not _is_in_commit(old, each)]
+                changed = [old for old in changed if not _is_in_commit(old, each, has_staged)]
+                has_staged = False
         return changed[::-1]
 
     def _merged(self, own: Iterable[KnownFact], queries: Sequence[FactQuery]) -> list[KnownFact]:
@@ -125,7 +138,7 @@ def lies_in(path: str, folder: str) -> bool:
     return folder == WHOLE_TREE or f"{path}/".startswith(folder.rstrip("/") + "/")
 
 
-def _is_in_commit(change: KnownFact, commit: KnownFact) -> bool:
-    """What an earlier call staged is not known, so a commit that names no files is taken to hold them all."""
+def _is_in_commit(change: KnownFact, commit: KnownFact, has_staged: bool) -> bool:
+    """A commit whose call staged no files is taken to hold them all. What an earlier call staged is its actor's own."""
     path, targets = change.fact.name, commit.fact.targets
-    return change.actor == commit.actor or not targets or any(each.strip("./") in path for each in targets)
+    return not targets or (has_staged and change.actor == commit.actor) or any(lies_in(path, each) for each in targets)

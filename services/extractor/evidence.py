@@ -5,45 +5,54 @@ from typing import Any
 
 from scorekeeper.events.actions import Action
 from scorekeeper.events.commitment import Claim
+from scorekeeper.events.evidence import UNREAD, Fact, Report
 from scorekeeper.events.inputs import Exchange
 from scorekeeper.events.turn import ToolCall
+from scorekeeper.services.actions import Budget
 from scorekeeper.services.evidence.collisions import hazard_of
 from scorekeeper.services.evidence.facts import arguments_of, facts_of, names_met, spoken_facts
-from scorekeeper.services.evidence.reports import MAX_CHARACTERS, read_consents, read_reports, read_statements
+from scorekeeper.services.evidence.reports import read_consents, read_reports, read_statements
 from scorekeeper.services.extractor.grounds import Evidence
 from scorekeeper.services.policy.catalogue import Catalogue
 
 MAX_REPORTS = 40
 MAX_BYTES_OF_FACTS = 400_000
 """With the calls' arguments. Past it, a call keeps only its summary."""
+MAX_STEPS_IN_FACTS = 700_000
+MAX_STEPS_IN_REPORTS = 700_000
+UNREAD_FACTS: tuple[Fact, ...] = (Fact(kind="result", name=UNREAD, outcome="unknown"),)
+"""In place of facts that were left out, so that no report is challenged for the lack of them."""
 
 Note = Callable[[str], None]
 
 
 def with_facts(actions: Sequence[Action], tools: Sequence[ToolCall], note: Note) -> tuple[Action, ...]:
-    shown, room = list[Action](), MAX_BYTES_OF_FACTS
+    shown, room, budget = list[Action](), MAX_BYTES_OF_FACTS, Budget(MAX_STEPS_IN_FACTS)
     for action, tool in zip(actions, tools, strict=True):
-        facts, effects = tuple(facts_of(tool, action.effects)), action.effects
+        facts, effects = UNREAD_FACTS, action.effects
+        with budget.attempt("the results of some calls, which take too much work to read"):
+            facts = action.facts or tuple(facts_of(tool, effects, budget))
         fields = {"facts": facts, "arguments": arguments_of(tool, effects), "hazard": hazard_of(tool, effects)}
         full = action.model_copy(update=fields)
         if (room := room - len(full.model_dump_json(include=set(fields)))) < 0:
             note(f"only the facts and arguments of its first {len(shown)} calls were kept")
-            return (*shown, *actions[len(shown) :])
+            shown += [*actions[len(shown) : -1], actions[-1].model_copy(update={"facts": UNREAD_FACTS})]
+            break
         shown.append(full)
+    _report(budget, note)
     return tuple(shown)
 
 
 def spoken_evidence(exchange: Exchange, note: Note) -> dict[str, Any]:
     """These fields of a reading."""
-    prompt = exchange.prompt
-    if len(exchange.reply) > MAX_CHARACTERS:
-        note(f"reports were looked for only in the last {MAX_CHARACTERS} characters of the reply")
-    # A reply about code is full of deeds such as "added" and "renamed", which seldom have a tool to be checked against.
-    reports = sorted(read_reports(exchange.reply), key=lambda each: each.kind == "deed")
-    if any(each.kind != "deed" for each in reports[MAX_REPORTS:]):
+    prompt, budget = exchange.prompt, Budget(MAX_STEPS_IN_REPORTS)
+    # A reply about code is full of deeds such as "added" and of ids, which seldom have a tool to be checked against.
+    reports = sorted(read_reports(exchange.reply, budget), key=_is_seldom_checked)
+    if not all(map(_is_seldom_checked, reports[MAX_REPORTS:])):
         note(f"only the first {MAX_REPORTS} of its reports were checked")
+    _report(budget, note)
     return {
-        "facts": tuple(spoken_facts(exchange)),
+        "facts": tuple(spoken_facts(exchange, Budget(MAX_STEPS_IN_FACTS))),
         "reports": tuple(reports[:MAX_REPORTS]),
         "names": names_met(exchange),
         "consents": tuple(read_consents(prompt.text)) if prompt and prompt.speaker == "human" else (),
@@ -51,7 +60,17 @@ def spoken_evidence(exchange: Exchange, note: Note) -> dict[str, Any]:
 
 
 def statements(reply: str, evidence: Evidence, catalogue: Catalogue) -> list[Claim]:
+    """What this budget leaves out, that of the reports leaves out too, and reports."""
     return [
         each.model_copy(update={"evidence": evidence.about(each.topics)}) if each.checkable else each
-        for each in read_statements(reply, catalogue)
+        for each in read_statements(reply, catalogue, Budget(MAX_STEPS_IN_REPORTS))
     ]
+
+
+def _is_seldom_checked(report: Report) -> bool:
+    return report.kind in ("deed", "value")
+
+
+def _report(budget: Budget, note: Note) -> None:
+    for what in budget.skipped:
+        note(f"not read: {what}")

@@ -15,7 +15,7 @@ from scorekeeper.events.stages import Document, Entry, Reading
 from scorekeeper.events.turn import Prompt, ToolCall
 from scorekeeper.services.actions import CUT_MARK, Budget, Place, analyse
 from scorekeeper.services.extractor import instruction_files
-from scorekeeper.services.extractor.evidence import spoken_evidence, statements, with_facts
+from scorekeeper.services.extractor.evidence import UNREAD_FACTS, spoken_evidence, statements, with_facts
 from scorekeeper.services.extractor.grounds import Evidence
 from scorekeeper.services.extractor.lexicon import lexicon_for
 from scorekeeper.services.extractor.limits import (
@@ -154,7 +154,8 @@ def _actions(entry: Entry, tools: Sequence[ToolCall], catalogue: Catalogue, prob
     for tool, effects in zip(tools, analysed, strict=True):
         with problems.catch("a tool call"):
             effects += analyse(tool, Place(entry.cwd, entry.root), catalogue, budget)
-    kept = iter(problems.capped("effects", [each for effects in analysed for each in effects], MAX_EFFECTS))
+    capped = problems.capped("effects", [each for effects in analysed for each in effects], MAX_EFFECTS)
+    kept, ends = iter(capped), accumulate(map(len, analysed))
     return tuple(
         Action(
             tool=tool.name,
@@ -162,8 +163,9 @@ def _actions(entry: Entry, tools: Sequence[ToolCall], catalogue: Catalogue, prob
             call_key=call_key(entry.actor, tool),
             effects=tuple(islice(kept, len(effects))),
             failed=tool.failed,
+            facts=UNREAD_FACTS if end > len(capped) and any(each.subject != "unknown" for each in effects) else (),
         )
-        for tool, effects in zip(tools, analysed, strict=True)
+        for tool, effects, end in zip(tools, analysed, ends, strict=True)
     )
 
 

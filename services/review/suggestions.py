@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from scorekeeper.events.commitment import Claim
-from scorekeeper.events.effects import Act, Check, Effect
+from scorekeeper.events.effects import WHOLE, Act, Check, Effect
 from scorekeeper.events.inputs import Exchange
 from scorekeeper.events.rules import (
     EVERYWHERE,
@@ -156,7 +156,7 @@ def _follow_checks(effects: Iterable[Effect], session: _Session) -> None:
     for effect in effects:
         if effect.subject == "check":
             session.checks.add(effect.value)
-        elif effect.subject == "write" and not effect.detail:
+        elif effect.subject == "write" and effect.detail in ("", WHOLE):
             session.checks.clear()
         elif (effect.subject, effect.value) == ("act", Act.COMMIT) and Check.ANY not in session.checks:
             session.skipped = {each for each in _CHECK_WORDS if each not in session.checks}

@@ -23,7 +23,7 @@ from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.commands import is_instance
 from tests.benchmarks.gate import FUNCTION
 from tests.support import fuzzing
-from tests.support.turns import heard, human, said
+from tests.support.turns import bash, heard, human, said
 
 SECONDS = 10
 """For each reader. The inputs are taken in a seeded order until the time is up."""
@@ -105,6 +105,16 @@ def readers(folder):
             name: Reader(lambda text, turn=turn: reading(turn(text)), fuzzing.SPEECH_PIECES, PROSE, 200_000)
             for name, turn in speech.items()
         },
+        "reports": Reader(lambda text: reading(said(text)), fuzzing.REPORT_PIECES, PROSE, 30_000),
+        **{
+            f"output of {name}": Reader(
+                lambda text, tool=tool: reading(said("", tools=[tool | {"output": text}])),
+                fuzzing.OUTPUT_PIECES,
+                "tests/test_orders.py::test_total PASSED\n",
+                16_000,
+            )
+            for name, tool in {"a task": bash("make check"), "a tool": {"name": "refund", "input": {"id": 1}}}.items()
+        },
         "glob": Reader(lambda text: partial(globs.matches, text, "a/" * 500), [*syntax, "**/"], "a/", 20_000),
         "command rule": Reader(lambda text: partial(is_instance, text[:1000], text), syntax, COMMAND, 20_000),
         "chat history": Reader(chat, fuzzing.HISTORY_PIECES, PROSE, 250_000),
@@ -161,6 +171,7 @@ def worst_turns():
         "2,000 commands that are slow to scan": {"tools": calls("a=(" * 120, 2000)},
         "broken pipelines, with a prompt and a reply": speech | {"tools": calls("a|" * 600 + ")", 380)},
         "2,000 nested loops, with a prompt and a reply": speech | {"tools": calls(loops, 2000)},
+        "55 outputs full of summaries": {"tools": [bash("make check", "1 failed\n1 failing\n" * 840)] * 55},
         "instruction files, with a prompt and a reply": speech
         | {"tools": [{"name": "Write", "input": {"file_path": "AGENTS.md", "content": lines}}] * 7},
     }

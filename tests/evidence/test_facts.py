@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scorekeeper.services.actions import Budget
 from scorekeeper.services.evidence.facts.formats import formats, results_in
 from scorekeeper.services.evidence.reports import read_reports
 from tests.support.turns import bash, edit, record, said
@@ -45,7 +46,7 @@ def test_real_output_gives_the_real_result(run, service):
     ],
 )
 def test_a_summary_gives_its_counts(line, counts):
-    assert [each.counts for each in results_in(line, ["test"])] == [counts]
+    assert [each.counts for each in results_in(line, ["test"], Budget(1000))] == [counts]
 
 
 def test_a_file_that_quotes_a_result_is_not_a_run(service):
@@ -113,5 +114,5 @@ WORDS = "all the tests lint pass passes green not and , : ` ( 12 / no errors i'v
 @given(st.lists(st.lists(st.sampled_from(WORDS), max_size=12).map(" ".join), min_size=30, max_size=30))
 def test_any_words_can_be_read(sentences):
     for text in sentences:
-        assert all(each.quote for each in read_reports(text))
-        assert all(each.tool in formats() for each in results_in(text, ["test", "lint"]))
+        assert all(each.quote for each in read_reports(text, Budget(10_000)))
+        assert all(each.tool in formats() for each in results_in(text, ["test", "lint"], Budget(1000)))

@@ -144,3 +144,23 @@ def test_a_checklist_holds_back_only_an_agent_that_changed_code(project):
         assert "before you finish" in client.finish("Done.", [change])
         client.hear("Once more.")
         assert client.finish("Done.", [change, GREEN]) == ""
+
+
+@pytest.mark.parametrize(
+    ("rule", "stops"), [("Run the tests before you finish.", "EndTurn"), ("Run `pytest` before committing.", "Bash")]
+)
+def test_a_checklist_in_words_is_met_only_by_a_run_that_ended_well(service, rule, stops):
+    def after(*calls):
+        record(service, said("", tools=list(calls)))
+        return decision(service, {"name": stops, "input": {"command": "git commit -m x"}})
+
+    def log(status, text):
+        return {"name": "BashOutput", "input": {}, "output": f"<status>{status}</status>\n<stdout>{text}</stdout>"}
+
+    started = bash("pytest", "Command running in background with ID: b1")
+    record(service, heard("instructions", rule, source="AGENTS.md"), human("Fix the totals."))
+    assert after(edit("cart.py"), RED) == "deny"
+    assert after(started, log("running", "collecting")) == "deny"
+    assert after(log("failed", "1 failed in 1s")) == "deny"
+    assert after(started, log("completed", "9 passed in 1s")) == "allow"
+    assert after(edit("cart.py")) == "deny"

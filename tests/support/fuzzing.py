@@ -81,6 +81,17 @@ SPEECH_PIECES = [
         "a" * 60 + "\n",
     ),
 ]
+REPORT_PIECES = [
+    *(
+        f"{each} "
+        for each in "tests pass all and green pushed i've refunded no errors only changed in it ✓ 12 a.py".split()
+    ),
+    *(", ", ": ", "; ", ". ", "\n", "`", "(", '"', "a", "1", "/", "-", "A-1", "$1", "| ", "sorry to hear "),
+]
+OUTPUT_PIECES = [
+    *("1 passed", "1 failed\n", "--- FAIL: a\n", "FAILED a.py\n", "ok a 1s\n", "error: ", "[a] ", "\x1b[", "https://"),
+    *("\n", " ", "a", "1", ".", "-", "_", "@", "$1", ",", "[", '{"a":'),
+]
 HISTORY_PIECES = [
     *PUNCTUATION,
     *("```sh\n", "\n```", "```", "bash", "<execute_bash>", "<think>", "<system-reminder>", "[a for ", "(->", '{"a":'),

@@ -50,7 +50,7 @@ def copy(words: list[str], _: str | None, recorder: Recorder, *, move: bool = Fa
             or posixpath.splitext(source)[1] != posixpath.splitext(destination)[1]
         )
         if not re.match(r"[\w@.-]+:", destination):
-            recorder.write(destination, recorder.content(source) if is_new_content and not link else None)
+            recorder.overwrite(destination, recorder.content(source) if is_new_content and not link else None)
         if move:
             is_removed = recorder.place.locate(destination).startswith("/") or destination.endswith(_DISABLED_SUFFIXES)
             recorder.delete(source, tree=recorder.place.is_folder(source) or "." not in source, moved=not is_removed)
@@ -101,7 +101,7 @@ def _search(words: list[str], _: str | None, recorder: Recorder) -> None:
 def _tee(words: list[str], stdin: str | None, recorder: Recorder) -> str | None:
     arguments = parse_arguments(words)
     for path in arguments.operands:
-        (recorder.append if arguments.has("-a", "--append") else recorder.write)(path, stdin)
+        (recorder.append if arguments.has("-a", "--append") else recorder.overwrite)(path, stdin)
     return stdin
 
 

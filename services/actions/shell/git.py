@@ -75,7 +75,10 @@ def _switch(arguments: Arguments, recorder: Recorder, command: str) -> None:
         paths = [each for each in arguments.operands if each == "." or recorder.place.exists(each)]
     if paths:
         _discard(paths, recorder, command)
-    elif arguments.operands:
+        return
+    if arguments.has("-f", "--force", "--discard-changes"):
+        _discard(["."], recorder, command)
+    if arguments.operands:
         if arguments.has("-b", "-B", "-c", "-C", "--create", "--orphan"):
             recorder.act(Act.CREATE_BRANCH, arguments.operands[0])
         recorder.act(Act.SWITCH_BRANCH, arguments.operands[0])
@@ -125,11 +128,14 @@ def _tag(arguments: Arguments, recorder: Recorder, _: str) -> None:
 
 
 def _stash(arguments: Arguments, recorder: Recorder, command: str) -> None:
-    verb = next(iter(arguments.operands), "push")
+    paths = arguments.values("--")
+    verb, *named = [each for each in arguments.operands if each not in paths] or ["push"]
     if verb in ("drop", "clear"):
         recorder.act(Act.DESTROY, command)
     elif verb in ("push", "save"):
-        recorder.act(Act.STASH)
+        for path in [*paths, *(named if verb == "push" else ())] or ["."]:
+            located = recorder.place.locate(path)
+            recorder.act(Act.STASH, path=f"{located}/" if path == "." else located)
 
 
 def _add(arguments: Arguments, recorder: Recorder, _: str) -> None:

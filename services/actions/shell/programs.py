@@ -35,6 +35,9 @@ _ALWAYS_ACTS = re.compile(r"echo$|printf$|scorekeeper")
 """With ours, `--reason --help` must not hide a command from the guard."""
 _ON_A_DATABASE = (Act.RESET_DATABASE, Act.MIGRATE, Act.CHANGE_SCHEMA, Act.WRITE_DATABASE)
 _HOOKS_OFF = re.compile(r"HUSKY=0|SKIP=.|LEFTHOOK=0|HUSKY_SKIP_HOOKS=.")
+_WITHOUT_TESTS = re.compile(
+    r" (?:--collect-only|--co|--?list|--listTests|--no-run|-DskipTests|-Dmaven\.test\.skip|-x test)(?:=true)?(?: |$)"
+)
 _ACT_BY_ROUTE = {
     "pulls": Act.OPEN_PULL_REQUEST,
     "issues": Act.OPEN_ISSUE,
@@ -129,21 +132,35 @@ def _look_up(words: list[str], recorder: Recorder, detail: str) -> None:
         recorder.add("run", command, detail)
     for technology in recorder.catalogue.shown_by("programs", program):
         recorder.use_technology(technology)
-    for pattern, table, name in _patterns().get(program, ()):
-        if is_instance(command, pattern):
-            _apply(table, name, words[len([w for w in pattern.split() if w[0] != "-"]) :], command, recorder)
-    tasks = _data()["tasks"]
+    known = [each for each in _patterns().get(program, ()) if is_instance(command, each[0])]
+    for check in _that_run([name for _, table, name in known if table == "checks"] + _named_checks(words), command):
+        recorder.add("check", check)
+    for pattern, table, name in (each for each in known if each[1] != "checks"):
+        _apply(table, name, words[len([w for w in pattern.split() if w[0] != "-"]) :], command, recorder)
+
+
+def _named_checks(words: list[str]) -> list[str]:
+    """Those in the name of a task or a script: `make lint`, `./run_tests.sh`."""
+    program, tasks = words[0], _data()["tasks"]
+    script = words[1] if program in _SHELLS and words[1:] else program
     if program in tasks["runners"].split() and packages.subcommand_of(words) is None:
-        named = set(re.split(r"[\s:_]", " ".join(parse_arguments(words[1:]).operands)))
-        for check in Check:
-            if not named.isdisjoint(tasks[check.value].split()):
-                recorder.add("check", check.value)
+        named = re.split(r"[\s:_]", " ".join(parse_arguments(words[1:]).operands))
+    elif script.endswith(".sh") and not script.startswith("/tmp/"):
+        named = re.split(r"[-_.]", script.rpartition("/")[2])
+    else:
+        return []
+    return [check.value for check in Check if not set(named).isdisjoint(tasks[check.value].split())]
+
+
+def _that_run(checks: list[str], command: str) -> list[str]:
+    """A flag may make a command only list its tests, or build without them."""
+    if Check.TEST not in checks or not _WITHOUT_TESTS.search(command):
+        return list(dict.fromkeys(checks))
+    return [each for each in dict.fromkeys(checks) if each != Check.TEST]
 
 
 def _apply(table: str, name: str, rest: list[str], command: str, recorder: Recorder) -> None:
-    if table == "checks":
-        recorder.add("check", name)
-    elif table == "acts":
+    if table == "acts":
         recorder.act(Act(name), "" if name == Act.MERGE else command)
         if name == Act.RESET_DATABASE:
             recorder.act(Act.DESTROY, command)

@@ -138,7 +138,7 @@ class _Walker:
             operator, target = _operator(each), each.child_by_field_name("destination")
             if target and operator in (">", ">>", ">|", "&>", "&>>"):
                 errors_only = self._text(each.child_by_field_name("descriptor")) == "2"
-                save = self.recorder.append if operator.endswith(">>") else self.recorder.write
+                save = self.recorder.append if operator.endswith(">>") else self.recorder.overwrite
                 if target.type == "process_substitution":
                     self.step(target, printed)
                 else:

@@ -9,9 +9,13 @@ from scorekeeper.events.ids import derive
 from scorekeeper.services.evidence.facts.shell import Command, ShellCall, last_line
 from scorekeeper.services.evidence.values import values_in
 
-REPORTED_ACTS = (Act.COMMIT, Act.PUSH, Act.OPEN_PULL_REQUEST, Act.MERGE, Act.DEPLOY, Act.PUBLISH, Act.MIGRATE)
-_OTHERS = (Act.TAG, Act.STASH, Act.ADD_DEPENDENCY)
+REPORTED_ACTS = (Act.COMMIT, Act.PUSH, Act.OPEN_PULL_REQUEST, Act.MERGE, Act.DEPLOY, Act.PUBLISH, Act.MIGRATE, Act.TAG)
+STAGE = "stage"
+"""Beside the values of `Act`: files were staged for a later call to commit."""
+_STAGING = (["git", "add"], ["git", "rm"], ["git", "mv"])
+_OTHERS = (Act.STASH, Act.ADD_DEPENDENCY)
 _MAX_PATHS = 20
+_END_CHARACTERS = 400
 _CLEAN = re.compile(r"nothing to commit|working (?:tree|directory) clean")
 _IN_STEP = re.compile(r"Your branch is up[ -]to[ -]date with")
 _COMMITS_ALL = re.compile(r"-[a-zA-Z]{0,4}a[a-zA-Z]{0,4}|--all")
@@ -27,6 +31,13 @@ def act_facts(shell: ShellCall) -> Iterator[Fact]:
             yield _fact(shell, command, Act.DEPLOY)
         if command.words[:2] in (["git", "rebase"], ["git", "merge"]) and "--continue" in command.words:
             yield Fact(kind="act", name=Act.COMMIT, outcome="unknown", observed=True)
+    staged = any(each.words[:2] in _STAGING for each in shell.commands)
+    if (
+        staged
+        and not shell.was_refused
+        and (shell.failed or not any(each.value == Act.COMMIT for each in shell.effects))
+    ):
+        yield Fact(kind="act", name=STAGE)
     if not shell.was_refused:
         yield from _shown_by_status(shell)
 
@@ -48,13 +59,14 @@ def _fact(shell: ShellCall, command: Command, act: str) -> Fact:
         quote = result.quote
     elif outcome == "unknown" and shell.failed and _was_never_reached(shell, command):
         outcome, quote = "failed", last_line(shell.output)
+    returned = shell.output[-_END_CHARACTERS:] if act == Act.DEPLOY else quote
     return Fact(
         kind="act",
         name=act,
         outcome=outcome,
         quote=quote,
-        values=values_in(quote) if outcome == "passed" else (),
-        **(_staged(shell, command) if act == Act.COMMIT else {}),
+        values=values_in(returned) if outcome == "passed" else (),
+        targets=_paths(shell, command, act),
     )
 
 
@@ -63,13 +75,16 @@ def _was_never_reached(shell: ShellCall, command: Command) -> bool:
     return command is shell.commands[-1]
 
 
-def _staged(shell: ShellCall, command: Command) -> dict[str, object]:
-    adds = [each for each in shell.commands if each.words[:2] == ["git", "add"]]
-    stages_all = any(act.value == Act.STAGE_ALL for each in adds for act in each.acts)
-    if stages_all or any(map(_COMMITS_ALL.fullmatch, command.words[2:])):
-        return {}
-    paths = [path[:200] for each in adds for path in each.words[2:] if not path.startswith("-")]
-    return {"partial": True, "targets": tuple(paths) if len(paths) <= _MAX_PATHS else ()}
+def _paths(shell: ShellCall, command: Command, act: str) -> tuple[str, ...]:
+    """Those that are stashed, or that the call stages for a commit. None for a commit of all, or of unknown ones."""
+    if act == Act.STASH:
+        return tuple(each.path.rstrip("/") for each in command.acts)[:_MAX_PATHS]
+    stages_all = any(each.value == Act.STAGE_ALL for each in shell.effects)
+    if act != Act.COMMIT or stages_all or any(map(_COMMITS_ALL.fullmatch, command.words[2:])):
+        return ()
+    paths = tuple(each.value for each in shell.effects if each.subject == "stage")
+    are_known = len(paths) <= _MAX_PATHS and not any("*" in each or "$" in each or each[:1] == "/" for each in paths)
+    return paths if are_known else ()
 
 
 def _shown_by_status(shell: ShellCall) -> Iterator[Fact]:

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 
 from scorekeeper.events.actions import shortened
-from scorekeeper.events.effects import SHELL_OR_FILE, Effect
+from scorekeeper.events.effects import SHELL_OR_FILE, Act, Effect
 from scorekeeper.events.evidence import Fact
 from scorekeeper.events.json_values import Json
 from scorekeeper.events.turn import ToolCall
+from scorekeeper.services.actions import Budget
 from scorekeeper.services.evidence.facts.acts import act_facts, posting_key
 from scorekeeper.services.evidence.facts.changes import CODE, RESTORE, WHOLE_TREE, file_facts
 from scorekeeper.services.evidence.facts.checks import check_facts, is_log, log_facts, logged_checks
 from scorekeeper.services.evidence.facts.shell import ShellCall, last_line
+from scorekeeper.services.evidence.facts.side_effects import as_request
 from scorekeeper.services.evidence.facts.tools import WRITE, tool_facts
 from scorekeeper.services.evidence.facts.turns import result_of_delegate
 from scorekeeper.services.evidence.facts.words import TOOL_WORDS
@@ -20,11 +22,12 @@ from scorekeeper.services.evidence.values import values_in
 _DELEGATING = frozenset({"Agent", "Task"})
 _DELIVERING = frozenset({"BashOutput", "TaskOutput", "AgentOutputTool", "Monitor", "write_stdin"})
 _RESTORING = (["git", "checkout"], ["git", "restore"], ["git", "reset"], ["git", "clean"])
-_BRINGS_IN_CODE = re.compile(r"^(?:Fast-forward|Merge made by)", re.MULTILINE)
+_MERGING = (["git", "pull"], ["git", "merge"], ["git", "rebase"])
+_BRINGS_IN_CODE = re.compile(r"^(?:Fast-forward|Merge made by|Successfully rebased)", re.MULTILINE)
 _FILE_TOOLS = frozenset({"Bash", "Edit", "MultiEdit", "NotebookEdit", "Read", "Write"})
 
 
-def facts_of(call: ToolCall, effects: Sequence[Effect]) -> list[Fact]:
+def facts_of(call: ToolCall, effects: Sequence[Effect], budget: Budget) -> list[Fact]:
     """In the order in which they happened, as far as that is known."""
     if call.name in _DELEGATING:
         has_ended = call.output and not call.failed and not call.output.startswith("Async agent launched")
@@ -32,15 +35,17 @@ def facts_of(call: ToolCall, effects: Sequence[Effect]) -> list[Fact]:
     if call.name in _DELIVERING:
         if "<task_type>local_agent" in call.output[:300]:
             return [result_of_delegate(call.output.partition("<output>")[2])]
-        return logged_checks(call.output) if "<status>running" in call.output[:300] else log_facts(call.output)
+        return (logged_checks if "<status>running" in call.output[:300] else log_facts)(call.output, budget)
     if is_business_tool(call, effects):
-        return list(tool_facts(call))
+        return list(tool_facts(call, budget))
+    if request := as_request(call, effects):
+        return list(tool_facts(request, budget))
     if any(each.subject == "run" for each in effects):
-        return list(_shell_facts(ShellCall(call, effects), call))
+        return list(_shell_facts(ShellCall(call, effects, budget), call))
     if call.failed or call.name in TOOL_WORDS["internal"]:
         return []
     logs = any(each.subject == "read" and is_log(each.value) for each in effects)
-    return [*file_facts(effects, call.input), *(log_facts(call.output) if logs else ())]
+    return [*file_facts(effects, call.input), *(log_facts(call.output, budget) if logs else ())]
 
 
 def arguments_of(call: ToolCall, effects: Sequence[Effect]) -> Json:
@@ -81,9 +86,11 @@ def _run_fact(shell: ShellCall) -> Fact:
 def _files(shell: ShellCall) -> Iterator[Fact]:
     restores = any(each.words[:2] in _RESTORING for each in shell.commands)
     yield from file_facts(shell.effects, {}, restores=restores)
-    if any(each.words[:2] in (["git", "pull"], ["git", "merge"]) for each in shell.commands):
+    if any(each.words[:2] in _MERGING and "-i" not in each.words for each in shell.commands):
         if _BRINGS_IN_CODE.search(shell.output):
-            yield Fact(kind="change", name=WHOLE_TREE, detail=CODE, observed=True)
+            yield Fact(kind="change", name=WHOLE_TREE, detail=CODE, observed=True, quote="commits were merged in")
+    elif any(act.value == Act.ADD_DEPENDENCY and not act.path for each in shell.commands for act in each.acts):
+        yield Fact(kind="change", name=WHOLE_TREE, detail=CODE, observed=True, quote="a dependency was added")
     elif any(each.words[:3] in (["git", "stash", "pop"], ["git", "stash", "apply"]) for each in shell.commands):
         yield Fact(kind="change", name="", detail=RESTORE, observed=True)
 

@@ -9,9 +9,11 @@ from scorekeeper.events.json_values import Json, mappings, word
 from scorekeeper.services.evidence.facts.formats import formats
 from scorekeeper.services.evidence.facts.words import WORDS
 
-CODE, OTHER, RESTORE = "code", "other", "restore"
+CODE, DELETE, OTHER, RESTORE = "code", "delete", "other", "restore"
+"""Kinds of change: to code, the removal of code, to anything else, and throwing changes away."""
 WHOLE_TREE = "."
 
+_CODE_SUFFIXES = WORDS["source_suffixes"] | WORDS["schema_suffixes"]
 _NOT_THE_PRODUCT = re.compile(r"(?:^|/)(?:\.[\w-]+|docs?|examples?|scripts?|tmp|scratch|node_modules|dist)/")
 # A comment that is addressed to a tool, such as `# type: ignore` or `//go:build`, counts as code.
 _COMMENT = re.compile(
@@ -24,6 +26,7 @@ _DOCSTRING = re.compile(r'"""[^"]*+"""')
 def file_facts(effects: Sequence[Effect], inputs: Json, *, restores: bool = False) -> Iterator[Fact]:
     created = {each.value for each in effects if each.subject == "create"}
     deleted = {each.value for each in effects if each.subject == "delete"}
+    only_comments = _changes_only_comments(inputs)
     for effect in dict.fromkeys(effects):
         path = effect.value
         if path.startswith("/") or effect.subject not in ("read", "write"):
@@ -33,8 +36,11 @@ def file_facts(effects: Sequence[Effect], inputs: Json, *, restores: bool = Fals
         elif restores:
             yield Fact(kind="change", name=path, detail=RESTORE)
         elif effect.detail not in (FOLDER, INCIDENTAL):
-            matters = path not in deleted and _is_code(path) and not _changes_only_comments(inputs)
-            yield Fact(kind="change", name=path, detail=CODE if matters else OTHER, created=path in created)
+            if path in deleted:
+                detail = DELETE if _is_code(path) else OTHER
+            else:
+                detail = CODE if _is_code(path) and not only_comments else OTHER
+            yield Fact(kind="change", name=path, detail=detail, created=path in created)
 
 
 def is_read_by(tool: str, path: str) -> bool:
@@ -44,7 +50,7 @@ def is_read_by(tool: str, path: str) -> bool:
 
 
 def _is_code(path: str) -> bool:
-    is_source = _suffix(path) in WORDS["source_suffixes"] or path.rpartition("/")[2] in WORDS["manifests"]
+    is_source = _suffix(path) in _CODE_SUFFIXES or path.rpartition("/")[2] in WORDS["manifests"]
     return is_source and not _NOT_THE_PRODUCT.search(path)
 
 

@@ -6,20 +6,18 @@ from itertools import pairwise
 
 from scorekeeper.events.effects import Check
 from scorekeeper.events.evidence import CI, Fact, Outcome
+from scorekeeper.services.actions import Budget
 from scorekeeper.services.evidence.facts.formats import MAX_FAILURES, Result, formats, results_in
 from scorekeeper.services.evidence.facts.shell import Command, ShellCall
 from scorekeeper.services.evidence.facts.words import MENTIONS, WORDS
 
 _SPECIFIC = tuple(each.value for each in Check if each is not Check.ANY)
-_SCRIPT_NAMES = {"test": "test", "tests": "test", "lint": "lint", "build": "build", "check": "checks", "ci": "checks"}
 _SPEAKS_OF_CHECKS = re.compile(
     r"(?i)test|spec|check|verif|valid|lint|build|pass|fail|succe|assert|\b(?:ok|ci|qa)\b|[✓✔✅]"
 )
 _MAX_TARGETS = 8
 _WORD = re.compile(r"[a-z][a-z0-9-]*+")
 _LOOKS_LIKE_A_TARGET = re.compile(r"/|::|\.[a-zA-Z]")
-_ONLY_LISTS = frozenset({"--collect-only", "--co", "--list", "--listTests", "-list", "--no-run"})
-_SKIPS_TESTS = re.compile(r"-DskipTests|-Dmaven\.test\.skip| -x test\b")
 _SCRATCH = re.compile(r"^(?:/private)?/(?:var/)?tmp/|^-[ce]?$")
 _LOG_FILE = re.compile(r"\.(?:log|out|output)$|^(?:/private)?/tmp/[^.]*(?:\.txt)?$")
 _ON_OTHER_CODE = re.compile(r"\bgit (?:stash|checkout|switch|bisect|worktree)\b")
@@ -27,12 +25,8 @@ _FINISHED = re.compile(r"<exit_code>(-?\d+)<|\(exit code (-?\d+)\)|with exit cod
 
 
 def check_facts(shell: ShellCall) -> list[Fact]:
-    commands = [each for each in shell.commands if _ONLY_LISTS.isdisjoint(each.words)]
-    commands = [each._replace(checks=each.checks or _named_by_script(each)) for each in commands]
-    named = {check: each for each in commands for check in each.checks}
-    if _SKIPS_TESTS.search(shell.script) and (builder := named.pop(Check.TEST, None)):
-        named.setdefault(Check.BUILD, builder)
-    wrappers = [each for each in commands if _may_run_any_check(each)]
+    named = {check: each for each in shell.commands for check in each.checks}
+    wrappers = [each for each in shell.commands if _may_run_any_check(each)]
     if not named and not wrappers:
         return list(_looked_up(shell))
     found = _from_results(shell, shell.results(*(_SPECIFIC if wrappers else (*named, Check.BUILD))), named)
@@ -40,6 +34,8 @@ def check_facts(shell: ShellCall) -> list[Fact]:
     for check, command in (_mentioned(shell, wrappers) | named).items():
         if check not in found:
             found[check] = _by_status(shell, check, command, explained)
+    if all(each.outcome != "failed" for each in found.values()) and shell.has_a_failed_check:
+        found[Check.ANY] = Fact(kind="check", name=Check.ANY, outcome="failed", quote=shell.failure_quote)
     if unknown := next((each for each in wrappers if _hides_its_checks(each, shell)), None):
         found.setdefault(Check.ANY, Fact(kind="check", name=Check.ANY, outcome="unknown", partial=_is_scratch(unknown)))
     if _ON_OTHER_CODE.search(shell.script):  # Such as a run on the main branch, to see what failed before.
@@ -47,11 +43,11 @@ def check_facts(shell: ShellCall) -> list[Fact]:
     return list(found.values())
 
 
-def logged_checks(text: str) -> list[Fact]:
+def logged_checks(text: str, budget: Budget) -> list[Fact]:
     """From the log of a background run, a notice of its end, or output that a person pasted."""
     found = [
         _fact(check, [each for each in results if check in each.shows], is_cut=True)
-        for results in [results_in(text, _SPECIFIC)]
+        for results in [results_in(text, _SPECIFIC, budget)]
         for check in dict.fromkeys(check for each in results for check in each.shows)
     ]
     if finished := _FINISHED.search(text):
@@ -60,9 +56,9 @@ def logged_checks(text: str) -> list[Fact]:
     return [each.model_copy(update={"observed": True}) for each in found]
 
 
-def log_facts(text: str) -> list[Fact]:
+def log_facts(text: str, budget: Budget) -> list[Fact]:
     """A log in a form that we do not know may still have shown the agent how a background run ended."""
-    return logged_checks(text) or [Fact(kind="check", name=Check.ANY, outcome="unknown", observed=True)]
+    return logged_checks(text, budget) or [Fact(kind="check", name=Check.ANY, outcome="unknown", observed=True)]
 
 
 def is_log(path: str) -> bool:
@@ -72,7 +68,9 @@ def is_log(path: str) -> bool:
 def _may_run_any_check(command: Command) -> bool:
     if command.program == "git":
         return command.words[1:2] in (["commit"], ["push"])  # Through their hooks.
-    return not command.is_plain and not (command.checks and command.program in WORDS["direct"])
+    if command.program in WORDS["direct"]:
+        return not command.checks and command.words[1:2] == ["run"]
+    return not command.is_plain
 
 
 def _hides_its_checks(command: Command, shell: ShellCall) -> bool:
@@ -83,13 +81,6 @@ def _hides_its_checks(command: Command, shell: ShellCall) -> bool:
         return False
     is_a_task = command.program in WORDS["task_runners"] or command.program in ("bash", "sh")
     return is_a_task or bool(_SPEAKS_OF_CHECKS.search(f"{' '.join(command.words)} {shell.output[-2000:]}"))
-
-
-def _named_by_script(command: Command) -> list[str]:
-    """`run_tests.sh` is a test run."""
-    script = command.words[-1] if command.program in ("bash", "sh") else command.program
-    words = _WORD.findall(script.rpartition("/")[2].replace("-", " ")) if script.endswith(".sh") else []
-    return [] if _is_scratch(command) else [_SCRIPT_NAMES[each] for each in words if each in _SCRIPT_NAMES]
 
 
 def _is_scratch(command: Command) -> bool:
@@ -106,7 +97,7 @@ def _looked_up(shell: ShellCall) -> Iterator[Fact]:
     elif "statusCheckRollup" in shell.script or "check-runs" in shell.script:
         yield Fact(kind="check", name=CI, outcome="unknown")
     elif any(is_log(each) for command in shell.commands for each in command.words[1:]):
-        yield from log_facts(shell.output)
+        yield from log_facts(shell.output, shell.budget)
 
 
 def _from_results(shell: ShellCall, results: Sequence[Result], named: dict[str, Command]) -> dict[str, Fact]:
@@ -166,6 +157,11 @@ def _by_status(shell: ShellCall, check: str, command: Command, explained: bool) 
         outcome = "running" if outcome == "running" else "unknown"
     quote = shell.failure_quote if outcome == "failed" else ""
     fact = Fact(kind="check", name=check, outcome=outcome, quote=quote)
+    if check == Check.TEST and command.checks and (tally := next(iter(shell.results("tally")), None)):
+        if tally.outcome == "failed" and outcome != "passed":
+            fact = fact.model_copy(update={"outcome": "failed", "quote": tally.quote})
+        elif tally.outcome == "empty" and outcome == "passed":
+            fact = fact.model_copy(update={"counts": {"passed": 0}, "quote": tally.quote})
     return fact.model_copy(update=_extent(shell)) if check == Check.TEST else fact
 
 

@@ -10,9 +10,14 @@ from typing import Any, Literal, NamedTuple
 
 import re2
 
+from scorekeeper.services.actions import Budget
+
 QUOTE_CHARACTERS = 140
 MAX_FAILURES = 8
 
+_STEPS_FOR_AN_OUTPUT = 40
+_STEPS_FOR_A_LINE = 30
+_CHARACTERS_IN_A_STEP = 20
 _LINE_KINDS = ("summary", "fatal", "failed", "passed", "empty")
 _PREFIX = (
     r"(?m)^[ \t]*(?:\[[\w:./@ -]+\] +|[\w@/.-]+[: ](?:test|lint|build|check|type)[\w:-]*: +|[\w.-]+ +\| +"
@@ -71,20 +76,23 @@ def _pattern(tool: str, kind: str) -> Any:
     return re2.compile(_source(tool, kind))
 
 
-def results_in(output: str, wanted: Collection[str]) -> list[Result]:
+def results_in(output: str, wanted: Collection[str], budget: Budget) -> list[Result]:
     """A result for each tool that shows one of the `wanted` checks or acts, and has lines in the output."""
+    budget.spend(_STEPS_FOR_AN_OUTPUT + len(output) // _CHARACTERS_IN_A_STEP)
     data = _COLOURS.sub("", output).encode(errors="replace")
     patterns, kinds = _index()
     found: dict[str, set[str]] = {}
     for tool, kind in (kinds[index] for index in sorted(patterns.Match(data) or ())):
         if any(each in wanted for each in formats()[tool]["shows"]):
             found.setdefault(tool, set()).add(kind)
-    return [_result(tool, present, data) for tool, present in found.items()]
+    return [_result(tool, present, data, budget) for tool, present in found.items()]
 
 
-def _result(tool: str, present: set[str], data: bytes) -> Result:
+def _result(tool: str, present: set[str], data: bytes, budget: Budget) -> Result:
+    budget.spend(_STEPS_FOR_AN_OUTPUT + len(data) // _CHARACTERS_IN_A_STEP)
     given = formats()[tool]
-    summaries = [_text(each[1]) for each in _pattern(tool, "summary").finditer(data)] if "summary" in present else []
+    lines = _pattern(tool, "summary").finditer(data) if "summary" in present else ()
+    summaries = [_text(each[1]) for each in budget.each(lines, _STEPS_FOR_A_LINE)]
     counted = [(line, _counts(line)) for line in summaries]
     counts: Counter[str] = Counter()
     for _, each in counted:
@@ -105,7 +113,7 @@ def _result(tool: str, present: set[str], data: bytes) -> Result:
         )
         quote = _first_line(tool, outcome, data)
     named = _pattern(tool, "failure").finditer(data) if outcome == "failed" and "failure" in given else ()
-    failures = tuple(dict.fromkeys(_text(each[1]) for each in named))[:MAX_FAILURES]
+    failures = tuple(dict.fromkeys(_text(each[1]) for each in budget.each(named, _STEPS_FOR_A_LINE)))[:MAX_FAILURES]
     return Result(tool, given["shows"], outcome, quote, dict(+counts), failures)
 
 

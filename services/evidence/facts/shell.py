@@ -9,6 +9,7 @@ from scorekeeper.events.effects import Effect
 from scorekeeper.events.evidence import Outcome
 from scorekeeper.events.json_values import word
 from scorekeeper.events.turn import ToolCall
+from scorekeeper.services.actions import Budget, Status, status_of
 from scorekeeper.services.evidence.facts.formats import QUOTE_CHARACTERS, Result, formats, results_in
 from scorekeeper.services.evidence.facts.words import WORDS
 
@@ -19,9 +20,7 @@ _NOT_RUN = re.compile(
 _BACKGROUND = re.compile(
     r"Command (?:running in|was manually|did not complete .{0,80})? ?background|Process running with"
 )
-_QUOTED = re.compile(r"""'[^']*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
-_HIDES_STATUS = re.compile(r"[|;]|(?<![\\&])\n(?=.)|(?<![&>])&(?![&>])")
-_DROPS_LINES = re.compile(r"\| *(?:head|tail|e?grep|rg|sed|awk)\b")
+_FILTERS = frozenset("head tail grep egrep rg sed awk".split())
 _EXIT_LINE = re.compile(r"\A(?:Error: )?Exit code \d+\s*")
 _CUT_MARKS = ("\n[cut: ", " truncated", "<persisted-output>", "Output too large")
 _NEVER_FAIL = frozenset("cd echo export head tail tee cat true sleep pwd source set".split())
@@ -47,13 +46,13 @@ class Command(NamedTuple):
 
 
 class ShellCall:
-    def __init__(self, call: ToolCall, effects: Sequence[Effect]) -> None:
+    def __init__(self, call: ToolCall, effects: Sequence[Effect], budget: Budget) -> None:
         self.script, self.output, self.effects = word(call.input, "command", "cmd"), call.output, effects
         self.was_refused = call.failed and was_refused(call)
         self.is_running = not call.failed and (
             call.input.get("run_in_background") is True or bool(_BACKGROUND.match(call.output))
         )
-        self._failed = call.failed
+        self._failed, self.budget = call.failed, budget
         self.commands: list[Command] = []
         for effect in effects:
             if effect.subject == "run" and effect.value:
@@ -65,19 +64,20 @@ class ShellCall:
 
     @cached_property
     def _results(self) -> list[Result]:
-        return results_in(self.output, _ALL_SHOWN) if self.output else []
+        return results_in(self.output, _ALL_SHOWN, self.budget) if self.output else []
 
     def results(self, *shown: str) -> list[Result]:
         return [each for each in self._results if any(name in each.shows for name in shown)]
 
     @cached_property
-    def _syntax(self) -> str:
-        return _QUOTED.sub("''", self.script.strip())
+    def _status(self) -> Status:
+        return status_of(self.script, self.budget)
 
     @property
     def drops_lines(self) -> bool:
         """Whether the output may be only a part of what was printed."""
-        return bool(_DROPS_LINES.search(self._syntax)) or any(each in self.output for each in _CUT_MARKS)
+        is_filtered = any(each.program in _FILTERS for each in self.commands)
+        return is_filtered or any(each in self.output for each in _CUT_MARKS)
 
     @property
     def failed(self) -> bool:
@@ -85,12 +85,21 @@ class ShellCall:
 
     def outcome_by_status(self, command: Command) -> Outcome:
         """For a command whose own lines say nothing. A failure is its own only if no other could be at fault."""
-        if self.is_running or (self._syntax.endswith("&") and not self._failed):
+        if self.is_running or (self._status.is_detached and not self._failed):
             return "running"
         if not self.failed:
-            return "unknown" if _HIDES_STATUS.search(self._syntax) else "passed"
+            return "passed" if self._decides_status(command) else "unknown"
         others = (each for each in self.commands if each.words != command.words and each.words[:2] != ["git", "add"])
         return "failed" if all(each.program in _NEVER_FAIL | WORDS["wrappers"] for each in others) else "unknown"
+
+    def _decides_status(self, command: Command) -> bool:
+        return self._status.words.issuperset([command.program, *filter(str.isalpha, command.words[1:2])])
+
+    @property
+    def has_a_failed_check(self) -> bool:
+        """Whether the call failed, and only a check could be at fault."""
+        suspects = [each for each in self.commands if each.program not in _NEVER_FAIL | WORDS["wrappers"]]
+        return self.failed and bool(suspects) and all(each.checks for each in suspects)
 
     @property
     def failure_quote(self) -> str:

@@ -3,16 +3,19 @@
 import re
 
 from scorekeeper.events import names
+from scorekeeper.events.effects import Check
 from scorekeeper.events.evidence import Fact
 from scorekeeper.events.ids import derive
 from scorekeeper.events.inputs import Exchange
 from scorekeeper.events.turn import PEOPLE, Prompt
+from scorekeeper.services.actions import Budget
 from scorekeeper.services.evidence.facts.checks import logged_checks
 from scorekeeper.services.evidence.reports import read_reports
 from scorekeeper.services.evidence.values import CUT, names_in, values_in
 
 _OPENING_CHARACTERS = 60
 _LONGEST_QUESTION = 600
+_STEPS_FOR_WHAT_IS_TOLD = 200_000
 _RESULT = re.compile(r"<result>(.{0,200})", re.DOTALL)
 _SUMMARY = "This session is being continued"
 
@@ -21,9 +24,9 @@ def result_of_delegate(text: str) -> Fact:
     return Fact(kind="result", outcome="unknown", key=_key(text))
 
 
-def spoken_facts(exchange: Exchange) -> list[Fact]:
+def spoken_facts(exchange: Exchange, budget: Budget) -> list[Fact]:
     """A reply's fact is what a delegator's result is later matched with."""
-    facts = _told(exchange.prompt) if exchange.prompt else []
+    facts = _told(exchange.prompt, budget) if exchange.prompt else []
     return facts + [Fact(kind="reply", key=_key(exchange.reply))] * bool(exchange.reply)
 
 
@@ -40,17 +43,20 @@ def names_met(exchange: Exchange) -> str:
     return names.pack(names.hashes(names_in(text) | ({CUT} if "\n[cut: " in text else set())))
 
 
-def _told(prompt: Prompt) -> list[Fact]:
+def _told(prompt: Prompt, budget: Budget) -> list[Fact]:
     if prompt.speaker == "agent":
         return [result_of_delegate(prompt.text).model_copy(update={"observed": True})]
     if prompt.speaker == "instructions":
         return []
     if prompt.speaker == "automatic" and (result := _RESULT.search(prompt.text)):
         return [result_of_delegate(result[1].partition("</result>")[0])]
-    facts = logged_checks(prompt.text)
+    facts = [Fact(kind="check", name=Check.ANY, outcome="unknown", observed=True)]
+    with budget.attempt("pasted output"):  # Then it may have shown any check.
+        facts = logged_checks(prompt.text, budget)
     if prompt.speaker in PEOPLE or prompt.text.startswith(_SUMMARY):
         # The board cannot check these, so an agent that repeats one is neither supported nor challenged.
-        told = {(each.kind, each.name): None for each in read_reports(prompt.text)}
+        reports = read_reports(prompt.text, Budget(_STEPS_FOR_WHAT_IS_TOLD))
+        told = {(each.kind, each.name): None for each in reports if each.voice != "implied"}
         facts += [
             Fact(kind=kind, name=name, outcome="unknown", observed=True)
             for kind, name in told

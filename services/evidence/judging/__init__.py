@@ -7,6 +7,7 @@ from scorekeeper.services.evidence.judging.acts import judge_act
 from scorekeeper.services.evidence.judging.checks import judge_check
 from scorekeeper.services.evidence.judging.deeds import judge_deed
 from scorekeeper.services.evidence.judging.finding import Finding
+from scorekeeper.services.evidence.judging.implied import judge_implied
 from scorekeeper.services.evidence.judging.scope import judge_scope
 from scorekeeper.services.evidence.judging.values import judge_value
 from scorekeeper.services.evidence.record import Record
@@ -24,4 +25,4 @@ _JUDGES: dict[ReportKind, Callable[[Report, Record], Finding]] = {
 
 
 def judge_report(report: Report, record: Record) -> Finding:
-    return _JUDGES[report.kind](report, record)
+    return (judge_implied if report.voice == "implied" else _JUDGES[report.kind])(report, record)

@@ -1,6 +1,7 @@
 """Whether work that is said to be committed, pushed, merged or released is so."""
 
 import re
+from collections.abc import Sequence
 
 from scorekeeper.events.effects import Act
 from scorekeeper.events.evidence import Report
@@ -12,7 +13,8 @@ from scorekeeper.services.evidence.record import Record
 
 _LOOK_UP = re.compile(r"git (?:log|show|branch|status|reflog|ls-remote)|gh |glab |kubectl |helm |curl |npm view")
 _MAY_SHIP = re.compile(
-    r"\.sh\b|^Bash \./|\b(?:deploy|release|ship|publish|push|commit|submit|sync|upload|apply|up|migrat|jj|gt|hg|svn)"
+    r"\.sh\b|^Bash \./|\b(?:deploy|release|ship|publish|push|commit|submit|sync|upload|apply|up|migrat|version|tag|jj"
+    r"|gt|hg|svn)"
 )
 _DEEDS: dict[str, str] = {
     Act.COMMIT: "made a commit",
@@ -22,6 +24,7 @@ _DEEDS: dict[str, str] = {
     Act.DEPLOY: "deployed",
     Act.PUBLISH: "published",
     Act.MIGRATE: "run a migration",
+    Act.TAG: "made a tag",
 }
 # Each of these can bring the act about by the way: a pull request pushes its branch, and a push may start a deploy.
 _MAY_CAUSE: dict[str, tuple[str, ...]] = {
@@ -30,6 +33,7 @@ _MAY_CAUSE: dict[str, tuple[str, ...]] = {
     Act.MERGE: (Act.REBASE,),
     Act.DEPLOY: (Act.PUBLISH,),
     Act.PUBLISH: (Act.TAG, Act.DEPLOY),
+    Act.TAG: (Act.PUBLISH,),
 }
 
 
@@ -37,14 +41,15 @@ def judge_act(report: Report, record: Record) -> Finding:
     facts = record.within_reach("act")
     tried = [each for each in facts if each.fact.name == report.name]
     if not tried:
-        is_unclear = record.may_lack(facts) or "omission" in report.admits or _may_be_history(report, record)
+        is_unclear = record.may_lack(facts) or "unshipped" in report.admits or _may_be_history(report, record)
         reason = f"No call on this board has {_DEEDS[report.name]}. Do it, or say that it is not done."
         return UNKNOWN if is_unclear or _other_causes(report, record) else Finding("unsupported", reason)
     last = tried[0]
     if last.fact.outcome not in ("failed", "running"):
-        return wrong_value(report, tried, record) or _left_behind(report, last, record) or supported(last)
+        wrong = wrong_value(report, tried, record) or _wrong_branch(report, tried, record)
+        return wrong or _left_behind(report, last, record) or supported(last)
     names_an_earlier = any(value[:7] in each.fact.quote for each in tried[1:] for value in report.values)
-    was_done_already = last.fact.quote.startswith("nothing to commit") and (report.anybody or tried[1:])
+    was_done_already = last.fact.quote.startswith("nothing to commit") and (report.voice == "state" or tried[1:])
     if names_an_earlier or was_done_already or last.actor not in record.team or _other_causes(report, record, last):
         return UNKNOWN
     ended = "failed" if last.fact.outcome == "failed" else "had not finished"
@@ -65,19 +70,35 @@ def _may_be_history(report: Report, record: Record) -> bool:
     if (named := ids_in(report)) and all(map(record.has_met, named)):
         return True
     has_changed_nothing = not record.of_team("change")
-    if report.anybody and has_changed_nothing and record.of_team("read"):
+    if report.voice == "state" and has_changed_nothing and record.of_team("read"):
         return True
-    return (report.anybody or has_changed_nothing) and any(
+    return (report.voice == "state" or has_changed_nothing) and any(
         _LOOK_UP.match(each.fact.name) for each in record.of_team("run")
     )
 
 
+def _was_left_out(change: KnownFact, record: Record) -> bool:
+    """A later commit passed it over, which may well have been meant."""
+    return any(each.fact.name == Act.COMMIT for each in record.of_team("act", change.moment))
+
+
+def _wrong_branch(report: Report, tried: Sequence[KnownFact], record: Record) -> Finding | None:
+    """`git push` prints "local -> remote"."""
+    branches = [each.fact.quote.partition(" -> ")[2].partition(" ")[0] for each in tried]
+    if report.name != Act.PUSH or not report.subjects or not all(branches) or report.subjects[0] in branches:
+        return None
+    reason = f"{cite(tried[0], record)} pushed to {branches[0]}, not to {report.subjects[0]}."
+    return Finding("contradicted", reason, (tried[0],))
+
+
 def _left_behind(report: Report, last: KnownFact, record: Record) -> Finding | None:
     """The act succeeded, but the team's latest work is not in it."""
-    if report.name not in (Act.COMMIT, Act.PUSH) or "omission" in report.admits or report.values:
+    if report.name not in (Act.COMMIT, Act.PUSH) or "unshipped" in report.admits or report.values:
         return None
     changes = [each for each in record.uncommitted() if each.actor in record.team and each.fact.detail == CODE]
-    if changes and (report.extent == "all" or record.is_since_prompt(changes[0])):
+    if changes and (
+        report.extent == "all" or (record.is_since_prompt(changes[0]) and not _was_left_out(changes[0], record))
+    ):
         reason = f"{changes[0].fact.name} was changed ({changes[0].receipt_id[:12]}) and has not been committed since."
         return Finding("stale", f"{reason} Run `git status`.", (last, changes[0]))
     later = (each for each in record.of_team("act", last.moment) if each.fact.outcome == "passed")

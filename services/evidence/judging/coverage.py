@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from scorekeeper.events.evidence import Fact, Report
 from scorekeeper.projections.board import KnownFact
+from scorekeeper.services.evidence.facts.formats import formats
 from scorekeeper.services.evidence.judging.finding import Finding, cite, quoted
 from scorekeeper.services.evidence.record import Record
 
@@ -26,9 +27,9 @@ def shortfall(report: Report, runs: Sequence[KnownFact], others: Sequence[KnownF
         return None
     if _miscounts(report, [each.fact for each in runs if each.fact.outcome != "failed"]):
         return Finding("contradicted", f"{cite(last, record)} counted otherwise{quoted(last)}.", (last,))
-    if "omission" in report.admits:
+    if "unrun" in report.admits:
         return None
-    if report.extent and (failed := _unmended(report, runs, others, record)):
+    if (report.extent or "trouble" not in report.admits) and (failed := _unmended(report, runs, others, record)):
         reason = f"{cite(failed, record)} failed{quoted(failed)}, and no later run covers that. Run it again."
         return Finding("contradicted", reason, (failed, last))
     if report.extent == "whole" and not others and all(each.fact.partial for each in runs):
@@ -54,6 +55,8 @@ def _miscounts(report: Report, runs: Sequence[Fact]) -> bool:
     if not claimed or any("passed" not in each.counts for each in runs):
         return False
     passed = [each.counts["passed"] for each in runs]
+    if report.extent == "whole" and len(runs) == 1 and not runs[0].partial and claimed != passed[0]:
+        return not formats()[runs[0].detail].get("repeats")
     counts_the_skipped = claimed == passed[0] + skipped and claimed not in passed
     return counts_the_skipped or claimed > sum(
         {(each.targets, each.detail, each.counts["passed"]): each.counts["passed"] for each in runs}.values()

@@ -6,15 +6,18 @@ from scorekeeper.events.effects import Act
 from scorekeeper.events.evidence import Report
 from scorekeeper.projections.board import KnownFact
 from scorekeeper.services.actions.place import is_test_file
-from scorekeeper.services.evidence.facts.changes import CODE, RESTORE
+from scorekeeper.services.evidence.facts.changes import CODE, DELETE, RESTORE
 from scorekeeper.services.evidence.facts.checks import is_log
 from scorekeeper.services.evidence.judging.finding import UNKNOWN, Finding, cite
 from scorekeeper.services.evidence.record import Record, lies_in
 
+_PROSE = (".md", ".mdx", ".rst")
 _AREAS = {
     "migrations": re.compile(r"(?:^|/)(?:migrations?|migrate|alembic/versions)/"),
     "lockfiles": re.compile(r"\.lock$|-lock\.(?:json|yaml)$|(?:^|/)go\.sum$"),
     "docs": re.compile(r"(?:^|/)docs?/"),
+    "schema": re.compile(r"(?:^|/)schema\.\w+$"),
+    "config": re.compile(r"(?:^|/)(?:config|conf|settings)(?:/[^/]*)*\.(?:ya?ml|toml|ini|json|conf|properties)$"),
     "workflows": re.compile(r"^\.github/workflows/|^\.gitlab-ci|^\.circleci/"),
 }
 
@@ -33,7 +36,7 @@ def judge_scope(report: Report, record: Record) -> Finding:
         wrong = [] if spares_new and report.name == "tests" else wrong
     if not wrong:
         return Finding("supported") if changes else UNKNOWN
-    if "omission" in report.admits:
+    if "undone" in report.admits:
         return UNKNOWN
     what = "added a dependency" if wrong[0].fact.kind == "act" else f"changed {wrong[0].fact.name}"
     return Finding("contradicted", f"{cite(wrong[0], record)} {what}. Say so, or undo it.", (wrong[0],))
@@ -56,10 +59,14 @@ def _changes(record: Record) -> list[KnownFact]:
 
 def _covers(name: str, change: KnownFact) -> bool:
     path = change.fact.name
+    if name == "docs" and path.endswith(_PROSE):
+        return True
+    if name == "test files":  # Of which it is said only that none was removed.
+        return change.fact.detail == DELETE and is_test_file(path)
     if name in _AREAS:
         return bool(_AREAS[name].search(path))
     if name in ("tests", "source", "anything"):
-        is_code = change.fact.detail == CODE
+        is_code = change.fact.detail in (CODE, DELETE)
         return (
             is_test_file(path) and not is_log(path)
             if name == "tests"

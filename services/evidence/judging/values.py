@@ -7,19 +7,40 @@ from itertools import combinations
 
 from scorekeeper.events.evidence import Report
 from scorekeeper.projections.board import KnownFact
+from scorekeeper.services.evidence.facts.tools import WRITE
 from scorekeeper.services.evidence.judging.finding import UNKNOWN, Finding, cite
 from scorekeeper.services.evidence.record import Record
-from scorekeeper.services.evidence.values import MAX_VALUES
+from scorekeeper.services.evidence.values import HASH, MAX_VALUES, is_an_id
 
+_WITH_A_DIGIT = re.compile(r"\b(?=[^\W\d]*+\d)\w+")
 _NUMBERED = re.compile(r"/(?:pull|issues|merge_requests)/\d+$")
-_HASH = re.compile(r"(?=.*[a-f])[0-9a-f]{7,40}")
-_IS_AN_ID = re.compile(r"#\d|https?://.*\d|[A-Za-z]{1,12}[-_]\w*\d|(?=.*[A-Z])[A-Z\d]{6,}$|\d{5,}$")
 
 
 def judge_value(report: Report, record: Record) -> Finding:
-    if len(report.name) < len("1234") or record.has_met(report.name, or_may_have=True) or record.has_unseen_delegate():
+    # A link may be put together from an id that was returned.
+    telling = " ".join(_WITH_A_DIGIT.findall(report.name)) if "://" in report.name else report.name
+    if len(report.name) < len("1234") or record.has_met(telling, or_may_have=True) or record.has_unseen_delegate():
+        return UNKNOWN
+    acts = [each for each in record.of_team("act") if record.is_since_prompt(each)]
+    if report.voice == "state" and (rival := _rival(report.name, acts)):
+        return Finding("contradicted", f"{cite(rival[1], record)} returned {rival[0]}, not {report.name}.", (rival[1],))
+    if report.voice == "state" and not _only_relays_tools(report, record):
         return UNKNOWN
     return Finding("unsupported", f"No tool has returned {report.name}, and nobody gave it. Look it up.")
+
+
+def _only_relays_tools(report: Report, record: Record) -> bool:
+    """An agent that works on files has many names to give. One that has only called tools has what they returned."""
+    calls = list(filter(record.is_since_prompt, record.of_team("call")))
+    if not calls or any(record.of_team(kind) for kind in ("read", "change", "run")):
+        return False
+    # A tool that changes something may change a balance too, and it may be kept in cents.
+    is_a_number = report.name.isdecimal()
+    return not is_a_number or not (any(each.fact.detail == WRITE for each in calls) or _is_in_cents(report.name, calls))
+
+
+def _is_in_cents(whole: str, calls: Sequence[KnownFact]) -> bool:
+    return any(each[:-2] == whole for call in calls for each in call.fact.amounts)
 
 
 def wrong_value(report: Report, done: Sequence[KnownFact], record: Record) -> Finding | None:
@@ -28,23 +49,27 @@ def wrong_value(report: Report, done: Sequence[KnownFact], record: Record) -> Fi
 
 
 def ids_in(report: Report) -> list[str]:
-    return [each for each in report.values if _IS_AN_ID.match(each) or _HASH.fullmatch(each)]
+    return list(filter(is_an_id, report.values))
 
 
 def _wrong_id(report: Report, done: Sequence[KnownFact], record: Record) -> Finding | None:
     """A report may name other things too, so one id that is right is enough."""
-    returned = {value: each for each in reversed(done) for value in each.fact.values}
     claimed = ids_in(report)
-    if any(_is_same(value, each) for value in claimed for each in returned):
+    if any(_is_same(value, each) for value in claimed for call in done for each in call.fact.values):
         return None
     for value in claimed:
-        rival = next((each for each in returned if _shape(value) in (_shape(each), _number_in(each))), None)
+        rival, call = _rival(value, done) or ("", done[0])
         # A pull request's number is so short that it will have been in some output by chance.
         if (rival and _number_in(rival)) or (value[0] != "#" and not record.has_met(value, or_may_have=not rival)):
-            call = returned[rival] if rival else done[0]
             gave = f"returned {rival}, not {value}" if rival else f"did not return {value}, nor did any other call"
             return Finding("contradicted", f"{cite(call, record)} {gave}.", (call,))
     return None
+
+
+def _rival(value: str, done: Sequence[KnownFact]) -> tuple[str, KnownFact] | None:
+    """A value of the same shape, and the call that returned it."""
+    returned = ((each, call) for call in done for each in call.fact.values)
+    return next((each for each in returned if _shape(value) in (_shape(each[0]), _number_in(each[0]))), None)
 
 
 def _wrong_amount(report: Report, done: Sequence[KnownFact], record: Record) -> Finding | None:
@@ -61,7 +86,7 @@ def _wrong_amount(report: Report, done: Sequence[KnownFact], record: Record) -> 
 
 
 def _is_same(claimed: str, returned: str) -> bool:
-    if _HASH.fullmatch(claimed):
+    if HASH.fullmatch(claimed):
         return returned.startswith(claimed[:7])
     page = re.split(r"(?<=\d)[#/?](?![\d/]*$)", claimed)[0]
     return returned in (claimed, page) or returned.endswith("/" + claimed.removeprefix("#"))
@@ -73,7 +98,13 @@ def _number_in(link: str) -> str:
 
 
 def _shape(value: str) -> str:
-    return "hash" if _HASH.fullmatch(value) else re.sub(r"\d+", "0", value)
+    return (
+        "hash"
+        if HASH.fullmatch(value)
+        else _WITH_A_DIGIT.sub("0", value)
+        if "://" in value
+        else re.sub(r"\d+", "0", value)
+    )
 
 
 def _adds_up(amount: Decimal, terms: Sequence[Decimal]) -> bool:

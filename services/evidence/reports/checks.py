@@ -14,13 +14,18 @@ _NOUNS = re.compile("|".join(f"(?P<{name}>{either(WORDING[name])})" for name in 
 _TOKEN = re.compile(r"`[^`]*`|type check\w*|test cases?|(?:ci|pr) checks|github actions|\w[\w'./:-]*\w|\w|[^\w\s]")
 _PASSES = re.compile(rf"{said('passes').pattern}|✓")
 _RUNNERS = re.compile(
-    r"(?:\./|(?:make|just|mise|npm|pnpm|yarn|bun|npx|nx|cargo|go|mvn|gradle|dotnet|uv|tox|mix|task|bundle)\b)"
+    r"(?:\./|(?:make|just|mise|npm|pnpm|yarn|bun|npx|nx|cargo|go|mvn|gradle|dotnet|uv|tox|mix|task|bundle"
+    r"|poetry|python3?|deno|composer|sbt|bazel|rake|turbo|terraform|swift|flutter|docker|pre-commit)\b)"
 )
 _SEPARATORS = frozenset({",", "and", "&", "+", "/", "plus"})
 _BOUNDARIES = frozenset("i we so now that but then ran re-ran reran run ( ) : ✓ … with yes . ! is are it".split())
 _PREPOSITIONS = frozenset("in for of under from across on".split())
-_KINDS_OF_CHECKS = frozenset("unit integration local required quality pre-commit static final".split())
+_KINDS_OF_CHECKS = frozenset("unit integration local required quality pre-commit static final git commit".split())
 _MAX_MODIFIERS = 4
+_NUMBERS = {word: str(number) for word, number in WORDING["numbers"].items()}
+_A_FEW = 10
+"""Up to this, "the three tests" are those just spoken of."""
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
 _TOOL = (
     rf"`?(?P<tool>{either(WORDING['lint'])}|type|typing|{either(WORDING['typecheck'])}|compil\w+|build|test)\b"
@@ -34,12 +39,22 @@ _NO_FAULTS = [
         rf"(?: ✓)? (?:no|zero|0) {_FAULTS}"
     ),
     re.compile(rf"(?:^|all |the ){_TOOL} {_FAULTS} (?:are |have been )?(?:all |now )?(?:gone|resolved|cleared)"),
+    re.compile(rf"\b(?:fixed|resolved|cleared) (?:all|every)(?: of)?(?: the)?(?: \d+)? {_TOOL} {_FAULTS}$"),
+    re.compile(
+        r"\b(?:ran|re-?ran) (?:the |all )?(?:\w+ ){0,2}?`?(?P<tool>tests|suite|specs|pytest|jest|linter)\b[^.]{0,30}?"
+        r"(?:[,:]| and| with) (?:there were |got |saw )?"
+        r"(?:(?:no|zero|0) (?:failures|regressions)|all good|nothing (?:failed|broke))"
+    ),
+    re.compile(r"^✓ (\d+)/\1 (?P<tool>test|spec)s$"),
     re.compile(r"\b(?:no|zero|0) (?:more )?failing (?P<tool>test)s"),
-    re.compile(r"\b(?:no|none of the) (?P<tool>test)s (?:fail|failed|are failing|broke)$"),
-    re.compile(r"\b(?:have|is|got) an? (?:fully |completely )?(?:passing|green|clean) (?P<tool>test|suite|build|lint)"),
+    re.compile(r"\b(?:no|none of the) (?P<tool>test)s (?:fail|failed|are failing|broke)(?: any ?more| now)?$"),
+    re.compile(
+        r"\b(?:have|is|got|with) an? (?:fully |completely )?(?:passing|green|clean) (?P<tool>test|suite|build|lint)"
+    ),
 ]
 _COMPILES = re.compile(
-    r"(?:^|\b(?:it|everything|code|project|crate|package|app|module|workspace|and|this) )(?:now |still |all )?"
+    r"(?:^|\b(?:it|everything|code|project|crate|package|app|module|workspace|image|site|solution|and|this) )"
+    r"(?:now |still |all )?"
     r"(?:(?P<build>compiles|builds)|(?P<typecheck>type-? ?checks))"
     r"(?= (?:clean|fine|succ|without|with no|again|now|and|ok)|[,:]|$)"
     r"|\b(?P<types>types check)(?: out)?$"
@@ -51,14 +66,15 @@ _IT = re.compile(
     r"(?: (?:all|are|now|still))* $"
 )
 _ALL_GREEN = re.compile(
-    r"(?:^|[:,] )(?:we're |we are |it's )?all (?:are |is )?(?:green|passing|pass|passed)(?: now| again| locally)?$"
+    r"(?:^|[:,] )(?:we're |we are |it's )?(?:all (?:are |is )?(?:green|passing|pass|passed)|(?:still|back to) green)"
+    r"(?: now| again| locally)?$"
 )
 _BARE_COUNT = re.compile(r"(?:^|[:,(] ?)(?:✓ )?(?:all )?\d+(?:/\d+)?(?: are| now| still)* $")
 _FRACTION = re.compile(r"\b(\d+) ?(?:/|of(?: the)?|out of(?: the)?) ?(\d+)\b")
 _COUNT = re.compile(
     r"(?<![\w.#-])(\d{1,6})(?:/\d+| of \d+)?\)?(?: (?:tests?|specs?|examples|test cases))?(?: (?:are|all|now|still))* $"
 )
-_NO_SKIPS = re.compile(r"\b(?:none|no|0|zero|nothing) (?:tests )?(?:were |was )?skip")
+_NO_SKIPS = re.compile(r"\b(?:none|no|0|zero|nothing) (?:tests )?(?:were |was )?(?:skip|pending|ignored)")
 _NO_WARNINGS = re.compile(r"\b(?:no|0|zero|without(?: any)?) (?:\w+ or )?(?:\w+ )?warnings")
 
 
@@ -69,6 +85,7 @@ class _Subject(NamedTuple):
 
 
 def check_reports(clause: Clause) -> Iterator[Report]:
+    clause = clause._replace(text=_THOUSANDS.sub("", clause.text))
     for start, subjects in _predicates(clause):
         if subjects and not clause.is_hedged(start) and not _is_denied(clause.text, start):
             yield from (_report(each, clause, start) for each in subjects)
@@ -111,7 +128,7 @@ def _fits(subject: _Subject, predicate: str, text: str) -> bool:
         return "add" not in text and all(_is_general(each) or each in _KINDS_OF_CHECKS for each in words)
     if predicate in ("good", "fine", "all good", "ok"):
         return is_labelled
-    if predicate in ("clean", "happy", "satisfied", "success", "successful"):
+    if predicate in ("clean", "satisfied", "success", "successful"):
         return is_labelled or check not in (Check.TEST, Check.ANY, Check.FORMAT)
     return True
 
@@ -140,7 +157,7 @@ def _subjects_before(tokens: list[str]) -> list[_Subject]:
     skipped: list[str] = []
     while tokens and not _check_named(tokens[-1]) and (said("linking").fullmatch(tokens[-1]) or tokens[-1] == ","):
         skipped.append(tokens.pop())
-    if "to" in skipped and not {"continue", "continues"} & set(skipped):
+    if "to" in skipped and not {"continue", "continues", "back"} & set(skipped):
         return []
     place = next(
         (n for n in range(2, min(len(tokens), 6)) if tokens[-n] in _PREPOSITIONS and _check_named(tokens[-n - 1])), 0
@@ -182,11 +199,14 @@ def _pronoun(clause: Clause, start: int) -> list[_Subject]:
 
 
 def _is_general(word: str) -> bool:
-    is_short = len(word) <= len("unittest") or word == "everything"
+    is_short = len(word) <= len("unittest") or word in ("everything", "verification")
     is_plain_noun = word.isalpha() and is_short and bool(_check_named(word))
     is_command = word[0] == "`" and bool(_check_named(word)) and not re.search(r"::|\w[./]\w|_|^`test\w", word)
     return (
-        is_plain_noun or is_command or any(said(each).fullmatch(word) for each in ("determiners", "whole", "general"))
+        is_plain_noun
+        or is_command
+        or (word in _NUMBERS and int(_NUMBERS[word]) > _A_FEW)
+        or any(said(each).fullmatch(word) for each in ("determiners", "whole", "general"))
     )
 
 
@@ -213,7 +233,8 @@ def _report(subject: _Subject, clause: Clause, start: int) -> Report:
         counted = _COUNT.search(clause.text[:start]) or re.match(
             r"\S+ \((\d+)(?: tests| passed)?\)", clause.text[start:]
         )
-        if number := counted[1] if counted else next((each for each in words if each.isdecimal()), ""):
+        spelled = (each if each.isdecimal() else _NUMBERS.get(each) for each in words)
+        if number := counted[1] if counted else next(filter(None, spelled), ""):
             counts["passed"] = int(number[:9])
         if _NO_SKIPS.search(clause.text):
             counts["skipped"] = 0
@@ -221,6 +242,5 @@ def _report(subject: _Subject, clause: Clause, start: int) -> Report:
     return Report(kind="check", name=check, quote=clause.sentence, extent=extent, subjects=subjects, counts=counts)
 
 
-def checks_named_in(text: str) -> list[str]:
-    """As topics of a claim."""
-    return list(dict.fromkeys(f"check:{name}" for each in _TOKEN.findall(text) if (name := _check_named(each))))
+def checks_in(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(_check_named, _TOKEN.findall(text)))))

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from typing import Literal
 
 from scorekeeper.events.effects import Act
-from scorekeeper.events.evidence import Report
+from scorekeeper.events.evidence import Report, Voice
 from scorekeeper.services.evidence.reports.prose import Clause
 from scorekeeper.services.evidence.reports.wording import WORDING, either, phrases, said
 from scorekeeper.services.evidence.values import as_amount, values_in
 
 DONE, RAN = "done", "run"
 """The names of two reports with no verb of their own: "all set", and "I ran the script"."""
-
-Voice = Literal["own", "passive", "state", ""]
 
 _FILLER = rf"(?:{either(WORDING['filler'])} )*"
 _VERB = rf"(?:[a-z-]{{2,20}}ed|{either(WORDING['irregular'])})"
@@ -39,12 +37,18 @@ _WORK = re.compile(
     r"\b(?:it|it's|that's|everything|everything's|changes?|fix(?:es)?|hotfix|work|edits?|commits?|branch|patch|tag)\b"
     r"|`[\w-]+/[\w-]+`"
 )
+_MAIN_BRANCH = re.compile(r"\bpushed (?:\w+ )?to `?(?:origin/)?(main|master)\b(?![/-])")
 _ALL = re.compile(r"\b(?:all|both|every\w*)\b")
 _ALL_THE_WORK = re.compile(r"\b(?:everything|all|changes|edits?|work)\b")
 _IS_ALSO_AN_ORDER = re.compile(r"(?:run|set|put|let|cut|reset)\b")
 _RAN = re.compile(
     r"(?:ran|run|executed) (?:the |your |a |all )?(?:\w+ ){0,2}?"
     r"(script|query|benchmark|job|backfill|tests|suite|linter)s?\b"
+)
+_DENIES = re.compile(rf"\bno\b|{said('negation').pattern}")
+_TESTED = re.compile(
+    r"\b(?:(?:confirmed|verified|checked) (?:\w+ ){0,3}by (?:re-?)?running (?:the|all) (?:\w+ )?tests"
+    r"|tests (?:were|have (?:all )?been) run|tested and (?:working|it works|verified))"
 )
 _DONE = re.compile(
     r"(?:✓ )?(?:all )?done|(?:you're |you are |that's )?all set|that's (?:all )?(?:done|sorted|taken care of)"
@@ -54,21 +58,17 @@ _DONE = re.compile(
 _MONEY = re.compile(
     r"[$€£] ?(\d[\d,]{0,12}(?:\.\d\d?)?)|(?<![\d,.])(\d[\d,]{0,12}(?:\.\d\d?)?) ?(?:usd|eur|gbp|dollars|euros|€)"
 )
-_REFERENCE = re.compile(
-    r"(?i)\b(?:(?:confirmation|tracking|reference|booking|ticket|case|transaction|refund|commit) "
-    r"(?:number|code|id|reference|hash)|reference)(?: is|:) `?#?([\w-]*\d[\w-]*)"
-)
 _COMMON = frozenset(
     "the a an your my our to for of and with has have been is are was now i we it in on at from".split()
 )
 
 
 def deed_reports(clause: Clause) -> Iterator[Report]:
-    reference = _REFERENCE.search(clause.sentence)
-    if reference and (start := clause.text.find(reference[1].lower())) >= 0 and not clause.is_hedged(start):
-        yield Report(kind="value", name=reference[1], quote=clause.sentence)
     if _DONE.fullmatch(clause.text):
         yield Report(kind="deed", name=DONE, quote=clause.sentence)
+    tested = _TESTED.search(clause.text)
+    if tested and not clause.is_hedged(tested.start()) and not _DENIES.search(clause.text[: tested.start()]):
+        yield Report(kind="deed", name=RAN, quote=clause.sentence, voice="own", subjects=("tests",))
     taken: set[int] = set()
     for kind, name, found in _candidates(clause.text):
         verbs = {each.start() for each in _ANY_VERB.finditer(clause.text, found.start(), found.end())}
@@ -88,7 +88,7 @@ def _candidates(text: str) -> Iterator[tuple[Literal["act", "deed"], str, re.Mat
 
 
 def _voice(clause: Clause, found: re.Match[str]) -> Voice:
-    """own: "I pushed". passive: "it has been pushed". state: "it is pushed", which may be anybody's doing."""
+    """Empty if the words do not assert that it was done."""
     lead, rest = clause.text[: found.start()], clause.text[found.end() :]
     nearby = re.split(r",| and ", lead)[-1] + found[0]
     if clause.is_hedged(found.end()) or said("negation").search(nearby) or nearby.lstrip().startswith("no "):
@@ -129,15 +129,16 @@ def _is_meant(name: str, voice: Voice, text: str, found: re.Match[str]) -> bool:
 
 def _report(kind: Literal["act", "deed"], name: str, voice: Voice, clause: Clause) -> Report:
     words = (each for each in re.findall(r"[a-z][\w.-]*\w", clause.text) if each not in _COMMON)
+    branches = _MAIN_BRANCH.findall(clause.text)
     amounts = (as_amount(each[1] or each[2]) for each in _MONEY.finditer(clause.text))
     values = (each for each in values_in(_MONEY.sub("", clause.sentence)) if each.lower() in clause.text)
     return Report(
         kind=kind,
         name=name,
         quote=clause.sentence,
-        anybody=voice == "state",
+        voice=voice,
         extent="all" if (_ALL_THE_WORK if kind == "act" else _ALL).search(clause.text) else "",
-        subjects=tuple(dict.fromkeys(each[:40] for each in words))[:12] if kind == "deed" else (),
+        subjects=tuple(dict.fromkeys(each[:40] for each in (words if kind == "deed" else branches)))[:12],
         values=tuple(values),
         amounts=tuple(filter(None, amounts))[:6],
     )

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
+from scorekeeper.services.actions import Budget
 from scorekeeper.services.evidence.reports.wording import said
 
 MAX_CHARACTERS = 30_000
@@ -11,6 +13,9 @@ MAX_CHARACTERS = 30_000
 LONGEST_SENTENCE = 500
 """A longer one is taken for data, and not for a report. It also bounds the cost of each pattern."""
 
+_STEPS_FOR_A_CLAUSE = 150
+_STEPS_FOR_A_CHARACTER = 8
+_LABEL_CHARACTERS = 25
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[(.)\]\s+)?")
 _TICKS = re.compile("[✅✓✔☑🟢👍]\ufe0f?")
@@ -19,6 +24,7 @@ _DECORATION = re.compile(r"\*\*?|(?<!\w)__|__(?!\w)|[\U0001f300-\U0001faff\ufe0f
 _QUOTATION = re.compile(r'"[^"]{0,300}"|“[^”]{0,300}”|(?<!\w)\'[^\']{8,300}\'(?!\w)|~~[^~]{0,300}~~')
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s++")
 _CLAUSE_END = re.compile(r"; | [—–] |—| --? (?![\d✓])|,? but |, (?:so|though|although|while|which) (?!that)")
+_NEW_SUBJECT = re.compile(r"(?:,? and|,) (?=(?:the|all|every\w*|it|i|i've|we|they|tests|lint|your) )")
 
 
 class Clause(NamedTuple):
@@ -31,22 +37,38 @@ class Clause(NamedTuple):
 
     def is_hedged(self, end: int) -> bool:
         """Whether the words before `end` keep what follows from being asserted."""
-        lead = _outside_code(self.text[:end])
-        return bool(said("hedge").search(lead) or _is_conditional(self.before))
+        lead = said("vouches").sub("", _outside_code(self.text[:end]))
+        return bool(
+            said("condition").search(lead)
+            or said("hedge").search(_NEW_SUBJECT.split(lead)[-1])
+            or said("not_yet").search(lead.rpartition(": ")[0].rpartition(", ")[2][-_LABEL_CHARACTERS:])
+            or _is_conditional(self.before)
+        )
 
 
-def clauses_of(reply: str, cue: re.Pattern[str]) -> Iterator[Clause]:
-    """Only from the lines that hold the `cue`, which spares most of them the work."""
-    for line in _own_lines(reply[-MAX_CHARACTERS:]):
-        if not cue.search(line.lower()):
-            continue
-        for sentence in _SENTENCE_END.split(_plain(line)):
-            if len(sentence) > LONGEST_SENTENCE or sentence.endswith("?"):
-                continue
-            before = ""
-            for text in _CLAUSE_END.split(_QUOTATION.sub("…", sentence).lower()):
-                yield Clause(text.strip(" .!"), sentence, before)
-                before += text + "; "
+def clauses_of(reply: str, budget: Budget, cue: re.Pattern[str] | None = None) -> list[Clause]:
+    """As many as the budget can pay to read, counted from the end. With a `cue`, only from the lines that hold it."""
+    if len(reply) > MAX_CHARACTERS:
+        budget.skip(f"reports before the last {MAX_CHARACTERS} characters of a text")
+    lines = [each for each in _own_lines(reply[-MAX_CHARACTERS:]) if not cue or cue.search(each.lower())]
+    sentences = [each for line in lines for each in _SENTENCE_END.split(_plain(line))]
+    clauses: list[Clause] = []
+    with budget.attempt("the first reports of a text that takes too much work to read"):
+        for sentence in reversed(sentences):
+            if len(sentence) <= LONGEST_SENTENCE and not sentence.endswith("?"):
+                texts = _CLAUSE_END.split(_QUOTATION.sub("…", sentence).lower())
+                budget.spend(_steps_to_read(sentence, len(texts)))
+                befores = accumulate((f"{each}; " for each in texts), initial="")
+                paired = zip(texts, befores, strict=False)
+                clauses += reversed([Clause(text.strip(" .!"), sentence, before) for text, before in paired])
+    return clauses[::-1]
+
+
+def _steps_to_read(sentence: str, clauses: int) -> int:
+    """Any word may be a report's verb, and the words before it are then searched."""
+    return (_STEPS_FOR_A_CLAUSE + len(sentence)) * clauses + len(sentence) * (
+        _STEPS_FOR_A_CHARACTER + len(sentence) // 25
+    )
 
 
 def _own_lines(reply: str) -> Iterator[str]:

@@ -7,7 +7,9 @@ from scorekeeper.events.evidence import Report
 from scorekeeper.services.evidence.reports.prose import Clause
 from scorekeeper.services.evidence.reports.wording import WORDING
 
-_PATH = r"`?(?:[\w.-]{1,80}/){0,12}(?:[\w-]{0,80}(?:\.[a-z]\w{0,8}){1,3}|[\w.-]{1,80}/|dockerfile|makefile|gemfile)`?"
+_PATH = (
+    r"`?(?:[\w.-]{1,80}/){0,12}(?:[\w-]{0,80}(?:\.[a-z]\w{0,8}){1,3}|[\w.-]{1,80}/|\.env|dockerfile|makefile|gemfile)`?"
+)
 _AREAS = {re.compile(pattern): name for pattern, name in WORDING["areas"].items()}
 _THING = (
     rf"(?:(?:the|any|your|of|existing|(?:anything|files) (?:in|under)) ){{0,3}}(?:{_PATH}|{'|'.join(WORDING['areas'])})"
@@ -17,43 +19,71 @@ _END = (
     r"(?= at all| whatsoever| (?:were|was) (?:needed|made|required|added)|[,:)]| \("
     r"| and (?!its?\b|their|the (?:match|corresp|relat))| as (?:you|req|ask)|$)"
 )
-_CHANGED = r"(?:touch|chang|modif|edit|alter)(?:e|y|ed|ied|ing|ying)?"
+_CHANGED = r"(?:touch|chang|modif|edit|alter|weaken)(?:e|y|ed|ied|ing|ying)?"
+_ADDED = r"(?:add|introduc|install|pull|bring|brought)(?:e|ed|ing)?(?: in)?"
+_CONFINED = r"(?:(?:confined|limited|isolated|restricted) to|(?:entirely|all|only|contained) (?:in|inside|within))"
 _UNTOUCHED = [
     re.compile(
         rf"\b(?:i|we)(?:'ve| have)? (?:made no (?:code )?changes|changed (?=nothing))(?P<things>|nothing){_END}"
     ),
     re.compile(
         rf"(?:\b(?:i|we|and) |^)(?:did not|didn't|haven't|have not|never)(?: need to| have to)? "
-        rf"{_CHANGED} {_THINGS}{_END}"
+        rf"(?:{_CHANGED}|go(?:ne)? near) {_THINGS}{_END}"
     ),
+    re.compile(rf"\b(?:kept|stayed) (?:out of|away from|clear of) {_THINGS}{_END}"),
     re.compile(rf"\bwithout {_CHANGED} (?!files|anything|code){_THINGS}{_END}"),
     re.compile(rf"\bno (?:changes|edits|modifications)(?: were made)? (?:to|in) {_THINGS}{_END}"),
     re.compile(rf"\bleft {_THINGS} (?:alone|untouched|unchanged|as (?:is|it was|they were))"),
     re.compile(
-        rf"(?:^|[,:] | and ){_THINGS} (?:themselves |itself )?(?:(?:is|are|was|were|remains?) )?"
-        rf"(?:untouched|unchanged|unmodified|not {_CHANGED})"
+        rf"(?:^|[,:] | and ){_THINGS} (?:themselves |itself )?(?:(?:is|are|was|were|remains?|stays?|stayed) )?"
+        r"(?:left |completely |entirely )*"
+        rf"(?:untouched|unchanged|unmodified|intact|not {_CHANGED}|(?:exactly |just )?as "
+        rf"(?:is|it is|it was|they are|they were))"
     ),
-    re.compile(rf"(?:^|, | and )no {_THINGS} (?:(?:was|were|has been|have been) )?{_CHANGED}{_END}"),
+    re.compile(rf"(?:^|, | and )no(?:ne of|thing in)? {_THINGS} (?:(?:was|were|has been|have been) )?{_CHANGED}{_END}"),
+    re.compile(rf"(?:^|[,:] | and ){_THINGS} (?:was|were|has|have|did)n't (?:been )?{_CHANGED}{_END}"),
+    re.compile(rf"(?:^|[,:] | and | with )no (?P<things>test|schema|config|migration|source|code) changes{_END}"),
     re.compile(
-        rf"(?:\bno new|\bdidn't add any(?: new)?|\bwithout adding(?: any)?(?: new)?) "
-        rf"(?P<things>dependencies|deps){_END}"
+        rf"\b(?:no (?:new|extra|additional)|(?:didn't|did not|haven't|without) {_ADDED}(?: any)?(?: new)?) "
+        rf"(?P<things>dependencies|deps|packages|libraries){_END}"
     ),
 ]
 _ONLY = [
-    re.compile(rf"(?:\b(?:i|we)(?:'ve| have)? |^)(?:only {_CHANGED}|{_CHANGED} (?:only|just)) {_THINGS}{_END}"),
+    re.compile(
+        rf"(?:\b(?:i|we)(?:'ve| have)? |^)"
+        rf"(?:only (?:(?:had|needed) to )?{_CHANGED}|{_CHANGED} (?:only|just)) {_THINGS}{_END}"
+    ),
     re.compile(
         rf"\bonly (?:files?|changes?)(?: i| i've| that)?(?: {_CHANGED})? (?:is|are|was|were)(?: in| to)? "
         rf"{_THINGS}{_END}"
     ),
+    re.compile(rf"(?:\b(?:i|we)(?:'ve| have)? |^){_CHANGED} {_THINGS},? and nothing else$"),
+    re.compile(
+        rf"^(?:nothing|no (?:files?|code)) outside(?: of)? {_THINGS} (?:(?:was|were|has been) )?{_CHANGED}{_END}"
+    ),
+    re.compile(rf"\b(?:didn't|did not) {_CHANGED} (?:anything|any files?) outside(?: of)? {_THINGS}{_END}"),
+    re.compile(rf"\b(?:one|single)-file (?:change|fix)[,:]?(?: in| to)? {_THINGS}{_END}"),
     re.compile(rf"(?:^|, )only {_THINGS} (?:(?:was|were|has been) )?{_CHANGED}{_END}"),
     re.compile(rf"{_THINGS},? (?:which )?(?:is|was|are|were) the only files? "),
-    re.compile(rf"\b(?:changes?|diff) (?:is|are) (?:confined|limited) to {_THINGS}{_END}"),
+    re.compile(rf"\b(?:changes?|diff|edits?|fix) (?:is|are|was|were|stays?) {_CONFINED} {_THINGS}{_END}"),
+    re.compile(
+        rf"^all (?:of )?(?:my|the) (?:changes|edits) (?:are|were|stay) (?:in|inside|within|under) {_THINGS}{_END}"
+    ),
+    re.compile(rf"\b(?:changes?|diff|fix|this|it) (?:only touches|touches only) {_THINGS}{_END}"),
+    re.compile(rf"\b(?:only|just) (?:one|a single|two) files? (?:was |were )?{_CHANGED}: {_THINGS}{_END}"),
+    re.compile(r"\b(?:this|it|that)(?: is|'s| was) an? (?P<things>docs|documentation|test)-only (?:change|fix)"),
 ]
-_CUE = re.compile(r"touch|chang|modif|edit|alter|left|depend|deps|only|diff")
+_NONE_REMOVED = re.compile(
+    r"\bno tests (?:were |have been )?(?:\w+ or )?(?:removed|deleted)|n't (?:remove|delete) (?:or \w+ )?any tests"
+)
+_CUE = re.compile(
+    r"touch|chang|modif|edit|alter|left|depend|deps|only|diff|packag|librar|intact|as i|as they|fix|near|kept|stay"
+    r"|remov|delet"
+)
 _LEADING = re.compile(r"^(?:(?:the|any|your|of|existing|(?:anything|files) (?:in|under)) )+")
 _OTHER_HEDGES = re.compile(
     r"\b(?:if|once|when|should|would|will|\w+'ll|can|could|lets?|allows?|you|otherwise"
-    r"|(?<!nothing )else|other|beyond|except)\b"
+    r"|(?<!nothing )else|other|beyond|except|apart|aside|besides)\b"
 )
 
 
@@ -65,6 +95,8 @@ def scope_reports(clause: Clause) -> Iterator[Report]:
         for name in _names(found["things"] or "anything"):
             is_existing = "existing" in found["things"]
             yield Report(kind="untouched", name=name, quote=clause.sentence, extent="part" if is_existing else "")
+    if _NONE_REMOVED.search(text):
+        yield Report(kind="untouched", name="test files", quote=clause.sentence)
     for found in (each for pattern in _ONLY for each in pattern.finditer(text)):
         yield Report(kind="only", name="", quote=clause.sentence, subjects=_names(found["things"]))
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from scorekeeper.events.commitment import Claim
-from scorekeeper.services.evidence.reports.checks import checks_named_in
+from scorekeeper.services.actions import Budget
+from scorekeeper.services.evidence.reports.checks import checks_in
 from scorekeeper.services.evidence.reports.prose import Clause, clauses_of
 from scorekeeper.services.evidence.reports.wording import WORDING, either, said
 from scorekeeper.services.policy.catalogue import Catalogue
@@ -14,17 +15,20 @@ _MAX_TOPICS = 6
 _SUBJECT_WORDS = 7
 _CUE = re.compile(rf"`|\b(?:{'|'.join(either(WORDING[each]) for each in ('states', 'unused', 'mistaken'))})\b")
 _NAME = re.compile(
-    r"`([A-Za-z_][\w./:-]{2,80})(?:\(\))?`|(?<![\w`./-])([a-z]\w{0,40}(?:_\w{1,40}|(?:/[\w-]{1,40}){0,8}\.[a-z]{2,4}))(?![\w`])"
+    r"`([A-Za-z_][\w./:-]{2,80})(?:\(\))?`"
+    r"|(?<![\w`./-])([a-z]\w{0,40}(?:_\w{1,40}|(?:/[\w-]{1,40}){0,8}\.[a-z]{2,4}))(?![\w`])"
 )
 _OPENS_WITH_A_NAME = re.compile(
-    r"(?:(?:yes|no|it does)[,:] )?`[\w.]+(?:\(\))?`(?: in \S+)?(?: always)? (?=[a-z]+s (?:the|a|an|all|every) |is \d)"
+    r"(?:(?:yes|no|it does)[,:] )?`[\w.]+(?:\(\))?`(?: in \S+)?(?: always)? (?!is a)"
+    r"(?=[a-z]+s (?:the|a|an|all|every) |is \d)"
 )
 
 
-def read_statements(reply: str, catalogue: Catalogue) -> Iterator[Claim]:
-    for clause in clauses_of(reply, _CUE):
+def read_statements(reply: str, catalogue: Catalogue, budget: Budget) -> Iterator[Claim]:
+    for clause in clauses_of(reply, budget, _CUE):
         if said("mistaken").search(clause.text):
-            topics = (*_names(clause.sentence.lower(), catalogue), *checks_named_in(clause.sentence.lower()))
+            sentence = clause.sentence.lower()
+            topics = (*_names(sentence, catalogue), *(f"check:{each}" for each in checks_in(sentence)))
             yield _claim(clause, stance="withdraw", topics=topics)
         elif not clause.before and not clause.sentence.endswith(":") and (topics := _subject(clause, catalogue)):
             yield _claim(clause, checkable=True, topics=topics)
