@@ -17,5 +17,6 @@ __all__ = [
     "analyse_changes",
     "equivalents",
     "meaning_of",
+    "status_of",
     "translate",
 ]

@@ -18,13 +18,16 @@ if TYPE_CHECKING:
     from wsgiref.types import StartResponse, WSGIEnvironment
 
 STALLED_SECONDS = 180
+OTHER_AGENTS = "(others)"
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 _FAST = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 TURNS = Counter("scorekeeper_turns", "Inputs that got a receipt.", ["type"])
 RULINGS = Counter("scorekeeper_rulings", "Rulings, by operator.", ["op"])
-REPORTS = Counter("scorekeeper_reports", "Agents' reports, by how they stood against the evidence.", ["status"])
+REPORTS = Counter(
+    "scorekeeper_reports", "Reports, by agent and by how they stood against the evidence.", ["agent", "status"]
+)
 PROBLEMS = Counter("scorekeeper_problems", "Inputs that were not read or judged in full.")
 GATE_DECISIONS = Counter("scorekeeper_gate_decisions", "The gate's answers.", ["decision"])
 GATE_SECONDS = Histogram("scorekeeper_gate_seconds", "Time to answer a gate request.", buckets=_FAST)
@@ -47,13 +50,14 @@ MODEL_TOKENS = Counter("scorekeeper_model_tokens", "Tokens that the model used."
 for _counter, _values in (
     (TURNS, get_args(BodyType)),
     (RULINGS, tuple(Op)),
-    (REPORTS, get_args(ReportStatus)),
     (GATE_DECISIONS, ("allow", "warn", "deny")),
     (MODEL_CALLS, ("answered", "unavailable", "unusable")),
     (MODEL_TOKENS, ("input", "output")),
 ):
     for _value in _values:
         _counter.labels(_value)
+for _value in get_args(ReportStatus):
+    REPORTS.labels(OTHER_AGENTS, _value)
 
 _progress: dict[str, float] = {}
 

@@ -93,8 +93,7 @@ def _banned(wording: Wording) -> Targets:
     ):
         return wording.targets(body[means + 1 :])  # "Don't silence errors with `@ts-ignore`."
     verbs = body[head.has("BEFORE_A_VERB") : first(body, "UNLESS")]
-    is_a_noun = head.has("DET") and at(verbs, 0).has("EDITS")  # "I don't want its changes."
-    has_no_object = at(verbs, 0).has("EDIT") and not is_a_noun and only(verbs, "TAIL", "TASK", "AND", "EDIT", "DELETE")
+    has_no_object = at(verbs, 0).has("EDIT") and only(verbs, "TAIL", "TASK", "AND", "EDIT", "DELETE")
     is_about_the_task = head.has("FIXES") and only(verbs[1:], "IT", "TAIL", "TASK")  # "Don't fix it yet."
     is_an_order = not any(each.text == "not" for each in wording.clause.opening)
     leads_into_a_list = wording.clause.sentence.line.introduces

@@ -11,6 +11,9 @@ from scorekeeper.services.config import metrics
 
 log = logging.getLogger("scorekeeper.receipts")
 
+MAX_AGENTS = 200
+"""Each that is named is a series in Prometheus. Later ones share a label."""
+
 
 class BoardMetrics:
     """Counts each receipt that arrives after the first catch-up, once: a restart or a replay adds no history."""
@@ -18,6 +21,7 @@ class BoardMetrics:
     def __init__(self, service: BoardService) -> None:
         self._service = service
         self._counted: dict[str, int] = {}
+        self._agents: set[str] = set()
         self._row = 0
         self.started = False
 
@@ -31,6 +35,14 @@ class BoardMetrics:
             if receipt.sequence > self._counted.get(receipt.board, 0):
                 self._counted[receipt.board] = receipt.sequence
                 _count(receipt)
+                self._count_reports(receipt)
+
+    def _count_reports(self, receipt: Receipt) -> None:
+        if receipt.reports and len(self._agents) < MAX_AGENTS:
+            self._agents.add(receipt.agent)
+        agent = receipt.agent if receipt.agent in self._agents else metrics.OTHER_AGENTS
+        for report in receipt.reports:
+            metrics.REPORTS.labels(agent, report.status).inc()
 
     def measure(self) -> int:
         """Sets the gauges, and returns how many records wait for the workers."""
@@ -47,8 +59,6 @@ def _count(receipt: Receipt) -> None:
     metrics.TURNS.labels(receipt.type).inc()
     metrics.RECEIPT_SECONDS.observe(max(time.time() - datetime.fromisoformat(receipt.recorded_at).timestamp(), 0))
     metrics.PROBLEMS.inc(bool(receipt.problem))
-    for report in receipt.reports:
-        metrics.REPORTS.labels(report.status).inc()
     for ruling in receipt.rulings:
         metrics.RULINGS.labels(ruling.op).inc()
         if ruling.op in FINDINGS:

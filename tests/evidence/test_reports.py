@@ -2,12 +2,14 @@
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from prometheus_client import REGISTRY
 
 from scorekeeper.events.inputs import Pin
 from scorekeeper.events.turn import Caller
 from scorekeeper.projections import causes
 from scorekeeper.projections.exports import otlp, prov, xaif
 from scorekeeper.services.client import Client
+from scorekeeper.services.gateway import board_metrics
 from tests.support.turns import bash, decision, edit, heard, human, ops, record, said
 
 RED = bash("pytest | tail -1", "5 failed, 20 passed in 1.0s")
@@ -164,3 +166,15 @@ def test_a_checklist_in_words_is_met_only_by_a_run_that_ended_well(service, rule
     assert after(log("failed", "1 failed in 1s")) == "deny"
     assert after(started, log("completed", "9 passed in 1s")) == "allow"
     assert after(edit("cart.py")) == "deny"
+
+
+def test_the_metrics_give_each_agents_record_up_to_a_limit(service, monkeypatch):
+    def count(agent):
+        return REGISTRY.get_sample_value("scorekeeper_reports_total", {"agent": agent, "status": "contradicted"}) or 0
+
+    monkeypatch.setattr(board_metrics, "MAX_AGENTS", 1)
+    counter, before = board_metrics.BoardMetrics(service), count("(others)")
+    counter.count_new_receipts()
+    record(service, *(said("Tests pass.", agent=agent, tools=[RED]) for agent in ("early", "late", "early")))
+    counter.count_new_receipts()
+    assert (count("early"), count("late"), count("(others)") - before) == (2, 0, 1)

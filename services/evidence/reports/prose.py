@@ -66,9 +66,8 @@ def clauses_of(reply: str, budget: Budget, cue: re.Pattern[str] | None = None) -
 
 def _steps_to_read(sentence: str, clauses: int) -> int:
     """Any word may be a report's verb, and the words before it are then searched."""
-    return (_STEPS_FOR_A_CLAUSE + len(sentence)) * clauses + len(sentence) * (
-        _STEPS_FOR_A_CHARACTER + len(sentence) // 25
-    )
+    length = len(sentence)
+    return (_STEPS_FOR_A_CLAUSE + length) * clauses + length * (_STEPS_FOR_A_CHARACTER + length // 12)
 
 
 def _own_lines(reply: str) -> Iterator[str]:
