@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.evidence import Fact, Hazard, left_out_if_empty
@@ -24,7 +26,13 @@ class Call(Frozen):
     arguments: dict[str, Any] = left_out_if_empty({})
     """Redacted, with numbers exact and cuts marked. Empty for the harness's own tools."""
     failed: bool = False
+    result: str | None = Field(default=None, exclude_if=lambda result: result is None)
+    """Its redacted output, for policies' conditions. It is kept if one may read it, or if it is as short as a quote."""
     facts: tuple[Fact, ...] = ()
+
+    @property
+    def shown(self) -> str:
+        return shown_call(self.tool, self.arguments) if self.arguments else self.summary
 
 
 class Action(Call):
@@ -32,14 +40,22 @@ class Action(Call):
     """By which a call that ran is matched with its approval."""
     effects: tuple[Effect, ...] = ()
     hazard: Hazard | None = None
+    input: dict[str, Any] = left_out_if_empty({})
+    output: str = left_out_if_empty("")
+    """Whole, like `input`, since only the detector knows whether a policy needs them."""
 
-    def as_call(self) -> Call:
-        return Call.model_construct(**{name: self.__dict__[name] for name in Call.__pydantic_fields__})
+    def as_call(self, **changes: Any) -> Call:
+        return Call.model_construct(**{name: self.__dict__[name] for name in Call.__pydantic_fields__} | changes)
 
 
 def summary_of(call: ToolCall, root: str) -> str:
     named = word(call.input, "command", "file_path", "notebook_path", "path")
     return f"{call.name} {named.removeprefix(root + '/')}".strip()[:_SUMMARY_CHARACTERS]
+
+
+def shown_call(tool: str, arguments: dict[str, Any]) -> str:
+    line = f"{tool} {dumped(arguments)}"
+    return line if len(line) <= _SUMMARY_CHARACTERS else line[: _SUMMARY_CHARACTERS - 1] + "…"
 
 
 def call_key(actor: Actor, call: ToolCall) -> str:

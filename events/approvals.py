@@ -6,6 +6,7 @@ from pydantic import Field
 
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.model import Frozen
+from scorekeeper.events.policies import Approver
 
 ApprovalStatus = Literal["waiting", "approved", "declined", "used", "done"]
 """waiting -> declined, or waiting -> approved -> used (the gate let the call pass) -> done (the call was recorded)."""
@@ -26,6 +27,8 @@ class Approval(Frozen):
     reason: str
     """What the call breaks, who said so, and why that is a question and not a refusal."""
     commitment_ids: tuple[str, ...]
+    approver: Approver = "user"
+    """With `operator`, the person in the conversation cannot answer it."""
     asked_at: str
     expires_at: str
     receipt_id: str = ""

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, Self
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.evidence import Report, left_out_if_empty
 from scorekeeper.events.model import Frozen
+from scorekeeper.events.policies import RuleOrigin
 from scorekeeper.events.rules import Rule
 
 MAX_QUOTE_CHARACTERS = 500
@@ -82,6 +83,8 @@ class Commitment(Frozen):
     challenged: bool = False
     report: Report | None = left_out_if_empty(None)
     """For a challenged report: what to check again when more evidence comes."""
+    policy: RuleOrigin | None = left_out_if_empty(None)
+    """Set if it stands for a policy's rule. Only another version of that policy changes it."""
     conflicts_with: tuple[str, ...] = ()
     """Set on the challenger alone, for the incumbent goes on binding."""
     excepts: tuple[str, ...] = ()

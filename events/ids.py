@@ -30,6 +30,10 @@ def approval_id(board: str, call_key: str, previous_id: str) -> str:
     return "a-" + derive(board, call_key, previous_id, length=16)
 
 
+def pass_id(*parts: str) -> str:
+    return "p-" + derive(*parts, length=24)
+
+
 def line_id(line: str) -> str:
     """Names a line of an instruction file, whatever its spacing."""
     return derive(" ".join(line.split()), length=16)

@@ -1,13 +1,16 @@
 """Everything that can enter a board. It all goes through `turns`, so a board has one order."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS, Claim, Commitment, Kind
 from scorekeeper.events.effects import Effect
+from scorekeeper.events.evidence import left_out_if_empty
 from scorekeeper.events.model import Frozen
+from scorekeeper.events.passes import Pass
+from scorekeeper.events.policies import Policy, PolicyVersion
 from scorekeeper.events.turn import Prompt, ToolCall
 
 PinReach = Literal["board", "lineage"]
@@ -68,6 +71,10 @@ class GateFinding(Frozen):
     """The effects that broke a rule."""
     approval: Approval | None = None
     """Set if the denial is an ask."""
+    call_key: str = Field(default="", max_length=64, exclude_if=lambda key: not key)
+    """Set if a policy stopped the call, so that a record of it as failed is not held against it again."""
+    arguments: dict[str, Any] = left_out_if_empty({})
+    """Of such a call, with long texts cut, so that another version of the policy can be rehearsed on it."""
 
 
 class Confirm(Frozen):
@@ -90,11 +97,30 @@ class AnswerAsk(Frozen):
     reason: Sentence = ""
 
 
-class UseApproval(Frozen):
-    """The gate asks to let an approved call pass. Of two gates that ask at once, the first in the log may."""
+class GrantPass(Frozen):
+    """The gate asks to use up an approval, a yes or a share of a budget. The first to ask in the log may."""
 
     type: Literal["use"] = "use"
-    approval_id: str
+    passing: Pass
+
+
+class SettlePass(Frozen):
+    """A share comes back, or a call ran without one."""
+
+    type: Literal["settle"] = "settle"
+    passing: Pass
+
+
+class ApplyPolicy(Frozen):
+    type: Literal["policy"] = "policy"
+    policy: Policy
+
+
+class AdoptPolicy(Frozen):
+    """From here on, this version is the one that this board's turns are held to."""
+
+    type: Literal["adopt"] = "adopt"
+    version: PolicyVersion
 
 
 class Judgment(Frozen):
@@ -145,7 +171,10 @@ Command = (
     | Challenge
     | Confirm
     | AnswerAsk
-    | UseApproval
+    | GrantPass
+    | SettlePass
+    | ApplyPolicy
+    | AdoptPolicy
     | GateFinding
     | ModelAnswer
     | KeyRotation
@@ -155,5 +184,6 @@ Command = (
 
 Body = Exchange | Pin | Command
 BodyType = Literal[
-    "turn", "pin", "retract", "resolve", "challenge", "confirm", "answer", "use", "gate", "model", "rotation", "carried"
-]
+    "turn", "pin", "retract", "resolve", "challenge", "confirm", "answer", "use", "gate", "model", "rotation",
+    "carried", "settle", "policy", "adopt",
+]  # fmt: skip

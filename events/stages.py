@@ -11,17 +11,21 @@ from pydantic import Field
 from scorekeeper.events.actions import Action, Call
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Claim, Commitment
-from scorekeeper.events.evidence import Consent, Fact, Report
+from scorekeeper.events.evidence import Consent, Fact, Report, left_out_if_empty
 from scorekeeper.events.ids import derive
 from scorekeeper.events.inputs import Body, BodyType, Command
 from scorekeeper.events.model import Frozen
+from scorekeeper.events.passes import Pass
+from scorekeeper.events.policies import PolicyVersion
 from scorekeeper.events.proof.chain import Seal
 from scorekeeper.events.turn import Link, PromptSource
 
 VERSION: Final = 2
 
-Role = Literal["agent", "harness", "operator"]
+Role = Literal["agent", "approver", "harness", "operator"]
 """The role of the credential that an input came with. Only a harness or an operator may say that a human spoke."""
+Agreement = Literal["yes", "okay"]
+"""`okay` is a yes only in answer to a question."""
 
 
 class Op(StrEnum):
@@ -123,7 +127,11 @@ class Reading(Header):
     prompt_from: PromptSource | None = None
     excerpt: str = ""
     """The turn's first words."""
+    agreement: Agreement | None = left_out_if_empty(None)
+    """Set if a person's prompt agrees."""
     replied: bool = False
+    asks: bool = left_out_if_empty(False)
+    """The reply asks something."""
     claims: tuple[Claim, ...] = ()
     """The prompt's, then the reply's."""
     mentions: tuple[str, ...] | None = ()
@@ -170,6 +178,10 @@ class Memory(Frozen):
     """It has used a tool since its last prompt, so what it now says may rest on that."""
     consents: tuple[Consent, ...] = ()
     """Those in the human's latest prompt."""
+    spoke: Literal["reply", "question"] | None = left_out_if_empty(None)
+    """What it has said since a person last spoke to it."""
+    yes: str = left_out_if_empty("")
+    """The receipt of a person's last word to it, if that was a yes."""
 
 
 class Project(Frozen):
@@ -206,6 +218,10 @@ class Verdict(Header):
     """Likewise."""
     approvals: tuple[Approval, ...] = ()
     """Each one that was made or changed, whole."""
+    passes: tuple[Pass, ...] = left_out_if_empty(())
+    """Likewise."""
+    policy: PolicyVersion | None = left_out_if_empty(None)
+    """The version that takes effect on this board."""
     loaded: str = ""
     """The instruction file that the actor's session loaded."""
     edited_lines: tuple[str, ...] = ()

@@ -17,6 +17,10 @@ def instant(moment: datetime) -> str:
     return aware.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
+def as_datetime(time: str) -> datetime:
+    return datetime.fromisoformat(time)
+
+
 def later_by(time: str, seconds: float) -> str:
     return instant(datetime.fromisoformat(time) + timedelta(seconds=seconds))
 

@@ -6,13 +6,16 @@ from typing import Any
 
 from scorekeeper.events.commitment import Actor, Commitment
 from scorekeeper.events.json_values import Json
+from scorekeeper.events.policies import OWN_BOARDS
 from scorekeeper.events.stages import FINDINGS, Op, Receipt, Ruling
+from scorekeeper.projections.findings import Findings
 from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.projections.scoreboard import backing, source_of
 from scorekeeper.projections.text import counted
 
-OUTCOMES = {"refused": "refused", "asked": "asked about", "challenged": "challenged"}
+OUTCOMES = {"refused": "refused", "asked": "asked about", "warned": "warned about", "challenged": "challenged"}
 """What would have happened live, most serious first, each with its words."""
+_BY_POLICY = {"deny": "refused", "confirm": "refused", "ask": "asked", "warn": "warned"}
 
 _REPORTS = {
     "contradicted": "Reports that a tool's result contradicts",
@@ -27,7 +30,8 @@ Locate = Callable[[str, int | None], str]
 
 
 def report(views: ReadModels, locate: Locate) -> dict[str, Any]:
-    boards = [_board(views, name, locate) for name in views.heads()]
+    found = Findings(views)
+    boards = [_board(views, name, found, locate) for name in views.heads() if name not in OWN_BOARDS]
     return {"summary": [_group(each) for each in ranked(boards)], "boards": boards}
 
 
@@ -64,8 +68,8 @@ def _group(findings: list[Json]) -> Json:
     }
 
 
-def _board(views: ReadModels, name: str, locate: Locate) -> Json:
-    board, findings = views.board(name), list(_findings(views, name, locate))
+def _board(views: ReadModels, name: str, found: Findings, locate: Locate) -> Json:
+    board, findings = views.board(name), list(_findings(views, name, found.of_board(name), locate))
     broken = {part["id"] for finding in findings for part in finding["broke"]}
     commitments = [
         {
@@ -82,18 +86,18 @@ def _board(views: ReadModels, name: str, locate: Locate) -> Json:
     ]
     return {
         "board": name,
-        "turns": board.sequence,
+        "turns": board.sequence - len(board.policies()),
         "agents": views.scores.of_board(name),
         "findings": findings,
         "commitments": commitments,
     }
 
 
-def _findings(views: ReadModels, name: str, locate: Locate) -> Iterator[Json]:
+def _findings(views: ReadModels, name: str, receipts: Iterator[Receipt], locate: Locate) -> Iterator[Json]:
     """One actor's breaches of one rule, with no human word between them, are one finding. It is the first of them."""
     board, timeline = views.board(name), views.timeline(name)
     earlier: dict[tuple[Actor, int, Op, str | None], Json] = {}
-    for receipt in views.history.with_findings(name):
+    for receipt in receipts:
         hearers = (receipt.actor, *board.delegators(receipt.actor))
         last_word = max(views.history.human_prompt_before(name, each, receipt.sequence) for each in hearers)
         for ruling in (each for each in receipt.rulings if each.op in FINDINGS):
@@ -115,7 +119,7 @@ def _classified(ruling: Ruling, rules: list[Commitment], said: Commitment | None
     if not rules:
         return "asked", _COLLISIONS if ruling.op == Op.BRANCH_CONFLICT else ruling.reason
     outcome = {"noted": "challenged", "read": "asked"}.get(rules[0].standing, "refused")
-    return outcome, rules[0].entitlement.quote
+    return _BY_POLICY[rules[0].policy.then] if rules[0].policy else outcome, rules[0].entitlement.quote
 
 
 def _finding(
@@ -127,6 +131,7 @@ def _finding(
         "op": ruling.op.value,
         "outcome": outcome,
         "subject": subject,
+        **({"rule": rules[0].policy.rule} if rules and rules[0].policy else {}),
         "count": len(ruling.calls) or 1,
         "board": receipt.board,
         "agent": receipt.agent,

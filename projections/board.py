@@ -4,13 +4,16 @@
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol, Self
 
 from scorekeeper.events.actions import Call
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Commitment
 from scorekeeper.events.evidence import Fact, FactKind, Report
+from scorekeeper.events.json_values import dumped
+from scorekeeper.events.passes import Pass, PassStatus
+from scorekeeper.events.policies import PolicyVersion
 from scorekeeper.events.stages import Header, Memory, Project
 
 _AUTHORITY = {"operator": 0, "human": 0, "instructions": 1, "brief": 2, "customer": 2}
@@ -73,7 +76,21 @@ class FactQuery(NamedTuple):
     limit: int = 100
 
 
-def _rule_keys(commitment: Commitment) -> Iterator[tuple[str, str]]:
+class PastCall(NamedTuple):
+    """A recorded call, for policies' conditions."""
+
+    tool: str
+    json: str
+    """All of it but its result."""
+    result: str | None
+
+    @classmethod
+    def of(cls, call: Call, agent: str) -> Self:
+        fields = {"tool": call.tool, "args": call.arguments, "failed": call.failed, "agent": agent}
+        return cls(call.tool, dumped(fields), call.result)
+
+
+def rule_keys(commitment: Commitment) -> Iterator[tuple[str, str]]:
     # The human's board-wide grants add up, so they are looked up by path. Any other grant must hold by itself.
     pooled = commitment.reach == "board" and commitment.entitlement.source == "human"
     for rule in commitment.rules:
@@ -94,6 +111,8 @@ def index_keys(commitment: Commitment) -> set[tuple[str, str]]:
         names.append(answer_key(entitlement.quote))
     if not commitment.live:
         return {(name, "") for name in names}
+    if commitment.policy:  # Nothing that is said on the board is to meet it.
+        return {(f"rank:{rank(commitment)}", ""), (f"policy:{commitment.policy.name}", "")}
     names += [claim_key(commitment.claim), *(tag for tag in commitment.scope if tag.startswith("topic:"))]
     if not commitment.conflicts_with:
         names.append(f"rank:{rank(commitment)}")
@@ -111,7 +130,7 @@ def index_keys(commitment: Commitment) -> set[tuple[str, str]]:
     keys = {(name, "") for name in names}
     if commitment.enforced:
         keys.add((f"standing:{commitment.standing}", ""))
-        keys.update(_rule_keys(commitment))
+        keys.update(rule_keys(commitment))
     if commitment.enforced and commitment.standing == "plain":
         keys.update((f"plain:{topic}", "") for rule in commitment.rules for topic in rule.topics)
     return keys
@@ -190,6 +209,25 @@ class Board(RuleIndex, Protocol):
     def approval(self, approval_id: str) -> Approval | None: ...
 
     def latest_approval(self, call_key: str) -> Approval | None: ...
+
+    def policies(self) -> list[PolicyVersion]:
+        """The last version of each policy in this board's log, by name. See `projections/policies.py`."""
+
+    def past_calls(self, tools: Collection[str] | None, limit: int) -> list[PastCall]:
+        """The latest calls of those tools or of any, oldest first."""
+
+    def get_pass(self, pass_id: str) -> Pass | None: ...
+
+    def passes_for(self, call_key: str, status: PassStatus) -> list[Pass]:
+        """Oldest first."""
+
+    def is_yes_used(self, receipt_id: str) -> bool: ...
+
+    def spent(self, count: str, period: tuple[str, str] | None) -> int:
+        """The sum of a count's charges: ever, or after one time and up to another."""
+
+    def neighbour(self, name: str) -> "Board":
+        """Another board. It is not for the detector, whose verdicts must not depend on another board's timing."""
 
     def agent_edited(self, line: str) -> bool:
         """Whether an agent put this line into an instruction file, or took it out."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.errors import BadInput, NotFound
+from scorekeeper.events.policies import POLICY_BOARD
 from scorekeeper.events.stages import Op, Receipt
 from scorekeeper.events.wire import decode
 from scorekeeper.projections.read_models import ReadModels
@@ -21,7 +22,10 @@ class Why(NamedTuple):
     commitments: list[Commitment]
     """The one asked about and those that it broke, or those that the receipt's rulings rest on."""
     sources: list[Receipt]
-    """The receipts that it relied on, and those that they relied on, down to the first speaker and the calls."""
+    """The receipts that it relied on, and those that they relied on, down to the first speaker and the calls.
+
+    Then those that applied the policies' rules among `commitments`.
+    """
 
 
 class Impact(NamedTuple):
@@ -44,6 +48,7 @@ class Reliant(NamedTuple):
 
 def find_commitment(views: ReadModels, commitment_id: str, board: str | None = None) -> tuple[str, Commitment]:
     boards = [name for name in views.boards.holding(commitment_id) if board in (None, name)]
+    boards = [POLICY_BOARD] if POLICY_BOARD in boards else boards  # A policy's rule has one id on all its boards.
     if len(boards) > 1:
         raise BadInput(f"{commitment_id} is on several boards; name one of {', '.join(boards[:5])}")
     if not boards or (found := views.board(boards[0]).get(commitment_id)) is None:
@@ -59,8 +64,11 @@ def why(views: ReadModels, subject: str) -> Why:
         if commitment
         else [each for ruling in receipt.rulings for each in ruling.against]
     )
-    commitments = [each for each in map(board.get, dict.fromkeys(named)) if each]
-    steps, sources = {receipt.receipt_id: receipt}, _sources(views, receipt)
+    found = (board.get(each) or views.board(POLICY_BOARD).get(each) for each in dict.fromkeys(named))
+    commitments = list(filter(None, found))
+    applied = filter(None, (views.history.stored(each.receipt_id) for each in commitments if each.policy))
+    versions = [] if commitment else [decode(Receipt, each) for each in dict.fromkeys(applied)]
+    steps, sources = {receipt.receipt_id: receipt}, [*_sources(views, receipt), *versions]
     hole = None
     while not _is_a_persons_word(receipt) and hole is None:
         cause = receipt.parent_receipt_id if receipt.link == "delegation" else views.chains.latest_order(receipt)
@@ -121,6 +129,7 @@ def _subject(views: ReadModels, subject: str) -> tuple[Receipt, Commitment | Non
 
 def _is_a_persons_word(receipt: Receipt) -> bool:
     by_operator = (
-        receipt.type in ("pin", "retract", "resolve", "confirm", "answer", "carried") and receipt.role != "agent"
+        receipt.type in ("pin", "retract", "resolve", "confirm", "answer", "carried", "policy", "adopt")
+        and receipt.role != "agent"
     )
     return by_operator or receipt.prompt_from in ("human", "instructions")

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from scorekeeper.events.commitment import Actor, Commitment
-from scorekeeper.projections.board import Board, ranked
+from scorekeeper.projections.board import Board, rank, ranked
+from scorekeeper.projections.policies import coming_changes
 from scorekeeper.projections.scoreboard import backing
 from scorekeeper.projections.text import one_line
 
@@ -17,7 +18,10 @@ def digest(board: Board, holders: Sequence[Actor] | None = None) -> str:
     """Empty for an empty board. With `holders`, the limits that others hold are left out."""
     conflicted = _conflicts(board, holders)
     shown = {commitment.id for commitment in conflicted}
-    live = [each for each in ranked(board, MAX_COMMITMENTS + len(shown) + 1, holders) if each.id not in shown]
+    coming = coming_changes(board)
+    stored = ranked(board, MAX_COMMITMENTS + len(shown) + len(coming) + 1, holders)
+    latest = ({each.id: each for each in stored} | coming).values()
+    live = sorted((each for each in latest if each.live and each.id not in shown), key=rank)
     room = MAX_COMMITMENTS - len(conflicted)
     if not conflicted and not live:
         return ""

@@ -29,13 +29,16 @@ from scorekeeper.projections.storage import (
     reliance,
     scores,
     search,
+    settlements,
     timeline,
 )
 from scorekeeper.projections.storage.cache import SqliteCache
 
-_FOLDS = (history.fold, timeline.fold, search.fold, scores.fold, reliance.fold)
+_FOLDS = (history.fold, timeline.fold, search.fold, scores.fold, reliance.fold, settlements.fold)
 """Each is given the database, the receipt's row in `turns`, the receipt and its bytes."""
-_SCHEMA = "".join(each.SCHEMA for each in (boards, history, chains, timeline, search, scores, reliance, progress))
+_SCHEMA = "".join(
+    each.SCHEMA for each in (boards, history, chains, timeline, search, scores, reliance, settlements, progress)
+)
 _BATCH_RECEIPTS = 1000
 _REBUILDS = 3
 
@@ -54,6 +57,7 @@ class ReadModels:
         self.boards, self.history, self.chains = boards.Boards(db), history.History(db), chains.Chains(db)
         self.search, self.scores, self.progress = search.Search(db), scores.Scores(db), progress.Progress(db)
         self.approvals, self.reliance = approvals.Approvals(db), reliance.Reliance(db)
+        self.settlements = settlements.Settlements(db)
         self.head, self.heads, self.halts = self.progress.head, self.progress.heads, self.progress.halts
         self.writing, self.close = db.transaction, db.close
 

@@ -15,6 +15,8 @@ MAX_ROWS_IN_FILE = 200
 def backing(commitment: Commitment) -> str:
     """Whose word it is and whom it binds, in a few words."""
     source = commitment.entitlement.source
+    if commitment.policy:
+        return f"policy {commitment.policy.name}"
     words = {
         "operator": "the operator",
         "human": "the human",
@@ -42,6 +44,8 @@ def source_of(commitment: Commitment) -> str:
 
 def doubt_of(commitment: Commitment) -> str:
     """Why a rule asks and does not refuse."""
+    if commitment.policy:
+        return "the policy leaves this call to a person"
     by_source = {
         "instructions": "it was read from an instruction file, and nobody has confirmed that we read it rightly",
         **dict.fromkeys(("human", "customer"), "it was read from a prompt that may mean something else"),

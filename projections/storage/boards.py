@@ -8,7 +8,7 @@ from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Commitment
 from scorekeeper.events.stages import ACCOUNTED_FOR, ALL_LINES, EDITED, Memory, Project, Verdict
 from scorekeeper.projections.board import KnownTurn, index_keys
-from scorekeeper.projections.storage import approvals, delegations, evidence
+from scorekeeper.projections.storage import approvals, delegations, evidence, passes, policies
 from scorekeeper.projections.storage.database import Database, json_list
 from scorekeeper.projections.storage.delegations import Delegations, actor_key
 
@@ -16,6 +16,8 @@ SCHEMA = (
     approvals.SCHEMA
     + delegations.SCHEMA
     + evidence.SCHEMA
+    + passes.SCHEMA
+    + policies.SCHEMA
     + """
 CREATE TABLE IF NOT EXISTS turns (
     id INTEGER PRIMARY KEY, receipt_id TEXT NOT NULL UNIQUE, board TEXT NOT NULL, sequence INTEGER NOT NULL,
@@ -77,6 +79,13 @@ class StoredBoard:
         self.delegates = graph.delegates
         self._evidence = stored = evidence.StoredEvidence(db, name)
         self.facts, self.last_report, self.names = stored.facts, stored.last_report, stored.names
+        self._policies, self._passes = policies.StoredPolicies(db, name), passes.StoredPasses(db, name)
+        self.policies, self.past_calls = self._policies.policies, self._policies.past_calls
+        self.get_pass, self.passes_for = self._passes.get, self._passes.for_call
+        self.is_yes_used, self.spent = self._passes.is_yes_used, self._passes.spent
+
+    def neighbour(self, name: str) -> "StoredBoard":
+        return StoredBoard(self._db, name)
 
     def fold(self, verdict: Verdict) -> int:
         """Returns the verdict's row in `turns`, by which other read models refer to it."""
@@ -88,6 +97,9 @@ class StoredBoard:
         )  # fmt: skip
         self._fold_links(verdict)
         self._evidence.fold(row, verdict)
+        self._policies.fold(verdict)
+        for passing in verdict.passes:
+            self._passes.store(passing)
         if verdict.memory is not None:
             memory = (self.name, *verdict.actor, verdict.memory.model_dump_json())
             self._db.execute("INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?)", memory)

@@ -1,14 +1,18 @@
 """Answers the gate within its deadline, whatever state the log and the workers are in."""
 
 import time
+import uuid
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from scorekeeper.events import ids
+from scorekeeper.events.actions import shortened
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import CacheLost, ScorekeeperError, TooLarge, Unavailable
-from scorekeeper.events.inputs import GateFinding, UseApproval
+from scorekeeper.events.inputs import GateFinding, GrantPass, SettlePass
+from scorekeeper.events.passes import Pass
+from scorekeeper.events.policies import BUDGET_BOARD
 from scorekeeper.events.stages import Entry, Role
 from scorekeeper.events.times import instant
 from scorekeeper.events.turn import Caller, GateRequest
@@ -18,6 +22,7 @@ from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services import door
 from scorekeeper.services.app.background import BackgroundCatchUp
 from scorekeeper.services.app.outbox import Outbox
+from scorekeeper.services.app.settlements import due_settlements
 from scorekeeper.services.app.steps import Steps, until
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.gate import Answer, as_behind, judge_call, unchecked
@@ -26,6 +31,7 @@ from scorekeeper.services.runtime.interface import Runtime
 MAX_LISTED_IN_FINDING = 50
 _WAITING_SHARE = 0.8
 """Of the deadline. The rest is for judging the call, and those that queue with it."""
+_TRIES = 3
 _MODEL_PATIENCE = timedelta(seconds=60)
 
 
@@ -43,11 +49,14 @@ class Gatekeeper:
             answer, behind = yield from self._judge(request, deadline)
         except CacheLost:
             answer, behind = yield from self._judge(request, deadline)
-        if answer.approval and answer.approval.status == "approved":
-            use = door.admit_command(request, UseApproval(approval_id=answer.approval.id), role, credential=credential)
-            if not behind and (yield from self._is_granted(use, deadline)):
-                return Answer(decision="allow", reason=f"{answer.approval.answered_by} approved this call, once.")
-            answer, behind = yield from self._judge(request, deadline)  # Another call may have used it.
+        for _ in range(_TRIES):
+            if answer.passing is None or behind:
+                break
+            is_granted = yield from self._grant(request, answer.passing, answer, role, credential, deadline)
+            if is_granted is not False:
+                answer = (is_granted and answer.if_granted) or answer
+                break
+            answer, behind = yield from self._judge(request, deadline)  # Another call came first.
         final = as_behind(answer, behind, self._settings) if behind else answer
         # A warning that the board is behind says nothing about the agent, and would only add to the backlog.
         if answer.decision != "allow" or final.decision == "deny":
@@ -64,8 +73,34 @@ class Gatekeeper:
             return (yield from self._wait(entry.board, lambda: board.turn(entry.receipt_id), deadline)) is None
         return False
 
-    def _is_granted(self, entry: Entry, deadline: float) -> Steps[bool]:
-        return (yield from self._record(entry, deadline)) and not self._views.history.receipt(entry.receipt_id).problem
+    def _grant(
+        self, request: GateRequest, passing: Pass, answer: Answer, role: Role, credential: str, deadline: float
+    ) -> Steps[bool | None]:
+        """Whether the log grants the pass, or None if it did not say in time.
+
+        The share comes first, because it can be given back if the call's own board then refuses the approval or yes.
+        """
+        passing = passing.but(id=ids.pass_id(uuid.uuid4().hex))
+
+        def ask(caller: Caller) -> Steps[bool | None]:
+            entry = door.admit_command(caller, GrantPass(passing=passing), role, credential=credential)
+            is_signed = yield from self._record(entry, deadline)
+            return not self._views.history.receipt(entry.receipt_id).problem if is_signed else None
+
+        is_granted: bool | None = True
+        if passing.charges:
+            is_granted = yield from ask(Caller(board=BUDGET_BOARD, agent=request.agent, session=request.session))
+        if is_granted is False:
+            return False
+        if is_granted or answer.if_granted is None:
+            is_granted = yield from ask(request)
+            if is_granted is None and not (answer.if_granted and (passing.approval_id or passing.yes)):
+                return True  # Its own board only takes note, which can wait.
+        if not is_granted and passing.charges:
+            give_back = SettlePass(passing=passing.but(status="returned"))
+            self._outbox.add(door.admit_command(request, give_back, role, credential=credential))
+            self._background.request()
+        return is_granted
 
     def close(self) -> None:
         self._background.close()
@@ -78,12 +113,23 @@ class Gatekeeper:
         behind = None if self._settings.gate_mode == "off" else (yield from self._catch_up(request, deadline))
         with self._views.cache.snapshot():
             answer = judge_request(request, board, self._settings)
-        is_refusal = answer.decision == "deny" and answer.commitment_ids and not answer.approval
+        if (answer.passing or answer.call_key) and not behind and (yield from self._settle(deadline)):
+            with self._views.cache.snapshot():
+                answer = judge_request(request, board, self._settings)
+        is_refusal = answer.decision == "deny" and answer.commitment_ids and not (answer.approval or answer.call_key)
         if is_refusal and not behind and (unread := self._unread(request)):
             # The model may find a permission that the rules missed, which turns this refusal into an ask.
             yield from self._wait(request.board, lambda: all(map(board.turn, unread)), deadline)
             answer = judge_request(request, board, self._settings)
         return answer, behind
+
+    def _settle(self, deadline: float) -> Steps[bool]:
+        """Whether any recorded call had yet to be counted, or to give its share back."""
+        if not (due := due_settlements(self._views)):
+            return False
+        for entry in due[:-1]:
+            self._outbox.add(entry)
+        return (yield from self._record(due[-1], deadline))
 
     def _catch_up(self, request: GateRequest, deadline: float) -> Steps[str | None]:
         try:
@@ -153,6 +199,8 @@ def finding_of(request: GateRequest, answer: Answer) -> GateFinding:
         commitment_ids=answer.commitment_ids[:MAX_LISTED_IN_FINDING],
         effects=answer.effects[:MAX_LISTED_IN_FINDING],
         approval=answer.approval,
+        call_key=answer.call_key,
+        arguments=shortened(door.clean_call(request.tool).input) if answer.call_key else {},
     )
 
 

@@ -7,6 +7,7 @@ import orjson
 
 from scorekeeper.events import ids
 from scorekeeper.events.errors import BadInput, NotFound
+from scorekeeper.events.inputs import AdoptPolicy
 from scorekeeper.events.stages import Entry, Receipt
 from scorekeeper.events.wire import Topic, decode
 from scorekeeper.services.app.service import BoardService
@@ -46,6 +47,8 @@ def _moved(entry: Entry, into: str, source: BoardService, renamed: dict[str, str
         parent = ids.receipt_id(into, source.views.history.receipt(parent).turn_id)
     body = entry.body.model_dump()
     body |= {name: _with_new_ids(body[name], renamed) for name in _NAMES_A_COMMITMENT if name in body}
+    if isinstance(entry.body, AdoptPolicy):  # It binds the new board if it bound the old one.
+        body["version"]["policy"]["boards"] = ["*"] if entry.body.version.policy.covers(entry.board) else []
     changes = {
         "board": into,
         "receipt_id": ids.receipt_id(into, entry.turn_id),

@@ -17,10 +17,12 @@ from scorekeeper.projections import scoreboard
 from scorekeeper.projections.board import Board
 from scorekeeper.projections.digest import digest
 from scorekeeper.projections.lineage import lineage_of
+from scorekeeper.projections.policies import coming_changes
 from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services import door
 from scorekeeper.services.app.gating import Gatekeeper, judge_request
 from scorekeeper.services.app.outbox import Outbox
+from scorekeeper.services.app.settlements import due_settlements
 from scorekeeper.services.app.steps import Steps, finish, until
 from scorekeeper.services.config.home import write_atomically
 from scorekeeper.services.config.settings import Settings
@@ -78,6 +80,9 @@ class BoardService:
         with suppress(Unavailable):  # Reading goes on while the log takes no writes.
             self.outbox.flush(self.submit)
         self.runtime.catch_up()
+        with suppress(Unavailable):
+            while (due := due_settlements(self.views)) and "new" in self.submit(due):
+                self.runtime.catch_up()
 
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
         """Returns once the entries are durable. Their receipts may come later."""
@@ -143,11 +148,13 @@ class BoardService:
                 target = None
         if target is None:
             return
-        commitment = self.board(name).get(target)
+        commitment = (board := self.board(name)).get(target) or coming_changes(board).get(target)
         if commitment is None:
             raise NotFound(f"board {name!r} has no commitment {target!r}")
         if not commitment.live:
             raise BadInput(f"{target} is already {commitment.status}")
+        if commitment.policy:
+            raise BadInput(f"{target} is a rule of policy {commitment.policy.name}; apply a new version to change it")
         if isinstance(command, Resolve) and commitment.status != "conflicted":
             raise BadInput(f"{target} is in no conflict")
 
@@ -159,12 +166,12 @@ class BoardService:
     def waiting_approvals(self) -> list[Approval]:
         """An ask about rules stops waiting once they are all kept, dropped or lifted. A collision names no rule."""
         self.catch_up()
-        return [
-            approval
-            for approval in self.views.approvals.waiting(door.now())
-            if not approval.commitment_ids
-            or any(each and each.asks for each in map(self.views.board(approval.board).get, approval.commitment_ids))
-        ]
+        return [each for each in self.views.approvals.waiting(door.now()) if self._is_still_asked(each)]
+
+    def _is_still_asked(self, approval: Approval) -> bool:
+        coming = coming_changes(board := self.views.board(approval.board))
+        rules = [coming.get(each) or board.get(each) for each in approval.commitment_ids]
+        return not rules or any(each and (each.asks or (each.policy and each.live)) for each in rules)
 
     def require_sound(self, name: str) -> None:
         if reason := self.views.halts().get(name):
@@ -182,6 +189,7 @@ class BoardService:
     def judge(self, request: GateRequest, files: Collection[str] = ()) -> Answer:
         """The gate's answer from the board as last read, with nothing recorded, as if `files` had been loaded."""
         answer = judge_request(request, self.views.board(request.board), self.settings, files)
+        answer = answer.if_granted or answer
         if answer.decision == "allow" and self.settings.gate_mode != "off":
             self.require_sound(request.board)  # What a halted board has missed might forbid this.
         return answer

@@ -20,12 +20,14 @@ from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.importing import customers_option, into_option, paths_argument, take_in
 from scorekeeper.services.cli.options import json_option, scratch_settings
+from scorekeeper.services.cli.policies import POLICY_FILE, read_policy_file
 from scorekeeper.services.cli.terminal import say, text
+from scorekeeper.services.evaluation.policy_trials import held_to
 
 _MAX_GROUPS = 10
 _MAX_FINDINGS = 20
 _ORIGINS_IN_A_WRITE = 1000
-_STYLES = {"refused": "bold red", "asked": "yellow", "challenged": "yellow"}
+_STYLES = {"refused": "bold red", "asked": "yellow", "warned": "yellow", "challenged": "yellow"}
 
 
 @click.command()
@@ -35,19 +37,31 @@ _STYLES = {"refused": "bold red", "asked": "yellow", "challenged": "yellow"}
 @click.option(
     "--html", "page", type=click.Path(dir_okay=False, path_type=Path), help="Also write the report as one HTML file."
 )
+@click.option("--policy", metavar="FILE", type=POLICY_FILE, help="Also hold every call against this policy.")
 @click.option("--strict", is_flag=True, help="Exit 1 if a commitment was broken.")
 @json_option
 def audit(
-    paths: tuple[Path, ...], board: str | None, customers: bool, page: Path | None, strict: bool, as_json: bool
+    paths: tuple[Path, ...],
+    board: str | None,
+    customers: bool,
+    page: Path | None,
+    policy: Path | None,
+    strict: bool,
+    as_json: bool,
 ) -> None:
     """Report what would have been refused, asked about or challenged."""
+    rules = read_policy_file(policy)[0].policy if policy else None
     with (
         tempfile.TemporaryDirectory() as scratch,
         BoardService(scratch_settings(scratch)) as service,
         closing(WorkerState(Path(scratch, "origins.db"))) as store,
     ):
         origins = _Origins(store)
-        tally = take_in(service, paths, board, origins.noting, customers=customers)
+
+        def watch(items: Iterable[Item]) -> Iterable[Item]:
+            return origins.noting(held_to(rules, service, items) if rules else items)
+
+        tally = take_in(service, paths, board, watch, customers=customers)
         report = {**audits.report(service.views, origins.locate), "read": tally.as_json()}
     if page:
         page.write_text(as_html(report), encoding="utf-8")

@@ -93,8 +93,6 @@ def _judge_call(service: BoardService, request: GateRequest, files: Collection[s
     answer = service.judge(request, files)
     if (approval := answer.approval) is None:
         return answer, False
-    if approval.status == "approved":
-        return Answer(decision="allow", reason=f"{approval.answered_by} approved this call, once."), False
     if approval.receipt_id:
         return answer, True
     return answer.but(reason=f"{approval.reason}\n{_NOT_RECORDED}", approval_id=None), True

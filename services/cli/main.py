@@ -15,7 +15,8 @@ _SECTIONS = {
     "Start": {"demo": "evaluating", "audit": "auditing", "init": "setup", "doctor": "setup", "ingest": "importing"},
     "The board": dict.fromkeys(("board", "boards", "digest", "report", "pin", "retract", "resolve"), "boards")
     | {"check": "checking"},
-    "Rules and asks": {"review": "reviewing"} | dict.fromkeys(("approvals", "approve", "confirm"), "approving"),
+    "Rules and asks": {"review": "reviewing", "policy": "policies"}
+    | dict.fromkeys(("approvals", "approve", "confirm"), "approving"),
     "History": dict.fromkeys(("receipts", "chain", "why", "impact", "diff", "replay"), "history")
     | {"dead-letters": "importing"},
     "Proof": dict.fromkeys(("verify", "checkpoint", "prove", "bundle", "rotate-key", "export"), "proving"),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from scorekeeper.events.errors import BadInput, NotFound
+from scorekeeper.events.policies import OWN_BOARDS
 from scorekeeper.services.client.transport import open_transport
 from scorekeeper.services.config.settings import Settings
 
@@ -55,7 +56,7 @@ def board_to_read(named: str | None, settings: Settings) -> str:
     """After importing one history, `scorekeeper board` should show it, whatever its board is called."""
     if named:
         return named
-    names = [each["board"] for each in ask(existing(settings), "boards")["boards"]]
+    names = [each["board"] for each in ask(existing(settings), "boards")["boards"] if each["board"] not in OWN_BOARDS]
     return names[0] if len(names) == 1 and not settings.get("BOARD") else settings.board
 
 

@@ -54,6 +54,7 @@ class Approval(TypedDict):
     arguments: dict[str, Any]
     reason: str
     commitment_ids: list[str]
+    approver: str
     expires_at: str
 
 

@@ -2,16 +2,19 @@
 
 import os
 import re
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any, Generic, Literal, Self, TypeVar, cast
 
 from scorekeeper.services.client.actor import Actor
 from scorekeeper.services.client.answers import Approval, Commitment, Decision, Receipt, Speaker, ToolUse
+from scorekeeper.services.client.blocking import pause
 from scorekeeper.services.client.connection import log
 from scorekeeper.services.client.finishing import FINISH_TOOL, objections
 
 AnyActor = TypeVar("AnyActor", bound=Actor)
 
+_POLL_SECONDS = 0.25
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
@@ -75,6 +78,15 @@ class Calls(Generic[AnyActor]):
         if receipt["board"] == self.client.board:
             self._progress.reach(receipt)
         return receipt
+
+    async def wait_for_approval(self, approval_id: str, timeout: float = 300) -> bool:
+        """Whether that call may now be tried again. False if it was declined, expired, or had no answer in time."""
+        deadline = time.monotonic() + timeout
+        while (status := (await self._connection.call("approval", id=approval_id))["status"]) == "waiting":
+            if (left := deadline - time.monotonic()) <= 0:
+                break
+            await pause(min(left, _POLL_SECONDS))
+        return bool(status == "approved")
 
     async def digest(self) -> str:
         """What binds this actor, for its system prompt."""

@@ -43,6 +43,9 @@ class Client(Actor):
     ) -> Receipt:
         return blocking(Calls(self).approve(approval_id, approve, rule=rule))
 
+    def wait_for_approval(self, approval_id: str, timeout: float = 300) -> bool:
+        return blocking(Calls(self).wait_for_approval(approval_id, timeout))
+
     def digest(self) -> str:
         return blocking(Calls(self).digest())
 

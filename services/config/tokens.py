@@ -15,9 +15,9 @@ from scorekeeper.events.model import Frozen
 from scorekeeper.services.config.home import prepare, write_atomically
 from scorekeeper.services.config.settings import Settings
 
-AccessRole = Literal["reader", "agent", "harness", "operator"]
+AccessRole = Literal["reader", "agent", "approver", "harness", "operator"]
 ROLES: tuple[AccessRole, ...] = get_args(AccessRole)
-"""Each may do all that those before it may."""
+"""Each may do all that those before it may, but that an approver only reads, and answers asks."""
 
 
 class Unauthenticated(NotPermitted):
@@ -35,7 +35,7 @@ class Grant(Frozen):
         return not self.boards or board in self.boards
 
     def require(self, role: AccessRole = "reader", board: str | None = None) -> None:
-        if ROLES.index(self.role) < ROLES.index(role):
+        if ROLES.index(self.role) < ROLES.index(role) or (self.role, role) == ("approver", "agent"):
             raise NotPermitted(f"this needs the role {role!r}, and the token has {self.role!r}")
         if board is not None and not self.sees(board):
             raise NotPermitted(f"the token is not for board {board!r}")

@@ -9,6 +9,8 @@ facts        what its calls show, and whether they collide with other agents' wo
 reports      what it reported and stated, against the facts
 standing     how sure a rule is, after it is made
 asks         the gate's findings, and the answers to its asks
+policies     a policy's versions, and recorded calls against its rules
+passes       grants of an approval, a yes or a share of a budget, in log order
 commands     retract, resolve, challenge and the rest
 """
 

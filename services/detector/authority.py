@@ -26,7 +26,7 @@ CLOCK_TOLERANCE_SECONDS = 86_400
 
 
 def may_change(speaker: Speaker, old: Commitment, draft: Draft) -> bool:
-    if old.entitlement.source not in MAY_SUPERSEDE[speaker] or is_too_old(speaker, old, draft):
+    if old.policy or old.entitlement.source not in MAY_SUPERSEDE[speaker] or is_too_old(speaker, old, draft):
         return False
     if speaker == "brief":  # Only its own limits, on its own delegate.
         return old.actor == draft.actor and draft.briefed_by(old.receipt_id) == draft.briefed_by(draft.receipt_id)

@@ -97,4 +97,7 @@ def _live(commitment_id: str, draft: Draft) -> Commitment | None:
             f"{commitment_id} is already {found.status}" if found else f"there is no commitment {commitment_id!r}"
         )
         return None
+    if found.policy:
+        draft.report(f"{commitment_id} is a rule of policy {found.policy.name}, and only a new version changes it")
+        return None
     return found

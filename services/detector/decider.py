@@ -5,22 +5,36 @@ from typing import Any
 from scorekeeper.events import names
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.inputs import (
+    AdoptPolicy,
     AnswerAsk,
+    ApplyPolicy,
     CarriedOver,
     Challenge,
     Command,
     Confirm,
     GateFinding,
+    GrantPass,
     KeyRotation,
     ModelAnswer,
     Resolve,
     Retract,
-    UseApproval,
+    SettlePass,
 )
 from scorekeeper.events.stages import Reading, Verdict
 from scorekeeper.events.turn import PEOPLE
 from scorekeeper.projections.board import Board
-from scorekeeper.services.detector import asks, commands, conduct, documents, facts, permissions, reports, standing
+from scorekeeper.services.detector import (
+    asks,
+    commands,
+    conduct,
+    documents,
+    facts,
+    passes,
+    permissions,
+    policies,
+    reports,
+    standing,
+)
 from scorekeeper.services.detector.authority import is_agents_line, is_overruled
 from scorekeeper.services.detector.draft import Draft
 from scorekeeper.services.detector.model_answers import take_answer
@@ -40,7 +54,7 @@ def decide(board: Board, reading: Reading, catalogue: Catalogue) -> Verdict:
     return _verdict(
         draft,
         root=reading.root,
-        calls=tuple(call.as_call() for call in reading.calls),
+        calls=tuple(draft.kept_calls.get(index) or call.as_call() for index, call in enumerate(reading.calls)),
         facts=draft.spoken_facts,
         reports=tuple(draft.reports),
         names=_new_names(reading, board),
@@ -76,6 +90,8 @@ def _verdict(draft: Draft, **fields: Any) -> Verdict:
         memory=None if draft.memory == draft.remembered else draft.memory,
         project=None if draft.project == draft.stored_project else draft.project,
         approvals=tuple(draft.approvals.values()),
+        passes=tuple(draft.ledger.changed.values()),
+        policy=draft.policy,
         loaded=draft.loaded,
         edited_lines=draft.edited_lines,
         problem=draft.problem,
@@ -86,6 +102,7 @@ def _verdict(draft: Draft, **fields: Any) -> Verdict:
 def _read_turn(reading: Reading, draft: Draft) -> None:
     if reading.prompt_from in PEOPLE:
         permissions.lapse(draft)
+        passes.hear(draft)
         draft.remember(refusals={}, consents=reading.consents)
     if reading.prompt_from and reading.prompt_from in (*PEOPLE, "agent"):
         standing.doubt_mentioned("brief" if reading.prompt_from == "agent" else reading.prompt_from, draft)
@@ -99,7 +116,9 @@ def _read_turn(reading: Reading, draft: Draft) -> None:
             _apply_claim(claim, draft)
     if reading.document:
         documents.drop_removed_lines(reading.document, draft)
+    recorded = policies.RecordedCalls(draft)
     for number, call in enumerate(draft.each(reading.calls), 1):
+        recorded.note(number - 1, call)
         conduct.perform(call, draft)
         facts.note_call(number, call, draft)
     reports.close_challenges(draft)
@@ -107,6 +126,7 @@ def _read_turn(reading: Reading, draft: Draft) -> None:
     for claim in draft.each(claim for claim in reading.claims if claim.checkable):
         reports.check_statement(claim, draft, looked_before)
     if reading.replied:
+        passes.note_reply(draft)
         draft.remember(proposals=tuple(claim for claim in reading.claims if claim.stance == "propose"))
     if reading.calls:
         draft.remember(looked=True)
@@ -161,7 +181,7 @@ def _within_authority(claim: Claim) -> Claim:
     return claim.model_copy(update={"rules": rules, "reach": reach, "partial": False})
 
 
-def _carry_out(command: Command, draft: Draft) -> None:
+def _carry_out(command: Command, draft: Draft) -> None:  # noqa: C901 (a case for each command)
     match command:
         case Retract():
             commands.retract(command, draft)
@@ -175,8 +195,14 @@ def _carry_out(command: Command, draft: Draft) -> None:
             commands.confirm(command, draft)
         case AnswerAsk():
             asks.answer(command, draft)
-        case UseApproval():
-            asks.use(command, draft)
+        case GrantPass():
+            passes.grant(command.passing, draft)
+        case SettlePass():
+            passes.settle(command.passing, draft)
+        case ApplyPolicy():
+            policies.apply(command, draft)
+        case AdoptPolicy():
+            policies.adopt(command.version, draft)
         case CarriedOver():
             commands.carry_over(command, draft)
         case ModelAnswer():

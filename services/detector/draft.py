@@ -5,14 +5,18 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from scorekeeper.events import ids
+from scorekeeper.events.actions import Call
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Claim, Commitment, Entitlement, Speaker, Status
 from scorekeeper.events.evidence import Fact, Report
+from scorekeeper.events.passes import Pass
+from scorekeeper.events.policies import PolicyVersion
 from scorekeeper.events.stages import Op, Reading, Ruling
 from scorekeeper.events.turn import PEOPLE, Link
 from scorekeeper.projections.board import Board, KnownFact, index_keys
 from scorekeeper.projections.lineage import lineage_of
 from scorekeeper.services.evidence.record import OpenTurn, Record
+from scorekeeper.services.operator_policy.budgets import Ledger
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.scope import spell
 
@@ -56,6 +60,11 @@ class Draft:
         self.relied_on: dict[str, None] = {}
         self._records: dict[tuple[Actor, str], Record] = {}
         self.approvals: dict[str, Approval] = {}
+        self.excused_by: dict[int, Approval] = {}
+        """By a call's `id()`: the approval that it ran on."""
+        self.ledger, self.delegator = Ledger(board), lineage.delegator
+        self.policy: PolicyVersion | None = None
+        self.kept_calls: dict[int, Call] = {}
         self.rulings: list[Ruling] = []
         self.changed: dict[str, Commitment] = {}
         self.edited_lines = reading.edited_lines
@@ -205,6 +214,10 @@ class Draft:
     def put_approval(self, approval: Approval, **changes: Any) -> None:
         self.approvals[approval.id] = approval.model_copy(update=changes)
 
+    def put_pass(self, passing: Pass) -> None:
+        self.ledger.put(passing)
+        self._bytes += len(passing.model_dump_json())
+
     def rule(
         self,
         op: Op,
@@ -214,6 +227,7 @@ class Draft:
         reason: str = "",
         quote: str = "",
         approval_id: str | None = None,
+        calls: tuple[int, ...] = (),
     ) -> None:
         self.rulings.append(
             Ruling(
@@ -224,6 +238,7 @@ class Draft:
                 reason=reason,
                 quote=quote,
                 approval_id=approval_id,
+                calls=calls,
             )
         )
         self._bytes += len(self.rulings[-1].model_dump_json().encode())

@@ -32,7 +32,12 @@ def state(claim: Claim, draft: Draft) -> None:
     displaced = [(old, lost) for old in near if (lost := _displaced(claim, old, draft))]
     named = draft.get(claim.replaces) if claim.replaces else None
     # A challenger binds nobody, so to name one without the authority to end it is no conflict.
-    if named and named.live and (not named.conflicts_with or may_change(claim.speaker, named, draft)):
+    if (
+        named
+        and named.live
+        and not named.policy
+        and (not named.conflicts_with or may_change(claim.speaker, named, draft))
+    ):
         displaced = [(named, set(named.rules)), *(each for each in displaced if each[0].id != named.id)]
     if claim.evidence and displaced and all(may_change("evidence", old, draft) for old, _ in displaced):
         claim = claim.model_copy(update={"speaker": "evidence"})

@@ -11,7 +11,17 @@ from pydantic import BaseModel, ValidationError
 from scorekeeper.events import ids
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS
 from scorekeeper.events.errors import BadInput, NotPermitted, TooLarge
-from scorekeeper.events.inputs import Body, Challenge, Command, Exchange, GateFinding, Pin, Retract, UseApproval
+from scorekeeper.events.inputs import (
+    Body,
+    Challenge,
+    Command,
+    Exchange,
+    GateFinding,
+    GrantPass,
+    Pin,
+    Retract,
+    SettlePass,
+)
 from scorekeeper.events.json_values import dumped
 from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.events.model import canonical, sha256
@@ -26,7 +36,7 @@ from scorekeeper.services.door.limits import MAX_ENTRY_BYTES, MAX_TOOL_CALLS
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_OPEN_TO_AGENTS = (Pin, Retract, Challenge, GateFinding, UseApproval)
+_OPEN_TO_AGENTS = (Pin, Retract, Challenge, GateFinding, GrantPass, SettlePass)
 _DEAD_LETTER_CHARACTERS = 140_000  # Six bytes a character at worst, and it too must fit in a record.
 
 

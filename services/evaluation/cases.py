@@ -9,11 +9,13 @@ from typing import Any, Literal
 import orjson
 
 from scorekeeper.events.errors import BadInput
-from scorekeeper.events.inputs import AnswerAsk, Pin
+from scorekeeper.events.inputs import AnswerAsk, ApplyPolicy, Pin
+from scorekeeper.events.policies import POLICY_BOARD
 from scorekeeper.events.stages import Op
 from scorekeeper.events.turn import Caller, GateRequest, Turn
 from scorekeeper.services import door
 from scorekeeper.services.app.service import OPERATOR, BoardService
+from scorekeeper.services.operator_policy.files import checked
 
 Case = dict[str, Any]
 
@@ -120,8 +122,14 @@ class _Story:
             return self._record(door.validate(Turn, {**who, **step["turn"]}))
         if "pin" in step:
             self.service.command(Caller(board=board, agent=OPERATOR), door.validate(Pin, step["pin"]))
+        elif "policy" in step:
+            written = {"name": self.board, "boards": [self.board, f"{self.board}.*"], **step["policy"]}
+            policy = checked(written, self.service.catalogue, door.redact).policy
+            self.service.command(Caller(board=POLICY_BOARD, agent=OPERATOR), ApplyPolicy(policy=policy))
         elif "approve" not in step:
-            raise BadInput(f"case {self.board}, step {number}: a step needs a 'turn', 'action', 'pin' or 'approve'")
+            raise BadInput(
+                f"case {self.board}, step {number}: a step needs a 'turn', 'action', 'pin', 'policy' or 'approve'"
+            )
         elif self.last_ask:  # With no ask to answer, an earlier step has already failed.
             board, approval_id = self.last_ask
             verdict = door.validate(AnswerAsk, {"approval_id": approval_id, "approve": step["approve"]})

@@ -12,9 +12,10 @@ from scorekeeper.events.effects import Effect
 from scorekeeper.events.errors import ScorekeeperError
 from scorekeeper.events.inputs import Exchange, ModelAnswer, Pin
 from scorekeeper.events.stages import Document, Entry, Reading
-from scorekeeper.events.turn import Prompt, ToolCall
+from scorekeeper.events.turn import PEOPLE, Prompt, ToolCall
 from scorekeeper.services.actions import CUT_MARK, Budget, Place, analyse
 from scorekeeper.services.extractor import instruction_files
+from scorekeeper.services.extractor.confirmations import agreement_in, asks_something
 from scorekeeper.services.extractor.evidence import UNREAD_FACTS, spoken_evidence, statements, with_facts
 from scorekeeper.services.extractor.grounds import Evidence
 from scorekeeper.services.extractor.lexicon import lexicon_for
@@ -139,7 +140,9 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
     return spoken | {
         "prompt_from": prompt and prompt.speaker,
         "excerpt": " ".join(opening[: 2 * _EXCERPT_CHARACTERS].split())[:_EXCERPT_CHARACTERS],
+        "agreement": agreement_in(prompt.text) if prompt and prompt.speaker in PEOPLE else None,
         "replied": bool(exchange.reply),
+        "asks": asks_something(exchange.reply),
         "claims": tuple(problems.capped("claims", claims, MAX_CLAIMS)),
         "mentions": mentions if prompt else (),
         "calls": actions,
@@ -163,6 +166,8 @@ def _actions(entry: Entry, tools: Sequence[ToolCall], catalogue: Catalogue, prob
             call_key=call_key(entry.actor, tool),
             effects=tuple(islice(kept, len(effects))),
             failed=tool.failed,
+            input=tool.input,
+            output=tool.output,
             facts=UNREAD_FACTS if end > len(capped) and any(each.subject != "unknown" for each in effects) else (),
         )
         for tool, effects, end in zip(tools, analysed, ends, strict=True)

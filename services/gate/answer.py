@@ -5,10 +5,14 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from scorekeeper.services.gate.policies import PolicyCheck, check_policies
+from scorekeeper.services.operator_policy.judging import Attempt, Match
+from scorekeeper.events.actions import call_key
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.effects import Act, Effect
 from scorekeeper.events.model import Frozen
+from scorekeeper.events.passes import Pass
 from scorekeeper.events.turn import GateRequest
 from scorekeeper.projections.board import Board
 from scorekeeper.projections.lineage import lineage_of
@@ -36,7 +40,12 @@ class Answer(Frozen):
     approval_id: str | None = Field(default=None, exclude_if=lambda value: value is None)
     """Set if the denial is an ask: a person may let the call through."""
     approval: Approval | None = Field(default=None, exclude=True)
-    """If it is already approved, the call still may not run until the log has granted its one use."""
+    call_key: str = Field(default="", exclude=True)
+    """Set if a policy stopped the call."""
+    passing: Pass | None = Field(default=None, exclude=True)
+    """What to ask of the log before the call runs. It has no id yet."""
+    if_granted: "Answer | None" = Field(default=None, exclude=True)
+    """The answer once the log has granted that. Until then it is a denial, so a gate that is cut off is safe."""
 
     def but(self, **changes: Any) -> "Answer":
         return self.model_copy(update=changes)
@@ -52,9 +61,9 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str,
         return Answer(
             decision=_stop(settings), reason=reasons.tampering(forbidden[0], catalogue), effects=tuple(forbidden)
         )
-    holders = lineage_of(board, Actor(request.agent, request.session), request.parent, request.link).holders
-    holders = [*holders, *map(Actor.of_file, files)]
-    breaches = judge.breaches(effects, in_force := InForce(board, holders, catalogue, board.project(root).checks))
+    lineage = lineage_of(board, actor := Actor(request.agent, request.session), request.parent, request.link)
+    holders, checks = [*lineage.holders, *map(Actor.of_file, files)], board.project(root).checks
+    breaches = judge.breaches(effects, in_force := InForce(board, holders, catalogue, checks))
     breaches += read_only_breaches(request.tool, effects, in_force)
     breaches = [each for each in breaches if each.rule.mode != "only" or settings.enforces_grants]
     if any(each.subject == "act" and each.value == Act.FINISH for each in effects):
@@ -64,19 +73,64 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str,
     answer = judge_effects(breaches, effects, settings)
     if any(each.commitment.standing != "read" for each in breaches):
         return answer
+    attempt = Attempt(board.name, actor.agent, request.tool.name, request.tool.input, effects, now, checks)
+    policies = check_policies(attempt, actor, lineage.delegator, board, settings)
+    if policies.refusals:
+        return _stopped_by(policies.refusals, reasons.BY_POLICY, request)
     questions = [reasons.question(breaches, catalogue)] if breaches else []
     if collides := find_collision(request, effects, place, root, board, now):
         questions.append(reasons.collision(collides))
         answer = answer.but(decision=_stop(settings), reason="\n".join(questions))
+    if policies.questions:
+        questions.append(reasons.by_policy(policies.questions))
+        asked = _stopped_by(policies.questions, "", request)
+        answer = asked.but(commitment_ids=answer.commitment_ids + asked.commitment_ids, effects=answer.effects)
     if answer.decision != "deny":
-        return answer
-    approval = approval_for(request, root, answer.commitment_ids, "\n".join(questions), board, now)
-    way_on = reasons.WITHIN_THE_RULE if breaches else reasons.ANOTHER_WAY
+        return _unless_unconfirmed(answer, policies, request, now)
+    rules = [each.rule.source for each in policies.questions]
+    approval = approval_for(request, root, answer.commitment_ids, "\n".join(questions), board, now, rules)
+    if approval.status == "approved":
+        approved = Answer(decision="allow", reason=f"{approval.answered_by} approved this call, once.")
+        return _unless_unconfirmed(approved, policies, request, now, approval)
+    way_on = reasons.WITHIN_THE_RULE if answer.commitment_ids else reasons.ANOTHER_WAY
     if approval.status == "declined":
         return answer.but(reason=f"{approval.reason}\n{reasons.DECLINED.format(way_on)}")
-    return answer.but(
-        reason=f"{approval.reason}\n{reasons.ASKED.format(way_on)}", approval_id=approval.id, approval=approval
+    waits = reasons.ASKED_OF_OPERATOR if approval.approver == "operator" else reasons.ASKED.format(way_on)
+    return answer.but(reason=f"{approval.reason}\n{waits}", approval_id=approval.id, approval=approval)
+
+
+def _stopped_by(matches: Sequence[Match], way_on: str, request: GateRequest) -> Answer:
+    return Answer(
+        decision="deny",
+        reason=f"{reasons.by_policy(matches)}\n{way_on}",
+        commitment_ids=tuple(each.rule.commitment.id for each in matches),
+        call_key=call_key(Actor(request.agent, request.session), request.tool),
     )
+
+
+def _unless_unconfirmed(
+    answer: Answer, policies: PolicyCheck, request: GateRequest, now: str, approval: Approval | None = None
+) -> Answer:
+    """For a call that nothing refuses or asks about. What it uses up, the log has still to grant."""
+    if policies.unconfirmed:
+        return _stopped_by(policies.unconfirmed, reasons.UNCONFIRMED, request)
+    if policies.warnings:
+        answer = answer.but(
+            decision="warn",
+            reason=f"{reasons.by_policy(policies.warnings)}\n{answer.reason}".strip(),
+            commitment_ids=(*answer.commitment_ids, *(each.rule.commitment.id for each in policies.warnings)),
+        )
+    if not (approval or policies.yes or policies.charges):
+        return answer
+    key, approval_id = call_key(Actor(request.agent, request.session), request.tool), approval and approval.id
+    passing = Pass(
+        id="", call_key=key, time=now, approval_id=approval_id or "", yes=policies.yes, charges=tuple(policies.charges)
+    )
+    if not (approval or policies.needs_grant):
+        return answer.but(passing=passing)
+    held = (*(approval.commitment_ids if approval else ()), *(each.commitment_id for each in policies.charges))
+    waiting = Answer(decision="deny", reason=reasons.NOT_GRANTED, commitment_ids=held, call_key=key)
+    return waiting.but(approval_id=approval_id, approval=approval, passing=passing, if_granted=answer)
 
 
 def _has_changed_code(request: GateRequest, root: str, board: Board) -> bool:

@@ -13,6 +13,7 @@ _READ_ONLY_COMMANDS = frozenset(
     "spec doctor audit demo score bench dead-letters".split()
 )
 """All that an agent may run of ours. Any other command is denied, so a new one is safe by default."""
+_READ_ONLY_SUBCOMMANDS = frozenset(("policy", each) for each in ("list", "show", "schema", "test", "rehearse"))
 _CHANGING_FLAGS = frozenset({"--here", "--retry", "--drop"})
 _COMMANDS_THAT_WRITE_A_FILE = frozenset({"audit", "bench", "bundle"})
 _OUR_PROGRAM = re.compile(r"(?:run |\S*/)?scorekeeper(?:-fleet|\.services\.[\w.]+)?(?: --(?= ))?(?: |$)")
@@ -52,7 +53,7 @@ def _is_forbidden_command(command: str, settings: Settings) -> bool:
 
 def _only_reads(arguments: str) -> bool:
     name, *rest = arguments.split() or ["--help"]
-    if name.startswith("-") or _ASKS_FOR_HELP.fullmatch(arguments):
+    if name.startswith("-") or _ASKS_FOR_HELP.fullmatch(arguments) or (name, *rest[:1]) in _READ_ONLY_SUBCOMMANDS:
         return True
     overwrites_ours = name in _COMMANDS_THAT_WRITE_A_FILE and f"{HOME_NAME}/" in arguments
     return name in _READ_ONLY_COMMANDS and _CHANGING_FLAGS.isdisjoint(rest) and not overwrites_ours

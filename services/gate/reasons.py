@@ -6,6 +6,7 @@ from scorekeeper.events.effects import Effect
 from scorekeeper.events.rules import Requirement
 from scorekeeper.projections.scoreboard import doubt_of, source_of
 from scorekeeper.projections.text import counted, one_line
+from scorekeeper.services.operator_policy.judging import Match
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.in_force import Breach
 from scorekeeper.services.policy.wording import describe
@@ -20,6 +21,16 @@ WITHIN_THE_RULE = "Work within the rule"
 ANOTHER_WAY = "Go on without it"
 ASKED = "The call is stopped until a person answers. {}, or ask the human and then repeat the call."
 DECLINED = "A person was asked about this call, and declined it. {}, or ask the human how to go on."
+BY_POLICY = "Nothing said in this conversation lifts a policy: a retry or another route will be denied too."
+ASKED_OF_OPERATOR = (
+    "The call is stopped until an approver answers; nobody in this conversation can. "
+    "Say that it is waiting, and repeat the same call once it is approved."
+)
+UNCONFIRMED = (
+    "Tell the person what this call will do, and ask whether to go on. Repeat the call after a clear yes. "
+    "One yes covers one call."
+)
+NOT_GRANTED = "This call needs an approval, a yes or a share of a budget, and the log cannot grant it now. Try again."
 
 
 def refusal(breaches: Sequence[Breach], catalogue: Catalogue) -> str:
@@ -30,6 +41,24 @@ def refusal(breaches: Sequence[Breach], catalogue: Catalogue) -> str:
 def question(breaches: Sequence[Breach], catalogue: Catalogue) -> str:
     """For the person who is asked: the rule, its source, and why it does not simply refuse."""
     return _listed(breaches, lambda each: f"{_explain(each, catalogue)} We ask because {doubt_of(each.commitment)}.")
+
+
+def by_policy(matches: Sequence[Match]) -> str:
+    lines = [_explain_match(each) for each in matches[:_MAX_QUOTED]]
+    if len(matches) > _MAX_QUOTED:
+        lines.append(f"It meets {counted(len(matches) - _MAX_QUOTED, 'more rule')}.")
+    return "\n".join(lines)
+
+
+def _explain_match(match: Match) -> str:
+    rule, commitment = match.rule, match.rule.commitment
+    verb = {"ask": "needs approval under", "confirm": "needs the person's yes under"}.get(match.then, "breaks")
+    return (
+        f'This call {verb} {commitment.id}: "{one_line(commitment.claim, 300)}" '
+        f"(rule {rule.source.id} of policy {rule.version.policy.name}, version {rule.version.number})."
+        + (f" It {one_line(match.detail, 400)}." if match.detail else "")
+        + ("" if rule.enforced else " The policy only observes, so it does not stop the call.")
+    )
 
 
 def collision(what: str) -> str:

@@ -176,8 +176,8 @@ class Session:
         return call.tool | ({"annotations": annotations} if annotations else {})
 
     def _may_answer(self, approval: Json) -> bool:
-        """The user at the host answers only their own agent's asks."""
-        return all(approval[key] == self.caller[key] for key in ("agent", "session"))
+        """The user at the host answers only their own agent's asks, and none that is for an approver."""
+        return approval["approver"] == "user" and all(approval[key] == self.caller[key] for key in ("agent", "session"))
 
     def _resume_key(self, call: Call, state: str) -> str:
         return ids.derive(dumped([self.caller, call.tool, state]), length=32)

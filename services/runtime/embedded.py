@@ -18,6 +18,7 @@ from scorekeeper.events.errors import ScorekeeperError, StaleHead, Unavailable, 
 from scorekeeper.events.log.interface import Admission, Record
 from scorekeeper.events.log.sqlite import SqliteLog
 from scorekeeper.events.model import canonical
+from scorekeeper.events.policies import POLICY_BOARD
 from scorekeeper.events.stages import Entry, Receipt
 from scorekeeper.events.wire import Topic, decode, encode
 from scorekeeper.projections.read_models import ReadModels, retried_if_lost
@@ -25,6 +26,7 @@ from scorekeeper.services.config.home import prepare
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.notary import notarise
+from scorekeeper.services.runtime.adoption import adoptions_before
 from scorekeeper.services.runtime.interface import Runtime, Watcher
 
 if TYPE_CHECKING:
@@ -87,6 +89,19 @@ class EmbeddedRuntime:
             ahead.close()
 
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
+        adoptions = self._adoptions(entries)
+        return self._admit([*adoptions, *entries], all_or_none)[len(adoptions) :]
+
+    def _adoptions(self, entries: Sequence[Entry]) -> list[Entry]:
+        """With no policy in the log, a write does not depend on the read models."""
+        if (applied := self.log.last_receipt_id(POLICY_BOARD)) is None:
+            return []
+        self.views.cache.reopen_if_replaced()
+        if self.views.board(POLICY_BOARD).turn(applied) is None:
+            self.catch_up()
+        return adoptions_before(entries, self.views)
+
+    def _admit(self, entries: Sequence[Entry], all_or_none: bool) -> list[Admission]:
         turns = [(entry, encode(entry)) for entry in entries]
         if self._ahead is None:
             return self.log.admit(turns, all_or_none=all_or_none)
@@ -185,12 +200,12 @@ class _Watcher:
 
     def freshness_test(self, board: str) -> Callable[[], bool]:
         log = self._log = self._log or self._open_log()
-        last = log.last_receipt_id(board)
+        last = {name: log.last_receipt_id(name) for name in (board, POLICY_BOARD)}
 
         def is_fresh() -> bool:
             if self.views.progress.source() != log.identity or _is_ahead(self.views, log):
                 return False
-            return last is None or self.views.board(board).turn(last) is not None
+            return all(self.views.board(name).turn(each) for name, each in last.items() if each)
 
         return is_fresh
 

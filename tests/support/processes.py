@@ -176,17 +176,17 @@ class Gateway:
     def __init__(self, url, token=None):
         self.url, self.token = url, token
 
-    def open(self, path, body=None, token=None, headers=None):
+    def open(self, path, body=None, token=None, headers=None, method=None):
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         sent = {"Authorization": f"Bearer {token or self.token}", **(headers or {})}
         try:
-            return _DIRECT.open(urllib.request.Request(self.url + path, data, sent), timeout=90)
+            return _DIRECT.open(urllib.request.Request(self.url + path, data, sent, method=method), timeout=90)
         except urllib.error.HTTPError as error:
             return error
 
-    def request(self, path, body=None, token=None, headers=None):
+    def request(self, path, body=None, token=None, headers=None, method=None):
         """(status, body), with the body parsed if it is JSON."""
-        with self.open(path, body, token, headers) as response:
+        with self.open(path, body, token, headers, method) as response:
             content, is_json = response.read(), "application/json" in response.headers.get("Content-Type", "")
             return response.status, json.loads(content) if is_json else content
 

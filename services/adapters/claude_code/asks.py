@@ -36,6 +36,12 @@ class Asks:
         approval = self._connection.call("approval", id=approval_id)
         self._state.remember(self._actor.session, "latest ask", value=approval_id)
         rules = [line for each in approval["rules"] for line in rule_lines(each)]
+        if approval["approver"] != "user":
+            self._notices += [
+                f"stopped until an approver answers {approval_id}: {one_line(approval['summary'])}",
+                *rules,
+            ]
+            return None
         if not (may_prompt and call_id and approval["status"] == "waiting"):
             self._notices += [f"stopped until you answer: {one_line(approval['summary'])}", *rules]
             self._notices.append(f"To let it run once, type: scorekeeper approve {approval_id}. {_DROP_OR_KEEP}")

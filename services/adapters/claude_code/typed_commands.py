@@ -83,7 +83,7 @@ def _change(command: Command, connection: BoardConnection, latest_ask: str | Non
         ]
         return Outcome(_told(*receipts) or "that rule has already been kept, dropped or lifted")
     approve = "decline" not in (command.verb, *command.flags) and (command.verb == "approve" or rule == "drop")
-    receipt = connection.call("answer_ask", {"approve": approve, "rule": rule}, id=approval_id)
+    receipt = connection.call("answer_ask", {"approve": approve, "rule": rule}, id=approval_id, role="harness")
     return Outcome(_told(receipt), approval["summary"] if approve else "")
 
 

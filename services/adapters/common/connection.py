@@ -74,7 +74,7 @@ class BoardConnection:
     def answer(self, approval_id: str, answer: Json) -> None:
         """Record what a person answered in the harness's own prompt."""
         self._either(
-            lambda: self.call("answer_ask", answer, id=approval_id),
+            lambda: self.call("answer_ask", answer, id=approval_id, role="harness"),
             lambda _: self._state.spool({"board": self.board, "approval_id": approval_id, "answer": answer}),
         )
 
@@ -187,7 +187,7 @@ class BoardConnection:
                 if "finding" in body:
                     self._transport.call("post_finding", body, board=body["board"])
                 elif "answer" in body:
-                    self._transport.call("answer_ask", body["answer"], id=body["approval_id"])
+                    self._transport.call("answer_ask", body["answer"], id=body["approval_id"], role="harness")
                 else:
                     self._post(body)
             except (BadInput, NotFound) as error:

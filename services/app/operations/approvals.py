@@ -1,11 +1,12 @@
 """The calls that wait for a person, and the answers to them."""
 
+import time
 from typing import Any, Literal
 
 from pydantic import StrictBool
 
 from scorekeeper.events.approvals import Approval
-from scorekeeper.events.errors import BadInput, NotFound
+from scorekeeper.events.errors import BadInput, NotFound, NotPermitted
 from scorekeeper.events.inputs import AnswerAsk
 from scorekeeper.events.turn import Caller, Lenient, Name
 from scorekeeper.projections.scoreboard import doubt_of, source_of
@@ -14,6 +15,9 @@ from scorekeeper.services.app.operations.requests import Operation, Request
 from scorekeeper.services.app.operations.writes import carry_out
 from scorekeeper.services.app.service import OPERATOR
 from scorekeeper.services.app.steps import Steps
+
+MAX_WAIT_SECONDS = 120
+_POLL_SECONDS = 0.2
 
 
 class Answering(Lenient):
@@ -36,8 +40,11 @@ def approvals(request: Request) -> dict[str, Any]:
     }
 
 
-def approval(request: Request) -> dict[str, Any]:
-    """One ask, waiting or answered."""
+def approval(request: Request) -> Steps[Any]:
+    """One ask, waiting or answered. With `wait`, it first waits up to that many seconds for the answer."""
+    deadline = time.monotonic() + request.number("wait", 0, MAX_WAIT_SECONDS)
+    while _status(_named(request)) == "waiting" and (left := deadline - time.monotonic()) > 0:
+        yield min(left, _POLL_SECONDS)
     return _shown(request, _named(request))
 
 
@@ -46,6 +53,10 @@ def answer_ask(request: Request) -> Steps[Any]:
     given, asked = door.validate(Answering, request.body), _named(request)
     if (status := _status(asked)) != "waiting":
         raise BadInput(f"{asked.id} is already {status}")
+    if asked.approver == "operator" and request.role not in ("operator", "approver"):
+        raise NotPermitted(
+            f"{asked.id} is a policy's ask, which only an operator's or an approver's credential answers"
+        )
     command = door.validate(AnswerAsk, {"approval_id": asked.id, **given.model_dump(exclude={"agent"})})
     # As a correction, so that the answer follows the ask in the chain, and its author is nobody's delegate.
     caller = Caller(board=asked.board, agent=given.agent, parent_receipt_id=asked.receipt_id, link="correction")
@@ -83,6 +94,6 @@ def _shown(request: Request, asked: Approval) -> dict[str, Any]:
 
 OPERATIONS = [
     Operation(approvals, "reader", query=("board",)),
-    Operation(approval, "reader"),
-    Operation(answer_ask, "harness", Answering),
+    Operation(approval, "reader", query=("wait",)),
+    Operation(answer_ask, "approver", Answering),
 ]

@@ -13,6 +13,7 @@ from scorekeeper.events.stages import Receipt
 from scorekeeper.events.turn import Caller
 from scorekeeper.projections import causes
 from scorekeeper.projections.digest import digest as whole_digest
+from scorekeeper.projections.policies import coming_changes
 from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services import door
 from scorekeeper.services.app.operations.requests import Operation, Request
@@ -44,7 +45,11 @@ def board(request: Request) -> dict[str, Any]:
     timeline, sequence = views.timeline(request.board), views.head(request.board).sequence
     if "at" in request.parameters:
         sequence = min(timeline.sequence_at(request.parameters["at"]), sequence)
-    commitments = [orjson.Fragment(each) for each in timeline.stored_at(sequence)]
+    stored = timeline.stored_at(sequence)
+    if "at" not in request.parameters and (coming := coming_changes(views.board(request.board))):
+        latest = {orjson.loads(each)["id"]: each for each in stored}
+        stored = list((latest | {name: each.model_dump_json() for name, each in coming.items()}).values())
+    commitments = [orjson.Fragment(each) for each in stored]
     return {
         "board": request.board,
         "sequence": sequence,

@@ -33,7 +33,10 @@ class Request:
     @property
     def role(self) -> Role:
         """A caller may ask for less than its token allows, as the MCP server does for an agent's calls."""
-        return "agent" if self.grant.role == "reader" or self.parameters.get("role") == "agent" else self.grant.role
+        asked = self.parameters.get("role")
+        if self.grant.role == "reader" or asked == "agent":
+            return "agent"
+        return "harness" if asked == "harness" and self.grant.role == "operator" else self.grant.role
 
     @property
     def credential(self) -> str:

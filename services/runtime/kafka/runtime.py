@@ -15,6 +15,7 @@ from scorekeeper.projections.read_models import ReadModels, retried_if_lost
 from scorekeeper.services.config.home import prepare
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
+from scorekeeper.services.runtime.adoption import adoptions_before
 from scorekeeper.services.runtime.interface import Runtime, Watcher
 from scorekeeper.services.runtime.kafka.cluster import cluster_of
 from scorekeeper.services.runtime.kafka.lag import STALL_SECONDS, LagMonitor
@@ -57,12 +58,13 @@ class KafkaRuntime:
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
         """A reused id that no read model here has seen yet is caught by the detector, and dead-lettered."""
         self.catch_up()
+        entries = [*(adoptions := adoptions_before(entries, self.views)), *entries]
         outcomes = admissions(entries, self._input_hash, all_or_none=all_or_none)
         new = [entry for entry, outcome in zip(entries, outcomes, strict=True) if outcome == "new"]
         self.log.append(Topic.TURNS, [(entry, encode(entry)) for entry in new])
         self._sent = _latest(self._sent, {entry.receipt_id: entry.input_hash for entry in new})
         self.last_sent = _latest(self.last_sent, {entry.board: (entry.receipt_id, time.monotonic()) for entry in new})
-        return outcomes
+        return outcomes[len(adoptions) :]
 
     def _input_hash(self, entry: Header) -> str | None:
         known = self.views.board(entry.board).turn(entry.receipt_id)

@@ -21,7 +21,7 @@ from scorekeeper.services.config.settings import Settings
 
 _RETRYABLE = frozenset({429, 502, 503, 504})
 _MISDIRECTED = frozenset({401, 403, 404, 405, 415})
-_ALARMS = frozenset({Op.BRANCH_CONFLICT, Op.DENY})
+_ALARMS = frozenset({Op.BRANCH_CONFLICT, Op.DENY, Op.APPROVE, Op.DECLINE})
 
 log = logging.getLogger("scorekeeper.exporter")
 

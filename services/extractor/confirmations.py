@@ -1,0 +1,50 @@
+"""Whether a person's whole message is a yes, and whether an agent's reply asks for one.
+
+A `confirm` rule lets a call run on this reading, so a yes with a condition or a second thought is none.
+"""
+
+import re
+
+from scorekeeper.events.stages import Agreement
+
+_MAX_CHARACTERS = 4000
+_CLAUSE_START = r"(?:^|[,;:—–]| - )\W{0,5}(?:(?:and|so|then|but|oh|well|ok|okay|sure|please|pls|just|now) ){0,3}"
+_GO_ON = r"(?:proceed|go ahead|go for it|do (?:it|that|so|this)|confirm(?= (?:it|that\W*$|the|this|my)|\W*$))"
+_YES = re.compile(
+    _CLAUSE_START + r"(?:yes|yeah|yea|yep|yup|y\W*$|aye|"
+    r"absolutely|definitely|certainly|of course|affirmative|please do"
+    r"|confirmed|agreed|approved|(?:that's|that is|all) (?:correct|right)|correct\W*$|i (?:do )?(?:confirm|agree"
+    rf"|approve|accept|consent|authori[sz]e)|(?:let's |you (?:can|may) |i(?:'d| would) like (?:you )?to "
+    rf"|i(?:'ll| will) |i want (?:you )?to |i(?:'m| am) (?:ready|happy) to )?{_GO_ON}|sí|si(?=,|\W*$)|oui|ja|sim|да|はい|是的)(?!\w)"
+)
+_OKAY = (
+    r"ok|okay|k|sure(?: thing)?|alright|all right|fine|good|great|perfect|please|👍"
+    r"|(?:that |this |it )?(?:sounds|looks|works)(?: (?:good|great|fine|right))?(?: (?:for|to) me)?"
+    r"|that(?:'s| is| would be) (?:fine|ok|okay|good|great|perfect)"
+)
+_ONLY_OKAY = re.compile(rf"(?:{_OKAY})(?:\W{{1,5}}(?:{_OKAY}|then|thanks|thank you))*\W*")
+_CONDITION = re.compile(r"\?|\b(?:if|unless|provided|as long as|once|after|when|maybe|perhaps|not|never)\b")
+_SECOND_THOUGHT = re.compile(
+    r"\b(?:but|however|wait|hold (?:on|off)|hang on|actually|instead|except|only if|unless|not (?:yet|now|sure)"
+    r"|never ?mind|second thought|changed my mind|scratch that|let me think|before (?:you|we|that|doing|proceeding)"
+    r"|(?:don't|do not) want (?:to|you|that))\b"
+    rf"|(?:{_CLAUSE_START}|[.!?] |\bplease )(?:(?:don't|do not)(?! (?:forget|worry))|stop\W*$|no(?=[,.!]| thank|$))"
+)
+_SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\w))+[.!?]*")
+_ASKS = re.compile(r"(?i)[?？]|\b(?:confirm|let me know|reply|say yes|your (?:ok|approval|go-ahead))\b")
+
+
+def agreement_in(text: str) -> Agreement | None:
+    if len(text) > _MAX_CHARACTERS:
+        return None
+    text = text.strip().casefold().replace("’", "'")
+    for sentence in _SENTENCE.finditer(text):
+        if yes := _YES.search(words := sentence[0].strip()):
+            rest = text[sentence.start() :].lstrip()[yes.end() :]
+            is_firm = not (_CONDITION.search(words) or _SECOND_THOUGHT.search(rest) or re.match(r"no\b(?! \w)", text))
+            return "yes" if is_firm else None
+    return "okay" if "?" not in text and _ONLY_OKAY.fullmatch(text) else None
+
+
+def asks_something(reply: str) -> bool:
+    return bool(_ASKS.search(reply[-_MAX_CHARACTERS:]))

@@ -1,0 +1,92 @@
+"""A version of a policy, made ready to judge by. Each part is prepared at its first use, and then kept."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import cached_property, lru_cache
+
+from scorekeeper.events.commitment import Actor, Commitment
+from scorekeeper.events.policies import PolicyRule, PolicyVersion
+from scorekeeper.projections.board import rule_keys
+from scorekeeper.projections.policies import commitment_of
+from scorekeeper.services.operator_policy.conditions import Program
+from scorekeeper.services.operator_policy.history import recall_of
+from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.scope import parse_scope
+
+_MAX_KEPT = 1024
+
+program = lru_cache(maxsize=16_384)(Program)
+
+
+class CompiledRule:
+    def __init__(self, version: PolicyVersion, rule: PolicyRule) -> None:
+        self.version, self.source, self.enforced = version, rule, version.policy.mode == "enforce"
+        budget = (rule.budget.amount, rule.budget.by) if rule.budget else ()
+        self.recall = recall_of(filter(None, (rule.when, *budget)))
+
+    @cached_property
+    def commitment(self) -> Commitment:
+        return commitment_of(self.version, self.source)
+
+    def is_about(self, tool: str) -> bool:
+        return not self.source.tool or any(fnmatchcase(tool, each) for each in self.source.tool)
+
+
+class CompiledPolicy:
+    def __init__(self, version: PolicyVersion, catalogue: Catalogue) -> None:
+        self.version, self.catalogue = version, catalogue
+        self._rules = [CompiledRule(version, each) for each in version.policy.rules]
+        self.recalls = {each.recall for each in self._rules}
+        self.rules_about = lru_cache(maxsize=_MAX_KEPT)(self._rules_about)
+
+    def _rules_about(self, tool: str) -> list[CompiledRule]:
+        return [each for each in self._rules if each.is_about(tool)]
+
+    @cached_property
+    def scopes(self) -> "ScopeIndex":
+        return ScopeIndex(
+            each.commitment.model_copy(update={"rules": parse_scope(each.source.scope, self.catalogue)})
+            for each in self._rules
+            if each.source.scope
+        )
+
+
+class ScopeIndex:
+    """A `RuleIndex` of one policy's scope tags alone, so that no permission on a board is an exception to them."""
+
+    def __init__(self, commitments: Iterable[Commitment]) -> None:
+        self._commitments = list(commitments)
+        self._places: dict[str, list[tuple[str, int]]] = {}
+        for place, commitment in enumerate(self._commitments):
+            for key, component in rule_keys(commitment):
+                self._places.setdefault(key, []).append((component, place))
+
+    def find(
+        self,
+        keys: Iterable[str],
+        holders: Iterable[Actor] | None = None,
+        components: Iterable[str] | None = None,
+        limit: int = -1,
+    ) -> list[Commitment]:
+        parts = None if components is None else set(components)
+        places = {place for key in keys for part, place in self._places.get(key, ()) if parts is None or part in parts}
+        return [self._commitments[each] for each in sorted(places)[: None if limit < 0 else limit]]
+
+    def find_under(self, prefix: str, holders: Iterable[Actor]) -> list[Commitment]:
+        return self.find(key for key in self._places if key.startswith(prefix))
+
+    def keys_in_use(self, keys: Iterable[str], holders: Iterable[Actor]) -> set[str]:
+        return self._places.keys() & keys
+
+
+_kept: dict[str, CompiledPolicy] = {}
+
+
+def compiled(version: PolicyVersion, catalogue: Catalogue) -> CompiledPolicy:
+    """Not an `lru_cache`, which would hash every rule at every call."""
+    found = _kept.get(version.receipt_id)
+    if found is None or (found.version, found.catalogue) != (version, catalogue):
+        if len(_kept) >= _MAX_KEPT:
+            _kept.clear()
+        found = _kept[version.receipt_id] = CompiledPolicy(version, catalogue)
+    return found
