@@ -161,7 +161,7 @@ def _of_recorded_calls(service: BoardService) -> Outcomes:
     broken: dict[tuple[str, int], list[tuple[RuleOrigin, str]]] = {}
     findings = Findings(service.views)
     for name in service.views.heads():
-        for receipt, ruling in ((receipt, ruling) for receipt in findings.of_board(name) for ruling in receipt.rulings):
+        for receipt_id, ruling in ((one.receipt_id, each) for one in findings.of_board(name) for each in one.rulings):
             for rule in map(service.views.board(name).get, ruling.against):
                 if rule and rule.policy and ruling.calls:
                     broken.setdefault((receipt_id, ruling.calls[0]), []).append((rule.policy, ruling.reason))

@@ -15,7 +15,8 @@ _YES = re.compile(
     r"absolutely|definitely|certainly|of course|affirmative|please do"
     r"|confirmed|agreed|approved|(?:that's|that is|all) (?:correct|right)|correct\W*$|i (?:do )?(?:confirm|agree"
     rf"|approve|accept|consent|authori[sz]e)|(?:let's |you (?:can|may) |i(?:'d| would) like (?:you )?to "
-    rf"|i(?:'ll| will) |i want (?:you )?to |i(?:'m| am) (?:ready|happy) to )?{_GO_ON}|sí|si(?=,|\W*$)|oui|ja|sim|да|はい|是的)(?!\w)"
+    rf"|i(?:'ll| will) |i want (?:you )?to |i(?:'m| am) (?:ready|happy) to )?{_GO_ON}"
+    r"|sí|si(?=,|\W*$)|oui|ja|sim|да|はい|是的)(?!\w)"
 )
 _OKAY = (
     r"ok|okay|k|sure(?: thing)?|alright|all right|fine|good|great|perfect|please|👍"
