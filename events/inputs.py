@@ -1,6 +1,6 @@
 """Everything that can enter a board. It all goes through `turns`, so a board has one order."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -73,8 +73,8 @@ class GateFinding(Frozen):
     """Set if the denial is an ask."""
     call_key: str = Field(default="", max_length=64, exclude_if=lambda key: not key)
     """Set if a policy stopped the call, so that a record of it as failed is not held against it again."""
-    arguments: dict[str, Any] = left_out_if_empty({})
-    """Of such a call, with long texts cut, so that another version of the policy can be rehearsed on it."""
+    arguments: str = left_out_if_empty("")
+    """Of such a call, as JSON with long texts cut, so that another version of the policy can be rehearsed on it."""
 
 
 class Confirm(Frozen):

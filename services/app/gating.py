@@ -11,6 +11,7 @@ from scorekeeper.events.actions import shortened
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import CacheLost, ScorekeeperError, TooLarge, Unavailable
 from scorekeeper.events.inputs import GateFinding, GrantPass, SettlePass
+from scorekeeper.events.json_values import dumped
 from scorekeeper.events.passes import Pass
 from scorekeeper.events.policies import BUDGET_BOARD
 from scorekeeper.events.stages import Entry, Role
@@ -200,7 +201,7 @@ def finding_of(request: GateRequest, answer: Answer) -> GateFinding:
         effects=answer.effects[:MAX_LISTED_IN_FINDING],
         approval=answer.approval,
         call_key=answer.call_key,
-        arguments=shortened(door.clean_call(request.tool).input) if answer.call_key else {},
+        arguments=dumped(shortened(door.clean_call(request.tool).input)) if answer.call_key else "",
     )
 
 

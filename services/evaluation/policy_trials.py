@@ -12,7 +12,7 @@ from scorekeeper.events import ids
 from scorekeeper.events.actions import shown_call
 from scorekeeper.events.ids import DEFAULT_BOARD
 from scorekeeper.events.inputs import Exchange, GateFinding
-from scorekeeper.events.json_values import Json
+from scorekeeper.events.json_values import Json, decoded, mapping
 from scorekeeper.events.policies import Policy, PolicyVersion, RuleOrigin
 from scorekeeper.events.stages import Entry
 from scorekeeper.events.turn import GateRequest, ToolCall, Turn
@@ -133,7 +133,7 @@ def _is_rehearsed(entry: Entry) -> bool:
 
 def _calls(entry: Entry) -> Sequence[ToolCall]:
     if isinstance(entry.body, GateFinding) and entry.body.call_key:
-        return [ToolCall(name=entry.body.tool, input=entry.body.arguments)]
+        return [ToolCall(name=entry.body.tool, input=mapping(decoded(entry.body.arguments)))]
     return entry.body.tools if isinstance(entry.body, Exchange) else ()
 
 

@@ -5,8 +5,6 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from scorekeeper.services.gate.policies import PolicyCheck, check_policies
-from scorekeeper.services.operator_policy.judging import Attempt, Match
 from scorekeeper.events.actions import call_key
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor
@@ -26,7 +24,9 @@ from scorekeeper.services.gate import reasons
 from scorekeeper.services.gate.asking import approval_for
 from scorekeeper.services.gate.collisions import find_collision
 from scorekeeper.services.gate.guard import tampering
+from scorekeeper.services.gate.policies import PolicyCheck, check_policies
 from scorekeeper.services.gate.writing_tools import read_only_breaches
+from scorekeeper.services.operator_policy.judging import Attempt, Match
 from scorekeeper.services.policy import judge
 from scorekeeper.services.policy.in_force import Breach, InForce
 

@@ -20,10 +20,19 @@ LEAST_ROLE = {
     **{("post", COMMITMENT + each): "agent" for each in ("/challenge", "/withdraw")},
     ("post", "/v1/traces"): "harness",
     **{("get", "/v1/approvals" + each): "reader" for each in ("", "/{id}")},
-    ("post", "/v1/approvals/{id}"): "harness",
+    ("post", "/v1/approvals/{id}"): "approver",  # A harness cannot answer a policy's ask.
+    **{(method, "/v1/policies/{name}"): "operator" for method in ("put", "delete")},
+    **{("get", "/v1/policies" + each): "reader" for each in ("", "/{name}")},
     ("post", f"{COMMITMENT}/confirm"): "harness",
     ("post", f"{COMMITMENT}/retract"): "operator",  # For anything but a rule that asks.
     ("post", f"{BOARD}/resolve"): "operator",
+}
+INCLUDES = {
+    "reader": {"reader"},
+    "agent": {"reader", "agent"},
+    "approver": {"reader", "approver"},
+    "harness": {"reader", "agent", "approver", "harness"},
+    "operator": set(ROLES),
 }
 LATE = {"turn_id": "late", "time": "2026-03-01", "finding": {"decision": "deny", "tool": "Bash", "reason": "No."}}
 
@@ -51,12 +60,13 @@ def test_every_route_against_every_role(project):
                 )
                 call = {"agent": "main", "tool": {"name": "Bash", "input": {"command": "git push"}}}
                 named = gateway(f"/v1/boards/{board}/gate", call, token=tokens["operator"])["approval_id"]
-            url = path.format(board=board, id=named)
-            status, _ = gateway.request(url + "?follow=false", body if method == "post" else None, token)
-            assert status == (401 if role == "nobody" else 200 if ROLES.index(role) >= ROLES.index(least) else 403), (
-                path,
-                role,
-            )
+            if "/policies" in path:
+                body = {"boards": "none", "rules": []}
+                gateway(f"/v1/policies/{board}", body, token=tokens["operator"], method="PUT")
+            url = path.format(board=board, id=named, name=board)
+            sent = body if method in ("post", "put") else None
+            status, _ = gateway.request(url + "?follow=false", sent, token, method=method.upper())
+            assert status == (401 if role == "nobody" else 200 if least in INCLUDES[role] else 403), (path, role)
 
 
 @pytest.mark.parametrize("name", ["bot", "operator", None])

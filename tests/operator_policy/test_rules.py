@@ -147,7 +147,8 @@ def test_a_call_that_needs_both_uses_up_neither_until_it_has_both(service):
 
 YES = """Yes. | y | yep, cancel it | Yes, I confirm. Also, what is my balance? | That works for me. Please proceed.
 | It's a lot, but yes, go ahead | Yes, cancel it, I don't need it any more | Sure, do it | Sí | Yes, no problem"""
-NOT_YES = """no | No, go ahead and close the chat | Yes, but use the other card | yes? | Yes if it is free | Yesterday it was fine
+NOT_YES = """no | No, go ahead and close the chat | Yes, but use the other card | yes? | Yes if it is free
+| Yesterday it was fine
 | Yes. Actually, wait. | I did not say yes | Please don't go ahead | Can you confirm the fee? | ok, what is the fee
 | Yes, don't cancel it | Yes, I see. Let me think about it. | Please confirm whether it shipped | not sure"""
 
