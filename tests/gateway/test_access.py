@@ -18,7 +18,7 @@ LEAST_ROLE = {
     ("post", "/v1/turns"): "agent",
     **{("post", BOARD + each): "agent" for each in ("/gate", "/commitments", "/findings")},
     **{("post", COMMITMENT + each): "agent" for each in ("/challenge", "/withdraw")},
-    ("post", "/v1/traces"): "harness",
+    **{("post", each): "harness" for each in ("/v1/traces", "/v1/logs")},
     **{("get", "/v1/approvals" + each): "reader" for each in ("", "/{id}")},
     ("post", "/v1/approvals/{id}"): "approver",  # A harness cannot answer a policy's ask.
     **{(method, "/v1/policies/{name}"): "operator" for method in ("put", "delete")},
