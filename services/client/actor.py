@@ -60,6 +60,7 @@ class Actor:
         self.board = board or self._settings.board
         self.agent = agent or self._settings.get("AGENT") or DEFAULT_AGENT
         self.session = session or self._settings.get("SESSION") or os.urandom(6).hex()
+        self._is_session_named = bool(session or self._settings.get("SESSION"))
         self.traceparent = traceparent
         """W3C trace context for this actor's turns. Default: that of the current OpenTelemetry span."""
         self.last_receipt_id: str | None = None
@@ -72,6 +73,7 @@ class Actor:
         """A client for another actor, on this one's connection. An agent and a session name one actor."""
         other = copy.copy(self)
         other.agent, other.session = agent, session or os.urandom(6).hex()
+        other._is_session_named = True
         other.board, other.cwd = board or self.board, str(Path(cwd or self.cwd).absolute())
         other.last_receipt_id, other._progress, other._last_digest, other._owns_connection = None, Progress(), "", False
         return other

@@ -49,6 +49,7 @@ class Approval(TypedDict):
     status: str
     board: str
     agent: str
+    session: str
     tool: str
     summary: str
     arguments: dict[str, Any]

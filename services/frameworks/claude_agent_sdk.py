@@ -1,0 +1,139 @@
+"""The Claude Agent SDK: `options = Scorekeeper().track(options)`."""
+
+import json
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from claude_agent_sdk import ClaudeAgentOptions, HookMatcher, PermissionResultDeny, ToolPermissionContext
+
+from scorekeeper.events.json_values import Json, mapping, word
+from scorekeeper.services.adapters.claude_code.results import result_text
+from scorekeeper.services.adapters.claude_code.speakers import (
+    DELEGATING_TOOLS,
+    MAIN_AGENT,
+    classify_prompt,
+    human_words,
+)
+from scorekeeper.services.client import Decision
+from scorekeeper.services.frameworks.run import Run, ToolCall
+from scorekeeper.services.frameworks.tracker import Tracker
+
+
+class Scorekeeper(Tracker):
+    def track(self, options: ClaudeAgentOptions | None = None) -> ClaudeAgentOptions:
+        """A copy of the options, with our hooks after any that they have."""
+        options = options or ClaudeAgentOptions()
+        ours, hooks = _Hooks(self, options.can_use_tool), dict(options.hooks or {})
+        for event, handler in ours.handlers().items():
+            # By default a hook that fails or times out lets the prompt or the call go ahead.
+            on_failure = "block" if event in ("UserPromptSubmit", "PreToolUse") else None
+            matcher = HookMatcher(hooks=[lambda given, *_, handler=handler: handler(given)], on_failure=on_failure)
+            hooks[event] = [*hooks.get(event, ()), matcher]
+        return replace(options, hooks=hooks, can_use_tool=options.can_use_tool and ours.can_use_tool)
+
+
+class _Hooks:
+    def __init__(self, tracker: Scorekeeper, ask_person: Callable[..., Awaitable[Any]] | None) -> None:
+        self._tracker, self._ask_person = tracker, ask_person
+        self._asks: dict[str, tuple[Run, ToolCall, Decision]] = {}
+        self._spawns: dict[str, tuple[Run, ToolCall]] = {}
+        self._delegates: dict[str, Run] = {}
+
+    def handlers(self) -> dict[str, Callable[[Json], Awaitable[Json]]]:
+        return {
+            "UserPromptSubmit": self._prompt,
+            "SubagentStart": self._with_briefing,
+            "PreToolUse": self._before_call,
+            "PostToolUse": self._after_call,
+            "PostToolUseFailure": self._after_call,
+            "Stop": self._stop,
+            "SubagentStop": self._stop,
+        }
+
+    async def can_use_tool(self, tool: str, arguments: Json, context: ToolPermissionContext) -> Any:
+        assert self._ask_person
+        result = await self._ask_person(tool, arguments, context)
+        if not (asked := self._asks.pop(context.tool_use_id, None)):
+            return result
+        run, call, ask = asked
+        if result.behavior == "allow" and result.updated_input not in (None, arguments):
+            decision = await run.check(replace(call, arguments=result.updated_input), approved=True)
+        else:
+            decision = await run.answer(call, ask, result.behavior == "allow")
+        return result if decision.allowed or result.behavior == "deny" else PermissionResultDeny(message=decision.reason)
+
+    async def _prompt(self, event: Json) -> Json:
+        """Task notifications and other agents' messages come this way too."""
+        run = await self._run_of(event)
+        if speech := classify_prompt(word(event, "prompt"), word(event, "source"), word(event, "agent_id")):
+            await (run.hear(speech.text) if speech.speaker == "human" else run.client.hear(speech.text, speech.speaker))
+        return await self._with_briefing(event)
+
+    async def _with_briefing(self, event: Json) -> Json:
+        briefing = await (await self._run_of(event)).briefing()
+        return _output(event, additionalContext=briefing) if briefing else {}
+
+    async def _before_call(self, event: Json) -> Json:
+        run, call = await self._run_of(event), _call(event)
+        decision = await run.check(call)
+        if decision.approval_id and self._ask_person:
+            self._asks[call.id] = run, call, decision
+        elif decision.allowed:
+            if call.tool in DELEGATING_TOOLS:
+                self._spawns[call.id] = run, call
+            return await self._with_briefing(event) if decision.decision == "warn" else {}
+        answer = "ask" if call.id in self._asks else "deny"
+        return _output(event, permissionDecision=answer, permissionDecisionReason=decision.reason)
+
+    async def _after_call(self, event: Json) -> Json:
+        run, call, response = await self._run_of(event), _call(event), event.get("tool_response")
+        if "error" in event:
+            await run.record(call, word(event, "error"), failed=True)
+            return {}
+        call.has_delegated = call.tool in DELEGATING_TOOLS and mapping(response).get("status") != "async_launched"
+        await run.record(call, result_text(call.tool, response))
+        for speech in human_words(call.tool, response) if call.tool == "AskUserQuestion" else ():
+            await run.reply(speech.question)
+            await run.hear(speech.text)
+        return {}
+
+    async def _stop(self, event: Json) -> Json:
+        if event.get("agent_id") and not event.get("agent_type"):
+            return {}  # The summariser, during compaction.
+        objection = await (await self._run_of(event)).finish(word(event, "last_assistant_message"))
+        return {"decision": "block", "reason": objection} if objection else {}
+
+    async def _run_of(self, event: Json) -> Run:
+        """Until a sub-agent's own file says which call started it, it is held to the main agent's limits."""
+        session, agent_id, name = word(event, "session_id"), word(event, "agent_id"), word(event, "agent_type")
+        main = await self._tracker.run(MAIN_AGENT, session, session)
+        if not agent_id or agent_id in self._delegates:
+            return self._delegates.get(agent_id, main)
+        spawn = self._spawns.pop(_spawning_call(event), None)
+        if not spawn and event["hook_event_name"] == "SubagentStart":
+            return main
+        parent, call = spawn or (main, ToolCall(agent_id, "Agent", {}))
+        with parent.inside(call):
+            run = await self._tracker.run(name, session)
+        if spawn:
+            await run.hear(word(call.arguments, "prompt"))
+            self._delegates[agent_id] = run
+        return run
+
+
+def _call(event: Json) -> ToolCall:
+    return ToolCall.of(word(event, "tool_use_id"), word(event, "tool_name"), event.get("tool_input"))
+
+
+def _spawning_call(event: Json) -> str:
+    folder = Path(word(event, "transcript_path").removesuffix(".jsonl"), "subagents")
+    with suppress(OSError, ValueError):
+        return word(mapping(json.loads((folder / f"agent-{event['agent_id']}.meta.json").read_bytes())), "toolUseId")
+    return ""
+
+
+def _output(event: Json, **fields: str) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], **fields}}

@@ -1,0 +1,109 @@
+"""Which actor an agent in a framework is, and who its parent is."""
+
+import atexit
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, cast
+
+from scorekeeper.events.ids import derive
+from scorekeeper.events.json_values import label
+from scorekeeper.services.client import AsyncClient, Client
+from scorekeeper.services.client.actor import DEFAULT_AGENT
+from scorekeeper.services.client.answers import Speaker
+from scorekeeper.services.client.blocking import blocking
+from scorekeeper.services.frameworks.run import CALLER, Run
+
+_MAX_SESSIONS = 10_000
+
+_NAMED: ContextVar[tuple[str | None, str | None]] = ContextVar("conversation", default=(None, None))
+_sessions: OrderedDict[tuple[object, str, str], dict[str, Run]] = OrderedDict()
+"""The runs in each session by agent, first agent first. Their names are derived, so one that is dropped comes back."""
+_sessions_lock = threading.Lock()
+
+
+@contextmanager
+def conversation(session: str, *, board: str | None = None) -> Iterator[None]:
+    """Agents that start in this block are in that session, whatever their framework calls it, and on that board."""
+    before = _NAMED.set((session, board))
+    try:
+        yield
+    finally:
+        _NAMED.reset(before)
+
+
+class Tracker:
+    """The base of each adapter. It holds no run's state, so one may serve many agents and conversations at once."""
+
+    def __init__(self, client: Client | None = None, *, speaker: Speaker = "human") -> None:
+        """`speaker` is who writes the prompts of a run that no tool call started."""
+        self._given_client, self._speaker = client, speaker
+
+    @property
+    def client(self) -> Client:
+        return self._given_client or _default_client()
+
+    def hear(self, text: str, session: str | None = None) -> None:
+        """Record a person's words that no agent gets as its prompt. They bind every agent in the conversation."""
+        speaker: Speaker = "human" if self._speaker == "agent" else self._speaker
+        blocking(self._lead(DEFAULT_AGENT, session).client.hear(text, speaker))
+
+    async def run(
+        self, agent: str | None, session: str | None, key: str = "", *, is_delegate: bool = False, handed_by: str = ""
+    ) -> Run:
+        """`session` is the framework's id for the conversation, and `key` tells one parent's parallel delegates apart.
+
+        Under a tool call the agent is the caller's delegate. With `is_delegate`, it is the lead's. Otherwise it leads
+        the conversation, or has had it handed over.
+        """
+        agent, speaker = label(agent or "", DEFAULT_AGENT), self._speaker
+        if caller := CALLER.get():
+            parent, key, caller[1].has_delegated = caller[0], derive(caller[1].id, key, length=24), True
+        else:
+            parent = self._lead(DEFAULT_AGENT if is_delegate or speaker == "agent" else agent, session)
+        actor = parent.client.client
+        if caller or is_delegate or speaker == "agent":
+            speaker, session = "agent", derive(actor.agent, actor.session, key, length=16)
+        else:
+            session = actor.session
+        runs = _runs_in(actor, actor.board, session)
+        if agent not in runs:
+            if handed_by in runs or speaker != "agent":
+                client = await runs.get(handed_by, parent).client.hand_off(agent)
+            else:
+                client = await parent.client._child(agent, session)
+            runs.setdefault(agent, Run(client, speaker))
+        return runs[agent]
+
+    def _lead(self, agent: str, framework_session: str | None) -> Run:
+        """The actor that hears the person: the client's if that is named, or else the first agent that we met."""
+        client, (named, board) = self.client, _NAMED.get()
+        session = label(named or (None if client._is_session_named else framework_session) or "", client.session)
+        runs = _runs_in(client, board := board or client.board, session)
+        if not runs:
+            if (board, session) == (client.board, client.session) and client._is_session_named:
+                lead = client
+            else:
+                lead = client.another(agent if client.agent == DEFAULT_AGENT else client.agent, session=session, board=board)
+            runs.setdefault(lead.agent, Run(AsyncClient(lead), self._speaker))
+        return next(iter(runs.copy().values()))
+
+
+def _runs_in(client: Client, board: str, session: str) -> dict[str, Run]:
+    with _sessions_lock:
+        runs = _sessions.setdefault(key := (client._connection, board, session), {})
+        _sessions.move_to_end(key)
+        if len(_sessions) > _MAX_SESSIONS:
+            _sessions.popitem(last=False)
+        return runs
+
+
+@cache
+def _default_client() -> Client:
+    client = Client(fail=cast(Any, os.environ.get("SCOREKEEPER_FAIL") or "closed"))
+    atexit.register(client.close)
+    return client
