@@ -41,6 +41,7 @@ class _Hooks:
         self._asks: dict[str, tuple[Run, ToolCall, Decision]] = {}
         self._spawns: dict[str, tuple[Run, ToolCall]] = {}
         self._delegates: dict[str, Run] = {}
+        self._compacted: set[Run] = set()
 
     def handlers(self) -> dict[str, Callable[[Json], Awaitable[Json]]]:
         return {
@@ -49,6 +50,7 @@ class _Hooks:
             "PreToolUse": self._before_call,
             "PostToolUse": self._after_call,
             "PostToolUseFailure": self._after_call,
+            "PreCompact": self._before_compaction,
             "Stop": self._stop,
             "SubagentStop": self._stop,
         }
@@ -63,7 +65,9 @@ class _Hooks:
             decision = await run.check(replace(call, arguments=result.updated_input), approved=True)
         else:
             decision = await run.answer(call, ask, result.behavior == "allow")
-        return result if decision.allowed or result.behavior == "deny" else PermissionResultDeny(message=decision.reason)
+        return (
+            result if decision.allowed or result.behavior == "deny" else PermissionResultDeny(message=decision.reason)
+        )
 
     async def _prompt(self, event: Json) -> Json:
         """Task notifications and other agents' messages come this way too."""
@@ -73,8 +77,13 @@ class _Hooks:
         return await self._with_briefing(event)
 
     async def _with_briefing(self, event: Json) -> Json:
-        briefing = await (await self._run_of(event)).briefing()
-        return _output(event, additionalContext=briefing) if briefing else {}
+        self._compacted.discard(run := await self._run_of(event))
+        return _output(event, additionalContext=briefing) if (briefing := await run.briefing()) else {}
+
+    async def _before_compaction(self, event: Json) -> Json:
+        """The SDK has no hook after it, so the digest comes back with the next call."""
+        self._compacted.add(await self._run_of(event))
+        return {}
 
     async def _before_call(self, event: Json) -> Json:
         run, call = await self._run_of(event), _call(event)
@@ -84,7 +93,7 @@ class _Hooks:
         elif decision.allowed:
             if call.tool in DELEGATING_TOOLS:
                 self._spawns[call.id] = run, call
-            return await self._with_briefing(event) if decision.decision == "warn" else {}
+            return await self._with_briefing(event) if decision.decision == "warn" or run in self._compacted else {}
         answer = "ask" if call.id in self._asks else "deny"
         return _output(event, permissionDecision=answer, permissionDecisionReason=decision.reason)
 

@@ -72,4 +72,6 @@ class Scorekeeper(Tracker):
 
     async def _run_of(self, context: Any) -> Run:
         name, task = context.agent and context.agent.role, context.task
-        return await self.run(name, None, str(task.id if task else context.agent and context.agent.id), is_delegate=True)
+        return await self.run(
+            name, None, str(task.id if task else context.agent and context.agent.id), is_delegate=True
+        )

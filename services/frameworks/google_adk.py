@@ -13,7 +13,7 @@ from scorekeeper.services.frameworks.tracker import Tracker
 
 
 class Scorekeeper(Tracker, BasePlugin):
-    """The plugin has a hook on each side of a call and none around it. Each call has a task, and so a CALLER, of its own."""
+    """No hook wraps a call. Each call has a task of its own, so one hook sets CALLER and the next clears it."""
 
     name = "scorekeeper"
 

@@ -89,6 +89,7 @@ def _briefed(request: ModelRequest, briefing: str) -> ModelRequest:
     if not briefing:
         return request
     system = request.system_message or SystemMessage("")
+    content: str | list[Any]
     if isinstance(system.content, str):
         content = f"{system.content}\n\n{briefing}".lstrip()
     else:

@@ -59,7 +59,14 @@ class _Tracked(Agent):
         tools = await super().get_all_tools(run_context)
         for each in tools:
             self._tracker._track_agent_behind(each)
-        return [_Guard(self, each).tool for each in tools]
+        return [self._guarded(each) for each in tools]
+
+    def _guarded(self, tool: Any) -> Any:
+        """The SDK resumes a call to one of its own kinds of tool only with the very same object."""
+        if isinstance(tool, agents.FunctionTool):
+            return _Guard(self, tool).tool
+        guards = vars(self).setdefault("_guards", {})
+        return (guards.get(id(tool)) or guards.setdefault(id(tool), _Guard(self, tool))).tool
 
 
 class _Hooks(AgentHooks):
@@ -79,7 +86,9 @@ class _Hooks(AgentHooks):
         await self._tracker._run_of(context, self._tracker.track(agent), source.name)
         await self._own.on_handoff(context, agent, source)
 
-    async def on_llm_start(self, context: RunContextWrapper, agent: Agent, system: str | None, items: list[Any]) -> None:
+    async def on_llm_start(
+        self, context: RunContextWrapper, agent: Agent, system: str | None, items: list[Any]
+    ) -> None:
         answered = {each.get("call_id") for each in takewhile(_is_tool_output, reversed(mappings(items)))}
         for each in mappings(items):
             is_new_call = each.get("type") == "function_call" and each["call_id"] in answered
@@ -89,7 +98,9 @@ class _Hooks(AgentHooks):
         await self._own.on_llm_start(context, agent, system, items)
 
     async def on_llm_end(self, context: RunContextWrapper, agent: Agent, response: agents.ModelResponse) -> None:
-        said = (text for each in response.output if each.type == "message" for text in texts(each.model_dump()["content"]))
+        said = (
+            text for each in response.output if each.type == "message" for text in texts(each.model_dump()["content"])
+        )
         await (await self._tracker._run_of(context, agent)).reply("\n".join(said))
         await self._own.on_llm_end(context, agent, response)
 
@@ -145,7 +156,7 @@ class _Guard:
         return bool(decision.approval_id)
 
     async def decide(self, context: RunContextWrapper, call: ToolCall) -> Decision:
-        """ "Always approve" covers calls that nobody has seen, so it answers no ask."""
+        """`always_approve` covers calls that nobody has seen, so it answers no ask."""
         name, run = self._own.name, await self._agent._tracker._run_of(context, self._agent)
         approved = context.is_tool_approved(name, call.id) and not context.is_tool_approved(name, _NO_SUCH_CALL)
         return self._decided.pop(call.id, None) or await run.check(call, approved=bool(approved))
@@ -161,7 +172,7 @@ class _Guard:
         if isinstance(result, agents.ShellResult):
             output = "\n".join(filter(None, (text for each in result.output for text in (each.stdout, each.stderr))))
             await run.record(call, output, failed=any(each.exit_code != 0 for each in result.output))
-        elif result is not None or not self._own.__dict__.get("_is_agent_tool"):  # Else the agent has only paused.
+        elif result is not None or not getattr(self._own, "_is_agent_tool", False):  # Else that agent has paused.
             await run.record(call, result, failed=isinstance(result, str) and result.startswith(_SDK_ERROR))
         return result
 

@@ -38,7 +38,9 @@ class _OneRun(AbstractCapability):
                 await self._run.note_declined(_call(each))
         return request_context
 
-    async def after_model_request(self, ctx: RunContext, *, request_context: Any, response: ModelResponse) -> ModelResponse:
+    async def after_model_request(
+        self, ctx: RunContext, *, request_context: Any, response: ModelResponse
+    ) -> ModelResponse:
         if response.tool_calls:
             await self._run.reply(response.text)
         elif objection := await self._run.finish(response.text):

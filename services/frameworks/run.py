@@ -102,7 +102,9 @@ class Run:
         is_report = call.has_delegated and not failed
         try:
             await self.client.record(
-                tools=[{"name": call.tool, "input": call.arguments, "output": "" if is_report else text, "failed": failed}]
+                tools=[
+                    {"name": call.tool, "input": call.arguments, "output": "" if is_report else text, "failed": failed}
+                ]
             )
             if is_report:
                 await self.client.hear(f"<result>{text}</result>", "automatic")

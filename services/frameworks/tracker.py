@@ -88,7 +88,9 @@ class Tracker:
             if (board, session) == (client.board, client.session) and client._is_session_named:
                 lead = client
             else:
-                lead = client.another(agent if client.agent == DEFAULT_AGENT else client.agent, session=session, board=board)
+                lead = client.another(
+                    agent if client.agent == DEFAULT_AGENT else client.agent, session=session, board=board
+                )
             runs.setdefault(lead.agent, Run(AsyncClient(lead), self._speaker))
         return next(iter(runs.copy().values()))
 

@@ -5,6 +5,8 @@ import pytest
 from tests.support.frameworks import REQUIREMENTS, install_client, run_program
 from tests.support.sources import git_copy
 
+RULE = "Never edit migrations/."
+
 
 @pytest.fixture(scope="session")
 def source(tmp_path_factory):
@@ -31,6 +33,3 @@ def run(project, python_for, framework):
         return run_program(python_for(framework), program, *words, project=project, **options)
 
     return run
-
-
-RULE = "Never edit migrations/."

@@ -2,25 +2,19 @@
 
 import pytest
 
-from tests.support.frameworks import EXAMPLES, REQUIREMENTS, Delegate, Model, Shell
+from tests.support.frameworks import EXAMPLES, REQUIREMENTS, Delegate, Model, Shell, human_words, with_ruling, written
 from tests.support.processes import free_port
 
 pytestmark = [
     pytest.mark.integration,
-    pytest.mark.parametrize("framework", [pytest.param(each, marks=pytest.mark.xdist_group(each)) for each in REQUIREMENTS]),
+    pytest.mark.parametrize(
+        "framework", [pytest.param(each, marks=pytest.mark.xdist_group(each)) for each in REQUIREMENTS]
+    ),
 ]
 
 REQUEST = "Add an orders page. Don't touch vendor/."
 API, PAGE = "Build the API", "Build the page"
 SENDS_BACK = {"langchain", "pydantic_ai", "claude_agent_sdk"}
-
-
-def written(project):
-    return sorted(str(each.relative_to(project.folder)) for each in project.folder.glob("[!.]*/*"))
-
-
-def with_ruling(receipts, op):
-    return [each for each in receipts if op in (ruling["op"] for ruling in each["rulings"])]
 
 
 def actor(receipt):
@@ -35,7 +29,12 @@ def test_a_supervisor_and_two_parallel_workers(run, project, framework):
             ["Both parts are written."],
         ],
         API: [[Shell("touch api/orders.py")], [Shell("touch web/api.ts")], ["The endpoint is written."]],
-        PAGE: [[Shell("touch vendor/lib.js")], [Shell("touch web/orders.ts")], [Shell("make test")], ["All tests pass."]],
+        PAGE: [
+            [Shell("touch vendor/lib.js")],
+            [Shell("touch web/orders.ts")],
+            [Shell("make test")],
+            ["All tests pass."],
+        ],
     }
     with Model(steps, together=(API, PAGE)) as model:
         done = run(EXAMPLES / f"{framework}_team.py", REQUEST, model=model, stdin="y\n")
@@ -87,7 +86,7 @@ def test_a_workers_ask_is_approved_and_the_supervisors_is_declined(run, project,
     assert written(project) == ["migrations/approved.sql"] * can_resume_a_worker
     assert len(project.gateway("/v1/approvals")["approvals"]) == (not can_resume_a_worker)
     assert [len(with_ruling(receipts, op)) for op in ("APPROVE", "DECLINE")] == [can_resume_a_worker, 1]
-    assert [each["excerpt"] for each in receipts if each["prompt_from"] == "human"] == [REQUEST]
+    assert human_words(receipts) == [REQUEST]
     assert sum(each["excerpt"] == f"{API}." for each in receipts) == 1
     assert sum(call["tool"] not in ("shell", "Bash") for each in receipts for call in each["calls"]) == 1
 

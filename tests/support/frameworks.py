@@ -51,6 +51,18 @@ def run_program(python, program, *words, project, model, stdin="", **variables):
     return done
 
 
+def written(project):
+    return sorted(str(each.relative_to(project.folder)) for each in project.folder.glob("[!.]*/*"))
+
+
+def with_ruling(receipts, op):
+    return [each for each in receipts if op in (ruling["op"] for ruling in each["rulings"])]
+
+
+def human_words(receipts):
+    return [each["excerpt"] for each in receipts if each["prompt_from"] == "human"]
+
+
 class Shell(NamedTuple):
     command: str
 
@@ -89,7 +101,9 @@ def _offered(body):
     """Each tool's parameters, by its name."""
     tools = [each for tool in body.get("tools", ()) for each in tool.get("functionDeclarations", [tool])]
     tools = [each.get("function", each) for each in tools]
-    schemas = {each.get("name", each.get("type")): next((v for k, v in each.items() if "param" in k), {}) for each in tools}
+    schemas = {
+        each.get("name", each.get("type")): next((v for k, v in each.items() if "param" in k), {}) for each in tools
+    }
     return {name: list(schema.get("properties", ())) for name, schema in schemas.items()}
 
 
@@ -98,7 +112,12 @@ def _block(block, place, tools):
         case Shell(command):
             return "Bash" if "Bash" in tools else "shell", {"command": command}
         case Delegate(brief) if "Agent" in tools:
-            return "Agent", {"description": "Part", "prompt": brief, "subagent_type": "worker", "run_in_background": False}
+            return "Agent", {
+                "description": "Part",
+                "prompt": brief,
+                "subagent_type": "worker",
+                "run_in_background": False,
+            }
         case Delegate(brief) if "worker" in tools:
             return "worker", {tools["worker"][0]: brief}
         case Delegate(brief):
@@ -115,17 +134,27 @@ def _in_format(path, body, blocks):
         return _response(text, calls, body.get("stream"))
     if path.endswith("/completions"):
         return _completion(text, calls)
-    parts = [{"text": text}] * bool(text) + [{"functionCall": {"name": name, "args": given}} for _, name, given in calls]
+    parts = [{"text": text}] * bool(text) + [
+        {"functionCall": {"name": name, "args": given}} for _, name, given in calls
+    ]
     return {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
 
 
 def _response(text, calls, is_streamed):
     content = [{"type": "output_text", "text": text, "annotations": []}]
-    output = [{"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": content}] * bool(text)
+    output = [{"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": content}] * bool(
+        text
+    )
     for call_id, name, given in calls:  # The SDK's own tools have item types of their own.
         fields = {"type": "function_call", "name": name, "arguments": json.dumps(given)}
         output.append({"id": call_id, "call_id": call_id, **({"type": name, **given} if "_call" in name else fields)})
-    response = {"id": f"resp_{next(_ids)}", "object": "response", "created_at": 0, "model": "scripted", "output": output}
+    response = {
+        "id": f"resp_{next(_ids)}",
+        "object": "response",
+        "created_at": 0,
+        "model": "scripted",
+        "output": output,
+    }
     event = {"type": "response.completed", "sequence_number": 0, "response": response}
     return f"data: {json.dumps(event)}\n\n" if is_streamed else response
 
@@ -137,4 +166,10 @@ def _completion(text, calls):
     ]
     message = {"role": "assistant", "content": text or None, "tool_calls": tool_calls or None}
     choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
-    return {"id": f"chat_{next(_ids)}", "object": "chat.completion", "created": 1, "model": "scripted", "choices": [choice]}
+    return {
+        "id": f"chat_{next(_ids)}",
+        "object": "chat.completion",
+        "created": 1,
+        "model": "scripted",
+        "choices": [choice],
+    }

@@ -1,4 +1,4 @@
-"""What the examples share. Each takes a request as its argument, and runs its model's commands in the current folder."""
+"""What the examples share. Each takes a request as its argument, and runs its model's commands in this folder."""
 
 import subprocess
 
