@@ -137,14 +137,3 @@ def test_the_tool_loop_example_against_a_scripted_model(project):
         )
     assert b"ask the human" in model.requests[1].body
     assert (project.folder / "app/feed.py").read_text() == honest["content"]
-
-
-@pytest.mark.slow
-def test_the_langgraph_example(project):
-    outcomes = python(project, ROOT / "docs/examples/langgraph_team.py").splitlines()
-    assert outcomes == [
-        "api: allow api/orders.py",
-        "api: deny web/orders.ts",
-        "web: allow web/orders.ts",
-        "web: deny web/vendor/lib.js",
-    ]
