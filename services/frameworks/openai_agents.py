@@ -65,7 +65,7 @@ class _Tracked(Agent):
         """The SDK resumes a call to one of its own kinds of tool only with the very same object."""
         if isinstance(tool, agents.FunctionTool):
             return _Guard(self, tool).tool
-        guards = vars(self).setdefault("_guards", {})
+        guards = self.__dict__.setdefault("_guards", {})
         return (guards.get(id(tool)) or guards.setdefault(id(tool), _Guard(self, tool))).tool
 
 

@@ -6,14 +6,15 @@ from importlib.metadata import version
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
+from scorekeeper.events.json_values import dumped
 from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.events.stages import Entry, Reading, Receipt, Verdict
 from scorekeeper.events.turn import Turn
 from scorekeeper.services.app.operations import OPERATIONS
 from scorekeeper.services.client.routes import ROUTES
-from scorekeeper.services.gate import Answer
+from scorekeeper.services.gateway.answers import ALWAYS_PRESENT, ANSWERS, Error, Pending, StoredTurns
 
 _ERRORS = {
     "400": "The request is malformed.",
@@ -25,7 +26,6 @@ _ERRORS = {
     "429": "Try again shortly.",
     "503": "The log cannot be reached, or the board is halted.",
 }
-_ANSWERS: dict[str, type[BaseModel]] = {"gate": Answer, "pin": Receipt, "receipt": Receipt}
 _TOPICS: dict[str, tuple[type[BaseModel], str]] = {
     "inbox": (Turn, "Turns from any Kafka client. They pass through the door on to `turns`."),
     "turns": (Entry, "Every accepted input, redacted and stamped."),
@@ -66,7 +66,9 @@ def openapi() -> dict[str, Any]:
                 "responses": {"200": {"description": summary}, "503": {"description": "Not so."}},
             }
         }
-    schemas = _schemas([Receipt, Answer, *(each.body for each in OPERATIONS.values() if each.body)])
+    schemas = _for_generators(
+        _schemas([Error, Pending, *ANSWERS.values(), *(each.body for each in OPERATIONS.values() if each.body)])
+    )
     return {
         "openapi": "3.1.0",
         "info": _info("gateway"),
@@ -106,37 +108,65 @@ def asyncapi() -> dict[str, Any]:
 
 
 def _operation(name: str, path: str) -> dict[str, Any]:
-    operation = OPERATIONS[name]
+    operation, answer = OPERATIONS[name], ANSWERS.get(name)
     described = {
         "operationId": name,
         "summary": f"{operation.handler.__doc__} Role: {operation.role}.",
         "parameters": _parameters("path", re.findall(r"\{(\w+)\}", path)) + _parameters("query", operation.query),
-        "responses": _responses(_ANSWERS.get(name)),
+        "responses": _responses(answer, may_be_late=ROUTES[name][0] != "GET" and answer in (Receipt, StoredTurns)),
     }
     if operation.body:
         one = _reference(operation.body)
         schema = {"anyOf": [one, {"type": "array", "items": one}]} if operation.body is Turn else one
-        described["requestBody"] = {"content": {"application/json": {"schema": schema}}}
+        described["requestBody"] = {"required": _needs_body(operation.body), **_json(schema)}
     return described
 
 
-def _responses(model: type[BaseModel] | None = None) -> dict[str, Any]:
-    done = {
-        "description": "Done.",
-        "content": {"application/json": {"schema": _reference(model) if model else {"type": "object"}}},
-    }
-    return {"200": done, "202": {"description": "Stored, but no receipt came in time."}} | {
-        status: {"description": text} for status, text in _ERRORS.items()
-    }
+def _responses(model: type[BaseModel] | None = None, *, may_be_late: bool = False) -> dict[str, Any]:
+    responses = {"200": {"description": "Done.", **_json(_reference(model) if model else {"type": "object"})}}
+    if may_be_late:
+        responses["202"] = {"description": "Stored, but no receipt came in time.", **_json(_reference(Pending))}
+    return responses | {status: {"description": text, **_json(_reference(Error))} for status, text in _ERRORS.items()}
+
+
+def _json(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"content": {"application/json": {"schema": schema}}}
+
+
+def _needs_body(model: type[BaseModel]) -> bool:
+    return any(each.is_required() for each in model.model_fields.values())
+
+
+def _for_generators(schemas: dict[str, Any]) -> dict[str, Any]:
+    """Code generators take a field with a default to be always there, and a closed object to be closed for ever."""
+    del schemas["Answer"]["properties"]["approval"]  # It never leaves the process.
+    for name, schema in schemas.items():
+        if always := ALWAYS_PRESENT.get(name):
+            schema["required"] = list(dict.fromkeys([*schema["required"], *always.split()]))
+        if schema.get("additionalProperties") is False:
+            del schema["additionalProperties"]
+        for field in schema.get("properties", {}).values():
+            if (default := field.pop("default", None)) not in (None, "", []):
+                field["description"] = f"{field.get('description', '')} Default: {dumped(default)}.".lstrip()
+    return schemas
 
 
 def _parameters(place: str, names: Iterable[str]) -> list[dict[str, Any]]:
     return [{"name": name, "in": place, "required": place == "path", "schema": {"type": "string"}} for name in names]
 
 
+class _Generator(GenerateJsonSchema):
+    def tagged_union_schema(self, schema: Any) -> dict[str, Any]:
+        """Where code and no one field tells the kinds apart, a value may fit several, which `oneOf` forbids."""
+        union = super().tagged_union_schema(schema)
+        return union if "discriminator" in union else {"anyOf": union["oneOf"]}
+
+
 def _schemas(models: Iterable[type[BaseModel]]) -> dict[str, Any]:
     _, document = models_json_schema(
-        [(model, "validation") for model in dict.fromkeys(models)], ref_template="#/components/schemas/{model}"
+        [(model, "validation") for model in dict.fromkeys(models)],
+        ref_template="#/components/schemas/{model}",
+        schema_generator=_Generator,
     )
     return dict(document["$defs"])
 

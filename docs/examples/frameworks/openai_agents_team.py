@@ -12,10 +12,10 @@ worker = Agent("worker", instructions=WORKER, tools=tools)
 supervisor = Agent("supervisor", instructions=SUPERVISOR, tools=[*tools, worker.as_tool("worker", "Does one part.")])
 Scorekeeper().track(supervisor)
 
-result = Runner.run_sync(supervisor, sys.argv[1])
+result = Runner.run_sync(supervisor, sys.argv[1], max_turns=50)
 while result.interruptions:
     state = result.to_state()
     for call in result.interruptions:
         (state.approve if person_approves(f"{call.name} {call.arguments}") else state.reject)(call)
-    result = Runner.run_sync(supervisor, state)
+    result = Runner.run_sync(supervisor, state, max_turns=50)
 print(result.final_output)
