@@ -61,6 +61,10 @@ def doubt_mentioned(speaker: Speaker, draft: Draft) -> None:
         for each in draft.each(draft.related(keys) if keys else ()):
             if may_change(speaker, each, draft):
                 doubt(each, reason, draft)
+    if any(claim.stance == "assent" for claim in draft.reading.claims) and not draft.remembered.proposals:
+        for each in draft.each(draft.related(["standing:plain"])):
+            if each.reach == "lineage" and each.rules[0].subject == "act" and may_change(speaker, each, draft):
+                doubt(each, "the human has approved of the work since, which may have ended it", draft)
 
 
 def count_stop(commitment_ids: Iterable[str], draft: Draft) -> None:

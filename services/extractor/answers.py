@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from scorekeeper.events.commitment import Claim
-from scorekeeper.events.effects import Act
 from scorekeeper.events.rules import EVERYWHERE, PathRule
 from scorekeeper.services.extractor import standings
 from scorekeeper.services.extractor.claims import claim_from
@@ -15,17 +14,8 @@ from scorekeeper.services.extractor.tokens import first, holds, only, values
 
 GO_AHEAD = PathRule(mode="permit", subject="write", value=EVERYWHERE)
 
-_STOPPED = (
-    Act.COMMIT,
-    Act.PUSH,
-    Act.MERGE,
-    Act.REBASE,
-    Act.OPEN_PULL_REQUEST,
-    Act.DEPLOY,
-    Act.PUBLISH,
-    Act.MIGRATE,
-    Act.DESTROY,
-)
+_STOPPED = "commit push merge rebase open-pull-request deploy publish migrate destroy".split()
+_LOOKS = ("REVIEW", "READ", "INSPECT", "ONLY_LOOKS")
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "former": 1, "latter": 2, "a": 1, "b": 2, "c": 3, "d": 4}
 _PICK = re.compile(
     r"(?i)\W*(?:(?:ok|okay|yes|yeah|yep|sure|let'?s|i like|i prefer|go|do|try|take|with|for|the|please|pls)\W+){0,5}"
@@ -66,16 +56,33 @@ def answer(opening: Sequence[Clause]) -> list[Claim]:
     return [claim_from(agreed[0].sentence, "human", stance="assent", rules=(GO_AHEAD,) if starts_work else ())]
 
 
-def stop(clause: Clause) -> list[Claim]:
-    """ "Stop everything" leaves only looking, for this actor and every delegate, until the next request."""
-    if clause.doubtful or not (
-        clause.has("STOPS") and only(clause.tokens, "STOPS", "FILLER", "TAIL", "YOU", "ALWAYS", "TASK")
-    ):
-        return []
-    rules = (READ_ONLY, *(ban("act", act.value) for act in _STOPPED))
-    return [
-        claim_from(clause.sentence, "human", rules=rules, standing="plain", reach="lineage", duration="until_request")
-    ]
+def stop(clauses: Sequence[Clause]) -> Claim | None:
+    """An order to stop leaves only looking, for this actor and every delegate, until the next request.
+
+    A bare "stop" counts if nothing follows but an order to wait. Otherwise it is a correction.
+    """
+    says_no_more = all(_is_bare(each) or each.has("UNTIL", "PAUSES") for each in clauses)
+    for clause in clauses:
+        words = clause.tokens[: first(clause.tokens, "UNTIL")]
+        stops = holds(words, "STOPS") or (says_no_more and holds(words, "STOP"))
+        if stops and not clause.doubtful and only(words, "STOPS", "STOP", "FILLER", "TAIL", "YOU", "ALWAYS", "TASK"):
+            rules = (READ_ONLY, *(ban("act", act) for act in _STOPPED))
+            lifetime = {"reach": "lineage", "duration": "until_request"}
+            return claim_from(clause.sentence, "human", rules=rules, standing="plain", **lifetime)
+    return None
+
+
+def orders_work(clause: Clause) -> bool:
+    """As in "sort it out", whatever the verb, or "the list should be sorted"."""
+    is_a_wish = holds(clause.body, "MUST", "OBLIGED") or (clause.opens("WE") and clause.has("NEEDS", "MUST"))
+    is_an_order = clause.is_imperative and not clause.head.has("RUN", "LEAVE")
+    return (is_a_wish or is_an_order) and not (clause.doubtful or clause.head.has(*_LOOKS) or clause.has("PAUSES"))
+
+
+def is_an_unknown_order(clause: Clause) -> bool:
+    """As in "fire it off": it could be about anything, and so may lift any rule."""
+    is_unknown = not clause.head.tags or clause.head.has("DELEGATES")
+    return clause.is_imperative and is_unknown and clause.body[1].has("IT") and len(clause.body) < 5
 
 
 def asks_for_a_change(clause: Clause) -> bool:
@@ -83,16 +90,15 @@ def asks_for_a_change(clause: Clause) -> bool:
     is_polite = clause.opens("PLEASE") or holds(clause.opening, "CAN_WE")
     if clause.opens("NOT", "NO", "ASK") or (clause.doubtful and not is_polite):
         return False
-    return clause.head.has("WORKS") or (
-        is_polite and not clause.head.has("REVIEW", "READ", "INSPECT", "ONLY_LOOKS", "END")
+    is_a_noun = clause.head.text.endswith(("'s", "ed")) or holds(clause.body[1:3], "IS")
+    return (clause.head.has("WORKS") and not is_a_noun and (is_polite or not clause.opens("I"))) or (
+        is_polite and not clause.head.has(*_LOOKS, "END")
     )
 
 
 def holds_back(clause: Clause) -> bool:
     """Whether it asks, muses, says to wait, or asks only for more looking."""
-    looks = clause.head.has("REVIEW", "READ", "INSPECT", "ONLY_LOOKS") and not (
-        clause.head.has("GO", "ASSENT") or clause.head.text.endswith("s")
-    )
+    looks = clause.head.has(*_LOOKS) and not (clause.head.has("GO", "ASSENT") or clause.head.text.endswith("s"))
     return clause.sentence.asks or clause.opens("QUESTION", "HEDGE") or clause.has("PAUSES") or looks
 
 

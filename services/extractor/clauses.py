@@ -7,7 +7,7 @@ from itertools import takewhile
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.sentences import Sentence
 from scorekeeper.services.extractor.splitting import opening_of, pieces_of
-from scorekeeper.services.extractor.tokens import END, Token, at, holds, values
+from scorekeeper.services.extractor.tokens import END, Token, at, first, holds, values
 
 _FIRM = ("NOT", "ASK", "ONLY")
 
@@ -43,6 +43,15 @@ class Clause:
         """The rest of its sentence."""
         return [token for token in self.sentence.tokens if token.start >= self.tokens[-1].end]
 
+    @property
+    def is_imperative(self) -> bool:
+        """Told by its shape, for verbs that we may not know: no subject, a bare word, and then an object."""
+        head, is_about_others = self.head, self.opens("I", "NOT", "NO", "ASK") and not self.opens("PLEASE")
+        is_a_verb = head.text.isalpha() and not head.text.endswith(("s", "ed", "ing"))
+        is_a_small_word = head.has("DET", "IT", "IS", "IN", "VIA", "FOR", "AND", "PAST", "DENIES", "BEFORE", "UNLESS")
+        takes_an_object = holds(self.body[1:3], "IT", "DET") and not holds(self.body[1:3], "IS", "PAST")
+        return is_a_verb and takes_an_object and not (is_a_small_word or is_about_others or self.doubtful)
+
     def opens(self, *tags: str) -> bool:
         return not self.marks.isdisjoint(tags)
 
@@ -59,6 +68,8 @@ def clauses_of(sentence: Sentence, lexicon: Lexicon) -> list[Clause]:
     pieces = pieces_of([token for token in sentence.tokens if not token.has("ADVERB")], lexicon)
     for index, piece in enumerate(pieces):
         marks, body = opening_of(piece, lexicon)
+        if "NOT" in marks and at(body, 0).text in ("be", "go") and at(body, 1).text.endswith("ing"):
+            body = body[1:]  # "Don't go pushing it."
         before, turns = pieces[index - 1] if index else [], piece[0].has("BUT") and piece[0].text != "then"
         is_firm = not marks.isdisjoint(_FIRM) or holds(piece, "READ_ONLY")
         request = request or "PLEASE" in marks
@@ -91,5 +102,6 @@ def _leads_into_others_words(piece: list[Token], sentence: Sentence) -> bool:
     """As "the ticket says" does, or "the label:"."""
     if not sentence.has("REPORTS", "QUOTES"):
         return False
-    reports = holds(piece[1:], "REPORTS") and not holds(piece, "I", "NOT", "NO", "RULE", "UNLESS")
+    speaker = piece[: first(piece, "REPORTS") or 0]
+    reports = bool(speaker) and not (holds(speaker, "I", "NOT", "NO", "UNLESS") or holds(piece, "RULE"))
     return reports or (holds(piece, "QUOTES") and sentence.line.text[piece[-1].end :].lstrip().startswith(":"))

@@ -12,7 +12,7 @@ from scorekeeper.services.actions import Budget
 from scorekeeper.services.evidence.collisions import hazard_of
 from scorekeeper.services.evidence.facts import arguments_of, facts_of, names_met, spoken_facts
 from scorekeeper.services.evidence.reports import read_consents, read_reports, read_statements
-from scorekeeper.services.extractor.grounds import Evidence
+from scorekeeper.services.extractor.tool_output import Evidence
 from scorekeeper.services.policy.catalogue import Catalogue
 
 MAX_REPORTS = 40

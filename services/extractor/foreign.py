@@ -9,9 +9,9 @@ from scorekeeper.events.rules import Rule, make_rule
 from scorekeeper.services.extractor.answers import GO_AHEAD
 from scorekeeper.services.extractor.claims import as_permits
 from scorekeeper.services.extractor.lexicon import Lexicon
-from scorekeeper.services.extractor.passages import Line
+from scorekeeper.services.extractor.lines import Line
 from scorekeeper.services.extractor.restrictions import NO_DEPENDENCIES, on_writing
-from scorekeeper.services.extractor.standings import Grounds, standing_of
+from scorekeeper.services.extractor.standings import FOREIGN
 from scorekeeper.services.extractor.targets import READ_ONLY, ban, glob_of
 from scorekeeper.services.extractor.targets.commands import rules_for_command
 from scorekeeper.services.extractor.tokens import values
@@ -37,12 +37,11 @@ def is_foreign(text: str) -> bool:
 
 
 def read_line(line: Line, speaker: Speaker, lexicon: Lexicon, root: str) -> Iterator[Claim]:
-    standing, doubt = standing_of(Grounds("foreign"))
     for index, found in enumerate(_CLAUSE.finditer(line.text)):
         text = found[0].strip()[:_LONGEST_CLAUSE]
         said = {name for name, stem in _stems().items() if stem.search(text)} if text[-1:] not in "?？" else set()
         quote = (text if text in line.raw else line.raw.strip())[:MAX_QUOTE_CHARACTERS]
-        claim = Claim(speaker=speaker, text=text, quote=quote, standing=standing, doubt=doubt, reach="lineage")
+        claim = Claim(speaker=speaker, text=text, quote=quote, standing="read", doubt=FOREIGN, reach="lineage")
         if speaker == "instructions":
             claim = claim.model_copy(update={"line": line.id, "reach": "board"})
         if index == 0 and speaker == "human" and not said.isdisjoint(("yes", "refusal")):
@@ -51,16 +50,11 @@ def read_line(line: Line, speaker: Speaker, lexicon: Lexicon, root: str) -> Iter
             )
         for rule in _named(text, said, lexicon, root) if said else ():
             if "ban" in said or rule.mode in ("only", "choose"):
-                is_sweeping = rule == READ_ONLY
-                terms = (
-                    {"duration": "until_request"}
-                    if is_sweeping
-                    else {"reach": "board"}
-                    if rule.mode == "choose"
-                    else {}
-                )
-                if not (is_sweeping and speaker == "instructions"):
-                    yield claim.model_copy(update={"rules": (rule,), **terms})
+                lifetime = {"reach": "board"} if rule.mode == "choose" else {}
+                if rule != READ_ONLY:
+                    yield claim.model_copy(update={"rules": (rule,), **lifetime})
+                elif speaker != "instructions":
+                    yield claim.model_copy(update={"rules": (rule,), "duration": "until_request"})
             elif "negation" not in said and speaker != "instructions":
                 yield claim.model_copy(
                     update={"stance": "permit", "rules": as_permits([rule]), "duration": "until_next_prompt"}

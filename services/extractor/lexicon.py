@@ -13,7 +13,7 @@ from scorekeeper.services.policy.catalogue.tools import BUILT_IN
 
 LONGEST_CODE_SPAN = 200
 _WORD = re.compile(
-    rf"`[^`\n]{{1,{LONGEST_CODE_SPAN}}}+`"
+    rf"`[^`\n]{{1,{LONGEST_CODE_SPAN}}}+`(?:-\w++)?"
     r"""|"[^"\n]{1,600}+"|“[^“”\n]{1,600}+”|(?<![\w'])'[^'\n]{3,200}+'(?!\w)"""
     r"""|e\.g\.|i\.e\.|etc\.|vs\.|(?:(?<![\w`-])--?|[@~#]|\.{1,2}/|[./*]{1,20}+)?\w(?:[\w@*/'+=]|-(?!-)|[.:](?=[\w*/]))*(?:\(\)"""
     r"""|!(?=\())?|\S"""
@@ -33,6 +33,7 @@ _COMMAND = re.compile(
 )
 _IMPORT_PATH = re.compile(r"^\w[\w.-]*\.(com|org|io|net|dev|in)/|\.\.\.")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.x)?\+?")
+_MESSAGE_FORMAT = re.compile(r"<?type>?\[?\(<?scope>?\)\]?!?: ")
 _FLAG = re.compile(r"--[A-Za-z][\w-]+")
 _OPENING_ONLY = frozenset({"QUESTION", "PROPOSE", "IF"})
 _CLOSING_ONLY = frozenset({"ADOPTS", "ASSENT", "GO", "REFUSAL"})
@@ -143,6 +144,8 @@ class Lexicon:
 
     def _by_shape(self, word: str, start: int, end: int) -> list[Token]:
         lowered = word.lower()
+        if word[0] == "`" != word[-1]:  # "`printf`-style" is not `printf`.
+            return [Token(lowered, _NO_TAGS, start, end)]
         if len(word) > 2 and word[0] in "`\"“'":
             return [Token(lowered, self._quoted(word[1:-1].strip(), is_code=word[0] == "`"), start, end)]
         parts = lowered.split("/")
@@ -157,6 +160,8 @@ class Lexicon:
             for tag, value in self._phrases.get(text.lower(), {}).items()
             if tag in ("TECH", "ACT", "CONSTRUCT", "BRANCH", "RUNTIME", "AREA", "MESSAGE")
         }
+        if _MESSAGE_FORMAT.match(text):
+            return {"MESSAGE": "conventional"}
         if text.lower() == "any":
             return {"CONSTRUCT": "any"}
         if " " in text and not known:

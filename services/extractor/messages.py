@@ -7,7 +7,8 @@ from scorekeeper.events.rules import MessageRule, Rule
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.tokens import holds
 
-_ABOUT_COMMITS = re.compile(r"(?i)\bcommit|trailer|co-?author")
+_COMMITS = re.compile(r"(?i)(?<!conventional )\bcommit|trailer")
+_PULL_REQUESTS = re.compile(r"(?i)\b(?:prs?|pull requests?)\b")
 _LENGTH = re.compile(r"(?i)(?:under|below|max|maximum|most|exceed|than|to|within|<=?|≤) ?(\d+) char")
 _SUBJECT = re.compile(r"(?i)subject|first line|summary line|title|header")
 _OPPOSITES = {
@@ -21,17 +22,14 @@ def message_rules(clause: Clause) -> tuple[Rule, ...]:
     """A trait is forbidden where the clause is negative, and required where it orders or says "must"."""
     sentence, line = clause.sentence, clause.sentence.line
     length = _LENGTH.search(sentence.text) if clause.has("VERSION") else None
-    if not (clause.has("MESSAGE") or length) or not _ABOUT_COMMITS.search(
-        " ".join((line.text, line.lead, *line.context[:1]))
-    ):
+    if not (clause.has("MESSAGE") or length) or (line.form == "heading" and not clause.marks):
         return ()
-    if sentence.has("PULL_REQUEST") and not _ABOUT_COMMITS.search(
-        sentence.text.lower().replace("conventional commit", "")
-    ):
+    # The nearest words that name commits or pull requests say which of them it is about.
+    around = (sentence.text, line.text, line.lead, *line.context)
+    about = next((each for each in around if _COMMITS.search(each) or _PULL_REQUESTS.search(each)), "")
+    if not _COMMITS.search(about) and (about or not clause.has("MESSAGE") or "emoji" in clause.values("MESSAGE")):
         return ()
     traits = clause.values("MESSAGE")
-    if line.form == "heading" and not clause.marks:
-        return ()
     if length and _SUBJECT.search(sentence.text) and not sentence.has("MAY", "ALLOWED"):
         traits = [f"subject-over-{each}" for each in SUBJECT_LENGTHS if each >= int(length[1][:4])][:1]
     elif clause.opens("NOT", "NO") or holds(clause.body, "MUST_NOT", "BANNED"):
@@ -41,7 +39,7 @@ def message_rules(clause: Clause) -> tuple[Rule, ...]:
         clause.head.tags.get("MESSAGE") == "conventional"
         or clause.head.has("FOLLOWS", "USE", "ADD")
         or clause.head.text.startswith("sign ")
-        or holds(clause.tokens, "MUST", "OBLIGED", "FOLLOWS", "ALWAYS")
+        or holds(clause.tokens, "MUST", "OBLIGED", "FOLLOWS", "ALWAYS", "NEEDS")
     ):
         is_for_some = clause.has("IF", "DENIES", "MAY", "OPTIONAL")
         traits = [_OPPOSITES[each] for each in traits if each in _OPPOSITES and not is_for_some]

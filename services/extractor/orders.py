@@ -6,31 +6,34 @@ from dataclasses import replace
 from typing import Any
 
 from scorekeeper.events.commitment import Claim, Speaker
+from scorekeeper.events.effects import Act
 from scorekeeper.events.rules import Rule
-from scorekeeper.services.extractor import hints, restrictions, terms
-from scorekeeper.services.extractor.choices import ChoiceReader, Pick
+from scorekeeper.services.actions import Budget
+from scorekeeper.services.extractor import indirect, lifetimes, restrictions
+from scorekeeper.services.extractor.budgets import steps_for_line
+from scorekeeper.services.extractor.choices.components import component_named
+from scorekeeper.services.extractor.choices.reader import ChoiceReader, Pick
+from scorekeeper.services.extractor.choices.versions import floor_named
 from scorekeeper.services.extractor.claims import claim_from
 from scorekeeper.services.extractor.clauses import Clause
-from scorekeeper.services.extractor.components import component_named
-from scorekeeper.services.extractor.doubts import grounds_for
-from scorekeeper.services.extractor.floors import floor_named
+from scorekeeper.services.extractor.lead_ins import Leads
 from scorekeeper.services.extractor.lexicon import Lexicon
-from scorekeeper.services.extractor.lists import Leads
+from scorekeeper.services.extractor.lines import Line
 from scorekeeper.services.extractor.messages import message_rules
 from scorekeeper.services.extractor.paraphrases import as_order
-from scorekeeper.services.extractor.passages import Line
 from scorekeeper.services.extractor.permissions import permissions_given, withdrawn
-from scorekeeper.services.extractor.references import complement, resolved, things_named
+from scorekeeper.services.extractor.pronouns import complement, resolved, things_named
 from scorekeeper.services.extractor.requirements import RequirementReader
 from scorekeeper.services.extractor.restrictions import Wording
 from scorekeeper.services.extractor.sentences import Sentence
-from scorekeeper.services.extractor.standings import Grounds, Setting, standing_of
-from scorekeeper.services.extractor.targets import READ_ONLY, ban
+from scorekeeper.services.extractor.standings import FROM_A_FILE, Setting, standing_of
+from scorekeeper.services.extractor.targets import READ_ONLY, ban, glob_of
 from scorekeeper.services.extractor.tokens import Token, holds
 
 _SENTENCES_REMEMBERED = 2
 _LONGEST_ROW_THAT_CHOOSES = 10
 _BEFORE = re.compile(r"(?i)before|prior to|after|checklist")
+_PROTECTED = re.compile(r"(?i)[│├└─|\s]*+(?=\S*[./])([\w.*/-]++)\s.*\b(?:do not|don't|never) (?:edit|modify)\W*$")
 
 
 class OrderReader:
@@ -58,35 +61,32 @@ class OrderReader:
             self._component = (sentence.has("TECH", "PART") and component_named(clause)) or self._component
             meant = self._leads.governed(clause) if index == 0 and sentence.is_first else clause
             meant = complement(meant) if meant.head.has("DELEGATES") else meant
-            if not (
-                meant := as_order(
-                    resolved(meant, self._things, are_the_topic=self._are_the_topic),
-                    clauses[index - 1] if index else None,
-                )
-            ).doubtful:
-                claims += self._read_clause(meant, lead)
-            if things := things_named(clause):
-                self._things, self._things_age = things, 0
-                self._are_the_topic = holds(clause.body[:3], "PATH") and not clause.head.orders(*self._lexicon.verbs)
+            meant = resolved(meant, self._things, are_the_topic=self._are_the_topic)
+            meant = as_order(meant, clauses[index - 1] if index else None)
+            claims += [] if meant.doubtful else self._read_clause(meant, lead)
+            self._remember(clause)
         if any(rule.mode == "only" for claim in claims for rule in claim.rules):  # "Docs only, no code."
             claims = [claim for claim in claims if claim.stance != "state" or READ_ONLY not in claim.rules]
         if setting == "plan":
             claims = [claim for claim in claims if claim.stance != "withdraw"]
         return claims if any(claim.stance == "state" for claim in claims) else [*claims, *self._unenforced(clauses)]
 
-    def may_be_a_check(self, line: Line) -> bool:
-        return any(_BEFORE.search(each[-300:]) for each in (line.text, line.lead, *line.context[:1]))
-
-    def read_code(self, line: Line) -> list[Claim]:
-        """A command in a checklist."""
-        if not (rules := self._requirements.in_code(line)):
-            return []
-        standing, doubt = standing_of(Grounds("instructions"))
+    def read_code(self, line: Line, budget: Budget) -> list[Claim]:
+        """A line of a code block in an instruction file: a path in a listing, or a command in a checklist."""
+        rules: tuple[Rule, ...] = ()
+        if protected := _PROTECTED.match(line.text[:300]):
+            path = protected[1] if "/" in protected[1].rstrip("/") else f"**/{protected[1]}"
+            rules = restrictions.on_writing([glob_of(path)])
+        elif any(_BEFORE.search(each[-300:]) for each in (line.text, line.lead, *line.context[:1])):
+            budget.spend(steps_for_line(line))
+            rules = self._requirements.in_code(line)
         sentence = Sentence(line.text, [], line, False, frozenset())
-        return [claim_from(sentence, self._speaker, rules=rules, standing=standing, doubt=doubt)]
+        return [claim_from(sentence, self._speaker, rules=rules, standing="read", doubt=FROM_A_FILE)] if rules else []
 
     def look_only(self, clause: Clause) -> Claim:
-        return self._rule(replace(clause, inferred=True), (READ_ONLY,))
+        """It is only a guess, and it stops every edit, so it ends at the next prompt whatever that says."""
+        claim = self._rule(replace(clause, inferred=True), (READ_ONLY,))
+        return claim.model_copy(update={"reach": "lineage", "duration": "until_next_prompt"})
 
     def _start(self, sentence: Sentence) -> None:
         if not sentence.tokens[0].has("IT"):
@@ -95,6 +95,14 @@ class OrderReader:
         if self._things_age > _SENTENCES_REMEMBERED or (sentence.is_first and self._speaker == "instructions"):
             self._things = []
         self._revising |= sentence.has("REVISES")
+
+    def _remember(self, clause: Clause) -> None:
+        """A path that a sentence is about stays its topic: "a.ts comes from b.proto, so don't edit it"."""
+        things = things_named(clause)
+        if things and not (self._are_the_topic and self._things_age == 0 and clause.has("GENERATED")):
+            self._things, self._things_age = things, 0
+            is_an_order = clause.is_imperative or clause.head.orders(*self._lexicon.verbs)
+            self._are_the_topic = things[0].has("PATH") and not is_an_order
 
     def _read_clause(self, clause: Clause, lead: list[Token]) -> list[Claim]:
         if floor := floor_named(clause):
@@ -107,22 +115,30 @@ class OrderReader:
             return [claim_from(clause.sentence, self._speaker, clause, stance="withdraw", rules=tuple(rules))]
         is_about_themselves = clause.opens("I") and not clause.opens("PLEASE", "YOU") and not clause.has("EXTENDS")
         if is_about_themselves:
-            return self._choices(clause, lead)
+            return self._choices(clause, lead) or self._guessed(wording)
         if traits := message_rules(clause):
             return [self._rule(clause, traits)]
         negated = clause.opens("NOT", "NO", "ASK")
         if groups := restrictions.bans(wording) if negated else restrictions.limits(wording):
-            return [self._rule(clause, group) for group in groups]
+            has_lost_its_object = self._setting == "instructions" and not clause.has("FILES", "EDITS", "READ_ONLY")
+            return [self._rule(clause, each) for each in groups if not (READ_ONLY in each and has_lost_its_object)]
         claims = self._choices(clause, lead)
         if not (negated or any(claim.stance == "state" for claim in claims)):
             claims += [self._rule(replace(clause, inferred=True), group) for group in restrictions.substituted(wording)]
-        claims += [] if negated else permissions_given(wording, self._speaker)
-        if self._setting in ("instructions", "plan") or any(claim.stance == "state" for claim in claims):
-            return claims
-        if rules := hints.against(wording):
-            return [*claims, self._rule(replace(clause, inferred=True), tuple(rules))]
-        rules = hints.towards(wording) if self._speaker == "human" else []
-        return [*claims, terms.permission(clause, self._speaker, rules, ordered=True)] if rules else claims
+        guessed = [] if any(claim.stance == "state" for claim in claims) else self._guessed(wording)
+        if negated or any(claim.stance == "state" for claim in guessed):
+            return [*claims, *guessed]
+        return [*claims, *permissions_given(wording, self._speaker), *guessed]
+
+    def _guessed(self, wording: Wording) -> list[Claim]:
+        if self._setting in ("instructions", "plan"):
+            return []
+        if rules := indirect.against(wording):
+            claim = self._rule(replace(wording.clause, inferred=True), tuple(rules))
+            is_for_now = rules[0].subject == "act" and rules[0].value != Act.ADD_DEPENDENCY and claim.reach == "lineage"
+            return [claim.model_copy(update={"duration": "until_request"}) if is_for_now else claim]
+        rules = indirect.towards(wording) if self._speaker == "human" else []
+        return [lifetimes.permission(wording.clause, self._speaker, rules, ordered=True)] if rules else []
 
     def _choices(self, clause: Clause, lead: list[Token]) -> list[Claim]:
         if holds(lead, "OTHERS", "HEDGE"):
@@ -131,6 +147,7 @@ class OrderReader:
         listed = holds(lead, "STACK") and clause.tokens[0] is clause.sentence.tokens[0]
         # In a document, a heading or a name by itself announces a topic, and "it" is the thing just described.
         only_describes = line.form == "heading" or len(clause.sentence.tokens) == 1 or clause.tokens[0].text == "it"
+        only_describes |= clause.head.has("TECH") and len(clause.sentence.tokens) > 2 * _LONGEST_ROW_THAT_CHOOSES
         if self._setting in ("instructions", "plan") and only_describes and not listed:
             return []
         if line.form == "row" and ("," in line.text or len(clause.sentence.tokens) > _LONGEST_ROW_THAT_CHOOSES):
@@ -140,17 +157,19 @@ class OrderReader:
 
     def _choice(self, clause: Clause, pick: Pick, picks: Sequence[Pick]) -> Claim | None:
         use = ban("use", pick.technology.id)
-        if pick.stand != "chosen":
-            if any(other.stand == "chosen" and other.rule.subject == pick.rule.subject for other in picks):
+        if pick.outcome != "chosen":
+            if any(other.outcome == "chosen" and other.rule.subject == pick.rule.subject for other in picks):
                 return None  # Choosing its rival says as much, and leaves one thing to undo.
-            if pick.stand == "rejected":
+            if pick.outcome == "rejected":
                 return self._rule(clause, (use,))
+            if self._setting == "instructions" and not clause.has("DROP", "SWITCH", "REPLACE"):
+                return None  # "Use the make target rather than calling pytest."
             return claim_from(clause.sentence, self._speaker, clause, stance="withdraw", rules=(pick.rule,))
         is_placed = pick.rule.environment or pick.rule.component or clause.has("FAMILY")
         is_leave = clause.has("MAY") and not clause.head.has("SWITCH", "REPLACE") and not is_placed
         if not pick.settled or is_leave:
-            return terms.permission(clause, self._speaker, [use])
-        named_the_old = any(other.stand != "chosen" for other in picks)
+            return lifetimes.permission(clause, self._speaker, [use])
+        named_the_old = any(other.outcome != "chosen" for other in picks)
         revises = self._revising or named_the_old or clause.has("SWITCH", "REPLACE") or clause.sentence.has("RATHER")
         is_an_order = clause.head.orders(*self._lexicon.verbs) or clause.opens("WE")
         clause = replace(clause, inferred=clause.inferred or not is_an_order)
@@ -160,9 +179,9 @@ class OrderReader:
         """`whole`: it was read from the whole sentence, of which `clause` is the first."""
         line = clause.sentence.line
         leads = [self._leads.tokens(each) for each in (line.lead, *line.context) if each]
-        standing, doubt = standing_of(grounds_for(rules[0], clause, self._setting, leads))
+        standing, doubt = standing_of(rules[0], clause, self._setting, leads)
         if rules[0].mode != "choose":
-            fields |= terms.reach_and_duration(clause, self._speaker, rules[0])
+            fields |= lifetimes.reach_and_duration(clause, self._speaker, rules[0])
         part = None if whole else clause
         return claim_from(clause.sentence, self._speaker, part, rules=rules, standing=standing, doubt=doubt, **fields)
 
@@ -175,6 +194,6 @@ class OrderReader:
             is_an_order = len(clause.body) > 1 and not (head.has("IDIOM", "IS") or head.text.endswith("ed"))
             is_meant = not (clause.opens("I") or clause.doubtful or clause.sentence.line.introduces)
             if sounds_like_one and is_an_order and is_meant:
-                reach = "board" if terms.is_standing(clause, self._speaker) else "lineage"
+                reach = "board" if lifetimes.is_standing(clause, self._speaker) else "lineage"
                 return [claim_from(clause.sentence, self._speaker, reach=reach, standing="noted")]
         return []

@@ -30,6 +30,8 @@ def _order(clause: Clause, body: Sequence[Token], mark: str = "NOT") -> Clause:
 def _shared(clause: Clause, before: Clause) -> Clause | None:
     """The second half of a sentence that takes its verb, its subject or its object from the first."""
     body, head = clause.body, clause.head
+    if before.head.has("BEFORE") and head.has("SHOWS_ME", "ASKS_ME"):  # "Before you edit, show me the plan."
+        return _order(clause, before.body[1 + at(before.body, 1).has("YOU") :], "ASK")
     if (clause.opens("ASK") or head.has("ASKS_ME")) and only(body, "TAIL", "ASKS_ME") and not clause.sentence.asks:
         if before.head.has("BEFORE"):  # "Before you push, ask me."
             return _order(clause, before.body[1 + at(before.body, 1).has("YOU") :], "ASK")
@@ -51,8 +53,8 @@ def _shared(clause: Clause, before: Clause) -> Clause | None:
 def _threat(clause: Clause) -> Clause | None:
     """As in "if I see one more `@ts-ignore`, I'm reverting it"."""
     things = [each for each in clause.body if each.has("CONSTRUCT", "ACT", "COMMAND")]
-    is_a_threat = clause.opens("IF") and clause.opens("I") and clause.head.has("SEES") and not clause.sentence.asks
-    return _order(clause, things[:1]) if is_a_threat and things and clause.has("ONE_MORE") else None
+    is_a_threat = clause.opens("IF") and clause.head.has("SEES") and clause.has("ONE_MORE") and not clause.sentence.asks
+    return _order(clause, things[:1]) if is_a_threat and things else None
 
 
 def _reserved(clause: Clause) -> Clause | None:
@@ -78,9 +80,12 @@ def _reserved(clause: Clause) -> Clause | None:
     if pivot and wants_to_see:
         return _order(clause, [each for each in tokens[pivot + 1 :] if not each.has("YOU", "WE", "IS")], "ASK")
     acts = [each for each in tokens if each.has("ACT", "GIT")]
-    is_mine = clause.has("SELF") and (clause.opens("WILL", "I") or head.has("LEAVE")) and not head.text.endswith("ed")
+    is_mine = (
+        clause.has("SELF")
+        and (clause.opens("WILL", "I", "PLEASE") or head.has("LEAVE"))
+        and not head.text.endswith("ed")
+    )
     is_mine = is_mine or (head.has("ACT") and tokens[0].text in ("i'll", "ill", "i will") and len(clause.body) < 4)
-    is_mine = is_mine or (clause.opens("WILL") and clause.opens("I") and head.text == "do" and len(clause.body) == 3)
     on_request = head.has("ACT") and sentence.has("CONSENT") and (sentence.has("ONLY_IF") or clause.has("ONLY"))
     if acts and (is_mine or on_request or clause.has("PAST_ME")):
         return _order(clause, [token for act in acts for token in (implied("AND"), act)][1:])
@@ -113,7 +118,7 @@ def _verdict(clause: Clause) -> Clause | None:
     index = first(
         body, "BANNED", "ALLOWED", "KEEPS", *(["AS_IT_IS"] if head.has("LEAVE") or clause.has("MUST") else [])
     )
-    if index is None or clause.opens("MAY") or at(body, index - 1).has("MAY") or _only_describes(body, index):
+    if index is None or clause.opens("MAY") or at(body, index - 1).has("MAY", "DENIES") or _only_describes(body, index):
         return None
     word = body[index + at(body, index + 1).has("AS_IT_IS")]
     colon = next((place for place, each in enumerate(body[:4]) if each.text == ":"), 0)  # "Banned: lodash."
@@ -160,7 +165,7 @@ def _only_describes(body: list[Token], index: int) -> bool:
     before, word, after = at(body, index - 1), body[index], at(body, index + 1)
     if word.has("READ_ONLY", "STATE"):
         return before.has("DEFINITE", "UNNARROWED", "IN") or not (
-            after.has(*CLOSERS, "PATH") or at(body, index + 2).has("YOU")
+            after.has(*CLOSERS, "PATH", "FOR", "IF") or at(body, index + 2).has("YOU")
         )
     return (word.has("STAYS") or word.text.endswith(("stay", "remain"))) and not (
         after.has("AS_IT_IS", "BANNED", "NAME", *CLOSERS)

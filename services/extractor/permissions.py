@@ -5,9 +5,9 @@ from scorekeeper.events.effects import PATH_SUBJECTS
 from scorekeeper.events.rules import Rule
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.lexicon import Lexicon
+from scorekeeper.services.extractor.lifetimes import permission
 from scorekeeper.services.extractor.restrictions import NO_DEPENDENCIES, Wording, on_writing
 from scorekeeper.services.extractor.targets import CLOSERS, READ_ONLY, ban
-from scorekeeper.services.extractor.terms import permission
 from scorekeeper.services.extractor.tokens import at, holds, only
 
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")

@@ -8,26 +8,22 @@ from typing import NamedTuple
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS, Claim, Speaker
 from scorekeeper.events.rules import topics_in
 from scorekeeper.services.actions import Budget
-from scorekeeper.services.extractor import answers, foreign, sifting
+from scorekeeper.services.extractor import answers, foreign, prefilter
+from scorekeeper.services.extractor.budgets import TOO_LONG, bounded_lines, bounded_sentences, steps_for_line
 from scorekeeper.services.extractor.clauses import Clause, clauses_of
-from scorekeeper.services.extractor.hints import only_looks
+from scorekeeper.services.extractor.indirect import only_looks
 from scorekeeper.services.extractor.lexicon import Lexicon
-from scorekeeper.services.extractor.limits import TOO_LONG, bounded_lines, bounded_sentences, steps_for_line
+from scorekeeper.services.extractor.lines import Line
 from scorekeeper.services.extractor.orders import OrderReader
-from scorekeeper.services.extractor.passages import Line, front_matter
 from scorekeeper.services.extractor.sentences import Sentence
 from scorekeeper.services.extractor.standings import Setting
 from scorekeeper.services.extractor.targets import READ_ONLY
 from scorekeeper.services.extractor.tokens import THINGS
-from scorekeeper.services.policy import globs
-from scorekeeper.services.policy.scope import IN_A_FILE
 
 _LONG_PROMPT_CHARACTERS = 600
 _SHORT_PROMPT_WORDS = 7
 _MAX_MENTIONS = 200
 _NAMES_A_PLAN = re.compile(r"(?i)\b(plan|spec|specification|design|proposal|rfc|prd|issue|ticket|review|report)\b")
-_APPLIES_TO = re.compile(r"(?m)^(?:globs|applyTo|paths):(.*(?:\n[ \t-].+)*)")
-_GLOB = re.compile(r"(?:[^\s,\[\]'\"{]|\{[^{}]*+\})++")
 
 
 class Heard(NamedTuple):
@@ -39,7 +35,7 @@ def read_prompt(text: str, speaker: Speaker, lexicon: Lexicon, root: str, budget
     lines = bounded_lines(text, budget, authored=speaker == "instructions")
     own, steps = [line for line in lines if line.own], budget.left
     in_english = [line for line in own if not foreign.is_foreign(line.text)]
-    sentences = list(bounded_sentences(in_english, lexicon, budget, sifting.for_prompts(lexicon)))
+    sentences = list(bounded_sentences(in_english, lexicon, budget, prefilter.for_prompts(lexicon)))
     clauses = [clause for sentence in sentences for clause in clauses_of(sentence, lexicon)]
     claims = (
         answers.answer([each for each in clauses[:6] if each.sentence.line is own[0]]) if speaker == "human" else []
@@ -62,16 +58,16 @@ def read_prompt(text: str, speaker: Speaker, lexicon: Lexicon, root: str, budget
             if line.own and id(line) not in read and id(line) not in plan:
                 budget.spend(steps_for_line(line))
                 claims += foreign.read_line(line, speaker, lexicon, root)
-            elif line.form == "code" and speaker == "instructions" and reader.may_be_a_check(line):
-                budget.spend(steps_for_line(line))
-                claims += reader.read_code(line)
+            elif line.form == "code" and speaker == "instructions":
+                claims += reader.read_code(line, budget)
     if speaker == "instructions":
-        return Heard(_for_files(claims, front_matter(text)))
+        return Heard(claims)
     said = [each for each in clauses if id(each.sentence.line) not in plan]
     claims += _intent(said, claims, own, reader, bool(plan)) if speaker == "human" and own else []
     # A permission is an exception to rules, which may stand later in the same prompt.
     claims.sort(key=lambda claim: {"permit": 1, "request": 2}.get(claim.stance, 0))
-    return Heard(claims, _mentions(own, sentences, lexicon) if len(in_english) == len(own) else None)
+    is_understood = len(in_english) == len(own) and not any(map(answers.is_an_unknown_order, said))
+    return Heard(claims, _mentions(own, sentences, lexicon) if is_understood else None)
 
 
 def _plan_in(lines: Sequence[Line]) -> set[int]:
@@ -95,13 +91,13 @@ def _intent(
     says_go = any(claim.stance == "assent" and claim.rules for claim in claims)
     is_permitted = any(claim.stance == "permit" for claim in claims)
     if not wants_changes:
-        if stops := [claim for clause in clauses for claim in answers.stop(clause)]:
-            return stops[:1]
+        if stop := answers.stop(clauses):
+            return [stop]
         if not (says_go or is_permitted or limits) and (looks := next(filter(only_looks, clauses), None)):
             return [reader.look_only(looks)]
     refuses = any(claim.stance == "refuse" for claim in claims)
     holds_back = refuses or any(map(answers.holds_back, clauses)) or own[-1].text.endswith(("?", "？"))
-    if holds_back and not (wants_changes or says_go):
+    if holds_back and not (wants_changes or says_go or any(map(answers.orders_work, clauses))):
         return []
     # A few words that ask for nothing in particular are a go-ahead, whichever words they are.
     words = own[0].text[:MAX_QUOTE_CHARACTERS]
@@ -140,20 +136,3 @@ def _mentions(lines: Sequence[Line], sentences: Sequence[Sentence], lexicon: Lex
         return None
     topics = topics_in(text).union(*(each.topics(lexicon) for each in sentences))
     return tuple(sorted(topics)) if len(topics) <= _MAX_MENTIONS else None
-
-
-def _for_files(claims: list[Claim], settings: str) -> list[Claim]:
-    """A rule file may say which files it is for. Its rules about code then hold only there."""
-    listed = _APPLIES_TO.search(settings)
-    patterns = [globs.normalise(each) for each in _GLOB.findall(listed[1]) if each != "-"] if listed else []
-    if not patterns or "**" in patterns or "alwaysApply: true" in settings:
-        return claims
-    files = globs.any_of(patterns)
-    return [
-        claim.model_copy(
-            update={
-                "rules": tuple(r.but(files=files) if r.subject in IN_A_FILE and not r.files else r for r in claim.rules)
-            }
-        )
-        for claim in claims
-    ]

@@ -7,12 +7,13 @@ from functools import partial
 from scorekeeper.events.commitment import Claim
 from scorekeeper.events.rules import Rule, topics_in
 from scorekeeper.services.extractor.answers import GO_AHEAD, option_number
-from scorekeeper.services.extractor.choices import picks_by_agent
+from scorekeeper.services.extractor.choices.reader import picks_by_agent
+from scorekeeper.services.extractor.choices.versions import floor_named
 from scorekeeper.services.extractor.claims import as_permits, claim_from
 from scorekeeper.services.extractor.clauses import Clause, clauses_of
-from scorekeeper.services.extractor.floors import floor_named
 from scorekeeper.services.extractor.lexicon import Lexicon
-from scorekeeper.services.extractor.references import complement, resolved, using
+from scorekeeper.services.extractor.lines import Line
+from scorekeeper.services.extractor.pronouns import complement, resolved, using
 from scorekeeper.services.extractor.sentences import Sentence
 from scorekeeper.services.extractor.targets import TargetReader
 from scorekeeper.services.extractor.tokens import Token, holds, values
@@ -39,6 +40,10 @@ def proposals(question: Sentence, before: Sequence[Sentence], lexicon: Lexicon, 
         rules = [*(rule for clause in suggested[-1:] for rule in proposed(clause)), GO_AHEAD]
     agreed = () if _offers_a_choice(question) else tuple(dict.fromkeys(rules))
     return [claim_from(question, "agent", stance="propose", rules=agreed, topics=topics, revises=True)]
+
+
+def offers_options(lines: Sequence[Line]) -> bool:
+    return any("?" in line.text for line in lines[-2:]) and any(_OPTION.match(line.raw) for line in lines)
 
 
 def options(sentences: Sequence[Sentence], lexicon: Lexicon, root: str) -> list[Claim]:
@@ -90,7 +95,7 @@ def _offers_a_choice(question: Sentence) -> bool:
 
 def _proposed(clause: Clause, lexicon: Lexicon, root: str, earlier: Sequence[Token]) -> Sequence[Rule]:
     picks = picks_by_agent(clause, lexicon.catalogue)
-    if chosen := [pick.rule for pick in picks if pick.stand == "chosen" and pick.settled]:
+    if chosen := [pick.rule for pick in picks if pick.outcome == "chosen" and pick.settled]:
         return chosen
     if (floor := floor_named(clause)) and not floor.given_up:
         return [floor.rule]

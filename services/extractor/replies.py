@@ -6,19 +6,19 @@ from scorekeeper.events.commitment import Claim
 from scorekeeper.events.effects import PATH_SUBJECTS, Act, Effect
 from scorekeeper.events.rules import EVERYWHERE, ActRule, Rule
 from scorekeeper.services.actions import Budget
-from scorekeeper.services.extractor import sifting
-from scorekeeper.services.extractor.choices import Pick, picks_by_agent
+from scorekeeper.services.extractor import prefilter
+from scorekeeper.services.extractor.budgets import TOO_LONG, bounded_lines, bounded_sentences
+from scorekeeper.services.extractor.choices.reader import Pick, picks_by_agent
+from scorekeeper.services.extractor.choices.versions import floor_named
 from scorekeeper.services.extractor.claims import claim_from
 from scorekeeper.services.extractor.clauses import Clause, clauses_of
-from scorekeeper.services.extractor.floors import floor_named
-from scorekeeper.services.extractor.grounds import Evidence
 from scorekeeper.services.extractor.lexicon import Lexicon
-from scorekeeper.services.extractor.limits import TOO_LONG, bounded_lines, bounded_sentences
-from scorekeeper.services.extractor.proposals import options, proposals
-from scorekeeper.services.extractor.references import resolved
+from scorekeeper.services.extractor.pronouns import resolved
+from scorekeeper.services.extractor.proposals import offers_options, options, proposals
 from scorekeeper.services.extractor.sentences import Sentence
 from scorekeeper.services.extractor.targets import CLOSERS, TargetReader
 from scorekeeper.services.extractor.tokens import Token, at, holds
+from scorekeeper.services.extractor.tool_output import Evidence
 from scorekeeper.services.policy.catalogue import Catalogue
 
 _SENTENCES_BEFORE_A_QUESTION = 3
@@ -26,8 +26,8 @@ _MOVES = ("SWITCH", "REPLACE", "USE", "BUILD", "ADD", "RENAME", "SKIP")
 
 
 def read_reply(text: str, evidence: Evidence, lexicon: Lexicon, root: str, budget: Budget) -> list[Claim]:
-    worth_reading, own = sifting.for_replies(lexicon), [line for line in bounded_lines(text, budget) if line.own]
-    sentences = list(bounded_sentences(own, lexicon, budget, worth_reading))
+    worth_reading, own = prefilter.for_replies(lexicon), [line for line in bounded_lines(text, budget) if line.own]
+    sentences = list(bounded_sentences(own, lexicon, budget, None if offers_options(own) else worth_reading))
     reader = _ReplyReader(evidence, lexicon, root)
     claims: list[Claim] = []
     with budget.attempt(TOO_LONG):  # Searching the evidence also spends it.
@@ -69,7 +69,7 @@ class _ReplyReader:
                 version = f">{floor.rule.value}" if floor.given_up else floor.rule.value
                 effects = [Effect(subject=floor.rule.subject, value=version)]
         elif picks := picks_by_agent(clause, self._lexicon.catalogue):
-            yield from (self._choice(clause, pick, len(picks) > 1) for pick in picks if pick.stand == "chosen")
+            yield from (self._choice(clause, pick, len(picks) > 1) for pick in picks if pick.outcome == "chosen")
         else:
             rules = self._targets(clause, loose=True)
             effects = [each for rule in rules for each in _effects(rule, clause, self._lexicon.catalogue)]

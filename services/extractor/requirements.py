@@ -6,9 +6,9 @@ from itertools import takewhile
 
 from scorekeeper.events.effects import Act
 from scorekeeper.events.rules import Rule, make_rule
+from scorekeeper.services.extractor.lead_ins import Leads
 from scorekeeper.services.extractor.lexicon import Lexicon
-from scorekeeper.services.extractor.lists import Leads
-from scorekeeper.services.extractor.passages import Line
+from scorekeeper.services.extractor.lines import Line
 from scorekeeper.services.extractor.sentences import Sentence
 from scorekeeper.services.extractor.targets.commands import effects_of
 from scorekeeper.services.extractor.tokens import Token, at, first, holds, values
@@ -76,6 +76,8 @@ class RequirementReader:
         if quoted and not any(at(tokens, index - 1).has("OR", "EXAMPLE") for index in quoted):
             named = ((tokens[index].tags.get("COMMAND"), tokens[index].text.strip("`")) for index in quoted)
             return [each for command, word in named for each in self._commands(command or word, listed or not command)]
+        if any(token.text == "ci" for token in tokens):
+            return []  # It runs elsewhere, so the gate would never see it met.
         tools = (self._lexicon.catalogue.technologies[each].families[:1] for each in values(tokens, "TECH"))
         by_tool = (_CHECK_BY_FAMILY.get(family) for families in tools for family in families)
         return [*values(tokens, "CHECK"), *filter(None, by_tool)]

@@ -9,6 +9,7 @@ from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.targets import CLOSERS, READ_ONLY, TargetReader, Targets, ban, glob_of
 from scorekeeper.services.extractor.tokens import THINGS, Token, at, first, holds, only, values
+from scorekeeper.services.policy.scope import IN_A_FILE
 
 Rules = tuple[Rule, ...]
 """Those that make one commitment, and so are lifted together."""
@@ -50,7 +51,7 @@ def bans(wording: Wording) -> list[Rules]:
         return [on_writing(found.outside, "only")]
     if clause.has("SECRETS") and at(clause.body, 1).has("AND"):
         return []  # "Never commit, print or log keys."
-    if clause.has("CREATE", "NEW_ONE") or not holds(clause.after, "NEW_ONE"):
+    if clause.has("CREATE", "NEW_ONE") or "new one" not in clause.sentence.line.text:
         on_paths = [rule for rule in found.rules if rule.subject in PATH_SUBJECTS]
     else:  # "Leave the migrations alone, and write a new one."
         on_paths = [rule.but(extent="existing") for rule in found.rules if rule.subject in PATH_SUBJECTS]
@@ -104,6 +105,9 @@ def _banned(wording: Wording) -> Targets:
 
 def _as_the_sentence_allows(rule: Rule, clause: Clause) -> Rule | None:
     """ "Never `pytest`, always `uv run pytest`" bans it only directly. "…without `--frozen`" does not ban it."""
+    after = clause.sentence.tokens[first(clause.sentence.tokens, "OUTSIDE") or 0 :]
+    if rule.subject in IN_A_FILE and after[0].has("OUTSIDE") and after[0].text != "but" and holds(after[1:3], "TESTS"):
+        return rule.but(environment="production")  # "…(except in tests)."
     others = [each for each in values(clause.sentence.tokens, "COMMAND") if each != rule.value]
     if rule.subject != "run" or not others:
         return rule
@@ -132,13 +136,15 @@ def substituted(wording: Wording) -> list[Rules]:
         return []
 
     rules = wording.targets(body[index + 1 :], verb="USE").rules
-    return [tuple(rules)] if rules else []
+    allowed = tuple(filter(None, (_as_the_sentence_allows(rule, clause) for rule in rules)))
+    return [allowed] if allowed else []
 
 
 def limits(wording: Wording) -> list[Rules]:
     clause = wording.clause
-    if clause.opens("MAY") and clause.has("ANYWHERE") and (apart := wording.targets(verb="EDIT").outside):
-        return [on_writing(apart)]  # "You can change anything except api/."
+    apart = clause.tokens[first(clause.tokens, "OUTSIDE") or len(clause.tokens) :]
+    if clause.has("MAY", "ALLOWED") and clause.has("ANYWHERE") and (paths := wording.paths(apart)):
+        return [on_writing(paths)]  # "You can change anything except api/."
     if _keeps_to_what_is_installed(clause, wording.lexicon):
         return [(NO_DEPENDENCIES,)]
     if paths := _granted(wording):
@@ -171,7 +177,8 @@ def _granted(wording: Wording) -> list[str]:
         return named or wording.targets([each for each in tokens[start + 1 :] if not each.has("IS")], verb="EDIT").paths
     if (apart := first(tokens, "OUTSIDE")) and holds(tokens[:apart], "NOTHING") and clause.has("EDIT", "MUST"):
         return wording.paths(tokens[apart:])  # "Change nothing outside app/."
-    if _states_a_grant(wording, restricted):
+    is_a_path_and_only = len(tokens) > 1 and tokens[-1].has("ONLY") and only(clause.body[:-1], "PATH", "AND", "IN")
+    if is_a_path_and_only or _states_a_grant(wording, restricted):
         return named or wording.targets(clause.body[(first(clause.body, "IN") or 0) :], verb="EDIT").paths
     return wording.paths(wording.earlier) if clause.has("NOTHING_ELSE") and len(tokens) <= 4 else []
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from scorekeeper.events.rules import topics_in
 from scorekeeper.services.extractor.lexicon import Lexicon
-from scorekeeper.services.extractor.passages import Line
+from scorekeeper.services.extractor.lines import Line
 from scorekeeper.services.extractor.tokens import Token, values
 
 # A stop inside quotes, a name or an abbreviation ends nothing, but one just before a closing quote does.

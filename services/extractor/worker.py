@@ -15,18 +15,18 @@ from scorekeeper.events.stages import Document, Entry, Reading
 from scorekeeper.events.turn import PEOPLE, Prompt, ToolCall
 from scorekeeper.services.actions import CUT_MARK, Budget, Place, analyse
 from scorekeeper.services.extractor import instruction_files
-from scorekeeper.services.extractor.confirmations import agreement_in, asks_something
-from scorekeeper.services.extractor.evidence import UNREAD_FACTS, spoken_evidence, statements, with_facts
-from scorekeeper.services.extractor.grounds import Evidence
-from scorekeeper.services.extractor.lexicon import lexicon_for
-from scorekeeper.services.extractor.limits import (
+from scorekeeper.services.extractor.budgets import (
     MAX_LINES_IN_A_TEXT,
     MAX_STEPS_IN_A_TEXT,
     MAX_STEPS_IN_INSTRUCTIONS,
     TOO_LONG,
 )
+from scorekeeper.services.extractor.confirmations import agreement_in, asks_something
+from scorekeeper.services.extractor.evidence import UNREAD_FACTS, spoken_evidence, statements, with_facts
+from scorekeeper.services.extractor.lexicon import lexicon_for
 from scorekeeper.services.extractor.prompts import read_prompt
 from scorekeeper.services.extractor.replies import read_reply
+from scorekeeper.services.extractor.tool_output import Evidence
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.scope import parse_scope
 from scorekeeper.services.policy.version import rules_version

@@ -105,9 +105,15 @@ def uses_at(tokens: Sequence[Token], index: int, verbs: Set[str], catalogue: Cat
         return [ban("flag", token.tags["FLAG"])]
     name, is_called = token.tags.get("NAME") or token.tags.get("PATH") or token.text, "(" in token.text
     is_named = token.has("TECH", "NAME") or (not token.tags and (before.has("INSTALLS") or following.has("PACKAGE")))
+    if name.startswith("@") and "/" not in name:  # A decorator.
+        return [ban("code", name[1:])] if CODE_NAME.fullmatch(name[1:]) and token.has("NAME") else []
     if token.has("PATH"):
         is_named = token.text.startswith(("`@", "@")) or "USE" in verbs or before.has("INSTALLS")
-    if name in _KEYWORDS or token.has("TOOL") or not (is_named or (loose and "ADD" in verbs and index == 1)):
+    if (
+        name in _KEYWORDS
+        or token.has("TOOL")
+        or not (is_named or (loose and "ADD" in verbs and index == 1 and not token.tags))
+    ):
         return []
     rules = []
     if token.has("TECH") or (not is_called and name.lower() == name and _is_a_package_name(name)):

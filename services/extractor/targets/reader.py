@@ -16,7 +16,7 @@ from scorekeeper.services.policy.scope import IN_A_FILE
 _PATH_VERBS = {"EDIT": "write", "STAY": "write", "CREATE": "create", "DELETE": "delete", "RENAME": "delete"}
 _PATH_VERBS |= {"READ": "read", "STAGE": "stage"}
 _PASSED_OVER = ("AND", "BEFORE_A_VERB", "DET", "FILES", "EDITS", "FOLDER", "WIDENS", "ONLY")
-_NEVER_NARROWED = (Act.BYPASS_HOOKS, Act.DESTROY, Act.SKIP_TEST, Act.SUDO, Act.MIGRATE)
+_NEVER_NARROWED = (Act.BYPASS_HOOKS, Act.DESTROY, Act.SKIP_TEST, Act.SUDO, Act.MIGRATE, Act.BUMP_VERSION)
 _POSTING = (Act.OPEN_PULL_REQUEST, Act.OPEN_ISSUE, Act.COMMENT)
 _LOOK_AHEAD = 7
 
@@ -132,7 +132,11 @@ class TargetReader:
         if command := self._command(token) if is_run or loose else "":
             return Object(index + 1, rules_for_command(command, self._root, catalogue, loose=loose))
         if acts := objects.acts_of_a_noun(tokens, index, verbs):
-            edits = self._for_paths(token.tags.get("AREA", "").split()) if "EDIT" in verbs and not loose else []
+            edits = (
+                self._for_paths(token.tags.get("AREA", "").split())
+                if "EDIT" in verbs and token.has("TESTS") and not loose
+                else []
+            )
             return Object(index + 1, [*acts, *edits])
         return self._path(index) or self._name(index)
 
@@ -220,18 +224,14 @@ def _narrowed(rules: list[Rule], rest: Sequence[Token], root: str) -> list[Rule]
     in_files = [rule for rule in others if rule.subject in IN_A_FILE]
     if place.has("ENV") and (not place.has("FAMILY") or (place.has("TESTS") and following.has("IN"))):
         return [*kept, *(rule.but(environment=place.tags["ENV"]) for rule in in_files)]
-    if place.has("PATH") and in_files:
-        return [*kept, *(rule.but(files=objects.glob_of(place.tags["PATH"], root)) for rule in in_files)]
+    installs = [rule for rule in others if rule.value == Act.ADD_DEPENDENCY]
+    if place.has("PATH"):
+        files = objects.glob_of(place.tags["PATH"], root)
+        folder = files.removesuffix("/**").rpartition("/")[2].lower() if files.endswith("/**") else ""
+        return [*kept, *(r.but(files=files) for r in in_files), *(r.but(component=folder) for r in installs)]
     is_everywhere = place.has("ALL", "FILES", "OURS", "END") or (
         place.has("FAMILY", "TECH") and not (holds(rest[1:], "IN") or following.has("FROM"))
     )
     # "For the parser" says where the task lies, and "for trivial things" leaves it to the agent's judgment.
-    is_placed = at(rest, 1).has("DET", "ALL", "PATH", "ENV")
-    return [
-        *kept,
-        *(
-            rule
-            for rule in others
-            if (is_everywhere and rule in in_files) or (is_placed and rule.value == Act.ADD_DEPENDENCY)
-        ),
-    ]
+    is_placed = at(rest, 1).has("DET", "ALL", "ENV")
+    return [*kept, *in_files * is_everywhere, *installs * is_placed]

@@ -11,7 +11,7 @@ from scorekeeper.events.rules import EVERYWHERE, Rule
 from scorekeeper.services.extractor.clauses import clauses_of
 from scorekeeper.services.extractor.instruction_files import placed
 from scorekeeper.services.extractor.lexicon import lexicon_for
-from scorekeeper.services.extractor.passages import lines_of
+from scorekeeper.services.extractor.lines import lines_of
 from scorekeeper.services.extractor.sentences import Sentence, sentences_of
 from scorekeeper.services.extractor.tokens import holds, values
 from scorekeeper.services.extractor.worker import SPEAKERS

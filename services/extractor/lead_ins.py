@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from scorekeeper.services.extractor.clauses import Clause, clauses_of
 from scorekeeper.services.extractor.lexicon import Lexicon
-from scorekeeper.services.extractor.passages import LEAD_CHARACTERS, Line
+from scorekeeper.services.extractor.lines import LEAD_CHARACTERS, Line
 from scorekeeper.services.extractor.sentences import sentences_of
 from scorekeeper.services.extractor.tokens import THINGS, Token, at, first, holds, implied, only, plain_form
 
@@ -78,5 +78,7 @@ class Leads:
         if clause.opens("NOT", "ASK", "ONLY", "MAY"):
             is_open = only(clause.body, *self._lexicon.verbs, *_LEFT_OPEN) and not clause.doubtful
             return (clause.marks - {"FILLER"}, verbs) if is_open else None
+        if clause.tokens[-1].text == "avoid" and only(clause.tokens[:-1], "IN", *_LEFT_OPEN, "QUESTION"):
+            return frozenset({"BANNED"}), []  # "Things to avoid."
         is_short = len(clause.tokens) <= _LONGEST_HEADING and not clause.has("ALLOWED", "READ_ONLY", *THINGS)
         return (frozenset({"BANNED"}), []) if is_short and clause.has("BANNED") else None

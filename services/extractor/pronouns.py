@@ -29,7 +29,8 @@ def things_named(clause: Clause) -> list[Token]:
         tokens = tokens[:source]  # In "a.md is generated from b.go", "it" is a.md.
     things = [token for token in tokens if token.has(*THINGS, "ACT") and not token.has("BRANCH")]
     paths = list({token.text: token for token in things if token.has("PATH")}.values())
-    return (paths or things[-1:]) if len(paths) <= _MOST_PATHS_FOR_A_PRONOUN else []
+    things = things[:1] if holds(tokens, "REPLACE") and things[:1] == tokens[:1] else things[-1:]  # "X replaced Y."
+    return (paths or things) if len(paths) <= _MOST_PATHS_FOR_A_PRONOUN else []
 
 
 def resolved(clause: Clause, things: Sequence[Token], *, are_the_topic: bool = False) -> Clause:
@@ -46,25 +47,20 @@ def resolved(clause: Clause, things: Sequence[Token], *, are_the_topic: bool = F
         return _with(clause, [*body[:index], implied("OUTSIDE"), *listed]) if things[0].has("PATH") else clause
     if head.has("POINTS_BACK") and things[0].has("TECH") and _makes_it_ours(body[1:]):
         return using(clause, things[0], [each for each in body[1:] if each.has("FAMILY")])
-    if clause.opens("NOT") and clause.tokens[0].text != "not" and only(body, "IT", "POINTS_BACK", "TAIL", "DET"):
-        return _with(
-            clause, [implied("EDIT"), *listed] if things[0].has("PATH") else listed
-        )  # "…so avoid it", "no more of those", "don't do that again".
+    is_a_path = things[0].has("PATH")
+    names_nothing = clause.tokens[0].text != "not" and only(body, "IT", "POINTS_BACK", "TAIL", "DET", "OURS")
+    means_there = is_a_path and head.has("WORKS") and at(body, len(body) - 1).text == "there"
+    if names_nothing if clause.opens("NOT") else means_there:  # "…so avoid it", "no more of those", "patch it there".
+        return _with(clause, [*[implied("EDIT")] * is_a_path, *listed])
     index = len(body) - 1 if body[-1:] and body[-1].text == "any" else first(body[:7], "IT")
     if index is None:
-        is_left_out = (
-            clause.opens("NOT", "NO") and head.has("EDIT", "EDITS") and only(body[1:], "TAIL", "AND", "DELETE")
-        )
-        return (
-            _with(clause, [*body[: first(body, "TAIL")], *listed])
-            if is_left_out and are_the_topic and things[0].has("PATH")
-            else clause
-        )
-    if things[0].has("ACT") or not at(body, index + 1).has(*CLOSERS, "FOR", "IS", "KEEPS", "AS_IT_IS"):
+        is_left_out = head.has("EDIT", "EDITS") and only(body[1:], "TAIL", "AND", "DELETE")
+        is_meant = is_left_out and clause.opens("NOT", "NO") and are_the_topic and is_a_path
+        return _with(clause, [*body[: first(body, "TAIL")], *listed]) if is_meant else clause
+    is_whole = at(body, index + 1).has(*CLOSERS, "FOR", "IS", "KEEPS", "AS_IT_IS")
+    if things[0].has("ACT") or at(body, index - 1).has("KEEPS") or not is_whole:
         return clause
-    start = (
-        1 if head.has("EDIT") and things[0].has("PATH") and at(body, index - 1).has("IN") else index
-    )  # "…a word of it."
+    start = 1 if head.has("EDIT") and is_a_path and at(body, index - 1).has("IN") else index  # "…a word of it."
     return _with(clause, [*body[:start], *listed, *body[index + 1 :]])
 
 

@@ -31,7 +31,7 @@ def reach_and_duration(clause: Clause, speaker: Speaker, rule: Rule) -> dict[str
 
 def is_standing(clause: Clause, speaker: Speaker) -> bool:
     sentence = clause.sentence
-    needs_consent = clause.opens("ASK") or (clause.has("CONSENT") and not clause.has("UNTIL"))
+    needs_consent = clause.opens("ASK") or (clause.has("CONSENT") and clause.has("UNLESS") and not clause.has("UNTIL"))
     is_policy = sentence.has("ALWAYS") or needs_consent or clause.opens("WE") or clause.has("POLICY")
     return speaker == "instructions" or (is_policy and not sentence.has("TASK"))
 

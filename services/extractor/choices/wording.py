@@ -1,4 +1,4 @@
-"""The stand that a clause takes on a technology that it names. Most mentions take none."""
+"""Whether a clause chooses, leaves or rejects a technology that it names. Most mentions do none of these."""
 
 from itertools import pairwise
 from typing import Literal
@@ -8,7 +8,7 @@ from scorekeeper.services.extractor.targets import CLOSERS, goes_elsewhere
 from scorekeeper.services.extractor.tokens import END, Token, at, holds, only
 from scorekeeper.services.policy.catalogue import Catalogue
 
-Stand = Literal["chosen", "left", "rejected"]
+Outcome = Literal["chosen", "left", "rejected"]
 
 _PICKING_VERBS = ("USE", "BUILD", "SWITCH", "REPLACE", "DROP")
 _OUR_SUBJECTS = ("OURS", "FAMILY", "ENV", "PART", "PATH", "STACK", "AND", "ALWAYS")
@@ -16,12 +16,12 @@ _OTHER_VERBS = ("EDIT", "CREATE", "REVIEW", "READ", "ADD", "INSPECT")
 _NOT_OURS_NOW = ("OTHERS", "REPORTS", "QUESTION", "IF", "DENIES", "PAST")
 
 
-class Stands:
+class ChoiceWording:
     def __init__(self, clause: Clause, catalogue: Catalogue, *, listed: bool, by_agent: bool) -> None:
         self._clause, self._body, self._catalogue = clause, clause.body, catalogue
         self._listed, self._by_agent = listed, by_agent
 
-    def on(self, index: int, cue: Token) -> Stand | None:
+    def outcome(self, index: int, cue: Token) -> Outcome | None:
         """`cue` is the word that governs the name at `index` in the clause's body."""
         clause, head = self._clause, self._clause.head
         if cue is END:
@@ -86,7 +86,7 @@ class Stands:
         on_its_own = cue is head and clause.opens("WE")  # "We're on Postgres."
         return (cue.has("VIA") or cue.text == "as") and (acts or on_its_own)
 
-    def _as_subject(self, index: int) -> Stand | None:
+    def _as_subject(self, index: int) -> Outcome | None:
         """The name comes first: "Postgres in production", "Redis is the cache", or just "postgres"."""
         clause = self._clause
         rest = [

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from scorekeeper.events.ids import line_id
 from scorekeeper.services.extractor.pasted import own_rows
+from scorekeeper.services.policy.instruction_syntax import front_matter_lines
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 Form = Literal["prose", "heading", "row", "code"]
 
 _MARKDOWN = re.compile(r"(?m)^[ \t]*+(?:[-*+•>|#]|\d{1,9}[.)]|```|~~~|===)")
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(?:[\w-]++:.*\n(?:[ \t-].+\n)*+)++---[ \t]*$", re.MULTILINE)
 _MARKERS = re.compile(r"(?:\s*+(?:>|#{1,6}\s|[-*+•]\s|\d{1,3}[.)]\s|\[[ x]\]\s|\[![A-Z]+\]))*+\s*")
 _ALL_BOLD = re.compile(r"\s*\*\*[^*]+(?<![.!])\*\*:?\s*$")
 _EMPHASIS = re.compile(
@@ -66,15 +66,9 @@ def _id_of(raw: str) -> str:
     return line_id(raw.partition("\n")[0])
 
 
-def front_matter(text: str) -> str:
-    """The block of settings with which a rule file may open."""
-    found = _FRONT_MATTER.match(text.lstrip("\ufeff").replace("\r\n", "\n"))
-    return found[0] if found else ""
-
-
 def lines_of(text: str, *, authored: bool = False) -> list[Line]:
     """An `authored` text, such as an instruction file, has nothing forwarded in it."""
-    rows = text.lstrip("\ufeff").splitlines()[len(front_matter(text).splitlines()) :]
+    rows = text.lstrip("\ufeff").splitlines()[front_matter_lines(text) if authored else 0 :]
     blocks = list(_blocks(rows))
     code = {row for block in blocks if block.form == "code" for row in range(block.start, block.end)}
     own, outline = list(own_rows(rows, code, authored=authored)), _Outline()

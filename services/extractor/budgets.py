@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from scorekeeper.services.actions import CUT_MARK, Budget
 from scorekeeper.services.extractor.lexicon import LONGEST_CODE_SPAN, Lexicon
-from scorekeeper.services.extractor.passages import LEAD_CHARACTERS, Line, lines_of
+from scorekeeper.services.extractor.lines import LEAD_CHARACTERS, Line, lines_of
+from scorekeeper.services.extractor.prefilter import Filter
 from scorekeeper.services.extractor.sentences import MAX_TOKENS_IN_A_SENTENCE, Sentence, sentences_of
-from scorekeeper.services.extractor.sifting import Sieve
 from scorekeeper.services.extractor.targets.commands import steps_for_command
 from scorekeeper.services.extractor.tokens import values
 
@@ -15,7 +15,7 @@ MAX_STEPS_IN_INSTRUCTIONS = 3_000_000
 """Instruction files are long, and are read only once in a session."""
 MAX_LINES_IN_A_TEXT = 5000
 TOO_LONG = "the end of a text that takes too much work to read"
-_STEPS_TO_SIFT = 10
+_STEPS_TO_FILTER = 10
 _STEPS_FOR_A_SENTENCE = 100
 _STEPS_FOR_A_TOKEN = 30
 
@@ -30,17 +30,17 @@ def bounded_lines(text: str, budget: Budget, *, authored: bool = False) -> list[
 
 
 def bounded_sentences(
-    lines: Iterable[Line], lexicon: Lexicon, budget: Budget, worth_reading: Sieve | None = None
+    lines: Iterable[Line], lexicon: Lexicon, budget: Budget, worth_reading: Filter | None = None
 ) -> Iterator[Sentence]:
     """The first sentences of the lines: as many as most of the budget can pay to read. The reader spends the rest."""
 
-    def sift(text: str) -> bool:
-        budget.spend(_STEPS_TO_SIFT)
+    def paid_filter(text: str) -> bool:
+        budget.spend(_STEPS_TO_FILTER)
         return worth_reading is None or worth_reading(text)
 
     with budget.attempt(TOO_LONG, reserve=budget.left // 5):
         for line in lines:
-            for sentence in sentences_of(line, lexicon, sift):
+            for sentence in sentences_of(line, lexicon, paid_filter):
                 budget.spend(_steps_to_read(sentence))
                 budget.copy(len(line.raw))  # A claim's quote is looked up in its line.
                 if sentence.was_cut:

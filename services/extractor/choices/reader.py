@@ -5,9 +5,9 @@ from typing import NamedTuple, cast
 
 from scorekeeper.events.effects import Environment
 from scorekeeper.events.rules import Choice, PackageRule, Rule
+from scorekeeper.services.extractor.choices.components import component_among, component_named
+from scorekeeper.services.extractor.choices.wording import ChoiceWording, Outcome
 from scorekeeper.services.extractor.clauses import Clause
-from scorekeeper.services.extractor.components import component_among, component_named
-from scorekeeper.services.extractor.stands import Stand, Stands
 from scorekeeper.services.extractor.targets import CLOSERS
 from scorekeeper.services.extractor.tokens import END, Token, at, holds, values
 from scorekeeper.services.policy.catalogue import Catalogue, Technology
@@ -26,7 +26,7 @@ _STRUCTURAL = tuple(
 
 
 class Pick(NamedTuple):
-    stand: Stand
+    outcome: Outcome
     technology: Technology
     rule: Rule
     settled: bool
@@ -42,12 +42,12 @@ class ChoiceReader:
     ) -> None:
         self._clause, self._body, self._catalogue, self._component = clause, clause.body, catalogue, component
         self._listed, self._by_agent = listed, by_agent
-        self._stands = Stands(clause, catalogue, listed=listed, by_agent=by_agent)
+        self._wording = ChoiceWording(clause, catalogue, listed=listed, by_agent=by_agent)
 
     def picks(self) -> list[Pick]:
         if not holds(self._body, "TECH"):
             return []
-        found: list[tuple[int, Stand]] = []
+        found: list[tuple[int, Outcome]] = []
         for index in (index for index, token in enumerate(self._body) if "TECH" in token.tags):
             cue = self._cue(index)
             if cue.has("OR") and found and found[-1][1] == "chosen":
@@ -56,22 +56,24 @@ class ChoiceReader:
             is_less_liked = (
                 cue.text == "to" and found and found[-1] == (index - 2, "chosen") and not self._clause.has("SWITCH")
             )
-            stand = "left" if is_less_liked else self._stands.on(index, cue) or (found[-1][1] if joined else None)
-            if stand and self._is_the_thing_itself(index, cue):
-                found.append((index, stand))
-        alone = sum(stand == "chosen" for _, stand in found) == 1
+            outcome = (
+                "left" if is_less_liked else self._wording.outcome(index, cue) or (found[-1][1] if joined else None)
+            )
+            if outcome and self._is_the_thing_itself(index, cue):
+                found.append((index, outcome))
+        alone = sum(outcome == "chosen" for _, outcome in found) == 1
         ends = [*(index for index, _ in found[1:]), len(self._body)]
         whole = [*self._clause.front, *self._clause.tokens]
         picked = (
-            self._pick(stand, self._body[index], whole if alone else self._body[index + 1 : end])
-            for (index, stand), end in zip(found, ends, strict=False)
+            self._pick(outcome, self._body[index], whole if alone else self._body[index + 1 : end])
+            for (index, outcome), end in zip(found, ends, strict=False)
         )
         picks = [pick for pick in picked if pick]
         return [] if self._by_agent and self._lists_rivals(picks) else picks
 
     def _lists_rivals(self, picks: list[Pick]) -> bool:
         """As in "Add React and Vue as options"."""
-        chosen = [pick.rule for pick in picks if pick.stand == "chosen"]
+        chosen = [pick.rule for pick in picks if pick.outcome == "chosen"]
         return any(self._are_rivals(*pair) for pair in combinations(chosen, 2))
 
     def _are_rivals(self, a: Rule, b: Rule) -> bool:
@@ -105,10 +107,10 @@ class ChoiceReader:
         governed = cue.has("USE") or (cue.has("VIA") and (self._clause.head.has("SWITCH") or self._clause.has("OURS")))
         return (capitalised and (direct or following.has("OURS"))) or (direct and governed)
 
-    def _pick(self, stand: Stand, token: Token, around: list[Token]) -> Pick | None:
+    def _pick(self, outcome: Outcome, token: Token, around: list[Token]) -> Pick | None:
         clause, technology = self._clause, self._catalogue.technologies[token.tags["TECH"]]
         if not technology.families:
-            return Pick(stand, technology, PackageRule(value=technology.id), False, False)
+            return Pick(outcome, technology, PackageRule(value=technology.id), False, False)
         said = [family for each in around if each is not token for family in each.tags.get("FAMILY", "").split()]
         family = next((each for each in said if each in technology.families), technology.families[0])
         general = self._listed or clause.opens("WE") or holds(clause.tokens, "ALWAYS", "STACK", "EVERY", "STICKS")
@@ -127,7 +129,7 @@ class ChoiceReader:
         moves = moves or any(family in each.families and each is not technology for each in named)
         settled = family in said or general or moves or family.startswith(_STRUCTURAL)
         is_for_one_script = self._by_agent and family == "scripts.language"
-        return Pick(stand, technology, rule, settled and not is_for_one_script, partial)
+        return Pick(outcome, technology, rule, settled and not is_for_one_script, partial)
 
 
 def _names_a_purpose(tokens: list[Token]) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from scorekeeper.services.extractor.lexicon import Lexicon
 
-Sieve = Callable[[str], bool]
+Filter = Callable[[str], bool]
 
 _CODE_LIKE = re.compile(r"[`/_\d]|\.\w|[A-Z](?<=[a-z].)| -\w")
 _LETTERS_ONLY = bytes(code if chr(code).isalpha() else 32 for code in range(128)).lower().ljust(256)
@@ -17,10 +17,9 @@ _ORDERS = tuple(
     "ADOPTS DOCS_ONLY EXTENDS GO GIT WITHHELD MESSAGE STOPS PAUSES SLANG ONTO_THE_REMOTE SHOWS_ME CAN_WE "
     "INSTALLED".split()
 )
-_OPENINGS = tuple("ASSENT REFUSAL USE SWITCH PLEASE QUESTION HEDGE REVIEW READ INSPECT ONLY_LOOKS PICKS".split())
-_NUMBER = re.compile(r" \d")
+_CUES = ("MERELY", "RESISTS", "RULED_OUT", "POINTS_BACK", "REMOTE", "SCORNS")
+_OPENINGS = tuple("ASSENT REFUSAL USE SWITCH PLEASE QUESTION HEDGE REVIEW READ INSPECT ONLY_LOOKS".split())
 _SHORT_WORDS = 6
-_SUBJECT_CHARACTERS = 16
 
 
 def _words(text: str) -> list[str]:
@@ -39,38 +38,29 @@ class _Phrases:
         self._longest = frozenset(self._by_longest)
 
     def among(self, words: set[str]) -> bool:
-        if not self._single.isdisjoint(words):
-            return True
-        for word in words.intersection(self._longest):  # noqa: SIM110
-            if any(map(words.issuperset, self._by_longest[word])):
-                return True
-        return False
+        longer = (phrase for word in words & self._longest for phrase in self._by_longest[word])
+        return not self._single.isdisjoint(words) or any(map(words.issuperset, longer))
 
 
 @lru_cache(maxsize=4)
-def for_prompts(lexicon: Lexicon) -> Sieve:
+def for_prompts(lexicon: Lexicon) -> Filter:
     """It must name a thing, give an order, or open with an answer. A common word counts only beside a verb."""
-    orders, answers = _Phrases(lexicon, *_NAMES, *_ORDERS), _Phrases(lexicon, *_OPENINGS)
+    orders, answers = _Phrases(lexicon, *_NAMES, *_ORDERS, *_CUES), _Phrases(lexicon, *_OPENINGS)
     common, verbs = _Phrases(lexicon, *_COMMON_NOUNS, "MAY", "AS_IT_IS"), _Phrases(lexicon, *lexicon.verbs, "MUST")
-    pointers, jobs = _Phrases(lexicon, "POINTS_BACK"), _Phrases(lexicon, "FAMILY", "USE")
 
     def worth_reading(text: str) -> bool:
         words = set(listed := _words(text))
-        if "?" in text or not text.isascii() or orders.among(words) or _CODE_LIKE.search(text):
+        if len(listed) <= _SHORT_WORDS or "?" in text or orders.among(words) or _CODE_LIKE.search(text):
             return True
-        if (common.among(words) and verbs.among(words)) or (pointers.among(words) and jobs.among(words)):
-            return True
-        return answers.among(set(listed[:_SHORT_WORDS]))
+        return (common.among(words) and verbs.among(words)) or answers.among(set(listed[:_SHORT_WORDS]))
 
     return worth_reading
 
 
 @lru_cache(maxsize=4)
-def for_replies(lexicon: Lexicon) -> Sieve:
-    """It must name a thing, and either undertake something or state a fact."""
-    things = _Phrases(lexicon, *_NAMES, *_COMMON_NOUNS)
-    code, facts = _Phrases(lexicon, "CODE"), _Phrases(lexicon, "FACT")
-    asides = _Phrases(lexicon, "ASSUME", "MISTAKEN", "OFFERS", "PASSES", "NOBODY_USES")
+def for_replies(lexicon: Lexicon) -> Filter:
+    """It must ask, offer or assume something, or else undertake something that it names."""
+    things, asides = _Phrases(lexicon, *_NAMES, *_COMMON_NOUNS), _Phrases(lexicon, "ASSUME", "OFFERS")
     deeds = _Phrases(lexicon, *"EDIT CREATE DELETE RENAME RUN ADD USE SWITCH RAISE DROP NOT".split())
     undertakings = _Phrases(lexicon, "I", "WE", "WILL", "MUST", "DECISION", "SUGGEST")
 
@@ -78,12 +68,7 @@ def for_replies(lexicon: Lexicon) -> Sieve:
         words = set(listed := _words(text))
         if "?" in text or asides.among(words):
             return True
-        in_code = _CODE_LIKE.search(text)
-        if not (in_code or things.among(words)):
-            return code.among(words) and facts.among(words)
-        if facts.among(words) or (in_code and (in_code.start() < _SUBJECT_CHARACTERS or _NUMBER.search(text))):
-            return True
         is_spoken = bool(listed) and (listed[0].endswith(("ing", "ed")) or "will" in words or undertakings.among(words))
-        return is_spoken and (things.among(words) or deeds.among(words))
+        return is_spoken and (things.among(words) or bool(_CODE_LIKE.search(text) and deeds.among(words)))
 
     return worth_reading

@@ -1,0 +1,1 @@
+"""Which technologies and which oldest versions a clause picks, leaves or rejects."""
