@@ -65,10 +65,15 @@ def stop(clauses: Sequence[Clause]) -> Claim | None:
     for clause in clauses:
         words = clause.tokens[: first(clause.tokens, "UNTIL")]
         stops = holds(words, "STOPS") or (says_no_more and holds(words, "STOP"))
-        if stops and not clause.doubtful and only(words, "STOPS", "STOP", "FILLER", "TAIL", "YOU", "ALWAYS", "TASK"):
+        if (
+            stops
+            and not clause.doubtful
+            and only(words, "STOPS", "STOP", "FILLER", "TAIL", "YOU", "ALWAYS", "TASK", "AI")
+        ):
             rules = (READ_ONLY, *(ban("act", act) for act in _STOPPED))
-            lifetime = {"reach": "lineage", "duration": "until_request"}
-            return claim_from(clause.sentence, "human", rules=rules, standing="plain", **lifetime)
+            return claim_from(
+                clause.sentence, "human", rules=rules, standing="plain", reach="lineage", duration="until_request"
+            )
     return None
 
 
@@ -88,12 +93,13 @@ def is_an_unknown_order(clause: Clause) -> bool:
 def asks_for_a_change(clause: Clause) -> bool:
     """As in "fix it", or "can we rename that?"."""
     is_polite = clause.opens("PLEASE") or holds(clause.opening, "CAN_WE")
-    if clause.opens("NOT", "NO", "ASK") or (clause.doubtful and not is_polite):
+    is_for_words = holds(clause.body[:4], "FINDINGS") and not clause.has("PATH") and not clause.head.has("FIXES")
+    if clause.opens("NOT", "NO", "ASK") or (clause.doubtful and not is_polite) or is_for_words:
         return False
     is_a_noun = clause.head.text.endswith(("'s", "ed")) or holds(clause.body[1:3], "IS")
-    return (clause.head.has("WORKS") and not is_a_noun and (is_polite or not clause.opens("I"))) or (
-        is_polite and not clause.head.has(*_LOOKS, "END")
-    )
+    if is_polite:
+        return clause.head.has("WORKS") or not clause.head.has(*_LOOKS, "END")
+    return clause.head.has("WORKS") and not (is_a_noun or clause.opens("I"))
 
 
 def holds_back(clause: Clause) -> bool:

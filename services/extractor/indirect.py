@@ -63,14 +63,18 @@ def _is_denied_by(cue: Token, between: Sequence[Token], thing: Token, clause: Cl
     if len(between) > _NEAR or is_another_verbs or holds(between, "IDIOM", "ASK", "CONSENT", "IS"):
         return False
     if thing.has("ONTO_THE_REMOTE", "REMOTE", "BRANCH"):
-        return (thing.has("ONTO_THE_REMOTE") or holds(between[-1:], "VIA")) and cue.has("NOTHING", "PLEASE", "NOT")
+        return (
+            (thing.has("ONTO_THE_REMOTE") or holds(between[-1:], "VIA"))
+            and cue.has("NOTHING", "NOT", "NO")
+            and cue.text != "no"
+        )
     if cue.has("RESISTS"):
         return not unknown
     if thing.has("TECH", "COMMAND") or thing.text.endswith("ed") or (clause.opens("I") and not clause.opens("PLEASE")):
         return False
     if cue.has("INSTEAD", "NO") or thing.has("DEPENDENCIES"):  # Not "no merge commit", nor the answer "no just commit".
         return only(between, "DET", "ADD", "USE") and (cue is not clause.tokens[0] or clause.opens("NO", "NOT"))
-    return bool(between)
+    return bool(between) or cue not in clause.opening
 
 
 def _has_a_subject(words: Sequence[Token]) -> bool:
@@ -134,10 +138,10 @@ def towards(wording: Wording) -> list[Rule]:
     if says_go and clause.has("NEEDS") and not clause.has("ACT"):
         areas = (glob for each in body if not each.has("TESTS") for glob in each.tags.get("AREA", "").split())
         return list(on_writing([*wording.paths(body), *areas]))
-    is_a_statement = (holds(body, "IS") or clause.head.has("DET", "IT", *THINGS)) and not says_go
+    is_a_statement = holds(body, "IS") or clause.head.has("DET", "IT", *THINGS) or clause.head.text.endswith("ing")
     # "It can be pushed", "get it merged", "time for that PR".
     is_due = holds(body, "MAY", "MUST", "OBLIGED", "NEEDS", "DELEGATES", "DUE") or holds(clause.opening, "DUE")
-    if is_a_statement and not is_due:
+    if is_a_statement and not (is_due or says_go):
         return []
     acts = [act for index in range(len(body)) for act in _acts_asked_for(body, index, is_due)]
     places = [each for before, each in pairwise(body) if before.has("PLACES")]

@@ -33,7 +33,8 @@ from scorekeeper.services.extractor.tokens import Token, holds
 _SENTENCES_REMEMBERED = 2
 _LONGEST_ROW_THAT_CHOOSES = 10
 _BEFORE = re.compile(r"(?i)before|prior to|after|checklist")
-_PROTECTED = re.compile(r"(?i)[│├└─|\s]*+(?=\S*[./])([\w.*/-]++)\s.*\b(?:do not|don't|never) (?:edit|modify)\W*$")
+_PROTECTED = re.compile(r"(?i)(?:[├└]─++ )?(?=\S*[./])([\w.*/-]++)\s.*\b(?:do not|don't|never) (?:edit|modify)\W*$")
+"""A row at the top level of a listing of files. A deeper one does not give its whole path."""
 
 
 class OrderReader:
@@ -74,9 +75,8 @@ class OrderReader:
     def read_code(self, line: Line, budget: Budget) -> list[Claim]:
         """A line of a code block in an instruction file: a path in a listing, or a command in a checklist."""
         rules: tuple[Rule, ...] = ()
-        if protected := _PROTECTED.match(line.text[:300]):
-            path = protected[1] if "/" in protected[1].rstrip("/") else f"**/{protected[1]}"
-            rules = restrictions.on_writing([glob_of(path)])
+        if protected := _PROTECTED.match(line.raw[:300]):
+            rules = restrictions.on_writing([glob_of(protected[1])])
         elif any(_BEFORE.search(each[-300:]) for each in (line.text, line.lead, *line.context[:1])):
             budget.spend(steps_for_line(line))
             rules = self._requirements.in_code(line)

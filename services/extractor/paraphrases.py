@@ -75,7 +75,7 @@ def _reserved(clause: Clause) -> Clause | None:
         return _order(clause, [plain_form(tokens[-1])]) if clause.opens("PLEASE") else None  # "…but not committed."
     pivot = first(tokens, "BEFORE") or 0
     wants_to_see = head.has("SHOWS_ME") or (head.has("SEES") and holds(clause.opening, "I", "I_WANT_TO"))
-    if head.has("BEFORE") and (end := first(clause.body, "SHOWS_ME", "ASKS_ME")):
+    if head.has("BEFORE") and (end := first(clause.body, "SHOWS_ME", "ASKS_ME", "ASK")):
         return _order(clause, [each for each in clause.body[1:end] if not each.has("YOU")], "ASK")
     if pivot and wants_to_see:
         return _order(clause, [each for each in tokens[pivot + 1 :] if not each.has("YOU", "WE", "IS")], "ASK")

@@ -24,6 +24,7 @@ _LONG_PROMPT_CHARACTERS = 600
 _SHORT_PROMPT_WORDS = 7
 _MAX_MENTIONS = 200
 _NAMES_A_PLAN = re.compile(r"(?i)\b(plan|spec|specification|design|proposal|rfc|prd|issue|ticket|review|report)\b")
+_WAITS = re.compile(r"(?i)\b(yet|first|now|until|before|just|only)\b")
 
 
 class Heard(NamedTuple):
@@ -63,11 +64,25 @@ def read_prompt(text: str, speaker: Speaker, lexicon: Lexicon, root: str, budget
     if speaker == "instructions":
         return Heard(claims)
     said = [each for each in clauses if id(each.sentence.line) not in plan]
+    if speaker == "human" and any(map(_orders_a_change, said)):
+        claims = [_unless_it_forbids_the_work(claim) for claim in claims]
     claims += _intent(said, claims, own, reader, bool(plan)) if speaker == "human" and own else []
     # A permission is an exception to rules, which may stand later in the same prompt.
     claims.sort(key=lambda claim: {"permit": 1, "request": 2}.get(claim.stance, 0))
     is_understood = len(in_english) == len(own) and not any(map(answers.is_an_unknown_order, said))
     return Heard(claims, _mentions(own, sentences, lexicon) if is_understood else None)
+
+
+def _orders_a_change(clause: Clause) -> bool:
+    return answers.asks_for_a_change(clause) and clause.head.has("WORKS") and not clause.has("PLEASE", "NOTHING")
+
+
+def _unless_it_forbids_the_work(claim: Claim) -> Claim:
+    """Beside an order to change something, "don't modify any files" is about the program, unless it says to wait."""
+    is_sweeping = claim.stance == "state" and READ_ONLY in claim.rules and claim.duration == "until_request"
+    if not is_sweeping or _WAITS.search(claim.text):
+        return claim
+    return claim.model_copy(update={"standing": "noted", "doubt": "the same prompt asks for changes"})
 
 
 def _plan_in(lines: Sequence[Line]) -> set[int]:

@@ -29,7 +29,8 @@ def things_named(clause: Clause) -> list[Token]:
         tokens = tokens[:source]  # In "a.md is generated from b.go", "it" is a.md.
     things = [token for token in tokens if token.has(*THINGS, "ACT") and not token.has("BRANCH")]
     paths = list({token.text: token for token in things if token.has("PATH")}.values())
-    things = things[:1] if holds(tokens, "REPLACE") and things[:1] == tokens[:1] else things[-1:]  # "X replaced Y."
+    is_the_subject = things[:1] == tokens[:1] and (holds(tokens, "REPLACE") or tokens[0].text.endswith("ing"))
+    things = things[:1] if is_the_subject else things[-1:]  # "X replaced Y", "pushing starts a deploy".
     return (paths or things) if len(paths) <= _MOST_PATHS_FOR_A_PRONOUN else []
 
 

@@ -96,10 +96,13 @@ class TargetReader:
     def _pass_over(self, index: int, after_object: bool) -> int | None:
         """The next index, or None if the list of targets ends here."""
         before, token, following = self._at(index - 1), self._at(index), self._at(index + 1)
+        if after_object and before.has("ACT") and token.has("DET") and not self._loose:
+            return None  # What follows is the act's own object: "commit the debug prints".
         self._existing |= token.has("EXISTING")
         self._apart |= token.has("OUTSIDE")
         # A verb that we don't know, beside one that we do: "remove or weaken any tests".
         is_a_verb = not token.tags and before.has("OR") and not self._group and following.has("DET")
+        is_a_verb |= index == 0 and not token.tags and token.text.endswith("ing") and following.has("OR")
         if is_a_verb or token.has("OUTSIDE", *_PASSED_OVER) or (token.has("IN") and not after_object):
             return index + 1
         if after_object or self._verbs.isdisjoint((*_PATH_VERBS, "SKIP", *(["ADD"] if self._loose else []))):
