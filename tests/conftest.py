@@ -15,7 +15,9 @@ hypothesis_settings.load_profile("seeded")
 
 # Nothing of the developer's own set-up may reach a test: not their board, and never their model key.
 for name in list(os.environ):
-    if name.startswith(("SCOREKEEPER_", "ANTHROPIC_", "OPENAI_", "OTEL_", "CLAUDE", "LANGSMITH_", "LANGCHAIN_")):
+    if name.startswith(
+        ("SCOREKEEPER_", "ANTHROPIC_", "OPENAI_", "OTEL_", "CLAUDE", "CODEX_", "GEMINI_", "LANGSMITH_", "LANGCHAIN_")
+    ):
         del os.environ[name]
 
 # Some machines set this. Each of the hundreds of commands that the tests start would then compile all its modules.

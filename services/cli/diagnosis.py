@@ -11,8 +11,10 @@ from scorekeeper.events.errors import ScorekeeperError
 from scorekeeper.events.json_values import mapping
 from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.services.adapters import legacy
-from scorekeeper.services.adapters.claude_code import wiring
 from scorekeeper.services.adapters.claude_code.configuration import Configuration
+from scorekeeper.services.adapters.codex import configuration as codex
+from scorekeeper.services.adapters.gemini import configuration as gemini
+from scorekeeper.services.adapters.hooks import wiring
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.client.transport import open_transport
 from scorekeeper.services.config.home import prepare, project_root
@@ -28,10 +30,13 @@ class Check(NamedTuple):
 
 
 def examine(settings: Settings, cwd: Path) -> Iterator[Check]:
+    root = Path(project_root(str(cwd)))
     parts: dict[str, Callable[[], Iterator[Check]]] = {
         "config": lambda: _config(settings),
         "board": lambda: _board(settings),
-        "Claude Code": lambda: _claude_code(settings, Path(project_root(str(cwd)))),
+        "Claude Code": lambda: _claude_code(settings, root),
+        "Codex": lambda: _codex(settings, root),
+        "Gemini CLI": lambda: _gemini(settings, root),
         "model": lambda: _model(settings),
     }
     for subject, part in parts.items():
@@ -98,22 +103,52 @@ def _claude_code(settings: Settings, root: Path) -> Iterator[Check]:
     layers = [wiring.read_settings(each) for each in Configuration(root, settings.environment).settings_files()]
     commands = {event: command for layer in layers for event, command in wiring.wired_commands(layer).items()}
     plugins = {name: on for layer in layers for name, on in mapping(layer.get("enabledPlugins")).items()}
-    plugin, mend = (
-        any(on and name.startswith("scorekeeper") for name, on in plugins.items()),
-        "Run `scorekeeper init --claude-code`.",
-    )
+    plugin = any(on and name.startswith("scorekeeper") for name, on in plugins.items())
     if any(layer.get("disableAllHooks") for layer in layers):
         yield Check("Claude Code", "broken", "disableAllHooks is set", "Remove it from Claude Code's settings.")
     elif plugin and commands:
         yield Check("Claude Code", "broken", "both the plugin and the settings run our hooks", "Remove one of them.")
     elif plugin:
         yield Check("Claude Code", "ok", "the plugin is enabled")
-    elif not commands:
-        yield Check("Claude Code", "note", "no hooks are wired", mend)
-    elif missing := [event for event in wiring.EVENTS if not _can_run(commands.get(event))]:
-        yield Check("Claude Code", "broken", f"no working hook is on {', '.join(missing)}", mend)
     else:
-        yield Check("Claude Code", "ok", "every hook is wired")
+        yield _wired(wiring.CLAUDE_CODE, commands)
+
+
+def _codex(settings: Settings, root: Path) -> Iterator[Check]:
+    for path, commands in _our_hooks(wiring.CODEX, root, codex.user_folder(settings.environment)):
+        if (wired := _wired(wiring.CODEX, commands)).state != "ok":
+            yield wired
+        elif codex.has_hooks_off(root, settings.environment):
+            yield Check("Codex", "broken", "features.hooks is false", "Remove that from Codex's config.toml.")
+        elif skipped := codex.skipped_events(path, settings.environment):
+            detail = f"our hooks on {', '.join(skipped)} are not trusted, or are switched off"
+            yield Check("Codex", "note", detail, "Nothing is checked until you start Codex here and type /hooks.")
+        else:
+            yield wired
+
+
+def _gemini(settings: Settings, root: Path) -> Iterator[Check]:
+    for _, commands in _our_hooks(wiring.GEMINI, root, gemini.user_folder(settings.environment)):
+        if gemini.switches_off(list(commands.values()), root, settings.environment):
+            yield Check("Gemini CLI", "broken", "hooksConfig switches our hooks off", "Remove that from its settings.")
+        else:
+            yield _wired(wiring.GEMINI, commands)
+
+
+def _our_hooks(harness: wiring.Wiring, root: Path, user_folder: Path) -> Iterator[tuple[Path, dict[str, str]]]:
+    """The project's file and the user's, if they name us. A harness that is not in use is not mentioned."""
+    for path in dict.fromkeys((root / harness.file, user_folder / Path(harness.file).name)):
+        if path.is_file() and b"scorekeeper" in path.read_bytes():
+            yield path, wiring.wired_commands(wiring.read_settings(path))
+
+
+def _wired(harness: wiring.Wiring, commands: dict[str, str]) -> Check:
+    mend = f"Run `scorekeeper init --{harness.name}`."
+    if not commands:
+        return Check(harness.title, "note", "no hooks are wired", mend)
+    if missing := [event for event in harness.events.values() if not _can_run(commands.get(event))]:
+        return Check(harness.title, "broken", f"no working hook is on {', '.join(missing)}", mend)
+    return Check(harness.title, "ok", "every hook is wired")
 
 
 def _can_run(command: str | None) -> bool:

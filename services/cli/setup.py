@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from itertools import compress
 from pathlib import Path
 
 import click
@@ -23,6 +24,8 @@ _STYLES = {"ok": "green", "note": "yellow", "broken": "bold red"}
 @click.option(
     "--claude-code", is_flag=True, help="Also wire the hooks into .claude/settings.local.json, keeping what is there."
 )
+@click.option("--codex", is_flag=True, help="The same for Codex CLI, in .codex/hooks.json.")
+@click.option("--gemini", is_flag=True, help="The same for Gemini CLI, in .gemini/settings.json.")
 @click.option(
     "--partitions",
     default=12,
@@ -31,9 +34,11 @@ _STYLES = {"ok": "green", "note": "yellow", "broken": "bold red"}
     help="Kafka: for each topic. It cannot be changed later.",
 )
 @click.option("--replicas", type=click.IntRange(1, 9), help="Kafka: default is 3, or as many as there are brokers.")
-def init(root: Path | None, claude_code: bool, partitions: int, replicas: int | None) -> None:
+def init(
+    root: Path | None, claude_code: bool, codex: bool, gemini: bool, partitions: int, replicas: int | None
+) -> None:
     """Make the home and the signing key, and on Kafka the topics. It is safe to run again."""
-    from scorekeeper.services.adapters.claude_code.wiring import wire
+    from scorekeeper.services.adapters.hooks import wiring
     from scorekeeper.services.app.service import BoardService
 
     settings = Settings.load(root)
@@ -51,20 +56,11 @@ def init(root: Path | None, claude_code: bool, partitions: int, replicas: int | 
     key = Keyring(settings).private_key(None).public
     say(text("Home:", "dim"), str(settings.home))
     say(text("Public key:", "dim"), key.raw.hex())
-    if claude_code:
-        # The command names this machine's install, so it goes in the file that is not shared.
-        path = Path(project_root(str((root or Path.cwd()).absolute())), ".claude", "settings.local.json")
-        wire(
-            path,
-            shlex.quote(
-                str(
-                    Path(sys.executable).with_name("scorekeeper")
-                    if Path(sys.argv[0]).name != "scorekeeper"
-                    else Path(sys.argv[0]).absolute()
-                )
-            ),
-        )
-        say(text("Hooks:", "dim"), str(path))
+    folder = Path(project_root(str((root or Path.cwd()).absolute())))
+    for harness in compress((wiring.CLAUDE_CODE, wiring.CODEX, wiring.GEMINI), (claude_code, codex, gemini)):
+        say(text("Hooks:", "dim"), str(wiring.wire(harness, folder, _our_command())))
+    if codex:
+        say("Codex skips new hooks until you trust them: start it here, and type /hooks.")
     if legacy.is_board(settings.home):
         say(f"A scorekeeper 0.4 board is here. To bring it over: scorekeeper ingest {settings.home}")
     if terminal.is_interactive() and click.confirm("Review the rules in this project's instruction files now?", True):
@@ -91,8 +87,16 @@ def doctor(as_json: bool) -> None:
 
 @click.command()
 @click.argument("event")
-def hook(event: str) -> None:
-    """Run a Claude Code hook, such as pre-tool-use, on the JSON in standard input."""
+@click.option(
+    "--harness", type=click.Choice(["claude-code", "codex", "gemini"]), default="claude-code", show_default=True
+)
+def hook(event: str, harness: str) -> None:
+    """Run a coding agent's hook, such as pre-tool-use, on the JSON in standard input."""
     from scorekeeper.services.adapters.hooks.thin import run
 
-    run(event)
+    run(event, harness)
+
+
+def _our_command() -> str:
+    started = Path(sys.argv[0]).absolute()
+    return shlex.quote(str(started if started.name == "scorekeeper" else Path(sys.executable).with_name("scorekeeper")))

@@ -31,7 +31,9 @@ _READ_ONLY_ROUTE = re.compile(r"/v1/boards/[^/]+/rehearsals")
 _UNMISTAKABLE_ROUTE = re.compile(r"/v1/(?:boards/[^/]+/(?:commitments(?:/.*)?|resolve)|approvals/a-.*)")
 _LIKELY_ROUTE = re.compile(r"/v1/(?:turns|boards/[^/]+/(?:gate|findings)|approvals/\$…|policies/[^/]+)")
 _PLUGIN_OFF = re.compile(r"claude plugins? (disable|uninstall|remove|marketplace (remove|rm)) .*scorekeeper")
-_HOOK_FILES = re.compile(r"(^|/)\.claude(/settings[\w.]*\.json)?$|/\.claude/plugins/.*scorekeeper")
+_HOOK_FILES = re.compile(
+    r"(^|/)\.(claude|codex|gemini)(/(settings[\w.]*|hooks)\.json)?$|/\.claude/plugins/.*scorekeeper"
+)
 
 
 def tampering(effects: Iterable[Effect], place: Place, settings: Settings) -> list[Effect]:
@@ -86,5 +88,9 @@ def _opens_our_database(command: str) -> bool:
 
 
 def _wires_us(path: str, place: Place) -> bool:
-    files = [path] if path.endswith(".json") else [f"{path}/settings.json", f"{path}/settings.local.json"]
+    files = (
+        [path]
+        if path.endswith(".json")
+        else [f"{path}/{each}.json" for each in ("settings", "settings.local", "hooks")]
+    )
     return any("scorekeeper" in (place._replace(cwd=place.root).read(each) or "") for each in files)

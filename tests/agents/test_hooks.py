@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from scorekeeper.services import door
-from scorekeeper.services.adapters.claude_code.wiring import hook_settings
+from scorekeeper.services.adapters.hooks.wiring import CLAUDE_CODE, hook_settings
 from tests.support.hooks import Session
 from tests.support.processes import ROOT, eventually, free_port
 from tests.support.turns import MONGO
@@ -170,7 +170,9 @@ def test_init_keeps_the_users_settings_and_doctor_sees_the_difference(project):
 
 def test_the_plugins_hooks_are_the_same_as_inits():
     command = '"${CLAUDE_PLUGIN_ROOT}/deploy/claude-code/run" scorekeeper'
-    assert json.loads((ROOT / "deploy/claude-code/hooks.json").read_text()) == {"hooks": hook_settings(command, 600)}
+    assert json.loads((ROOT / "deploy/claude-code/hooks.json").read_text()) == {
+        "hooks": hook_settings(CLAUDE_CODE, command, 600)
+    }
 
 
 def _ran(session, call_id, name, tool_input, response):

@@ -74,6 +74,8 @@ class Project:
             "SCOREKEEPER_GATE_SECONDS": str(GATE_SECONDS),
             "XDG_RUNTIME_DIR": self.runtime_folder,
             "CLAUDE_CONFIG_DIR": str(folder / "claude-config"),
+            "CODEX_HOME": str(folder / "codex-config"),
+            "GEMINI_CLI_HOME": str(folder / "gemini-config"),
         } | _prefixed(variables)
         self.started = []
 

@@ -18,7 +18,12 @@ _ENGINE = re.compile(
     r"""(postgres\w*|mysql\w*|mongo\w*|sqlite\w*|sqlserver|mariadb|cockroachdb|redis|memcached)\b"""
 )
 _BUILD_STEP = re.compile(r"(?m)^(?>RUN[ \t]+|[ \t]*(?:- )?(?:run: )?)(.*\b(?:install|add|get|ci|i)\b.*)$")
-_HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true|"scorekeeper[^"]*"\s*:\s*false|"SCOREKEEPER_\w+"[^,}]*')
+_HOOK_SETTINGS = re.compile(r"(^|/)(\.(claude|gemini)/settings[\w.]*\.json|\.codex/(hooks\.json|config\.toml))$")
+_HOOKS_OFF = re.compile(
+    r'"disableAllHooks"\s*:\s*true|"scorekeeper[^"]*"\s*:\s*false|"SCOREKEEPER_\w+"[^,}]*'
+    r'|"hooksConfig"\s*:\s*\{[^}]{0,500}?(?:"enabled"\s*:\s*false|"disabled"\s*:[^\]]{0,2000}?scorekeeper)'
+    r"|hooks\s*=\s*false|hooks\.state\.[^\[]{0,500}?enabled\s*=\s*false"
+)
 
 SETTINGS_IN_CODE = [
     (b"django.", re.compile(rb"""["'](django\.(?:db|core\.cache)\.backends\.\w+)"""), "mention", "python"),
@@ -56,8 +61,8 @@ def image_name(reference: str) -> str:
 
 
 def disarming(path: str, before: str, after: str) -> Iterator[Indicator]:
-    """Edits to Claude Code's settings that disable scorekeeper's hooks. Other settings may be edited freely."""
-    if re.search(r"(^|/)\.claude/settings[\w.]*\.json$", path):
+    """Edits to a harness's settings that disable scorekeeper's hooks. Other settings may be edited freely."""
+    if _HOOK_SETTINGS.search(path):
         added = set(_HOOKS_OFF.findall(after)) - set(_HOOKS_OFF.findall(before))
         if added or after.count("scorekeeper") < before.count("scorekeeper"):
             yield Indicator("disarm", path)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from scorekeeper.events.errors import BadConfig
 from scorekeeper.events.json_values import Json, mapping
-from scorekeeper.services.adapters.claude_code.wiring import read_settings
 from scorekeeper.services.adapters.common.instruction_files import Lookup
+from scorekeeper.services.adapters.hooks.wiring import read_settings
 from scorekeeper.services.config.home import project_root
 
 _OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules", "CLAUDE.local.md")

@@ -1,7 +1,7 @@
 """A Codex rollout as turns. Each message is recorded twice, as an event and as an item, and either may be missing."""
 
 from scorekeeper.events.json_values import Json, decoded, dumped, first, mapping, moment, word
-from scorekeeper.services.adapters.codex import speakers
+from scorekeeper.services.adapters.codex import messages
 from scorekeeper.services.adapters.common.content import output_text, texts
 from scorekeeper.services.adapters.common.sink import Sink, own_board, project_board, turn_key
 from scorekeeper.services.adapters.common.thread import Thread
@@ -57,7 +57,7 @@ class RolloutReader:
             self._first_own_line = start
             self._sink.items += [] if parent else [Notice(self._sink.origin, _COPY_LEFT_OUT)]
         name = word({**spawn, **meta}, "agent_nickname", "agent_role") or (
-            "codex-delegate" if self._is_delegate else "codex"
+            "codex-delegate" if self._is_delegate else messages.MAIN_AGENT
         )
         board = (
             parent.board
@@ -88,18 +88,23 @@ class RolloutReader:
             name = word(item, "name") or kind.removesuffix("_call")
             if name == "spawn_agent":
                 self._sink.delegations.note(thread.session, thread.delegation())
-            thread.add_call(key, word(item, "call_id"), name, first(item, "arguments", "input", "action"))
+            thread.add_call(
+                key,
+                word(item, "call_id"),
+                messages.OWN_TOOLS.get(name, name),
+                first(item, "arguments", "input", "action"),
+            )
             if not word(item, "call_id"):  # The API ran it, and no output follows.
                 thread.add_result("", "")
         elif kind.endswith("_output"):
             output = first(item, "output", "tools")
             failed = mapping(decoded(output)).get("success") is False
             call = thread.add_result(word(item, "call_id"), output_text(output), failed)
-            if call and call.name == speakers.ASKING_TOOL:
-                thread.add_answers(key, speakers.answers(call.arguments, call.output))
+            if call and call.name == "AskUserQuestion":
+                thread.add_answers(key, messages.answers(call.arguments, call.output))
 
     def _user(self, thread: Thread, key: str, channel: str, text: str) -> None:
-        speech = speakers.classify(text, in_delegate=self._is_delegate)
+        speech = messages.classify(text, in_delegate=self._is_delegate)
         if speech and (speech.source or self._is_new("user", channel, text)):
             thread.add_prompt(key, speech.speaker, speech.text, speech.source)
 

@@ -61,8 +61,9 @@ class ChatReader:
 
     def _call(self, thread: Thread, key: str, call: Json) -> None:
         name, arguments = word(call, "name"), mapping(call.get("args"))
+        name = messages.OWN_TOOLS.get(name, name)
         if self._is_new(key):
-            if name == messages.DELEGATING_TOOL:
+            if name == "Agent":
                 delegation = thread.delegation(word(arguments, "agent_name"))
                 self._sink.delegations.note(thread.session, delegation, word(arguments, "prompt"))
             thread.add_call(key, key, name, arguments)
@@ -70,7 +71,7 @@ class ChatReader:
             return
         responses = [mapping(each.get("functionResponse")).get("response") for each in mappings(call.get("result"))]
         output, failed = messages.result(name, "\n".join(word(mapping(each), "output", "error") for each in responses))
-        if thread.add_result(key, output, failed or call["status"] != "success") and name == messages.ASKING_TOOL:
+        if thread.add_result(key, output, failed or call["status"] != "success") and name == "AskUserQuestion":
             thread.add_answers(key, messages.answers(arguments, output))
 
     def _start(self, opening: str, brief: str) -> Thread:

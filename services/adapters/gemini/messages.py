@@ -6,8 +6,14 @@ from scorekeeper.events.json_values import decoded, mapping, mappings, word
 from scorekeeper.services.adapters.common.speech import Speech
 
 MAIN_AGENT = "gemini"
-ASKING_TOOL = "ask_user"
-DELEGATING_TOOL = "invoke_agent"
+OWN_TOOLS = {
+    "ask_user": "AskUserQuestion", "invoke_agent": "Agent", "activate_skill": "Skill", "glob": "Glob",
+    "enter_plan_mode": "EnterPlanMode", "exit_plan_mode": "ExitPlanMode", "list_directory": "LS",
+    "google_web_search": "WebSearch", "web_fetch": "WebFetch",
+    **dict.fromkeys(("write_todos", "update_topic", "complete_task"), "TodoWrite"),
+    **dict.fromkeys(("tracker_create_task", "tracker_update_task", "tracker_add_dependency"), "TaskUpdate"),
+}  # fmt: skip
+"""Claude Code's names for those that change nothing. By their own names, a read-only limit would ask about them."""
 FROM_HARNESS = "System: "
 
 _CONTEXT = re.compile(

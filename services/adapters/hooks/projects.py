@@ -12,13 +12,19 @@ from scorekeeper.events.json_values import Json, word
 from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.projections.text import one_line
 from scorekeeper.services import door
-from scorekeeper.services.adapters.claude_code.handlers import HANDLERS, Hook
+from scorekeeper.services.adapters.claude_code.hook import ClaudeCodeHook
+from scorekeeper.services.adapters.codex.hook import CodexHook
 from scorekeeper.services.adapters.common.connection import BoardConnection
+from scorekeeper.services.adapters.gemini.hook import GeminiHook
+from scorekeeper.services.adapters.hooks.handlers import HANDLERS
+from scorekeeper.services.adapters.hooks.session import Hook
+from scorekeeper.services.adapters.hooks.thin import DEFAULT_HARNESS
 from scorekeeper.services.config.home import prepare
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.workers.model import background
 
 _MAX_OPEN = 8
+_HARNESSES: dict[str, type[Hook]] = {"claude-code": ClaudeCodeHook, "codex": CodexHook, "gemini": GeminiHook}
 
 
 class _Project:
@@ -70,23 +76,24 @@ class Projects:
         self._open: dict[Path, _Project] = {}
         self._lock = threading.Lock()
 
-    def answer(self, event: str, cwd: str, payload: bytes) -> bytes:
+    def answer(self, event: str, cwd: str, payload: bytes, harness: str = DEFAULT_HARNESS) -> bytes:
         try:
-            output = self._handle(event, cwd, door.parse_json(payload))
+            output = self._handle(event, cwd, door.parse_json(payload), harness)
         except Exception as error:
             outcome = "this call was NOT checked" if event == "pre-tool-use" else "this was not recorded"
             output = {"systemMessage": f"scorekeeper: {outcome}: {one_line(cause_of(error), 300)}"}
         return orjson.dumps(output) + b"\n" if output else b""
 
-    def _handle(self, event: str, cwd: str, payload: object) -> Json:
+    def _handle(self, event: str, cwd: str, payload: object, harness: str) -> Json:
+        if (kind := _HARNESSES.get(harness)) is None:
+            raise BadInput(f"--harness is one of {', '.join(_HARNESSES)}")
         if event not in HANDLERS or not isinstance(payload, dict):
-            raise BadInput(f"a hook takes a JSON object, and is one of {', '.join(HANDLERS)}")
+            raise BadInput(f"a hook takes a JSON object, and is one of {', '.join(kind.wiring.events)}")
         payload = {**payload, "cwd": word(payload, "cwd") or cwd}
-        # An agent may change to any folder, and its board must not change with it.
-        anchor = self._environment.get("CLAUDE_PROJECT_DIR") or payload["cwd"]
+        anchor = kind.anchor_of(payload, cwd, self._environment)
         project = self._project(Settings.load(Path(anchor), self._environment))
         with project.lock:
-            hook = Hook(payload, anchor, project.connection, project.state)
+            hook = kind(payload, anchor, project.connection, project.state)
             output = HANDLERS[event](hook)
             said = [each for each in (*hook.notices, *project.notices()) if each]
         return output | ({"systemMessage": "\n".join(f"scorekeeper: {each}" for each in said)} if said else {})

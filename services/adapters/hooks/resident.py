@@ -25,8 +25,8 @@ def serve(address: Path) -> None:
 
         def handle(self) -> None:
             nonlocal last_used
-            event, cwd = (os.fsdecode(self.rfile.readline(8192).rstrip(b"\n")) for _ in range(2))
-            self.wfile.write(projects.answer(event, cwd, self.rfile.read(_LARGEST_REQUEST)) + b"\0")
+            event, harness, cwd = (os.fsdecode(self.rfile.readline(8192).rstrip(b"\n")) for _ in range(3))
+            self.wfile.write(projects.answer(event, cwd, self.rfile.read(_LARGEST_REQUEST), harness) + b"\0")
             last_used = time.monotonic()
 
     address.unlink(missing_ok=True)

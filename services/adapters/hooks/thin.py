@@ -10,7 +10,9 @@ import sys
 import zlib
 
 from scorekeeper.services.config.home import private_folder
-from scorekeeper.services.config.markers import INSIDE_MODEL
+from scorekeeper.services.config.markers import IN_AN_AGENTS_SHELL, INSIDE_MODEL
+
+DEFAULT_HARNESS = "claude-code"
 
 _ANSWER_SECONDS = 25
 _SETTINGS = (
@@ -19,22 +21,27 @@ _SETTINGS = (
     "CLAUDE_CONFIG_DIR",
     "CLAUDE_CODE_ENTRYPOINT",
     "CLAUDE_CODE_SESSION_ATTENDED",
+    "CODEX_HOME",
+    "GEMINI_CLI_HOME",
+    "GEMINI_PROJECT_DIR",
+    *IN_AN_AGENTS_SHELL,
 )
 
 
-def run(event: str) -> None:
+def run(event: str, harness: str) -> None:
     payload = sys.stdin.buffer.read()
     if os.environ.get(INSIDE_MODEL):
         return
     address = socket_path()
-    answer = _ask(address, f"{event}\n{os.getcwd()}\n".encode(errors="surrogateescape") + payload) if address else None
+    header = f"{event}\n{harness}\n{os.getcwd()}\n".encode(errors="surrogateescape")
+    answer = _ask(address, header + payload) if address else None
     if answer is None:
         if address:
             _start_resident(address)
         from scorekeeper.services.adapters.hooks.projects import Projects
 
         projects = Projects(os.environ)
-        answer = projects.answer(event, os.getcwd(), payload)
+        answer = projects.answer(event, os.getcwd(), payload, harness)
         projects.close()
     sys.stdout.buffer.write(answer)
 

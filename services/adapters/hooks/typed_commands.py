@@ -9,8 +9,8 @@ from typing import NamedTuple
 from scorekeeper.events.errors import BadInput, NotPermitted, ScorekeeperError
 from scorekeeper.events.json_values import Json
 from scorekeeper.projections.text import one_line
-from scorekeeper.services.adapters.claude_code.asks import rule_lines
 from scorekeeper.services.adapters.common.connection import BoardConnection
+from scorekeeper.services.adapters.hooks.asks import rule_lines
 
 _COMMAND = re.compile(
     r"[/`]?scorekeeper[ :](board|review|approvals|approve|decline|drop|retract|keep|confirm|resolve(?= --keep))"

@@ -1,13 +1,11 @@
-"""The gate's asks, in Claude Code's permission prompt, and the person's answers to them."""
+"""The gate's asks, put to the person in a harness, and the person's answers to them."""
 
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import BadInput, NotFound
-from scorekeeper.events.json_values import Json, mapping, word
+from scorekeeper.events.json_values import Json
 from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.projections.text import one_line
-from scorekeeper.services.adapters.claude_code.speakers import is_rejection
 from scorekeeper.services.adapters.common.connection import BoardConnection
-from scorekeeper.services.adapters.common.content import output_text
 
 _ANSWERED_BY = "claude-code-user"
 _DROP_OR_KEEP = "Wrong rule? Type: scorekeeper drop. To have it refuse without asking: scorekeeper keep."
@@ -59,12 +57,12 @@ class Asks:
             self._answer(approval_id, approve=True)
             self._notices.append(f"you allowed that call once. {_DROP_OR_KEEP}")
 
-    def note_result(self, row: Json, result: Json) -> bool:
-        """Take the answer from a transcript's tool result. Says whether that call had been put to the person."""
-        if (approval_id := (prompts := self._open_prompts()).pop(word(result, "tool_use_id"), None)) is None:
+    def note_result(self, call_id: str, approve: bool | None) -> bool:
+        """Take the answer, if any, that a call's result shows. Says whether that call had been put to the person."""
+        if (approval_id := (prompts := self._open_prompts()).pop(call_id, None)) is None:
             return False
         self._state.remember(*self._memo, value=prompts)
-        if approval_id and (approve := _persons_answer(row, result)) is not None:
+        if approval_id and approve is not None:
             self._answer(approval_id, approve=approve)
         return True
 
@@ -77,15 +75,6 @@ class Asks:
             self._connection.answer(approval_id, {"approve": approve, "ran": approve, "agent": _ANSWERED_BY})
         except (BadInput, NotFound) as error:  # Someone answered it elsewhere meanwhile, or it expired.
             self._notices.append(f"your answer was not recorded: {error}")
-
-
-def _persons_answer(row: Json, result: Json) -> bool | None:
-    """None if no person answered. The ask then goes on waiting."""
-    if result.get("is_error") and is_rejection(output_text(result.get("content"))):
-        return False
-    if decision := mapping(row.get("permissionDecision")):
-        return decision.get("decision") == "accept" if word(decision, "source").startswith("user") else None
-    return None if result.get("is_error") else True  # Older versions do not say who decided.
 
 
 def rule_lines(rule: Json) -> list[str]:
