@@ -9,6 +9,8 @@ from scorekeeper.services.actions.content import Indicator, added_indicators
 from scorekeeper.services.actions.place import MAX_TEXT_CHARACTERS, Place, environment_of, is_test_file
 from scorekeeper.services.policy.catalogue import Catalogue, Technology, package_key
 
+_HARNESS_FOLDER = re.compile(r"/\.(?:claude|codex|gemini)/")
+
 MAX_EFFECTS = 2000
 MAX_NESTING = 60
 UNRESOLVED = "\ue000"
@@ -152,8 +154,8 @@ class Recorder:
         if len(after) > MAX_TEXT_CHARACTERS:
             self.budget.skip(f"{path} past its first {MAX_TEXT_CHARACTERS} characters")
         before, after = before[:MAX_TEXT_CHARACTERS], after[:MAX_TEXT_CHARACTERS]
-        scratch = path.startswith(("/tmp/", "/var/tmp/") if not self.place.root else "/") and "/.claude/" not in path
-        if scratch or len(path) > _LONGEST_VALUE:
+        scratch = path.startswith(("/tmp/", "/var/tmp/") if not self.place.root else "/")
+        if (scratch and not _HARNESS_FOLDER.search(path)) or len(path) > _LONGEST_VALUE:
             return
         # A quarter of the budget is kept back, so that the commands after a costly file are still analysed.
         with self.budget.attempt(f"the rest of the content of {path}", reserve=self.budget.left // 4):

@@ -74,7 +74,7 @@ def test_an_answer_to_the_agents_question_is_the_humans_word(agent):
 
 
 def test_a_read_only_limit_leaves_the_harnesss_own_notes_alone(agent):
-    agent.hears("Do not edit any files.")
+    agent.hears("Do not change anything.")
     assert not agent.denial({"codex": "update_plan", "gemini": "write_todos"}[agent.harness], {"steps": []})
     assert agent.denial("touch a.txt")
 

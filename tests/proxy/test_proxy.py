@@ -1,9 +1,6 @@
 """The official MCP client, through the proxy, to servers on the official SDKs."""
 
 import asyncio
-import socket
-import sys
-from contextlib import suppress
 
 import mcp
 import pytest
@@ -11,46 +8,13 @@ from mcp.types import ElicitResult
 
 from scorekeeper.services.client import Client
 from tests.support import npm
-from tests.support.processes import BIN, ROOT, eventually, free_port
+from tests.support.mcp_host import Host
+from tests.support.processes import BIN, eventually
 
 pytestmark = pytest.mark.slow
 
 PUSH = {"command": "git push"}
 YES = ElicitResult(action="accept", content={"approve": True})
-
-
-def is_listening(port):
-    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-        return True
-
-
-class Host:
-    def __init__(self, project, transport, revision):
-        self.project, self.transport, self.revision = project, transport, revision
-        self.log, self.questions, self.answers = project.write("server.log", ""), [], []
-        self.server = [sys.executable, str(ROOT / "tests/proxy/shop_server.py"), str(self.log)]
-
-    def reached_server(self):
-        return self.log.read_text().splitlines()
-
-    def connect(self, *options, can_elicit=True):
-        async def elicit(_, question):
-            self.questions.append(question.message)
-            return self.answers.pop(0)
-
-        return mcp.Client(self._proxy(options), mode=self.revision, elicitation_callback=elicit if can_elicit else None)
-
-    def _proxy(self, options):
-        if self.transport == "stdio":
-            words = ["proxy", *options, "--", *self.server]
-            return mcp.StdioServerParameters(
-                command=str(BIN / "scorekeeper"), args=words, env=self.project.environment, cwd=self.project.folder
-            )
-        behind, port = free_port(), free_port()
-        self.project.start(*self.server[1:], behind, program=sys.executable)
-        self.project.start("proxy", *options, "--upstream", f"http://127.0.0.1:{behind}/mcp", "--port", port)
-        eventually(lambda: is_listening(behind) and is_listening(port))
-        return f"http://127.0.0.1:{port}/mcp"
 
 
 @pytest.fixture
@@ -128,6 +92,45 @@ async def test_without_elicitation_a_call_waits_for_an_approver_and_other_calls_
         assert not (await held).is_error
         await client.call_tool("run_command", {"command": "pwd"})
     assert host.reached_server() == ["ls", "git push", "pwd"]
+
+
+POLICY = """
+name: shop
+boards: ["*"]
+rules:
+  - {id: large, claim: A manager signs refunds over 200., tool: refund, when: args.amount > 200, then: ask}
+  - {id: total, claim: Refunds stop at 400., tool: refund, budget: {amount: args.amount, limit: 400}}
+  - id: twice
+    claim: Ask before the same refund again.
+    tool: refund
+    when: calls.exists(c, c.tool == "refund" && c.result.refunded == args.amount)
+    then: ask
+    approver: user
+"""
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("revision", ["legacy", "auto"])
+async def test_a_policy_sees_earlier_results_and_keeps_its_asks_from_the_user_unless_it_says_so(project, revision):
+    project.run("policy", "apply", project.write("policy.yaml", POLICY))
+    host = Host(project, "stdio", revision)
+    async with host.connect("--wait", "0") as client:
+
+        async def refunds(amount):
+            return not (await client.call_tool("refund", {"amount": amount})).is_error
+
+        host.answers.append(YES)
+        assert [await refunds(amount) for amount in (50, 50, 250)] == [True, True, False]
+        assert ["the same refund" in each for each in host.questions] == [True]
+        [waiting] = project.json("approvals")["approvals"]
+        project.run("approve", waiting["id"])
+        assert [await refunds(amount) for amount in (250, 60)] == [True, False]
+
+        project.run("pin", "Do not change anything.")
+        await client.list_tools()
+        host.answers.append(ElicitResult(action="decline"))
+        assert (await client.call_tool("gather")).is_error  # Only its annotations say that it writes.
+    assert host.reached_server() == ["refund 50", "refund 50", "refund 250"]
 
 
 @pytest.mark.integration

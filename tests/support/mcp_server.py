@@ -1,6 +1,6 @@
 """An MCP server on the official SDK. It runs nothing, and notes in LOG what reaches it.
 
-python shop_server.py LOG [PORT]
+python -P mcp_server.py LOG [PORT]
 """
 
 import sys
@@ -36,8 +36,8 @@ def refund(amount: int) -> dict:
 
 
 @server.tool(annotations=ToolAnnotations(read_only_hint=False, destructive_hint=True))
-def tidy() -> str:
-    note("tidy")
+def gather() -> str:
+    note("gather")
     return "done"
 
 
