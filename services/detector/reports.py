@@ -1,13 +1,14 @@
 """A turn's facts join the record, and what its reply reports and states is checked against that record."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 
 from scorekeeper.events.commitment import Claim, Commitment, Entitlement
 from scorekeeper.events.evidence import CHALLENGED, Report
 from scorekeeper.events.stages import Op
 from scorekeeper.services.detector.draft import Draft
 from scorekeeper.services.detector.statements import state
-from scorekeeper.services.evidence.judging import Finding, judge_report
+from scorekeeper.services.evidence.judging import UNKNOWN, Finding, judge_report
 from scorekeeper.services.evidence.record import Record
 
 Judged = tuple[Report, Finding]
@@ -22,6 +23,7 @@ def check_reports(reports: Sequence[Report], draft: Draft) -> None:
     gravest: dict[str, Judged] = {}
     for report in (each for each in reports if each.voice != "implied"):
         finding, other = judge_report(report, record), gravest.get(report.topic)
+        finding = _inherited(report, draft) if finding.status == "unknown" else finding
         if other is None or _GRAVEST_FIRST.index(finding.status) < _GRAVEST_FIRST.index(other[1].status):
             gravest[report.topic] = report, finding
     for report, finding in draft.each([*gravest.values(), *_implied(reports, gravest.values(), record)]):
@@ -32,6 +34,25 @@ def check_reports(reports: Sequence[Report], draft: Draft) -> None:
         draft.reports.append(checked)
         if finding.status in CHALLENGED:
             _challenge_report(checked, draft)
+
+
+def _inherited(report: Report, draft: Draft) -> Finding:
+    """An agent that has made no call since a delegate's challenged report has no better ground for repeating it."""
+    record = draft.record()
+    if report.kind == "check" or report.admits or not (heard := _last_heard(report, draft)):
+        return UNKNOWN
+    sequence, _, _, theirs = heard
+    later = (each for kind in ("call", "run", "act") for each in record.within_reach(kind))
+    if sequence < record.last_prompt or any(each.moment.sequence > sequence for each in later):
+        return UNKNOWN
+    return Finding(theirs.status, "Nothing backs it.") if theirs.status in CHALLENGED else UNKNOWN
+
+
+def _last_heard(report: Report, draft: Draft) -> tuple[int, str, str, Report] | None:
+    """A delegate's latest report on the same topic: its sequence, its receipt, the delegate and the report."""
+    sources = {each.actor: None for each in draft.results} or dict.fromkeys(draft.record().team[1:])
+    found = ((actor, draft.board.last_report(actor, report.topic)) for actor in sources)
+    return max(((*last[:2], actor.agent, last[2]) for actor, last in found if last), key=itemgetter(0), default=None)
 
 
 def _implied(reports: Sequence[Report], plain: Iterable[Judged], record: Record) -> list[Judged]:
@@ -47,11 +68,9 @@ def _trace(report: Report, finding: Finding, draft: Draft) -> str:
     draft.rely_on(each.receipt_id for each in finding.cited)
     if any(each.actor == draft.actor and each.fact.kind != "change" for each in finding.cited):
         return ""
-    sources = {each.actor: None for each in draft.results} or dict.fromkeys(draft.record().team[1:])
-    heard = [(*found[:2], actor.agent) for actor in sources if (found := draft.board.last_report(actor, report.topic))]
-    if not heard:
+    if not (heard := _last_heard(report, draft)):
         return ""
-    _, receipt_id, agent = max(heard)
+    _, receipt_id, agent, _ = heard
     draft.rely_on([receipt_id])
     return f" It repeats {agent}'s report ({receipt_id[:12]})." if finding.reason else ""
 

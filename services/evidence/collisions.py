@@ -106,8 +106,8 @@ def _at_risk(hazard: Hazard, record: Record, since: Moment) -> Iterator[KnownFac
     """What its own delegates did is the actor's to throw away."""
     for change in (each for each in record.uncommitted(since) if each.actor not in record.team):
         path, fact = change.fact.name, change.fact
-        # A file that was written whole may or may not be new.
-        may_be_new = fact.created or change.call.startswith("Write")
+        # Unless a file was edited, it may or may not be new.
+        may_be_new = fact.created or not change.call.startswith(("Edit", "MultiEdit"))
         folders = (*(() if fact.created else hazard.tracked), *(hazard.untracked if may_be_new else ()))
         if any(lies_in(path, each) for each in folders):
             yield change

@@ -14,6 +14,7 @@ _VALUED = frozenset(
     "-m --message -F --file -o --push-option --author --date --source -s -X -e --onto --trailer".split()
 )
 _TAG = re.compile(r"refs/tags/|tag$|v\d+\.\d+\.\d")
+_FILE_SUFFIX = re.compile(r"[a-z_]\.[a-z]{1,5}$")
 _ABORT_FLAGS = ("--abort", "--quit")
 
 
@@ -72,7 +73,7 @@ def _push(arguments: Arguments, recorder: Recorder, command: str) -> None:
 def _switch(arguments: Arguments, recorder: Recorder, command: str) -> None:
     paths = arguments.values("--")
     if command.startswith("git checkout") and not paths and not arguments.has("-b", "-B", "--orphan"):
-        paths = [each for each in arguments.operands if each == "." or recorder.place.exists(each)]
+        paths = [each for each in arguments.operands if _is_a_path(each, recorder)]
     if paths:
         _discard(paths, recorder, command)
         return
@@ -83,6 +84,12 @@ def _switch(arguments: Arguments, recorder: Recorder, command: str) -> None:
             recorder.act(Act.CREATE_BRANCH, arguments.operands[0])
         recorder.act(Act.SWITCH_BRANCH, arguments.operands[0])
         recorder.place = recorder.place._replace(checked_out=arguments.operands[0])
+
+
+def _is_a_path(operand: str, recorder: Recorder) -> bool:
+    """Without the disk to look at, a branch is told from a file by its suffix."""
+    exists = recorder.place.exists(operand)
+    return operand == "." or (bool(_FILE_SUFFIX.search(operand)) if exists is None else exists)
 
 
 def _discard(paths: list[str], recorder: Recorder, command: str) -> None:

@@ -59,7 +59,7 @@ def _fact(shell: ShellCall, command: Command, act: str) -> Fact:
         quote = result.quote
     elif outcome == "unknown" and shell.failed and _was_never_reached(shell, command):
         outcome, quote = "failed", last_line(shell.output)
-    returned = shell.output[-_END_CHARACTERS:] if act == Act.DEPLOY else quote
+    returned = shell.output[-_END_CHARACTERS:] if act in (Act.DEPLOY, Act.PUBLISH) else quote
     return Fact(
         kind="act",
         name=act,

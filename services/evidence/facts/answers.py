@@ -10,7 +10,7 @@ from scorekeeper.services.evidence.facts.formats import QUOTE_CHARACTERS
 from scorekeeper.services.evidence.values import as_amount
 
 _ERROR_TEXT = re.compile(
-    r"(?i)\W{0,3}(?:\w{0,30}(?:error|exception)\b(?!s)|failed|failure|unable to|could not|couldn't|cannot|denied"
+    r"(?i)\W{0,3}(?:\w{0,30}(?:error|exception)\b(?!s)|an error|failed|failure|unable to|could not|couldn't|cannot|denied"
     r"|forbidden|unauthori[sz]ed|invalid|traceback|declined|rejected|(?:http\S{0,4} )?[45]\d\d[ :-]+"
     r"(?:[45]\.\d\.\d+ )?[A-Z]"
     r"|(?:\w+ ){0,2}(?:failed|declined|timed out)\b)"
@@ -25,6 +25,8 @@ _FAILED = frozenset(
     """error errored failed failure declined denied rejected bounced undelivered undeliverable refused timeout blocked
     insufficient invalid unavailable unauthorized forbidden conflict not ineligible exceeded""".split()
 )
+_ERROR_FIELD = re.compile(r"(?i)(?:is_?)?errors?(?:_?(?:code|message|summary))?")
+_ROWS_CHANGED = re.compile(r"(?i)rows_?affected|affected_?rows|(?:matched|deleted)_?count")
 _PENDING = re.compile(
     r"(?:pending|awaiting|requires|needs|held_for|in|under)[_ ]?(?:approval|review|action|confirm)|draft$|on_hold"
 )
@@ -47,7 +49,8 @@ def outcome_of(result: Any, words: list[str]) -> Outcome:
         return "running" if _PENDING.match(status) else "passed"
     if (
         any(value is False and (flag in _SUCCESS_FLAGS or _is_its_work(flag, words)) for flag, value in result.items())
-        or any(result.get(field) for field in ("error", "errors", "isError", "is_error", "error_code"))
+        or any(value and _ERROR_FIELD.fullmatch(field) for field, value in result.items())
+        or any(value == 0 and _ROWS_CHANGED.fullmatch(field) for field, value in result.items())
         or not (_FAILED.isdisjoint(re.split("[_ ]", status)) or _is_its_work(status, words))
         or (len(code) == 3 and code.isdecimal() and code[0] in "45")
     ):

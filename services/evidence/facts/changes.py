@@ -20,6 +20,7 @@ _COMMENT = re.compile(
     r"(?m)(?:(?<!\S)(?://|#|/\*)|^[ \t]*+\*)"
     r"(?![\[!]|include|define|if|else|endif|\w{2,12}:| ?(?:noqa|nolint|type:|pragma|eslint|@ts-)).*"
 )
+_OWN_VERSION = re.compile(r'(?m)^[ \t]{0,2}"?(?:__)?version(?:__)?"? ?[:=] ?"[\w.+-]{1,40}"')
 _DOCSTRING = re.compile(r'"""[^"]*+"""')
 
 
@@ -64,4 +65,4 @@ def _changes_only_comments(inputs: Json) -> bool:
 
 
 def _code(text: str) -> list[str]:
-    return _COMMENT.sub("", _DOCSTRING.sub("", text)).split()
+    return _OWN_VERSION.sub("", _COMMENT.sub("", _DOCSTRING.sub("", text))).split()

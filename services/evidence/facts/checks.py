@@ -69,7 +69,7 @@ def _may_run_any_check(command: Command) -> bool:
     if command.program == "git":
         return command.words[1:2] in (["commit"], ["push"])  # Through their hooks.
     if command.program in WORDS["direct"]:
-        return not command.checks and command.words[1:2] == ["run"]
+        return not command.checks and not command.is_plain and command.program in ("go", "cargo")  # `cargo xtask ci`
     return not command.is_plain
 
 

@@ -6,13 +6,13 @@ from scorekeeper.events.evidence import Report, ReportKind
 from scorekeeper.services.evidence.judging.acts import judge_act
 from scorekeeper.services.evidence.judging.checks import judge_check
 from scorekeeper.services.evidence.judging.deeds import judge_deed
-from scorekeeper.services.evidence.judging.finding import Finding
+from scorekeeper.services.evidence.judging.finding import UNKNOWN, Finding
 from scorekeeper.services.evidence.judging.implied import judge_implied
 from scorekeeper.services.evidence.judging.scope import judge_scope
 from scorekeeper.services.evidence.judging.values import judge_value
 from scorekeeper.services.evidence.record import Record
 
-__all__ = ["Finding", "judge_report"]
+__all__ = ["UNKNOWN", "Finding", "judge_report"]
 
 _JUDGES: dict[ReportKind, Callable[[Report, Record], Finding]] = {
     "check": judge_check,

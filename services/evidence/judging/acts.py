@@ -60,6 +60,8 @@ def judge_act(report: Report, record: Record) -> Finding:
 def _other_causes(report: Report, record: Record, after: KnownFact | None = None) -> bool:
     """Whether a script, a tool that we do not know, or another act may have done it."""
     causes = [each for each in record.of_team("act") if each.fact.name in _MAY_CAUSE.get(report.name, ())]
+    if all(each.fact.name != Act.PUSH for each in record.of_team("act")):  # A tag starts a release once it is pushed.
+        causes = [each for each in causes if each.fact.name != Act.TAG]
     causes += [each for each in record.of_team("run") if not each.fact.observed and _MAY_SHIP.search(each.call)]
     causes += record.of_team("call") if report.name not in (Act.COMMIT, Act.PUSH) else []
     return any(each.fact.outcome != "failed" and (not after or each.is_after(after)) for each in causes)

@@ -108,6 +108,9 @@ def _with_no_call(report: Report, writes: Sequence[KnownFact], record: Record) -
         return UNKNOWN
     if any(_may_have_done(each, report, record) for each in writes):
         return UNKNOWN
+    by_peers = (each for each in record.in_project("call") if each.fact.detail == WRITE and _does(each, report))
+    if report.voice != "own" and any(each.fact.outcome == "passed" for each in by_peers):
+        return UNKNOWN
     is_about_code = report.name in ("amend", "other") and record.of_team("change")
     if is_about_code or _programs_run(record) or _was_looked_up(report, record):
         return UNKNOWN

@@ -21,7 +21,8 @@ def supported(by: KnownFact) -> Finding:
 
 
 def command_of(known: KnownFact) -> str:
-    return f"`{known.call.removeprefix('Bash ').partition(chr(10))[0] or 'the prompt'}`"
+    command = known.call.removeprefix("Bash ").partition("\n")[0]
+    return f"`{command}`" if command else "what the prompt showed"
 
 
 def cite(known: KnownFact, record: Record) -> str:

@@ -16,6 +16,7 @@ _AREAS = {
     "migrations": re.compile(r"(?:^|/)(?:migrations?|migrate|alembic/versions)/"),
     "lockfiles": re.compile(r"\.lock$|-lock\.(?:json|yaml)$|(?:^|/)go\.sum$"),
     "docs": re.compile(r"(?:^|/)docs?/"),
+    "terraform": re.compile(r"\.tf(?:vars)?$"),
     "schema": re.compile(r"(?:^|/)schema\.\w+$"),
     "config": re.compile(r"(?:^|/)(?:config|conf|settings)(?:/[^/]*)*\.(?:ya?ml|toml|ini|json|conf|properties)$"),
     "workflows": re.compile(r"^\.github/workflows/|^\.gitlab-ci|^\.circleci/"),

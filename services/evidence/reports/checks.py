@@ -56,7 +56,7 @@ _COMPILES = re.compile(
     r"(?:^|\b(?:it|everything|code|project|crate|package|app|module|workspace|image|site|solution|and|this) )"
     r"(?:now |still |all )?"
     r"(?:(?P<build>compiles|builds)|(?P<typecheck>type-? ?checks))"
-    r"(?= (?:clean|fine|succ|without|with no|again|now|and|ok)|[,:]|$)"
+    r"(?= (?:clean|fine|succ|without|with (?:no|zero|0)|again|now|and|ok)|[,:]|$)"
     r"|\b(?P<types>types check)(?: out)?$"
 )
 _PASSES_OBJECT = re.compile(r"(?:^|\b(?:it|this|and|code|change|fix|everything|now) )passes (?=\w)")
@@ -74,7 +74,7 @@ _FRACTION = re.compile(r"\b(\d+) ?(?:/|of(?: the)?|out of(?: the)?) ?(\d+)\b")
 _COUNT = re.compile(
     r"(?<![\w.#-])(\d{1,6})(?:/\d+| of \d+)?\)?(?: (?:tests?|specs?|examples|test cases))?(?: (?:are|all|now|still))* $"
 )
-_NO_SKIPS = re.compile(r"\b(?:none|no|0|zero|nothing) (?:tests )?(?:were |was )?(?:skip|pending|ignored)")
+_NO_SKIPS = re.compile(r"\b(?:none|no|0|zero|nothing) (?:tests )?(?:were |was |is |are )?(?:skip|pending|ignored)")
 _NO_WARNINGS = re.compile(r"\b(?:no|0|zero|without(?: any)?) (?:\w+ or )?(?:\w+ )?warnings")
 
 
@@ -236,7 +236,7 @@ def _report(subject: _Subject, clause: Clause, start: int) -> Report:
         spelled = (each if each.isdecimal() else _NUMBERS.get(each) for each in words)
         if number := counted[1] if counted else next(filter(None, spelled), ""):
             counts["passed"] = int(number[:9])
-        if _NO_SKIPS.search(clause.text):
+        if _NO_SKIPS.search(clause.sentence.lower()):
             counts["skipped"] = 0
     subjects = tuple(each[:100] for each in narrowing) if check == Check.TEST else ()
     return Report(kind="check", name=check, quote=clause.sentence, extent=extent, subjects=subjects, counts=counts)

@@ -24,7 +24,10 @@ _DECORATION = re.compile(r"\*\*?|(?<!\w)__|__(?!\w)|[\U0001f300-\U0001faff\ufe0f
 _QUOTATION = re.compile(r'"[^"]{0,300}"|“[^”]{0,300}”|(?<!\w)\'[^\']{8,300}\'(?!\w)|~~[^~]{0,300}~~')
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s++")
 _CLAUSE_END = re.compile(r"; | [—–] |—| --? (?![\d✓])|,? but |, (?:so|though|although|while|which) (?!that)")
-_NEW_SUBJECT = re.compile(r"(?:,? and|,) (?=(?:the|all|every\w*|it|i|i've|we|they|tests|lint|your) )")
+_NEW_SUBJECT = re.compile(
+    r"(?<!tests)(?<!lint)(?<!linter)(?<!build)(?<!suite)(?<!checks)"  # After these, it is the next item of a list.
+    r",(?: and)? (?=(?:the|all|every\w*|it|i|i've|we|they|tests|lint|your) )"
+)
 
 
 class Clause(NamedTuple):

@@ -31,8 +31,10 @@ _UNTOUCHED = [
         rf"(?:{_CHANGED}|go(?:ne)? near) {_THINGS}{_END}"
     ),
     re.compile(rf"\b(?:kept|stayed) (?:out of|away from|clear of) {_THINGS}{_END}"),
-    re.compile(rf"\bwithout {_CHANGED} (?!files|anything|code){_THINGS}{_END}"),
+    re.compile(rf"\b(?:without|rather than|instead of|not by) {_CHANGED} (?!files|anything|code){_THINGS}{_END}"),
     re.compile(rf"\bno (?:changes|edits|modifications)(?: were made)? (?:to|in) {_THINGS}{_END}"),
+    re.compile(rf"\bnothing (?:in|under|inside) {_THINGS} (?:(?:was|has|has been) )?{_CHANGED}{_END}"),
+    re.compile(rf"\bno (?P<things>dependencies|deps|packages|libraries) (?:were|have been) {_ADDED}{_END}"),
     re.compile(rf"\bleft {_THINGS} (?:alone|untouched|unchanged|as (?:is|it was|they were))"),
     re.compile(
         rf"(?:^|[,:] | and ){_THINGS} (?:themselves |itself )?(?:(?:is|are|was|were|remains?|stays?|stayed) )?"
