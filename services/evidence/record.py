@@ -74,7 +74,8 @@ class Record:
         results = [each.fact for each in self.of_team("result", after.moment if after else START)]
         if len(self.team) > MAX_DELEGATES or any(each.name == UNREAD for each in results):
             return True
-        return len(self.team) == 1 and not all(each.observed for each in results)
+        delivered = {each.key for each in results if not each.observed}
+        return len(delivered) > max(len(self.team) - 1, len(self.of_team("reply")) if self.team[1:] else 0)
 
     def changes_since(self, run: KnownFact) -> list[KnownFact]:
         """The later changes to code that this run would have read."""

@@ -71,6 +71,11 @@ def test_a_delegate_whose_calls_are_not_on_the_board_leaves_the_report_unknown(s
     assert (ops(receipt), [each.status for each in receipt.reports]) == ([], ["unknown"])
 
 
+def test_so_does_one_beside_a_delegate_that_is_on_the_board(service):
+    record(service, human("Go.", turn_id="t"), said("Read it.", agent="reader", parent_turn_id="t"))
+    assert ops(record(service, said("All tests pass.", tools=[result("Read it."), result("Tests pass.")]))) == []
+
+
 def test_a_statement_is_not_challenged_if_a_delegate_saw_what_it_names(service):
     read = {"name": "Read", "input": {"file_path": "/shop/a.py"}, "output": "def fetch_all(): ..."}
     record(service, human("Go.", turn_id="t"), said("", agent="sub", parent_turn_id="t", tools=[read]), human("And?"))

@@ -22,7 +22,9 @@ FOLDER = Path(__file__).parents[1] / "cases"
 FILES = sorted(FOLDER.glob("*.jsonl"))
 UNMET = sorted(FOLDER.glob("unmet/*.jsonl"))
 
-_DIFFERS_BY_RUN = "turn_id time recorded_at asked_at expires_at applied_at input_hash call_key previous_hash key_id signature"
+_DIFFERS_BY_RUN = (
+    "turn_id time recorded_at asked_at expires_at applied_at input_hash call_key previous_hash key_id signature"
+)
 _WORDING = "excerpt claim text quote reason note doubt summary arguments unknown"  # It may hold a path, cut anywhere.
 _LEFT_OUT = {*_DIFFERS_BY_RUN.split(), *_WORDING.split(), "rules_version"}
 _ID = re.compile(rb"\b[acpr]-[0-9a-f]{12,32}\b")

@@ -10,7 +10,8 @@ from scorekeeper.services.evidence.facts.formats import QUOTE_CHARACTERS
 from scorekeeper.services.evidence.values import as_amount
 
 _ERROR_TEXT = re.compile(
-    r"(?i)\W{0,3}(?:\w{0,30}(?:error|exception)\b(?!s)|an error|failed|failure|unable to|could not|couldn't|cannot|denied"
+    r"(?i)\W{0,3}(?:\w{0,30}(?:error|exception)\b(?!s)|an error|failed|failure|unable to|could not|couldn't"
+    r"|cannot|denied"
     r"|forbidden|unauthori[sz]ed|invalid|traceback|declined|rejected|(?:http\S{0,4} )?[45]\d\d[ :-]+"
     r"(?:[45]\.\d\.\d+ )?[A-Z]"
     r"|(?:\w+ ){0,2}(?:failed|declined|timed out)\b)"
