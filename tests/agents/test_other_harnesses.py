@@ -57,6 +57,16 @@ def test_an_ask_is_a_denial_until_a_person_types_the_answer(agent, project):
     assert agent.denial("git push")
 
 
+def test_a_yes_to_the_agents_question_lets_the_call_run(agent, project):
+    project.write("AGENTS.md", "- Never push.\n")
+    agent.hears("Carry on.")
+    assert agent.denial("git push")
+    question = "AGENTS.md says never to push. May I push this once?"
+    agent.fire("stop", last_assistant_message=question, prompt_response=question)
+    agent.hears("yes")
+    assert not agent.denial("git push")
+
+
 def test_a_typed_answer_does_not_count_under_codex_exec(project):
     agent = Agent(project, "codex")
     agent.transcript.write_text(json.dumps({"type": "session_meta", "payload": {"source": "exec"}}) + "\n")

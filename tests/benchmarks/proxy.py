@@ -21,7 +21,7 @@ async def _milliseconds(host):
                 result = await client.call_tool("run_command", {"command": f"ls folder{number}"})
                 taken.append(1000 * (time.perf_counter() - began))
                 assert not result.is_error
-        assert (await proxied.call_tool("run_command", {"command": "touch archive1/a"})).is_error
+        assert (await proxied.call_tool("run_command", {"command": "touch archive99/a"})).is_error
     return [each[_WARM_UP:] for each in samples]
 
 

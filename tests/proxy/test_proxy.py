@@ -126,7 +126,7 @@ async def test_a_policy_sees_earlier_results_and_keeps_its_asks_from_the_user_un
         project.run("approve", waiting["id"])
         assert [await refunds(amount) for amount in (250, 60)] == [True, False]
 
-        project.run("pin", "Do not change anything.")
+        project.run("pin", "Do not change anything.", "--scope", "forbid:write")
         await client.list_tools()
         host.answers.append(ElicitResult(action="decline"))
         assert (await client.call_tool("gather")).is_error  # Only its annotations say that it writes.

@@ -1,10 +1,12 @@
 """The proxy's bytes, with servers that only echo or follow a script."""
 
 import json
+import signal
+import subprocess
 
 import pytest
 
-from tests.support.processes import Gateway, eventually, free_port
+from tests.support.processes import BIN, Gateway, eventually, free_port
 from tests.support.servers import Scripted
 
 
@@ -76,3 +78,32 @@ def test_over_http_headers_and_refusals_pass_and_other_origins_do_not(project):
     assert proxy.request("/mcp", call("ls", id=1))[0] == 502
     calls = [(receipt["agent"], each["failed"]) for receipt in project.receipts() for each in receipt["calls"]]
     assert calls == [("billing", False), ("mcp", True), ("mcp", True)]
+
+
+def test_with_a_gateway_it_records_there_and_rides_out_an_outage(project):
+    gateway = project.serve()
+    remote = {"URL": gateway.url, "HOME": project.folder / "elsewhere", "RETRY_SECONDS": 1}
+    result = {"jsonrpc": "2.0", "id": 1, "result": {"content": []}}  # `cat` gives it back as the server's.
+
+    def is_stopped(command):
+        return "isError" in through_cat(project, call(command, id=1), result, **remote)[0]
+
+    assert [is_stopped("ls"), is_stopped("git push")] == [False, True]
+    gateway.process.terminate()
+    gateway.process.wait(30)
+    assert [is_stopped("pwd"), is_stopped("git push")] == [False, True]
+    project.serve(int(gateway.url.rpartition(":")[2]))
+
+    def recorded():
+        is_stopped("ls")
+        return [each["summary"] for receipt in project.receipts() for each in receipt["calls"]]
+
+    eventually(lambda: "pwd" in str(recorded()))
+
+
+def test_a_signal_reaches_the_server_and_the_proxy_ends_with_it(project):
+    command = [BIN / "scorekeeper", "proxy", "--", "sh", "-c", "echo ready; exec sleep 600"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=project.environment) as proxy:
+        assert proxy.stdout.readline() == b"ready\n"
+        proxy.terminate()
+        assert proxy.wait(30) == 128 + signal.SIGTERM
