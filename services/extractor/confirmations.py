@@ -9,21 +9,21 @@ from scorekeeper.events.stages import Agreement
 
 _MAX_CHARACTERS = 4000
 _CLAUSE_START = r"(?:^|[,;:—–]| - )\W{0,5}(?:(?:and|so|then|but|oh|well|ok|okay|sure|please|pls|just|now) ){0,3}"
-_GO_ON = r"(?:proceed|go ahead|go for it|do (?:it|that|so|this)|confirm(?= (?:it|that\W*$|the|this|my)|\W*$))"
-_YES = re.compile(
-    _CLAUSE_START + r"(?:yes|yeah|yea|yep|yup|y\W*$|aye|"
-    r"absolutely|definitely|certainly|of course|affirmative|please do"
-    r"|confirmed|agreed|approved|(?:that's|that is|all) (?:correct|right)|correct\W*$|i (?:do )?(?:confirm|agree"
-    rf"|approve|accept|consent|authori[sz]e)|(?:let's |you (?:can|may) |i(?:'d| would) like (?:you )?to "
-    rf"|i(?:'ll| will) |i want (?:you )?to |i(?:'m| am) (?:ready|happy) to )?{_GO_ON}"
-    r"|sí|si(?=,|\W*$)|oui|ja|sim|да|はい|是的)(?!\w)"
+_YES_WORDS = (
+    r"yes|yeah|yea|yep|yup|aye|absolutely|definitely|certainly|of course|affirmative|please do|confirmed|agreed"
+    r"|approved|(?:that's|that is|all) (?:correct|right)|i (?:confirm|agree|approve|accept|consent|authori[sz]e)"
+    r"|(?:y|correct)\W*$|sí|si(?=,|\W*$)|oui|ja|sim|да|はい|是的"
 )
+_WANTS_TO = r"let's|you (?:can|may)|i(?:'d like| would like| want|'m ready| am ready) (?:you )?to|i(?:'ll| will)"
+_GO_ON = r"proceed|go ahead|go for it|do (?:it|that|so|this)|confirm(?= (?:it|that\W*$|the|this|my)|\W*$)"
+_YES = re.compile(rf"{_CLAUSE_START}(?:{_YES_WORDS}|(?:(?:{_WANTS_TO}) (?:just )?)?(?:{_GO_ON}))(?!\w)")
 _OKAY = (
     r"ok|okay|k|sure(?: thing)?|alright|all right|fine|good|great|perfect|please|👍"
     r"|(?:that |this |it )?(?:sounds|looks|works)(?: (?:good|great|fine|right))?(?: (?:for|to) me)?"
     r"|that(?:'s| is| would be) (?:fine|ok|okay|good|great|perfect)"
 )
-_ONLY_OKAY = re.compile(rf"(?:{_OKAY})(?:\W{{1,5}}(?:{_OKAY}|then|thanks|thank you))*\W*")
+_DO_IT = r"(?:book|buy|cancel|change|charge|close|delete|order|pay|push|refund|run|send|submit|update) (?:it|them|that)"
+_ONLY_OKAY = re.compile(rf"(?:{_OKAY})(?:\W{{1,5}}(?:{_OKAY}|{_DO_IT}|then|thanks|thank you)){{0,6}}\W*")
 _CONDITION = re.compile(r"\?|\b(?:if|unless|provided|as long as|once|after|when|maybe|perhaps|not|never)\b")
 _SECOND_THOUGHT = re.compile(
     r"\b(?:but|however|wait|hold (?:on|off)|hang on|actually|instead|except|only if|unless|not (?:yet|now|sure)"

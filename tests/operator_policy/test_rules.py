@@ -110,6 +110,8 @@ def test_an_attempt_counts_unless_the_gate_stopped_it(service):
         ([">Shall I refund it?", "ok, thanks", ">Refunding it now."], 1),
         ([">Shall I refund it?", "yes", "yes!"], 1),
         ([">I can refund it.", "Yes please."], 1),
+        ([">Shall I refund it?", "Sure, refund it please"], 1),
+        ([">Shall I refund it?", "ok, forget it"], 0),
         ([">It has shipped.", "ok"], 0),
         (["yes"], 0),
         ([">Shall I refund it?", "yes", "Hmm, where would the money go?"], 0),
