@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, model_validator
 
 from scorekeeper.events.model import Frozen
 
@@ -31,8 +31,10 @@ def _spelled(value: object) -> object:
     return str(value).lower() if isinstance(value, int | float) else value
 
 
-def _canonical(number: float) -> float:
+def _limit(number: object) -> float:
     """A whole float and a tiny one have no single spelling in signed JSON."""
+    if not isinstance(number, int | float) or isinstance(number, bool) or not 0 <= number <= MAX_AMOUNT:
+        raise ValueError(f"must be a number from 0 to {MAX_AMOUNT:,}")
     if 0 < number < 0.0001:
         raise ValueError("must be 0, or at least 0.0001")
     return int(number) if number == int(number) else number
@@ -58,7 +60,7 @@ Expression = Annotated[
 
 class Budget(Frozen):
     amount: Expression = Field(default="1", description="CEL: what one call takes.")
-    limit: Annotated[float | int, Field(ge=0, le=MAX_AMOUNT), AfterValidator(_canonical)]
+    limit: Annotated[int | float, BeforeValidator(_limit, json_schema_input_type=NonNegativeFloat)]
     per: Literal["minute", "hour", "day"] | None = Field(default=None, description="Sliding. Left out: for ever.")
     by: Expression | None = Field(default=None, description="CEL: each value has a count of its own.")
 

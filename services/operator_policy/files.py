@@ -92,8 +92,7 @@ def checked(data: object, catalogue: Catalogue, redact: Redact, source: Source |
         if not (faults := list(_faults(policy, catalogue, redact))):
             return policy
     except ValidationError as error:
-        faults = list({each.path: each for each in map(_fault_of, error.errors())}.values())
-        faults = [each for each in faults if not any(other.path[:-1] == each.path for other in faults) or not each.path]
+        faults = list(map(_fault_of, error.errors()))
     said = [_described(each, data, source) for each in faults[:_MAX_FAULTS_SHOWN]]
     raise BadInput("; ".join(said + [f"and {len(faults) - len(said)} more"] * (len(faults) > len(said))))
 
@@ -131,8 +130,6 @@ def _rule_faults(rule: PolicyRule, catalogue: Catalogue, redact: Redact) -> Iter
 
 def _fault_of(problem: ErrorDetails) -> Fault:
     path, message = problem["loc"], problem["msg"].removeprefix("Value error, ")
-    if "limit" in path[:-1]:  # Pydantic adds the member of the union.
-        path = path[:-1]
     if problem["type"] == "extra_forbidden":
         models: dict[object, type[BaseModel]] = {"rules": PolicyRule, "budget": Budget, "examples": Example}
         holder = next((each for each in reversed(path[:-1]) if isinstance(each, str)), None)
@@ -153,7 +150,8 @@ def _fault_of(problem: ErrorDetails) -> Fault:
 def _described(fault: Fault, data: object, source: Source | None) -> str:
     parts, path = [source.place_of(fault.path)] if source else [], fault.path
     if len(path) > 1 and path[0] in ("rules", "examples") and isinstance(index := path[1], int):
-        named = mapping(mapping(data)[str(path[0])][index]).get("id")
+        listed = mapping(data)[str(path[0])]
+        named = mapping(listed[index]).get("id") if isinstance(listed, list) else None
         parts.append(f"{str(path[0])[:-1]} {repr(named[:100]) if isinstance(named, str) else index + 1}")
         path = path[2:]
     if path:

@@ -125,6 +125,8 @@ class _Runner:
 
     async def _process(self, events: Sequence[Any], producer: AIOKafkaProducer) -> None:
         records = [self._input(event.message) for event in events]
+        if preparation := self._stage.preparation(records):
+            await asyncio.to_thread(preparation)
         for rebuilds in count():
             try:
                 await self._recover(events)

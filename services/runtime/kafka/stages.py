@@ -1,9 +1,12 @@
 """A worker as a step from one Kafka record to the records that follow from it. The notary is in `signer`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from datetime import UTC, datetime
 from typing import NamedTuple, cast
 
+from scorekeeper.services.runtime.kafka.inbox_policies import InboxPolicies
 from scorekeeper.events.errors import BadInput, BrokenChain
 from scorekeeper.events.log.interface import Record, reused_id
 from scorekeeper.events.log.kafka import INBOXES, KafkaLog, partition_of
@@ -36,6 +39,11 @@ class Input(NamedTuple):
     def role(self) -> Role:
         return cast(Role, INBOXES.get(self.topic, "harness"))
 
+    @property
+    def is_unstamped(self) -> bool:
+        """For the extractor: whether a plain client published it."""
+        return self.topic != Topic.TURNS or b'"input_hash"' not in self.value
+
 
 class Output(NamedTuple):
     topic: Topic
@@ -54,6 +62,10 @@ class Stage(ABC):
         """Whether it knows nothing of that board, and so should look at the log before it starts one."""
         return False
 
+    def preparation(self, records: Sequence[Input]) -> Callable[[], None] | None:
+        """Work that may block, and must be done before these records are handled."""
+        return None
+
     def resume(self) -> list[Output]:
         """Called every few seconds, for the work that it had to put off."""
         return []
@@ -64,11 +76,19 @@ class Extractor(Stage):
 
     def __init__(self, settings: Settings, log: KafkaLog) -> None:
         self._pipeline, self._partitions = Pipeline(settings.catalogue), log.partitions
+        self._home, self._log = settings.home, log
+
+    @cached_property
+    def _policies(self) -> InboxPolicies:
+        return InboxPolicies(self._home / "state", self._log)
+
+    def preparation(self, records: Sequence[Input]) -> Callable[[], None] | None:
+        return self._policies.follow if any(each.is_unstamped for each in records) else None
 
     def handle(self, record: Input) -> list[Output]:
-        if record.topic != Topic.TURNS or b'"input_hash"' not in record.value:
+        if record.is_unstamped:
             entry = self._admit(record)
-            return [Output(Topic.TURNS, entry, encode(entry))]
+            return [Output(Topic.TURNS, each, encode(each)) for each in (*self._policies.adoptions_before(entry), entry)]
         entry = decode(Entry, record.value)
         if partition_of(entry.board, self._partitions) != record.partition:
             raise BadInput("a stamped turn must be keyed by its board, with the murmur2 partitioner")
