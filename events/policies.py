@@ -84,6 +84,9 @@ class PolicyRule(Frozen):
             raise ValueError('a rule needs one of tool, scope, when and budget; for every call, write tool: "*"')
         return self
 
+    def is_about(self, tool: str) -> bool:
+        return not self.tool or any(fnmatchcase(tool, each) for each in self.tool)
+
 
 class Policy(Frozen):
     name: Annotated[str, Field(pattern=r"^[^/\s]([^/]*[^/\s])?$", max_length=100), AfterValidator(_one_line)]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from scorekeeper.events.ids import turn_key
 from scorekeeper.events.inputs import CarriedOver
 from scorekeeper.events.json_values import dumped
-from scorekeeper.events.turn import Turn
+from scorekeeper.events.turn import ToolCall, Turn
 
 CARRIED_AGENT = "scorekeeper-0.4"
 
@@ -23,6 +23,8 @@ class Imported(NamedTuple):
     """
     call_origins: tuple[str, ...] = ()
     """The file and line of each of the turn's calls, where they have lines of their own."""
+    renamed: tuple[tuple[int, ToolCall], ...] = ()
+    """Each call that became one call of Claude Code's: its index, and the call as it was made."""
 
 
 class Carried(NamedTuple):

@@ -47,7 +47,16 @@ def held_to(policy: Policy, service: BoardService, items: Iterable[Item]) -> Ite
             seen.add(board)
             if policy.covers(board) or board == DEFAULT_BOARD or not item.native:
                 service.submit([adoption(version, board)])
-        yield item
+        yield _with_named_tools(item, policy) if isinstance(item, Imported) and item.renamed else item
+
+
+def _with_named_tools(item: Imported, policy: Policy) -> Imported:
+    """An importer turns `write_file` into `Write`. A rule that names `write_file` must see the call as it was made."""
+    tools = list(item.turn.tools)
+    for index, as_made in item.renamed:
+        if any(rule.is_about(as_made.name) and not rule.is_about(tools[index].name) for rule in policy.rules):
+            tools[index] = as_made
+    return item._replace(turn=item.turn.model_copy(update={"tools": tuple(tools)}))
 
 
 class Outcome(NamedTuple):

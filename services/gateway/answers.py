@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from scorekeeper.events.approvals import Approval, ApprovalStatus
 from scorekeeper.events.commitment import Commitment
+from scorekeeper.events.policies import PolicyVersion
 from scorekeeper.events.stages import Receipt, Ruling
 from scorekeeper.services.config.tokens import AccessRole
 from scorekeeper.services.gate import Answer
@@ -123,10 +124,17 @@ class Why(BaseModel):
     sources: list[Receipt]
 
 
+class Policies(BaseModel):
+    policies: list[PolicyVersion]
+
+
 ANSWERS: dict[str, type[BaseModel]] = {
     **dict.fromkeys(
         ["pin", "challenge", "withdraw", "retract", "confirm", "resolve", "answer_ask", "receipt"], Receipt
     ),
+    **dict.fromkeys(["apply_policy", "remove_policy"], Receipt),
+    "policies": Policies,
+    "policy": PolicyVersion,
     "post_turns": StoredTurns,
     "gate": Answer,
     "post_finding": Stored,

@@ -1,7 +1,6 @@
 """A version of a policy, made ready to judge by. Each part is prepared at its first use, and then kept."""
 
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
 from scorekeeper.events.commitment import Actor, Commitment
@@ -28,9 +27,6 @@ class CompiledRule:
     def commitment(self) -> Commitment:
         return commitment_of(self.version, self.source)
 
-    def is_about(self, tool: str) -> bool:
-        return not self.source.tool or any(fnmatchcase(tool, each) for each in self.source.tool)
-
 
 class CompiledPolicy:
     def __init__(self, version: PolicyVersion, catalogue: Catalogue) -> None:
@@ -40,7 +36,7 @@ class CompiledPolicy:
         self.rules_about = lru_cache(maxsize=_MAX_KEPT)(self._rules_about)
 
     def _rules_about(self, tool: str) -> list[CompiledRule]:
-        return [each for each in self._rules if each.is_about(tool)]
+        return [each for each in self._rules if each.source.is_about(tool)]
 
     @cached_property
     def scopes(self) -> "ScopeIndex":

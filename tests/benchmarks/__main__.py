@@ -5,7 +5,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ("gate", "policies", "hook", "proxy", "adapters", "ingest", "history", "fleet", "load", "fuzz", "growth", "redaction")
+NAMES = (
+    "gate",
+    "policies",
+    "hook",
+    "proxy",
+    "adapters",
+    "ingest",
+    "history",
+    "fleet",
+    "load",
+    "fuzz",
+    "growth",
+    "redaction",
+)
 
 for name in sys.argv[1:] or NAMES:
     print(f"\n{name}", flush=True)

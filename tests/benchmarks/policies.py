@@ -22,9 +22,7 @@ ARGUMENTS = {"order": "order-7", "amount": 25.5, "to": "someone@shop.example"}
 
 def _rules(tools, conditions=CONDITIONS):
     each = RULES // tools
-    return [
-        {"tool": f"act{n // each}", "when": conditions[n % len(conditions)].format(n=n + 1)} for n in range(RULES)
-    ]
+    return [{"tool": f"act{n // each}", "when": conditions[n % len(conditions)].format(n=n + 1)} for n in range(RULES)]
 
 
 def _history():
@@ -47,7 +45,7 @@ def measure(folder):
 
 
 def _gate(folder):
-    """Each policy has a home of its own, and all have the same history. No rule stops the call, so all must be tried."""
+    """Each policy has a home of its own, with the same history. No rule stops the call, so all must be tried."""
     policies = {
         "no policy": None,
         f"{RULES} rules on {TOOLS} tools": _rules(TOOLS),
@@ -64,7 +62,8 @@ def _gate(folder):
             if rules:
                 apply(service, *rules)
             ran(service, *_history())
-            assert outcome(service, tool := call("act0", **ARGUMENTS)) == "allow"
+            tool = call("act0", **ARGUMENTS)
+            assert outcome(service, tool) == "allow"
             inside[name] = partial(service.gate, asked := request(tool))
             over_http[name] = partial(project.serve(), "/v1/boards/default/gate", asked.model_dump())
         for route, works in {"in process": inside, "over HTTP": over_http}.items():

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from cloudevents.core.formats.json import JSONFormat
@@ -140,6 +141,22 @@ def test_the_webhook_is_signed_and_carries_only_conflicts_and_denials(project, s
         project.run("worker", "exporter", "--once", WEBHOOK_URL=receiver.url, WEBHOOK_SECRET=secret)
     events = [Webhook(secret).verify(each.body, dict(each.headers)) for each in receiver.requests]
     assert [each["data"]["rulings"][0]["op"] for each in events] == ["BRANCH-CONFLICT", "DENY"]
+
+
+def test_the_webhook_announces_an_ask_and_its_answer_and_a_request_can_wait_for_it(project):
+    gateway, secret = project.serve(), "whsec_" + base64.b64encode(b"a test secret").decode()
+    gateway("/v1/policies/p", {"rules": [{"id": "ask", "tool": "Bash", "then": "ask"}]}, method="PUT")
+    path = f"/v1/approvals/{gateway.gate('ls')['approval_id']}"
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(gateway, f"{path}?wait=60")
+        assert gateway(f"{path}?wait=1")["status"] == "waiting"
+        gateway(path, {"approve": True})
+    assert waiting.result()["status"] == "approved"
+    with Scripted(lambda _: {}) as receiver:
+        project.run("worker", "exporter", "--once", WEBHOOK_URL=receiver.url, WEBHOOK_SECRET=secret)
+    events = [Webhook(secret).verify(each.body, dict(each.headers))["data"] for each in receiver.requests]
+    told = [(each["rulings"][0]["op"], each["approvals"][0]["arguments"]) for each in events]
+    assert told == [(op, {"command": "ls"}) for op in ("DENY", "APPROVE")]
 
 
 def test_the_event_stream_resumes(project, service):

@@ -21,7 +21,7 @@ HEAD = "name: shop\nrules:\n  - {id: first, tool: a}\n  - id: second\n"
     ("rest", "error"),
     [
         ("tool: b\nwhen: args.n >", "p.yaml:6: rule 'second': field 'when': Syntax error"),
-        ("when: arg.n > 1.5", "p.yaml:5: .*undeclared reference to 'arg'"),
+        ("when: arg.n > 1.5", "p.yaml:5: .*undeclared reference to 'arg.n'"),
         ("when: size(args) > 1.5 && tool > 1", "p.yaml:5: .*no matching overload"),
         ("when: size(args)", "p.yaml:5: .*it gives int, and must give bool"),
         ("when: !has(args.n)", "p.yaml:5: .*put this value in quotes"),
@@ -51,7 +51,7 @@ def test_a_mistake_is_refused_with_its_line(rest, error):
 @pytest.mark.parametrize(
     ("name", "text", "error"),
     [
-        ("p.json", '{\n\t"name": "a",\n\t"rules": [\n\t\t{"id": "x", "tool": "a"},\n\t\t{"id": "x", "tool": "b"}]}', ":5: .*earlier rule"),
+        ("p.json", '{"name": "a", "rules": [\n\t{"id": "x", "tool": "a"},\n\t{"id": "x", "when": true}]}', ":3: .*id"),
         ("p.json", '{"name": "a",\n"rules": [],}', "p.json:2: not valid JSON"),
         ("p.yaml", "# Nothing yet.", "is empty"),
         ("p.yaml", "- a", "p.yaml:1: must be a mapping"),
@@ -59,7 +59,7 @@ def test_a_mistake_is_refused_with_its_line(rest, error):
         ("p.yaml", "name: a\nrules: !!set {a}", "p.yaml:2"),
         ("p.yaml", "[" * 5000, "deeper than the limit"),
     ],
-)  # fmt: skip
+)
 def test_a_file_that_is_no_policy(name, text, error):
     with pytest.raises(BadInput, match=error):
         read_policy(text, name, CATALOGUE, redact)
@@ -95,7 +95,10 @@ def test_a_failed_example_names_its_line(project):
 
 
 def test_an_audit_counts_attempts_and_a_budget_over_all_boards(project):
-    rules = [{"id": "spend", "tool": "buy", "budget": {"limit": 1, "per": "day"}}, {"id": "no", "tool": "wipe", "then": "ask"}]
+    rules = [
+        {"id": "spend", "tool": "buy", "budget": {"limit": 1, "per": "day"}},
+        {"id": "no", "tool": "wipe", "then": "ask"},
+    ]
     policy = project.write("p.json", json.dumps({"name": "p", "boards": "chat-*", "rules": rules}))
     history = [
         {"board": "chat-1", "time": "2026-01-01T10:00Z", "tools": [call("buy"), call("wipe", "Error", True)]},
@@ -105,7 +108,9 @@ def test_an_audit_counts_attempts_and_a_budget_over_all_boards(project):
     ]
     path = project.write_lines("h.jsonl", [{"agent": "a", **each} for each in history])
     report = project.json("audit", path, "--policy", policy)
-    found = [(each["where"][-2:], each.get("rule"), each["outcome"]) for b in report["boards"] for each in b["findings"]]
+    found = [
+        (each["where"][-2:], each.get("rule"), each["outcome"]) for b in report["boards"] for each in b["findings"]
+    ]
     assert found == [(":1", "no", "asked"), (":2", "spend", "refused"), (":3", None, "challenged")]
 
 
@@ -115,10 +120,25 @@ def test_a_rehearsal_shows_what_would_go_otherwise_and_changes_nothing(project, 
     gate(service, call("refund", amount=900))
     for board in "ab":
         ran(service, call("refund", amount=150), board=board)
-    rules = [{"id": "rule-1", "when": "args.amount > 500"}, {"id": "once", "when": "args.amount < 200", "budget": {"limit": 1}}]
+    rules = [
+        {"id": "rule-1", "when": "args.amount > 500"},
+        {"id": "once", "when": "args.amount < 200", "budget": {"limit": 1}},
+    ]
     before = project.receipts()
     found = project.json("policy", "rehearse", project.write("p.json", json.dumps({"name": "shop", "rules": rules})))
     assert found["rules"] == [{"rule": "rule-1", "in_force": 2, "new": 1}, {"rule": "once", "in_force": None, "new": 1}]
-    changes = [(each["board"], each["ran"], each["was"]["outcome"], each["now"]["outcome"]) for each in found["changes"]]
+    changes = [
+        (each["board"], each["ran"], each["was"]["outcome"], each["now"]["outcome"]) for each in found["changes"]
+    ]
     assert changes == [("default", False, "deny", "allow"), ("b", True, "allow", "deny")]
     assert project.receipts() == before
+
+
+def test_an_audit_meets_a_tool_by_the_name_that_the_history_gives_it(project):
+    function = {"name": "write_file", "arguments": json.dumps({"path": "prices.csv", "content": "1"})}
+    messages = [{"role": "user", "content": "Hi."}, {"role": "assistant", "tool_calls": [{"function": function}]}]
+    history = project.write("chat.json", json.dumps(messages))
+    for rule in ({"tool": "write_file", "when": "args.path == 'prices.csv'"}, {"tool": "Write"}):
+        policy = project.write("p.json", json.dumps({"name": "p", "boards": "x", "rules": [{"id": "it", **rule}]}))
+        [finding] = project.json("audit", history, "--policy", policy)["boards"][0]["findings"]
+        assert (finding["rule"], "cannot" in finding["reason"]) == ("it", False)

@@ -62,7 +62,9 @@ def test_only_an_operator_or_an_approver_answers_unless_the_rule_says_user(servi
         operate(service, "answer_ask", {"approve": True}, id=asked.approval_id, role="harness")
     with pytest.raises(NotPermitted):
         operate(service, "post_turns", human("Hello."), by="approver")
-    answer(service, asked, by="approver", rule="drop")
+    with pytest.raises(BadInput, match="apply a new version"):
+        answer(service, asked, rule="drop")
+    answer(service, asked, by="approver")
     answer(service, gate(service, call("push")), by="harness")
     assert "the-approver approved" in gate(service, REFUND).reason
     assert [outcome(service, each) for each in (call("push"), call("push"), REFUND)] == ["allow", "ask", "ask"]

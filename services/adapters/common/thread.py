@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from scorekeeper.events.json_values import label
+from scorekeeper.events.json_values import decoded, label, mapping
 from scorekeeper.events.turn import Link, Prompt, PromptSource, ToolCall, Turn
 from scorekeeper.services.actions import translate
 from scorekeeper.services.adapters.common.sink import Delegation, Sink, turn_key
@@ -144,8 +144,12 @@ class Thread:
         link: Link | None = "delegation" if self._parent else "continuation" if message.parent else None
         tools: list[ToolCall] = []
         origins: list[str] = []
+        renamed: list[tuple[int, ToolCall]] = []
         for call in calls:
-            tools += translate(call.name, call.arguments, call.output, call.failed)
+            tools += (translated := translate(call.name, call.arguments, call.output, call.failed))
+            if len(translated) == 1 and translated[0].name != call.name:
+                as_made = {"name": label(call.name, "tool"), "input": mapping(decoded(call.arguments))}
+                renamed.append((len(tools) - 1, translated[0].model_copy(update=as_made)))
             origins += [call.context.origin] * (len(tools) - len(origins))
         inside = bool(self.root) and context.cwd.startswith(self.root)
         turn = Turn.model_construct(
@@ -163,7 +167,9 @@ class Thread:
             tools=tuple(tools),
         )
         self._parent = None
-        self._sink.items.append(Imported(turn, context.origin, len(calls), call_origins=tuple(origins)))
+        self._sink.items.append(
+            Imported(turn, context.origin, len(calls), call_origins=tuple(origins), renamed=tuple(renamed))
+        )
 
 
 def _is_instruction(event: PendingCall | _Message) -> bool:

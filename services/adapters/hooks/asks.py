@@ -40,12 +40,13 @@ class Asks:
                 *rules,
             ]
             return None
+        hint = _DROP_OR_KEEP if any(each["asks"] for each in approval["rules"]) else ""
         if not (may_prompt and call_id and approval["status"] == "waiting"):
             self._notices += [f"stopped until you answer: {one_line(approval['summary'])}", *rules]
-            self._notices.append(f"To let it run once, type: scorekeeper approve {approval_id}. {_DROP_OR_KEEP}")
+            self._notices.append(f"To let it run once, type: scorekeeper approve {approval_id}. {hint}".strip())
             return None
         self._state.remember(*self._memo, value=self._open_prompts() | {call_id: approval_id})
-        return "\n".join(["scorekeeper: this call may break a rule.", *rules, f"Answer here first. {_DROP_OR_KEEP}"])
+        return "\n".join(["scorekeeper: this call may break a rule.", *rules, f"Answer here first. {hint}".strip()])
 
     def note_refusal(self) -> None:
         """A typed command with no id would now seem to be about this refusal, and must not reach an older ask."""

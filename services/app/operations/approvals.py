@@ -57,6 +57,9 @@ def answer_ask(request: Request) -> Steps[Any]:
         raise NotPermitted(
             f"{asked.id} is a policy's ask, which only an operator's or an approver's credential answers"
         )
+    rules = filter(None, map(request.service.views.board(asked.board).get, asked.commitment_ids))
+    if given.rule and {bool(each.policy) for each in rules} == {True}:
+        raise BadInput("field 'rule': a policy's rule is neither kept nor dropped; apply a new version to change it")
     command = door.validate(AnswerAsk, {"approval_id": asked.id, **given.model_dump(exclude={"agent"})})
     # As a correction, so that the answer follows the ask in the chain, and its author is nobody's delegate.
     caller = Caller(board=asked.board, agent=given.agent, parent_receipt_id=asked.receipt_id, link="correction")

@@ -24,8 +24,8 @@ class InboxPolicies:
         folder.mkdir(parents=True, exist_ok=True)
         self._log, self._partition = log, partition_of(POLICY_BOARD, log.partitions)
         self._state = WorkerState(folder / "policies.db")
-        self._offset, stored = self._state.get(log.identity) or (0, [])
-        self._saved = self._offset
+        offset, stored = self._state.get(log.identity) or (0, [])
+        self._offset = self._saved = int(offset)
         self._versions = [PolicyVersion.model_validate(each) for each in stored]
         self._served: set[str] = set()
 

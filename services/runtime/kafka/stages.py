@@ -2,11 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import NamedTuple, cast
 
-from scorekeeper.services.runtime.kafka.inbox_policies import InboxPolicies
 from scorekeeper.events.errors import BadInput, BrokenChain
 from scorekeeper.events.log.interface import Record, reused_id
 from scorekeeper.events.log.kafka import INBOXES, KafkaLog, partition_of
@@ -18,6 +17,7 @@ from scorekeeper.events.wire import Topic, decode, encode
 from scorekeeper.projections.storage.snapshot import Snapshot
 from scorekeeper.services import door
 from scorekeeper.services.config.settings import Settings
+from scorekeeper.services.runtime.kafka.inbox_policies import InboxPolicies
 from scorekeeper.services.runtime.kafka.recovery import Recovery, mark_of
 from scorekeeper.services.runtime.pipeline import Pipeline
 
@@ -88,7 +88,9 @@ class Extractor(Stage):
     def handle(self, record: Input) -> list[Output]:
         if record.is_unstamped:
             entry = self._admit(record)
-            return [Output(Topic.TURNS, each, encode(each)) for each in (*self._policies.adoptions_before(entry), entry)]
+            return [
+                Output(Topic.TURNS, each, encode(each)) for each in (*self._policies.adoptions_before(entry), entry)
+            ]
         entry = decode(Entry, record.value)
         if partition_of(entry.board, self._partitions) != record.partition:
             raise BadInput("a stamped turn must be keyed by its board, with the murmur2 partitioner")
