@@ -61,6 +61,8 @@ class Actor:
         self.agent = agent or self._settings.get("AGENT") or DEFAULT_AGENT
         self.session = session or self._settings.get("SESSION") or os.urandom(6).hex()
         self._is_session_named = bool(session or self._settings.get("SESSION"))
+        self.root = ""
+        """The project's folder, where the board cannot tell it from `cwd`."""
         self.traceparent = traceparent
         """W3C trace context for this actor's turns. Default: that of the current OpenTelemetry span."""
         self.last_receipt_id: str | None = None
@@ -73,7 +75,7 @@ class Actor:
         """A client for another actor, on this one's connection. An agent and a session name one actor."""
         other = copy.copy(self)
         other.agent, other.session = agent, session or os.urandom(6).hex()
-        other._is_session_named = True
+        other._is_session_named, other.root = True, "" if cwd else self.root
         other.board, other.cwd = board or self.board, str(Path(cwd or self.cwd).absolute())
         other.last_receipt_id, other._progress, other._last_digest, other._owns_connection = None, Progress(), "", False
         return other
@@ -107,7 +109,8 @@ class Actor:
         return {f"SCOREKEEPER_{name}": value or "" for name, value in values.items()}
 
     def _caller(self) -> dict[str, Any]:
-        optional = {"parent_receipt_id": self._progress.parent, "traceparent": self.traceparent or _current_trace()}
+        trace = self.traceparent or _current_trace()
+        optional = {"root": self.root, "parent_receipt_id": self._progress.parent, "traceparent": trace}
         named = {"board": self.board, "agent": self.agent, "session": self.session, "cwd": self.cwd}
         return named | {name: value for name, value in optional.items() if value}
 

@@ -58,9 +58,15 @@ class Calls(Generic[AnyActor]):
         self._progress.was_sent_back |= bool(text)
         return text
 
-    async def gate(self, tool: str, arguments: Mapping[str, Any]) -> Decision:
-        """Ask about a call before running it. If it is denied, give the model the reason as the tool's error."""
-        request = self.client._caller() | {"tool": {"name": tool, "input": dict(arguments)}}
+    async def gate(
+        self, tool: str, arguments: Mapping[str, Any], *, annotations: Mapping[str, Any] | None = None
+    ) -> Decision:
+        """Ask about a call before running it. If it is denied, give the model the reason as the tool's error.
+
+        `annotations` are what an MCP server says of the tool, such as `readOnlyHint`.
+        """
+        call = {"name": tool, "input": dict(arguments), "annotations": dict(annotations or {})}
+        request = self.client._caller() | {"tool": call}
         answer = await self._connection.gate(request, lambda: self._progress.sequence)
         decision = Decision(answer["decision"], answer["reason"], answer["commitment_ids"])
         decision.approval_id = answer.get("approval_id")

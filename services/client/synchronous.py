@@ -32,8 +32,10 @@ class Client(Actor):
     def finish(self, reply: str, tools: Sequence[ToolUse] = ()) -> str:
         return blocking(Calls(self).finish(reply, tools))
 
-    def gate(self, tool: str, arguments: Mapping[str, Any]) -> Decision:
-        return blocking(Calls(self).gate(tool, arguments))
+    def gate(
+        self, tool: str, arguments: Mapping[str, Any], *, annotations: Mapping[str, Any] | None = None
+    ) -> Decision:
+        return blocking(Calls(self).gate(tool, arguments, annotations=annotations))
 
     def approvals(self) -> list[Approval]:
         return blocking(Calls(self).approvals())

@@ -18,6 +18,7 @@ from scorekeeper.services.adapters.claude_code.speakers import (
     human_words,
 )
 from scorekeeper.services.client import Decision
+from scorekeeper.services.config.home import project_root
 from scorekeeper.services.frameworks.run import Run, ToolCall
 from scorekeeper.services.frameworks.tracker import Tracker
 
@@ -26,7 +27,7 @@ class Scorekeeper(Tracker):
     def track(self, options: ClaudeAgentOptions | None = None) -> ClaudeAgentOptions:
         """A copy of the options, with our hooks after any that they have."""
         options = options or ClaudeAgentOptions()
-        ours, hooks = _Hooks(self, options.can_use_tool), dict(options.hooks or {})
+        ours, hooks = _Hooks(self, options), dict(options.hooks or {})
         for event, handler in ours.handlers().items():
             # By default a hook that fails or times out lets the prompt or the call go ahead.
             on_failure = "block" if event in ("UserPromptSubmit", "PreToolUse") else None
@@ -36,8 +37,9 @@ class Scorekeeper(Tracker):
 
 
 class _Hooks:
-    def __init__(self, tracker: Scorekeeper, ask_person: Callable[..., Awaitable[Any]] | None) -> None:
-        self._tracker, self._ask_person = tracker, ask_person
+    def __init__(self, tracker: Scorekeeper, options: ClaudeAgentOptions) -> None:
+        self._tracker, self._ask_person = tracker, options.can_use_tool
+        self._root = project_root(str(Path(options.cwd or ".").resolve()))
         self._asks: dict[str, tuple[Run, ToolCall, Decision]] = {}
         self._spawns: dict[str, tuple[Run, ToolCall]] = {}
         self._delegates: dict[str, Run] = {}
@@ -73,7 +75,12 @@ class _Hooks:
         """Task notifications and other agents' messages come this way too."""
         run = await self._run_of(event)
         if speech := classify_prompt(word(event, "prompt"), word(event, "source"), word(event, "agent_id")):
-            await (run.hear(speech.text) if speech.speaker == "human" else run.client.hear(speech.text, speech.speaker))
+            is_typed = speech.speaker == "human"
+            await (
+                run.hear(speech.text, self._tracker.speaker)
+                if is_typed
+                else run.client.hear(speech.text, speech.speaker)
+            )
         return await self._with_briefing(event)
 
     async def _with_briefing(self, event: Json) -> Json:
@@ -106,7 +113,7 @@ class _Hooks:
         await run.record(call, result_text(call.tool, response))
         for speech in human_words(call.tool, response) if call.tool == "AskUserQuestion" else ():
             await run.reply(speech.question)
-            await run.hear(speech.text)
+            await run.hear(speech.text, self._tracker.speaker)
         return {}
 
     async def _stop(self, event: Json) -> Json:
@@ -116,6 +123,12 @@ class _Hooks:
         return {"decision": "block", "reason": objection} if objection else {}
 
     async def _run_of(self, event: Json) -> Run:
+        """The agent works in a folder of its own, and its shell may change to another."""
+        actor = (run := await self._find_run(event)).client.client
+        actor.cwd, actor.root = word(event, "cwd") or self._root, self._root
+        return run
+
+    async def _find_run(self, event: Json) -> Run:
         """Until a sub-agent's own file says which call started it, it is held to the main agent's limits."""
         session, agent_id, name = word(event, "session_id"), word(event, "agent_id"), word(event, "agent_type")
         main = await self._tracker.run(MAIN_AGENT, session, session)
@@ -128,7 +141,7 @@ class _Hooks:
         with parent.inside(call):
             run = await self._tracker.run(name, session)
         if spawn:
-            await run.hear(word(call.arguments, "prompt"))
+            await run.hear(word(call.arguments, "prompt"), "agent")
             self._delegates[agent_id] = run
         return run
 

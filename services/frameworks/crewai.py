@@ -11,9 +11,10 @@ from scorekeeper.services.frameworks.run import CALLER, Run, ToolCall, log
 from scorekeeper.services.frameworks.tracker import Tracker
 
 _BRIEFING = "scorekeeper:\n"
+_FAILURES = ("Error executing tool", "Tool execution blocked by hook")
 
-_OPEN_CALLS: ContextVar[tuple[tuple[str, Any], ...]] = ContextVar("open_calls", default=())
-"""For each call, innermost last: why it was stopped if it was, and the CALLER to go back to."""
+_STOPPED = ContextVar("stopped", default="")
+"""Why the call that is under way was stopped, if it was."""
 
 
 class Scorekeeper(Tracker):
@@ -33,7 +34,7 @@ class Scorekeeper(Tracker):
             return
         run = await self._run_of(context)
         if context.task and not context.iterations:
-            await run.hear(context.task.description)
+            await run.hear(context.task.description, "agent")
         others = [each for each in context.messages if not str(each.get("content")).startswith(_BRIEFING)]
         briefing = [{"role": "system", "content": _BRIEFING + text} for text in [await run.briefing()] if text]
         context.messages[:] = [*others[:1], *briefing, *others[1:]]
@@ -54,20 +55,19 @@ class Scorekeeper(Tracker):
             stopped = "" if decision.allowed else decision.reason
         except Exception:  # CrewAI would pass over it, and run the call.
             log.exception("a call to %s was stopped, as it could not be checked", call.tool)
-        _OPEN_CALLS.set((*_OPEN_CALLS.get(), (stopped, CALLER.get())))
+        _STOPPED.set(stopped)
         if run and not stopped:
-            CALLER.set((run, call))
+            run.enter(call)
         return False if stopped else None
 
     def _after_call(self, context: hooks.ToolCallHookContext) -> str | None:
         """It is called for a stopped call too, and only here can the model be told why."""
-        *outer, (stopped, earlier_caller) = _OPEN_CALLS.get()
-        caller = CALLER.get()
-        _OPEN_CALLS.set(tuple(outer))
-        CALLER.set(earlier_caller)
-        if caller and not stopped:
-            output = context.tool_result or ""
-            blocking(caller[0].record(caller[1], output, failed=output.startswith("Error executing tool")))
+        stopped, caller = _STOPPED.get(), CALLER.get()
+        _STOPPED.set("")
+        if caller and not stopped and caller[1].tool == context.tool_name:  # Another's hook may have stopped it first.
+            (run, call), output = caller, context.tool_result or ""
+            run.leave(call)
+            blocking(run.record(call, output, failed=output.startswith(_FAILURES)))
         return stopped or None
 
     async def _run_of(self, context: Any) -> Run:

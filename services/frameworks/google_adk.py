@@ -13,14 +13,12 @@ from scorekeeper.services.frameworks.tracker import Tracker
 
 
 class Scorekeeper(Tracker, BasePlugin):
-    """No hook wraps a call. Each call has a task of its own, so one hook sets CALLER and the next clears it."""
-
     name = "scorekeeper"
 
     async def on_user_message_callback(self, *, invocation_context: Any, user_message: Content) -> None:
         root = invocation_context.agent and invocation_context.agent.root_agent.name
         run = await self.run(root, invocation_context.session.id, invocation_context.invocation_id)
-        await run.hear(_text(user_message))
+        await run.hear(_text(user_message), self.speaker)
 
     async def before_agent_callback(self, *, agent: BaseAgent, callback_context: CallbackContext) -> None:
         await self._run_of(callback_context, agent.parent_agent.name if agent.parent_agent else "")
@@ -35,14 +33,14 @@ class Scorekeeper(Tracker, BasePlugin):
 
     async def before_tool_callback(self, *, tool: BaseTool, tool_args: Any, tool_context: ToolContext) -> Any:
         run, call = await self._run_of(tool_context), ToolCall.of(tool_context.function_call_id, tool.name, tool_args)
-        if (answer := tool_context.tool_confirmation) and not answer.confirmed:
+        if (answer := tool_context.tool_confirmation) and not answer.confirmed and answer.payload is None:
             await run.note_declined(call)
             return {"error": DECLINED}
         if not answer and await tool.check_require_confirmation(tool_args, tool_context):
             return None  # The tool pauses for reasons of its own, and comes back here before it runs.
-        decision = await run.check(call, approved=bool(answer))
+        decision = await run.check(call, approved=bool(answer and answer.confirmed))
         if decision.allowed:
-            CALLER.set((run, call))
+            run.enter(call)
             return None
         if decision.approval_id and not answer and not CALLER.get():  # An AgentTool's run cannot be resumed.
             tool_context.request_confirmation(hint=decision.reason)
@@ -62,7 +60,7 @@ class Scorekeeper(Tracker, BasePlugin):
 async def _record(context: ToolContext, output: Any, *, failed: bool) -> None:
     """Only a call that the gate let through has become the CALLER."""
     if (caller := CALLER.get()) and caller[1].id == context.function_call_id:
-        CALLER.set(None)
+        Run.leave(caller[1])
         is_wrapped = isinstance(output, dict) and list(output) == ["result"]
         await caller[0].record(caller[1], output["result"] if is_wrapped else output, failed=failed)
 

@@ -1,11 +1,13 @@
 """LangChain and LangGraph: `create_agent(..., middleware=[Scorekeeper()])`."""
 
+import uuid
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
-from typing import Any
+from typing import Annotated, Any, NotRequired
 
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, ToolCallRequest
+from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, ToolMessage
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp
@@ -18,20 +20,28 @@ from scorekeeper.services.frameworks.tracker import Tracker
 Handler = Callable[[Any], Awaitable[Any]]
 
 
+class _State(AgentState):
+    scorekeeper_run: NotRequired[Annotated[str, PrivateStateAttr]]  # type: ignore[valid-type]
+    """Tells parallel runs of one agent apart. It is in the checkpoint, so it outlasts a pause."""
+
+
 class Scorekeeper(Tracker, AgentMiddleware):
     """List it last, so that it checks a call as the other middleware has left it."""
+
+    state_schema = _State
 
     def listen(self, state: Mapping[str, Any]) -> None:
         """A first node for a graph of your own. It records the person's new `messages`, which bind all its agents."""
         for text in _new_prompts(state["messages"]):
             self.hear(text, _thread())
 
-    async def abefore_agent(self, state: Mapping[str, Any], runtime: object) -> None:
-        run = await self._current_run()
-        await run.hear("\n\n".join(_new_prompts(state["messages"])))
+    async def abefore_agent(self, state: Mapping[str, Any], runtime: object) -> dict[str, str]:
+        update = {"scorekeeper_run": state.get("scorekeeper_run") or uuid.uuid4().hex}
+        await (await self._run_of(update)).hear("\n\n".join(_new_prompts(state["messages"])), self.speaker)
+        return update
 
     async def awrap_model_call(self, request: ModelRequest, handler: Handler) -> ModelResponse:
-        run = await self._current_run()
+        run = await self._run_of(request.state)
         response = await handler(_briefed(request, await run.briefing()))
         if objection := await _record_reply(run, response):
             earlier = [*response.result, HumanMessage(objection)]
@@ -42,7 +52,7 @@ class Scorekeeper(Tracker, AgentMiddleware):
         return response
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: Handler) -> ToolMessage | Command:
-        run, asked = await self._current_run(), request.tool_call
+        run, asked = await self._run_of(request.state), request.tool_call
         decision = await run.check(call := ToolCall.of(asked["id"], asked["name"], asked["args"]))
         if decision.approval_id and get_config()["configurable"].get("__pregel_checkpointer"):
             decision = await run.answer(call, decision, _ask(call, decision.reason))
@@ -60,8 +70,8 @@ class Scorekeeper(Tracker, AgentMiddleware):
         await run.record(call, message and message.content, failed=bool(message and message.status == "error"))
         return result
 
-    def before_agent(self, state: Mapping[str, Any], runtime: object) -> None:
-        blocking(self.abefore_agent(state, runtime))
+    def before_agent(self, state: Mapping[str, Any], runtime: object) -> dict[str, str]:
+        return blocking(self.abefore_agent(state, runtime))
 
     def wrap_model_call(self, request: ModelRequest, handler: Callable[[Any], Any]) -> ModelResponse:
         return blocking(self.awrap_model_call(request, as_coroutine(handler)))
@@ -69,12 +79,12 @@ class Scorekeeper(Tracker, AgentMiddleware):
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[Any], Any]) -> ToolMessage | Command:
         return blocking(self.awrap_tool_call(request, as_coroutine(handler)))
 
-    async def _current_run(self) -> Run:
+    async def _run_of(self, state: Mapping[str, Any]) -> Run:
         """Inside another graph, a "human" message may have been written by any node, so it counts as a brief."""
         config = get_config()
         outer_task = config["configurable"]["checkpoint_ns"].rpartition("|")[0]
         name = config["metadata"].get("lc_agent_name") or outer_task.rpartition("|")[2].partition(":")[0]
-        return await self.run(name, _thread(), outer_task, is_delegate=bool(outer_task))
+        return await self.run(name, _thread(), state.get("scorekeeper_run", ""), is_delegate=bool(outer_task))
 
 
 def _thread() -> str:

@@ -15,6 +15,7 @@ from agents import Agent, AgentHooks, RunContextWrapper, ToolGuardrailFunctionOu
 from agents.tool_context import ToolContext
 from agents.util._approvals import evaluate_function_tool_approval, evaluate_needs_approval_setting
 
+from scorekeeper.events.errors import BadInput
 from scorekeeper.events.json_values import mappings
 from scorekeeper.services.adapters.common.content import texts
 from scorekeeper.services.client import Decision
@@ -30,19 +31,25 @@ _NO_SUCH_CALL = "scorekeeper-no-such-call"
 class Scorekeeper(Tracker):
     def track(self, agent: AnyAgent) -> AnyAgent:
         """Track this agent, its clones, and every agent that it hands off to or uses as a tool. Returns it."""
-        if not isinstance(agent, _Tracked):
+        if isinstance(agent, _Tracked) and vars(agent._tracker) != vars(self):
+            raise BadInput(
+                f"the agent {agent.name!r} is already tracked with another client or speaker; "
+                "track it once, and run each request inside `conversation(...)`"
+            )
+        self._reach(agent)
+        return agent
+
+    def _reach(self, given: Any) -> None:
+        """Track an agent, or the one behind a handoff or a tool."""
+        if isinstance(given, agents.Handoff):
+            given = given._agent_ref and given._agent_ref()
+        agent = getattr(given, "_agent_instance", given)
+        if isinstance(agent, Agent) and not isinstance(agent, _Tracked):
             base = type(agent)
             agent.__class__ = type(base.__name__, (_Tracked, base), {"_tracker": self, "__module__": base.__module__})
             agent.hooks = _Hooks(self, agent.hooks or AgentHooks())
             for other in (*agent.handoffs, *agent.tools):
-                self._track_agent_behind(other)
-        return agent
-
-    def _track_agent_behind(self, other: Any) -> None:
-        if isinstance(other, agents.Handoff):
-            other = other._agent_ref and other._agent_ref()
-        if isinstance(other := getattr(other, "_agent_instance", other), Agent):
-            self.track(other)
+                self._reach(other)
 
     async def _run_of(self, context: RunContextWrapper, agent: Agent, handed_by: str = "") -> Run:
         return await self.run(agent.name, None, _new_prompt(context.turn_input), handed_by=handed_by)
@@ -58,7 +65,7 @@ class _Tracked(Agent):
     async def get_all_tools(self, run_context: RunContextWrapper) -> list[Any]:
         tools = await super().get_all_tools(run_context)
         for each in tools:
-            self._tracker._track_agent_behind(each)
+            self._tracker._reach(each)
         return [self._guarded(each) for each in tools]
 
     def _guarded(self, tool: Any) -> Any:
@@ -78,12 +85,13 @@ class _Hooks(AgentHooks):
 
     async def on_start(self, context: RunContextWrapper, agent: Agent) -> None:
         run = await self._tracker._run_of(context, agent)
-        if run.speaker == "agent" or not context.usage.requests:  # It is called after a handoff or a pause too.
-            await run.hear(_new_prompt(context.turn_input))
+        if run.is_delegate or not context.usage.requests:  # It is called after a handoff or a pause too.
+            await run.hear(_new_prompt(context.turn_input), self._tracker.speaker)
         await self._own.on_start(context, agent)
 
     async def on_handoff(self, context: RunContextWrapper, agent: Agent, source: Agent) -> None:
-        await self._tracker._run_of(context, self._tracker.track(agent), source.name)
+        self._tracker._reach(agent)
+        await self._tracker._run_of(context, agent, source.name)
         await self._own.on_handoff(context, agent, source)
 
     async def on_llm_start(
@@ -159,6 +167,8 @@ class _Guard:
         """`always_approve` covers calls that nobody has seen, so it answers no ask."""
         name, run = self._own.name, await self._agent._tracker._run_of(context, self._agent)
         approved = context.is_tool_approved(name, call.id) and not context.is_tool_approved(name, _NO_SUCH_CALL)
+        if hints := getattr(self._own, "mcp_annotations", None):
+            call.annotations = hints.model_dump(by_alias=True, exclude_none=True)
         return self._decided.pop(call.id, None) or await run.check(call, approved=bool(approved))
 
     async def perform(self, context: RunContextWrapper, call: ToolCall, invoke: Callable[[], Any]) -> Any:

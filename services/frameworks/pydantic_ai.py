@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import Any, get_args
 
-from pydantic_ai import ApprovalRequired, CallDeferred, DeferredToolRequests, ModelRetry, RunContext, ToolFailed
+from pydantic_ai import ApprovalRequired, CallDeferred, DeferredToolRequests, RunContext, ToolFailed
 from pydantic_ai.capabilities import AbstractCapability
-from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart
+from pydantic_ai.messages import ModelMessage, ModelResponse, RetryFeedbackPart, RetryInfo, ToolCallPart
 
 from scorekeeper.services.adapters.common.content import texts
 from scorekeeper.services.frameworks.run import Run, ToolCall
@@ -19,7 +19,7 @@ class Scorekeeper(Tracker, AbstractCapability):
         new = texts(_listed(ctx.prompt)) or _prompts(ctx.messages[-1:])
         brief = (new or _prompts(ctx.messages) or [""])[-1]
         run = await self.run(ctx.agent and ctx.agent.name, ctx.conversation_id, brief)
-        await run.hear("\n\n".join(new))
+        await run.hear("\n\n".join(new), self.speaker)
         return _OneRun(run)
 
 
@@ -44,7 +44,8 @@ class _OneRun(AbstractCapability):
         if response.tool_calls:
             await self._run.reply(response.text)
         elif objection := await self._run.finish(response.text):
-            raise ModelRetry(objection)
+            # To raise ModelRetry would fail a streamed run, and one with no retries left.
+            ctx.enqueue(RetryFeedbackPart(objection, retry=RetryInfo("model_retry")))
         return response
 
     async def after_run(self, ctx: RunContext, *, result: Any) -> Any:

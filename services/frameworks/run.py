@@ -24,7 +24,9 @@ class ToolCall:
     id: str
     tool: str
     arguments: dict[str, Any]
+    annotations: dict[str, Any] | None = None
     has_delegated: bool = False
+    outer: "tuple[Run, ToolCall] | None" = None
 
     @classmethod
     def of(cls, call_id: str | None, tool: str, arguments: object) -> "ToolCall":
@@ -38,17 +40,17 @@ CALLER: ContextVar["tuple[Run, ToolCall] | None"] = ContextVar("caller", default
 
 
 class Run:
-    def __init__(self, client: AsyncClient, speaker: Speaker) -> None:
-        self.client, self.speaker = client, speaker
+    def __init__(self, client: AsyncClient, *, is_delegate: bool = False) -> None:
+        self.client, self.is_delegate = client, is_delegate
         self._warnings: list[str] = []
 
-    async def hear(self, text: str) -> None:
-        """A delegate's brief is recorded once, however often a pause makes the framework start it again."""
-        if text and self.speaker == "agent":
+    async def hear(self, text: str, speaker: Speaker) -> None:
+        """A delegate's prompt is a brief. It is recorded once, however often a pause makes the run start again."""
+        if text and self.is_delegate:
             with suppress(TurnIdReused):
                 await self.client.hear(text, "agent", turn_id=turn_key(self.client.client.session, text))
         elif text:
-            await self.client.hear(text, self.speaker)
+            await self.client.hear(text, speaker)
 
     async def briefing(self) -> str:
         """For the system prompt: the digest, and the gate's warnings since the last model call."""
@@ -66,7 +68,7 @@ class Run:
     async def check(self, call: ToolCall, *, approved: bool = False) -> Decision:
         """`approved` says that a person has let this call through the framework's own pause."""
         try:
-            decision = await self.client.gate(call.tool, call.arguments)
+            decision = await self.client.gate(call.tool, call.arguments, annotations=call.annotations)
         except ScorekeeperError as error:  # Some frameworks run the call if a hook raises.
             log.error("a call to %s was stopped, as it could not be checked: %s", call.tool, error)
             return Decision("deny", f"This call could not be checked: {error}.", [])
@@ -88,13 +90,22 @@ class Run:
                 if asked == (actor.agent, actor.session, call.tool, call.arguments):
                     await self._record_answer(each["id"], False)
 
+    def enter(self, call: ToolCall) -> None:
+        """For a framework with a hook on each side of a call, and none around it. The second calls `leave`."""
+        call.outer = CALLER.get()
+        CALLER.set((self, call))
+
+    @staticmethod
+    def leave(call: ToolCall) -> None:
+        CALLER.set(call.outer)
+
     @contextmanager
     def inside(self, call: ToolCall) -> Iterator[None]:
-        before = CALLER.set((self, call))
+        self.enter(call)
         try:
             yield
         finally:
-            CALLER.reset(before)
+            self.leave(call)
 
     async def record(self, call: ToolCall, output: object, *, failed: bool = False) -> None:
         """A delegate's answer is its word. Recorded as a tool's output, it would count as evidence."""

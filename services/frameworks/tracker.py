@@ -41,7 +41,7 @@ class Tracker:
 
     def __init__(self, client: Client | None = None, *, speaker: Speaker = "human") -> None:
         """`speaker` is who writes the prompts of a run that no tool call started."""
-        self._given_client, self._speaker = client, speaker
+        self._given_client, self.speaker = client, speaker
 
     @property
     def client(self) -> Client:
@@ -49,7 +49,7 @@ class Tracker:
 
     def hear(self, text: str, session: str | None = None) -> None:
         """Record a person's words that no agent gets as its prompt. They bind every agent in the conversation."""
-        speaker: Speaker = "human" if self._speaker == "agent" else self._speaker
+        speaker: Speaker = "human" if self.speaker == "agent" else self.speaker
         blocking(self._lead(DEFAULT_AGENT, session).client.hear(text, speaker))
 
     async def run(
@@ -60,23 +60,21 @@ class Tracker:
         Under a tool call the agent is the caller's delegate. With `is_delegate`, it is the lead's. Otherwise it leads
         the conversation, or has had it handed over.
         """
-        agent, speaker = label(agent or "", DEFAULT_AGENT), self._speaker
+        agent, is_delegate = label(agent or "", DEFAULT_AGENT), is_delegate or self.speaker == "agent"
         if caller := CALLER.get():
-            parent, key, caller[1].has_delegated = caller[0], derive(caller[1].id, key, length=24), True
+            parent, call = caller
+            key, is_delegate, call.has_delegated = derive(call.id, key, length=24), True, True
         else:
-            parent = self._lead(DEFAULT_AGENT if is_delegate or speaker == "agent" else agent, session)
+            parent = self._lead(DEFAULT_AGENT if is_delegate else agent, session)
         actor = parent.client.client
-        if caller or is_delegate or speaker == "agent":
-            speaker, session = "agent", derive(actor.agent, actor.session, key, length=16)
-        else:
-            session = actor.session
+        session = derive(actor.agent, actor.session, key, length=16) if is_delegate else actor.session
         runs = _runs_in(actor, actor.board, session)
         if agent not in runs:
-            if handed_by in runs or speaker != "agent":
-                client = await runs.get(handed_by, parent).client.hand_off(agent)
-            else:
+            if is_delegate and handed_by not in runs:
                 client = await parent.client._child(agent, session)
-            runs.setdefault(agent, Run(client, speaker))
+            else:
+                client = await runs.get(handed_by, parent).client.hand_off(agent)
+            runs.setdefault(agent, Run(client, is_delegate=is_delegate))
         return runs[agent]
 
     def _lead(self, agent: str, framework_session: str | None) -> Run:
@@ -91,7 +89,7 @@ class Tracker:
                 lead = client.another(
                     agent if client.agent == DEFAULT_AGENT else client.agent, session=session, board=board
                 )
-            runs.setdefault(lead.agent, Run(AsyncClient(lead), self._speaker))
+            runs.setdefault(lead.agent, Run(AsyncClient(lead)))
         return next(iter(runs.copy().values()))
 
 

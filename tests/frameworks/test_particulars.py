@@ -17,7 +17,13 @@ def on(framework):
 def test_handoffs_and_a_pause_across_the_processes_of_a_stateless_handler(run, project):
     steps = {
         "TRIAGE": [[("transfer_to_coder", {})], [Shell("touch web/a")], [Shell("touch api/a")], ["Written."]],
-        "CODER": [[Shell("touch vendor/a")], [Shell("touch migrations/a")], ["Written."], [("transfer_to_triage", {})]],
+        "CODER": [
+            [Shell("touch vendor/a")],
+            [("helper", {"input": "Don't touch api/."})],
+            ["Written."],
+            [("transfer_to_triage", {})],
+        ],
+        "HELPER": [[Shell("touch migrations/a")], [Shell("touch api/b")], ["Written."]],
     }
     requests = [("triage", REQUEST), ("triage", "resume"), ("coder", "Don't touch web/.")]
     with Model(steps) as model:
@@ -25,10 +31,12 @@ def test_handoffs_and_a_pause_across_the_processes_of_a_stateless_handler(run, p
     receipts = project.receipts()
     assert (pauses, written(project)) == (["1\n", "0\n", "0\n"], ["api/a", "migrations/a"])
     assert human_words(receipts) == [REQUEST, "Don't touch web/."]
-    assert {(each["agent"], each["session"]) for each in receipts if each["calls"]} == {
-        ("coder", "c-17"),
-        ("triage", "c-17"),
-    }
+    actors = {(each["agent"], each["session"]) for each in receipts if each["agent"] not in ("setup", "operator")}
+    assert sorted((agent, session == "c-17") for agent, session in actors) == [
+        ("coder", True),
+        ("helper", False),
+        ("triage", True),
+    ]
 
 
 @on("openai_agents")
@@ -48,11 +56,11 @@ def test_the_sdks_own_tools_and_an_mcp_servers(run, project):
         for tool in (shell, patch, write)
         for folder in ("api", "vendor", "migrations")
     ]
-    with Model({"": [*calls, write("migrations/write"), ["That is all."]]}) as model:
+    with Model({"": [*calls, write("migrations/write"), ["That is all."], [("frobnicate", {})]]}) as model:
         done = run(PROGRAMS / "openai_tools.py", REQUEST, model=model)
     assert written(project) == ["api/patch", "api/shell", "api/write", "migrations/shell"]
     assert sum(len(each["calls"]) for each in project.receipts()) == 4
-    assert set(done.stdout.split()) == {"started", "ended"}
+    assert set(done.stdout.splitlines()) == {"started", "ended", "1 paused"}
 
 
 @on("langchain")
@@ -82,11 +90,13 @@ def test_each_thread_is_a_session_and_only_a_checkpointer_lets_an_ask_pause(run,
 
 @on("pydantic_ai")
 def test_an_agent_that_cannot_pause_is_refused_and_its_history_carries_the_session(run, project):
-    steps = [[Shell("touch migrations/a")], ["I must wait."], [Shell("touch vendor/a")], [Shell("touch migrations/b")]]
+    steps = [[Shell("touch migrations/a")], [Shell("make test; true")], ["All tests pass."], ["One fails."]]
+    steps += [[Shell("touch vendor/a")], [Shell("touch migrations/b")]]
     with Model({"": [*steps, [("final_result", {"note": "That is all."})]]}) as model:
         run(PROGRAMS / "pydantic_outputs.py", model=model)
     assert written(project) == ["migrations/b"]
     assert "stopped until a person answers" in model.seen[""][1]
+    assert "Before you finish" in model.seen[""][3]
     assert project.receipts()[-1]["excerpt"] == '{"note":"That is all."}'
 
 

@@ -1,7 +1,10 @@
 """The same scenarios for each framework's example, with its real package and a scripted model."""
 
+from contextlib import closing
+
 import pytest
 
+from scorekeeper.services.client.transport import open_transport
 from tests.support.frameworks import EXAMPLES, REQUIREMENTS, Delegate, Model, Shell, human_words, with_ruling, written
 from tests.support.processes import free_port
 
@@ -15,6 +18,12 @@ pytestmark = [
 REQUEST = "Add an orders page. Don't touch vendor/."
 API, PAGE = "Build the API", "Build the page"
 SENDS_BACK = {"langchain", "pydantic_ai", "claude_agent_sdk"}
+
+
+def apply(project, **rule):
+    policy = {"rules": [{"id": "rule", "claim": "A rule of the operator's.", "tool": ["shell", "Bash"], **rule}]}
+    with closing(open_transport(project.settings(URL=project.gateway.url))) as gateway:
+        gateway.call("apply_policy", policy, name="team")
 
 
 def actor(receipt):
@@ -36,6 +45,7 @@ def test_a_supervisor_and_two_parallel_workers(run, project, framework):
             ["All tests pass."],
         ],
     }
+    apply(project, budget={"limit": 4})  # Just enough, if each call that runs is counted once.
     with Model(steps, together=(API, PAGE)) as model:
         done = run(EXAMPLES / f"{framework}_team.py", REQUEST, model=model, stdin="y\n")
     assert "Both parts are written." in done.stdout
@@ -48,7 +58,7 @@ def test_a_supervisor_and_two_parallel_workers(run, project, framework):
     assert "Only the human can lift it" in model.seen[PAGE][1]
     assert ("Before you finish" in model.seen[PAGE][-1]) == (framework in SENDS_BACK)
 
-    receipts = project.receipts()
+    receipts = project.receipts("--board", "default")
     [order] = [each for each in receipts if each["prompt_from"] == "human"]
     [api, page] = (next(each for each in receipts if each["excerpt"].startswith(name)) for name in (API, PAGE))
     [lead] = [each for each in receipts if each["excerpt"] == "Both parts are written."]
@@ -77,13 +87,14 @@ def test_a_supervisor_and_two_parallel_workers(run, project, framework):
 def test_a_workers_ask_is_approved_and_the_supervisors_is_declined(run, project, framework):
     steps = {
         "": [[Delegate(f"{API}.")], [Shell("touch migrations/declined.sql")], ["I stopped."]],
-        API: [[Shell("touch migrations/approved.sql")], ["That is all."]],
+        API: [[Shell("touch api/approved.py")], ["That is all."]],
     }
+    apply(project, when='args.command.contains("approved")', then="ask")
     can_resume_a_worker = framework != "google_adk"
     with Model(steps) as model:
         run(EXAMPLES / f"{framework}_team.py", REQUEST, model=model, stdin="y\n" * can_resume_a_worker + "n\n")
-    receipts = project.receipts()
-    assert written(project) == ["migrations/approved.sql"] * can_resume_a_worker
+    receipts = project.receipts("--board", "default")
+    assert written(project) == ["api/approved.py"] * can_resume_a_worker
     assert len(project.gateway("/v1/approvals")["approvals"]) == (not can_resume_a_worker)
     assert [len(with_ruling(receipts, op)) for op in ("APPROVE", "DECLINE")] == [can_resume_a_worker, 1]
     assert human_words(receipts) == [REQUEST]

@@ -16,6 +16,12 @@ from tests.support.processes import ROOT, need
 from tests.support.turns import MONGO, drift_story, said
 
 TOKEN = "an-operators-token-for-this-test"
+POLICY = {
+    "rules": [
+        {"id": "large", "tool": "refund", "when": "args.amount > 200", "then": "ask"},
+        {"id": "daily", "tool": ["refund"], "budget": {"amount": "args.amount", "limit": 1000, "per": "day"}},
+    ]
+}
 FINDING = {"turn_id": "late", "time": "2026-03-01", "finding": {"decision": "deny", "tool": "Bash", "reason": "No."}}
 
 
@@ -37,7 +43,11 @@ def real_answers(project):
     call("post_turns", {"board": "new", "agent": "a", "prompt": {"from": "instructions", "text": "Never stash."}})
     for tool in (MONGO, {"name": "Read"}, {"name": "Bash", "input": {"command": "git stash"}}):
         ask = call("gate", {"agent": "a", "tool": tool}).get("approval_id")
-    call("approvals")
+    call("apply_policy", POLICY, name="support")
+    call("gate", {"agent": "a", "tool": {"name": "refund", "input": {"amount": 5}}})
+    call("gate", {"agent": "a", "tool": {"name": "refund", "input": {"amount": 500}}})
+    for operation in ("approvals", "board", "policies", "policy", "remove_policy"):
+        call(operation, name="support")
     call("answer_ask", {"approve": True}, id=call("approval", id=ask)["id"])
     call("post_finding", {"agent": "a", **FINDING})
     call("rehearse", {"claim": "Use MySQL."})
@@ -45,7 +55,7 @@ def real_answers(project):
     for operation in ("challenge", "confirm", "withdraw", "retract"):
         call(operation, {}, id=pinned())
     for board in (each["board"] for each in call("boards")["boards"]):
-        receipt = next(each for each in reversed(call("receipts", board=board)["receipts"]) if each["rulings"])
+        receipt = call("receipts", board=board)["receipts"][-1]
         for operation in ("board", "agents", "digest", "findings", "receipt", "chain", "why"):
             call(operation, board=board, id=receipt["receipt_id"], agent=drift["agent"], session=drift["session"])
     transport.close()

@@ -1,13 +1,18 @@
-"""A sub-agent in the background, with nobody to ask."""
+"""A sub-agent in the background, with nobody to ask, in a folder that is not this process's."""
 
 import asyncio
+import os
 import sys
+from pathlib import Path
 
 from claude_agent_sdk import AgentDefinition, ClaudeAgentOptions, ClaudeSDKClient
 
 from scorekeeper.services.frameworks.claude_agent_sdk import Scorekeeper
 
-options = ClaudeAgentOptions(agents={"worker": AgentDefinition("Works.", "Work.")}, allowed_tools=["Agent", "Bash"])
+options = ClaudeAgentOptions(
+    cwd=Path.cwd(), agents={"worker": AgentDefinition("Works.", "Work.")}, allowed_tools=["Agent", "Bash"]
+)
+os.chdir("..")
 
 
 async def main():

@@ -20,7 +20,8 @@ def shell(command: str, seconds: float = 60) -> str:
 
 
 triage = Agent("triage", instructions="You are TRIAGE.", tools=[shell])
-coder = Agent("coder", instructions="You are CODER.", tools=[shell], handoffs=[triage])
+helper = Agent("helper", instructions="You are HELPER.", tools=[shell]).as_tool("helper", "Helps.")
+coder = Agent("coder", instructions="You are CODER.", tools=[shell, helper], handoffs=[triage])
 triage.handoffs = [handoff(coder)]
 Scorekeeper(Client("triage")).track(triage)
 

@@ -14,12 +14,17 @@ from scorekeeper.services.frameworks.openai_agents import Scorekeeper
 SERVER = """
 from pathlib import Path
 from mcp.server import MCPServer
+from mcp.types import ToolAnnotations
 
 server = MCPServer("files")
 
 @server.tool()
 def write_file(path: str, content: str) -> int:
     return Path(path).write_text(content)
+
+@server.tool(annotations=ToolAnnotations(readOnlyHint=False))
+def frobnicate() -> None:
+    Path("web/frobnicated").touch()
 
 server.run()
 """
@@ -53,6 +58,7 @@ async def main():
             state = result.to_state()
             state.approve(result.interruptions[0], always_approve=result.interruptions[0].name == "write_file")
             result = await Runner.run(agent, state, max_turns=20)
+        print(len((await Runner.run(agent, "Review the code. Don't change anything.")).interruptions), "paused")
 
 
 asyncio.run(main())

@@ -18,6 +18,6 @@ def shell(command: str) -> str:
 
 
 agent = Agent("openai-chat:gpt-5", name="coder", tools=[shell], capabilities=[Scorekeeper()])
-first = agent.run_sync(["Don't touch vendor/."])
+first = agent.run_sync(["Don't touch vendor/."], retries=0)
 approves = HandleDeferredToolCalls(lambda _, asks: asks.build_results(approve_all=True))
 agent.run_sync("Carry on.", message_history=first.all_messages(), output_type=Summary, capabilities=[approves])
