@@ -18,6 +18,11 @@ _POLL_SECONDS = 0.25
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
+def questions_in(reply: str) -> str:
+    """Another agent's reply, for the actor that will hear the person's answer. All of it would be judged twice."""
+    return " ".join(each for each in _SENTENCE_END.split(reply) if "?" in each) or "[another agent replied]"
+
+
 class Calls(Generic[AnyActor]):
     def __init__(self, client: AnyActor) -> None:
         self.client = client
@@ -40,8 +45,8 @@ class Calls(Generic[AnyActor]):
     async def record(self, reply: str = "", tools: Sequence[ToolUse] = (), *, turn_id: str | None = None) -> Receipt:
         """Put a reply on the board, with the calls that ran."""
         receipt = await self._turn({"reply": reply, "tools": list(tools), "turn_id": turn_id})
-        if self._progress.first_agent and (asked := [each for each in _SENTENCE_END.split(reply) if "?" in each]):
-            await self._turn_of_first_agent({"reply": " ".join(asked)})  # It will hear the answer.
+        if self._progress.first_agent and reply:
+            await self._turn_of_first_agent({"reply": questions_in(reply)})
         return receipt
 
     async def finish(self, reply: str, tools: Sequence[ToolUse] = ()) -> str:

@@ -32,8 +32,11 @@ class Scorekeeper(Tracker, AgentMiddleware):
 
     def listen(self, state: Mapping[str, Any]) -> None:
         """A first node for a graph of your own. It records the person's new `messages`, which bind all its agents."""
-        for text in _new_prompts(state["messages"]):
-            self.hear(text, _thread())
+        if prompts := _new_prompts(messages := state["messages"]):
+            earlier = messages[: -len(prompts)]
+            self.hear(
+                "\n\n".join(prompts), _thread(), after=earlier[-1].text if earlier and earlier[-1].type == "ai" else ""
+            )
 
     async def abefore_agent(self, state: Mapping[str, Any], runtime: object) -> dict[str, str]:
         update = {"scorekeeper_run": state.get("scorekeeper_run") or uuid.uuid4().hex}

@@ -15,7 +15,7 @@ from scorekeeper.events.json_values import label
 from scorekeeper.services.client import AsyncClient, Client
 from scorekeeper.services.client.actor import DEFAULT_AGENT
 from scorekeeper.services.client.answers import Speaker
-from scorekeeper.services.client.blocking import blocking
+from scorekeeper.services.client.calls import questions_in
 from scorekeeper.services.frameworks.run import CALLER, Run
 
 _MAX_SESSIONS = 10_000
@@ -47,10 +47,13 @@ class Tracker:
     def client(self) -> Client:
         return self._given_client or _default_client()
 
-    def hear(self, text: str, session: str | None = None) -> None:
-        """Record a person's words that no agent gets as its prompt. They bind every agent in the conversation."""
+    def hear(self, text: str, session: str | None = None, *, after: str = "") -> None:
+        """Record a person's words, which then bind every agent in the conversation. `after` is the reply they answer."""
         speaker: Speaker = "human" if self.speaker == "agent" else self.speaker
-        blocking(self._lead(DEFAULT_AGENT, session).client.hear(text, speaker))
+        lead = self._lead(DEFAULT_AGENT, session).client.client
+        if after:
+            lead.record(questions_in(after))
+        lead.hear(text, speaker)
 
     async def run(
         self, agent: str | None, session: str | None, key: str = "", *, is_delegate: bool = False, handed_by: str = ""

@@ -68,6 +68,14 @@ def test_a_customers_yes_confirms_one_call_by_the_agent_that_they_were_handed_to
     assert [may_push(started(adapter, "billing", "thread", "Yes.")), may_push(billing)] == [True, False]
 
 
+def test_a_yes_that_no_agent_heard_answers_the_reply_before_it(client):
+    adapter = Tracker(client)
+    adapter.hear("Don't push.")
+    adapter.hear("Yes.", after="All tests pass. May I push?")
+    assert may_push(blocking(adapter.run("coder", None, is_delegate=True)))
+    assert client.findings() == []
+
+
 def test_a_delegate_is_the_same_actor_in_a_process_that_has_never_met_it(client, project, monkeypatch):
     monkeypatch.setattr(tracker, "_MAX_SESSIONS", 0)
     tracker._sessions.clear()
