@@ -14,6 +14,7 @@ from scorekeeper.services.adapters.claude_code.results import result_text
 from scorekeeper.services.adapters.claude_code.speakers import (
     DELEGATING_TOOLS,
     MAIN_AGENT,
+    MODES_THAT_PROMPT,
     classify_prompt,
     human_words,
 )
@@ -39,6 +40,7 @@ class Scorekeeper(Tracker):
 class _Hooks:
     def __init__(self, tracker: Scorekeeper, options: ClaudeAgentOptions) -> None:
         self._tracker, self._ask_person = tracker, options.can_use_tool
+        self._can_ask = options.can_use_tool and "PermissionRequest" not in (options.hooks or {})  # That answers first.
         self._root = project_root(str(Path(options.cwd or ".").resolve()))
         self._asks: dict[str, tuple[Run, ToolCall, Decision]] = {}
         self._spawns: dict[str, tuple[Run, ToolCall]] = {}
@@ -67,20 +69,17 @@ class _Hooks:
             decision = await run.check(replace(call, arguments=result.updated_input), approved=True)
         else:
             decision = await run.answer(call, ask, result.behavior == "allow")
-        return (
-            result if decision.allowed or result.behavior == "deny" else PermissionResultDeny(message=decision.reason)
-        )
+        is_overruled = result.behavior == "allow" and not decision.allowed
+        return PermissionResultDeny(message=decision.reason) if is_overruled else result
 
     async def _prompt(self, event: Json) -> Json:
         """Task notifications and other agents' messages come this way too."""
         run = await self._run_of(event)
         if speech := classify_prompt(word(event, "prompt"), word(event, "source"), word(event, "agent_id")):
-            is_typed = speech.speaker == "human"
-            await (
-                run.hear(speech.text, self._tracker.speaker)
-                if is_typed
-                else run.client.hear(speech.text, speech.speaker)
-            )
+            if speech.speaker == "human":
+                await run.hear(speech.text, self._tracker.speaker)
+            else:
+                await run.client.hear(speech.text, speech.speaker)
         return await self._with_briefing(event)
 
     async def _with_briefing(self, event: Json) -> Json:
@@ -95,7 +94,7 @@ class _Hooks:
     async def _before_call(self, event: Json) -> Json:
         run, call = await self._run_of(event), _call(event)
         decision = await run.check(call)
-        if decision.approval_id and self._ask_person:
+        if decision.approval_id and self._can_ask and event.get("permission_mode") in MODES_THAT_PROMPT:
             self._asks[call.id] = run, call, decision
         elif decision.allowed:
             if call.tool in DELEGATING_TOOLS:
@@ -120,7 +119,10 @@ class _Hooks:
         if event.get("agent_id") and not event.get("agent_type"):
             return {}  # The summariser, during compaction.
         objection = await (await self._run_of(event)).finish(word(event, "last_assistant_message"))
-        return {"decision": "block", "reason": objection} if objection else {}
+        if objection:
+            return {"decision": "block", "reason": objection}
+        self._delegates.pop(word(event, "agent_id"), None)
+        return {}
 
     async def _run_of(self, event: Json) -> Run:
         """The agent works in a folder of its own, and its shell may change to another."""
@@ -134,14 +136,13 @@ class _Hooks:
         main = await self._tracker.run(MAIN_AGENT, session, session)
         if not agent_id or agent_id in self._delegates:
             return self._delegates.get(agent_id, main)
-        spawn = self._spawns.pop(_spawning_call(event), None)
-        if not spawn and event["hook_event_name"] == "SubagentStart":
+        if not (call_id := _spawning_call(event)) and event["hook_event_name"] == "SubagentStart":
             return main
-        parent, call = spawn or (main, ToolCall(agent_id, "Agent", {}))
+        parent, call = self._spawns.get(call_id) or (main, ToolCall(call_id or agent_id, "Agent", {}))
         with parent.inside(call):
             run = await self._tracker.run(name, session)
-        if spawn:
-            await run.hear(word(call.arguments, "prompt"), "agent")
+        await run.hear(word(call.arguments, "prompt"), "agent")
+        if self._spawns.pop(call_id, None):  # Only now, so that its parallel calls all wait for the brief.
             self._delegates[agent_id] = run
         return run
 

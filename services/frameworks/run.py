@@ -9,12 +9,13 @@ from typing import Any
 
 from scorekeeper.events.errors import BadInput, ScorekeeperError, TurnIdReused
 from scorekeeper.events.ids import turn_key
-from scorekeeper.events.json_values import decoded, label
+from scorekeeper.events.json_values import decoded, dumped, label, mapping, word
 from scorekeeper.services.adapters.common.content import output_text, spoken
 from scorekeeper.services.client import AsyncClient, Decision
 from scorekeeper.services.client.answers import Speaker
 
 DECLINED = "A person was asked about this call, and declined it. Go on without it, or ask them how to go on."
+_BLOCK_TYPES = ("text", "image", "audio", "file")
 
 log = logging.getLogger("scorekeeper.frameworks")
 
@@ -58,12 +59,12 @@ class Run:
         return "\n\n".join(filter(None, [await self.client.digest(), *warnings]))
 
     async def reply(self, content: object) -> None:
-        if text := _reply_text(content):
+        if text := spoken(_as_text(content)):
             await self.client.record(text)
 
     async def finish(self, content: object) -> str:
         """Record a final reply. Any text that this returns is for the model, which should then go on."""
-        return await self.client.finish(text) if (text := _reply_text(content)) else ""
+        return await self.client.finish(text) if (text := spoken(_as_text(content))) else ""
 
     async def check(self, call: ToolCall, *, approved: bool = False) -> Decision:
         """`approved` says that a person has let this call through the framework's own pause."""
@@ -109,7 +110,7 @@ class Run:
 
     async def record(self, call: ToolCall, output: object, *, failed: bool = False) -> None:
         """A delegate's answer is its word. Recorded as a tool's output, it would count as evidence."""
-        text = output_text(_plain(output))
+        text = _as_text(output)
         is_report = call.has_delegated and not failed
         try:
             await self.client.record(
@@ -129,10 +130,13 @@ class Run:
             log.warning("the answer to %s was not recorded: %s", approval_id, error)
 
 
+def _as_text(value: object) -> str:
+    """Content blocks give their text. Anything else is kept whole as JSON, since a policy may read any field of it."""
+    plain = [_plain(each) for each in value] if isinstance(value, list) else _plain(value)
+    blocks = plain if isinstance(plain, list) else [plain]
+    is_content = bool(blocks) and all(word(mapping(each), "type") in _BLOCK_TYPES for each in blocks)
+    return output_text(plain) if is_content or isinstance(plain, str | None) else dumped(plain, sort=False)
+
+
 def _plain(value: Any) -> Any:
     return value.model_dump() if hasattr(value, "model_dump") else value
-
-
-def _reply_text(content: object) -> str:
-    """A structured reply is recorded as JSON."""
-    return spoken(content) if content is None or isinstance(content, str) else output_text(_plain(content))

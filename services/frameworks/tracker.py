@@ -48,7 +48,7 @@ class Tracker:
         return self._given_client or _default_client()
 
     def hear(self, text: str, session: str | None = None, *, after: str = "") -> None:
-        """Record a person's words, which then bind every agent in the conversation. `after` is the reply they answer."""
+        """Record a person's words, which then bind the conversation's agents. `after` is the reply they answer."""
         speaker: Speaker = "human" if self.speaker == "agent" else self.speaker
         lead = self._lead(DEFAULT_AGENT, session).client.client
         if after:

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from pydantic import create_model
 
 from scorekeeper.services.client import Client
 from scorekeeper.services.client.blocking import blocking
@@ -63,7 +64,8 @@ def test_a_customers_yes_confirms_one_call_by_the_agent_that_they_were_handed_to
     project.run("policy", "apply", project.write("policy.json", json.dumps({"name": "support", "rules": rules})))
     adapter = Tracker(client, speaker="customer")
     started(adapter, "triage", "thread", "Publish my page.")
-    assert not may_push(billing := started(adapter, "billing", "thread"))
+    billing = started(adapter, "billing", "thread")
+    assert not may_push(billing)
     blocking(billing.reply("This will publish your page. Please reply yes to confirm."))
     assert [may_push(started(adapter, "billing", "thread", "Yes.")), may_push(billing)] == [True, False]
 
@@ -104,6 +106,25 @@ def test_a_delegates_answer_is_not_evidence(client, project):
     ] == []
 
 
+@pytest.mark.parametrize(
+    "output",
+    [
+        {"text": "A note.", "verified": True},
+        {"content": [{"page": 1}], "verified": True},
+        '{"verified": true}',
+        [{"type": "text", "text": '{"verified": true}'}],
+        create_model("Customer", verified=(bool, True))(),
+    ],
+)
+def test_a_policy_sees_every_field_of_a_tools_result(client, project, output):
+    rules = [{"id": "first", "tool": "Bash", "when": "!calls.exists(each, each.result.verified)"}]
+    project.run("policy", "apply", project.write("policy.json", json.dumps({"name": "support", "rules": rules})))
+    run = started(Tracker(client), "coder", "thread")
+    assert not may_push(run)
+    blocking(run.record(ToolCall("one", "look_up", {}), output))
+    assert may_push(run)
+
+
 def test_a_frameworks_approval_counts_only_with_a_token_that_may_answer(project):
     tokens = {role: Tokens(project.settings()).create(role, role) for role in ("agent", "harness")}
     url = project.serve().url
@@ -115,6 +136,13 @@ def test_a_frameworks_approval_counts_only_with_a_token_that_may_answer(project)
             assert [may_push(run), may_push(run, approved=True), may_push(run)] == [False, role == "harness", False]
     with Client(url=url, token="unknown", fail="open") as client:
         assert not may_push(started(Tracker(client), "coder", "thread"))
+
+
+def test_an_ask_that_was_approved_elsewhere_passes_once_on_resuming(client):
+    client.hear("Never push.", "instructions")
+    run = started(Tracker(client), "coder", "thread")
+    client.approve((ask := blocking(run.check(PUSH))).approval_id)
+    assert [blocking(run.answer(PUSH, ask, True)).allowed, may_push(run)] == [True, False]
 
 
 def test_a_warning_reaches_the_model_once(project):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from scorekeeper.events.errors import BadConfig
 from scorekeeper.events.json_values import Json, mapping
+from scorekeeper.services.adapters.claude_code.speakers import MODES_THAT_PROMPT
 from scorekeeper.services.adapters.common.instruction_files import Lookup
 from scorekeeper.services.adapters.hooks.wiring import read_settings
 from scorekeeper.services.config.home import project_root
@@ -15,7 +16,6 @@ _MANAGED_SETTINGS = (
     Path("/etc/claude-code/managed-settings.json"),
     Path("/Library/Application Support/ClaudeCode/managed-settings.json"),
 )
-_MODES_THAT_PROMPT = frozenset({"default", "acceptEdits", "plan"})
 """In the others the user has asked not to be prompted, and some versions let a hook's "ask" through unseen."""
 
 
@@ -47,7 +47,7 @@ class Configuration:
 
     def prompts_a_person(self, permission_mode: str) -> bool:
         """Whether a hook's "ask" is sure to wait for a person. A PermissionRequest hook can answer in their place."""
-        if permission_mode not in _MODES_THAT_PROMPT or not self.is_attended:
+        if permission_mode not in MODES_THAT_PROMPT or not self.is_attended:
             return False
         plugins = self._user.glob("plugins/cache/*/*/*/hooks/hooks.json")
         layers = _readable([*self.settings_files(), *_MANAGED_SETTINGS, *plugins])

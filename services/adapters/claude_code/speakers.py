@@ -11,6 +11,8 @@ from scorekeeper.services.adapters.common.speech import Speech
 
 MAIN_AGENT = "claude"
 DELEGATING_TOOLS = frozenset({"Agent", "Task"})
+MODES_THAT_PROMPT = frozenset({"default", "acceptEdits", "plan"})
+"""In the other permission modes, nobody is shown a hook's "ask"."""
 
 _CONTEXT_TAGS = "system-reminder|ide_opened_file|ide_selection|ide_diagnostics|system_instruction"
 _CONTEXT = re.compile(rf"<({_CONTEXT_TAGS})>.*?(?:</\1>|\Z)", re.DOTALL)
