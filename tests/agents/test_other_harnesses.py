@@ -73,6 +73,20 @@ def test_a_typed_answer_does_not_count_under_codex_exec(project):
     assert "nobody is at" in agent.hears("scorekeeper approve a-1")["reason"]
 
 
+def test_codex_calls_that_fire_no_event_are_recorded_from_the_rollout_and_others_only_once(project):
+    agent = Agent(project, "codex")
+    items = [
+        {"type": "CommandExecution", "id": "late", "command": ["bash", "-lc", "make"], "exit_code": 2},
+        {"type": "CommandExecution", "id": "own", "command": ["bash", "-lc", "ls"], "exit_code": 0},
+        {"type": "CommandExecution", "id": "u", "command": ["git", "push"], "exit_code": 0, "source": "user_shell"},
+        {"type": "McpToolCall", "id": "m", "server": "shop", "tool": "refund", "arguments": {}, "status": "failed"},
+    ]
+    project.write_lines(agent.transcript, [{"payload": {"type": "item_completed", "item": each}} for each in items])
+    agent.fire("post-tool-use", tool_name="Bash", tool_input={"command": "ls"}, tool_use_id="own")
+    calls = [(each["tool"], each["failed"]) for receipt in project.receipts() for each in receipt["calls"]]
+    assert calls == [("Bash", True), ("Bash", False), ("mcp__shop__refund", True)]
+
+
 def test_an_answer_to_the_agents_question_is_the_humans_word(agent):
     asked = {"questions": [{"id": "q", "question": "Anything else?"}]}
     name, response = {

@@ -74,14 +74,13 @@ class CodexHook(Hook):
             for status in mapping(mapping(decoded(response)).get("status")).values():
                 self._hear_status(status)
         elif call["name"] != "Agent":
-            output, failed = output_text(response), bool(mapping(response).get("isError"))
-            failed = translate(word(self.payload, "tool_name"), self.payload.get("tool_input"), output, failed)[
-                0
-            ].failed
+            output = output_text(response)
+            read = translate(word(self.payload, "tool_name"), self.payload.get("tool_input"), output)[0]
+            failed = read.failed or bool(mapping(response).get("isError"))
             self._record_once(self.call_id, call | {"output": output, "failed": failed})
 
     def catch_up(self, final_reply: str = "", *, before_prompt: str = "") -> None:
-        """That is: replies, delegates' results, and how each command ended, which no event says."""
+        """That is: replies, delegates' results, and what no event says: a command's status, a failed MCP call."""
         start, last = self._header.get("subagent_history_start_ordinal"), ""
         for row in self.unread_rows():
             if isinstance(start, int) and isinstance(row.get("ordinal"), int) and row["ordinal"] < start:
@@ -94,7 +93,7 @@ class CodexHook(Hook):
                 said = decoded(text.removeprefix(_NOTIFICATION[0]).removesuffix(_NOTIFICATION[1]))
                 self._hear_status(mapping(said).get("status"))
             elif payload.get("type") == "item_completed":
-                self._record_command(mapping(payload.get("item")))
+                self._record_item(mapping(payload.get("item")))
         if (unwritten := final_reply.strip()) and unwritten != last:
             self.record(reply=unwritten)
             self.expect(unwritten)
@@ -105,16 +104,20 @@ class CodexHook(Hook):
             return mapping(mapping(door.parse_json(file.readline(door.MAX_INPUT_BYTES))).get("payload"))
         return {}
 
-    def _record_command(self, item: Json) -> None:
+    def _record_item(self, item: Json) -> None:
         status = item.get("exit_code")
         if item.get("type") == "CommandExecution" and isinstance(status, int) and item.get("source") != "user_shell":
             output = (f"Exit code {status}\n" if status else "") + word(item, "aggregated_output")
             call = translated("shell", {"command": item.get("command")}) | {"output": output, "failed": bool(status)}
             cwd = unquote(word(item, "cwd").removeprefix("file://")) or self.caller["cwd"]
             self._record_once(word(item, "id"), call, cwd=cwd)
+        elif item.get("type") == "McpToolCall" and item.get("status") == "failed":
+            call = translated(label(f"mcp__{word(item, 'server')}__{word(item, 'tool')}"), item.get("arguments"))
+            output = output_text(item.get("result")) or word(mapping(item.get("error")), "message")
+            self._record_once(word(item, "id"), call | {"output": output, "failed": True})
 
     def _record_once(self, call_id: str, call: Json, **place: str) -> None:
-        """A command shows both in the rollout and in an event, in either order."""
+        """A call may show both in the rollout and in an event, in either order."""
         if not (call_id and self.was_expected(call_id)):
             self.record(tools=[call], **place)
             self.expect(call_id)

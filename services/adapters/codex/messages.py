@@ -16,7 +16,7 @@ OWN_TOOLS = {
 """Claude Code's names for those that change nothing. By their own names, a read-only limit would ask about them."""
 
 _INSTRUCTIONS = re.compile(r"# AGENTS\.md instructions(?: for (.+))?|<user_instructions>")
-_INJECTED = re.compile(r"\s*<[a-z_]+[ >]|Warning: ")
+_INJECTED = re.compile(r"\s*<[a-z_]+[ >]")
 _IDE_REQUEST = "## My request for Codex:"
 
 

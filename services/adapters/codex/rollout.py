@@ -104,6 +104,8 @@ class RolloutReader:
                 thread.add_answers(key, messages.answers(call.arguments, call.output))
 
     def _user(self, thread: Thread, key: str, channel: str, text: str) -> None:
+        if channel == "item" and text.startswith("Warning: "):  # The harness's own. A person's is an event too.
+            return
         speech = messages.classify(text, in_delegate=self._is_delegate)
         if speech and (speech.source or self._is_new("user", channel, text)):
             thread.add_prompt(key, speech.speaker, speech.text, speech.source)
