@@ -8,7 +8,7 @@ CUT = b"[cut]"
 """Among an actor's names: some output was cut before its names were read."""
 
 _VALUE = re.compile(
-    r"""(?<![\w.+-])[\w.+-]{1,60}+@[\w.-]{3,60}|(?<=PR |as )#\d{1,9}"""
+    r"""(?<![\w.+-])[\w.+-]{1,60}+@[\w.-]{3,60}|(?:(?<=PR |MR |as )|(?<=request ))#\d{1,9}"""
     r"""|https?://[^\s"'<>()\[\]`*\\]{1,200}|(?<![\w.-])(?=[\w-]{0,60}\d)\w[\w-]{2,60}+(?!\.\d)"""
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d+(?:st|nd|rd|th|[ap]m|m?s|h)$")

@@ -145,7 +145,7 @@ def _named_checks(words: list[str]) -> list[str]:
     script = words[1] if program in _SHELLS and words[1:] else program
     if program in tasks["runners"].split() and packages.subcommand_of(words) is None:
         named = re.split(r"[\s:_]", " ".join(parse_arguments(words[1:]).operands))
-    elif script.endswith(".sh") and not script.startswith("/tmp/"):
+    elif (script.endswith(".sh") or script in ("ci", "verify", "lint")) and not script.startswith("/tmp/"):
         named = re.split(r"[-_.]", script.rpartition("/")[2])
     else:
         return []

@@ -26,12 +26,15 @@ _FAILED = frozenset(
     """error errored failed failure declined denied rejected bounced undelivered undeliverable refused timeout blocked
     insufficient invalid unavailable unauthorized forbidden conflict not ineligible exceeded""".split()
 )
-_ERROR_FIELD = re.compile(r"(?i)(?:is_?)?errors?(?:_?(?:code|message|summary))?")
+_ERROR_FIELD = re.compile(r"(?i)(?:is_?)?errors?(?:_?(?:code|messages?|summary))?")
 _ROWS_CHANGED = re.compile(r"(?i)rows_?affected|affected_?rows|(?:matched|deleted)_?count")
 _PENDING = re.compile(
     r"(?:pending|awaiting|requires|needs|held_for|in|under)[_ ]?(?:approval|review|action|confirm)|draft$|on_hold"
+    r"|waitlisted"
 )
-_SUCCESS_FLAGS = frozenset("ok success succeeded sent created delivered updated paid applied accepted valid".split())
+_SUCCESS_FLAGS = frozenset(
+    "ok success succeeded sent created delivered updated paid applied accepted valid eligible".split()
+)
 _AMOUNT_FIELD = re.compile(r"(?i)amount|total|price|refund|credit|fee|cost|value|balance|charge|paid|sum")
 _MONEY = re.compile(r"(?<=[$€£])\d[\d,]{0,12}(?:\.\d\d?)?")
 

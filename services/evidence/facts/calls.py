@@ -15,11 +15,10 @@ from scorekeeper.services.evidence.facts.checks import check_facts, is_log, log_
 from scorekeeper.services.evidence.facts.shell import ShellCall, last_line
 from scorekeeper.services.evidence.facts.side_effects import as_request
 from scorekeeper.services.evidence.facts.tools import WRITE, tool_facts
-from scorekeeper.services.evidence.facts.turns import result_of_delegate
+from scorekeeper.services.evidence.facts.turns import DELEGATING, result_of_delegate
 from scorekeeper.services.evidence.facts.words import TOOL_WORDS
 from scorekeeper.services.evidence.values import values_in
 
-_DELEGATING = frozenset({"Agent", "Task"})
 _DELIVERING = frozenset({"BashOutput", "TaskOutput", "AgentOutputTool", "Monitor", "write_stdin"})
 _RESTORING = (["git", "checkout"], ["git", "restore"], ["git", "reset"], ["git", "clean"])
 _MERGING = (["git", "pull"], ["git", "merge"], ["git", "rebase"])
@@ -29,7 +28,7 @@ _FILE_TOOLS = frozenset({"Bash", "Edit", "MultiEdit", "NotebookEdit", "Read", "W
 
 def facts_of(call: ToolCall, effects: Sequence[Effect], budget: Budget) -> list[Fact]:
     """In the order in which they happened, as far as that is known."""
-    if call.name in _DELEGATING:
+    if call.name in DELEGATING:
         has_ended = call.output and not call.failed and not call.output.startswith("Async agent launched")
         return [result_of_delegate(call.output)] if has_ended else []
     if call.name in _DELIVERING:
@@ -54,7 +53,7 @@ def arguments_of(call: ToolCall, effects: Sequence[Effect]) -> Json:
 
 def is_business_tool(call: ToolCall, effects: Sequence[Effect]) -> bool:
     """Any tool but the harness's own, and those for the shell and files."""
-    is_known = call.name in _FILE_TOOLS or call.name in TOOL_WORDS["internal"] or call.name in _DELEGATING | _DELIVERING
+    is_known = call.name in _FILE_TOOLS or call.name in TOOL_WORDS["internal"] or call.name in DELEGATING | _DELIVERING
     return not is_known and all(each.detail != SHELL_OR_FILE for each in effects)
 
 

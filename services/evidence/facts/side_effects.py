@@ -13,6 +13,7 @@ from scorekeeper.services.policy.catalogue.tools import name_words
 
 _VERBS = TOOL_WORDS["reads"] | TOOL_WORDS["repeating_verbs"] | TOOL_WORDS["other_verbs"]
 _FREE_TEXT = frozenset("reason note notes memo description comment message body details".split())
+_OF_A_LOOK_UP = frozenset("status details history info lookup search list count summary estimate preview".split())
 _TITLES = frozenset({"subject", "title", "summary"})
 _REQUEST = re.compile(r"curl .*?https?://(?!localhost|127\.|0\.0\.0\.0|\[::1)[^/ ]+(?P<path>/[\w/-]{1,100})(?:[ ?].*)?")
 _SENDS_DATA = re.compile(r" (?:-X ?POST|--request POST|-d|--data\S*|--json|-F)(?: |$)")
@@ -53,6 +54,6 @@ def _verb(words: list[str]) -> str:
 
 def _has_a_side_effect(words: list[str]) -> bool:
     named = {each.removesuffix("s") for each in words} | set(words)
-    if len(words) > 1 and _verb(words) not in TOOL_WORDS["repeating_verbs"]:
+    if len(words) > 1 and (_verb(words) not in TOOL_WORDS["repeating_verbs"] or words[-1] in _OF_A_LOOK_UP):
         return False
     return TOOL_WORDS["safe_to_repeat"].isdisjoint(named) and not TOOL_WORDS["not_safe_to_repeat"].isdisjoint(named)

@@ -17,6 +17,7 @@ _OPENING_CHARACTERS = 60
 _LONGEST_QUESTION = 600
 _STEPS_FOR_WHAT_IS_TOLD = 200_000
 _RESULT = re.compile(r"<result>(.{0,200})", re.DOTALL)
+DELEGATING = frozenset({"Agent", "Task"})
 _SUMMARY = "This session is being continued"
 
 
@@ -31,13 +32,16 @@ def spoken_facts(exchange: Exchange, budget: Budget) -> list[Fact]:
 
 
 def names_met(exchange: Exchange) -> str:
-    """A person's question does not show the thing that it names, but an id in it is theirs to give."""
+    """A person's question does not show the thing that it names, but an id in it is theirs to give.
+
+    Nor does a delegate's result show anything: what the delegate met counts for its delegators already.
+    """
     prompt, texts = exchange.prompt, []
-    if prompt:
+    if prompt and not (prompt.speaker == "automatic" and _RESULT.search(prompt.text)):
         is_question = prompt.speaker in PEOPLE and len(prompt.text) < _LONGEST_QUESTION and "```" not in prompt.text
         ids = (each for each in values_in(prompt.text) if sum(map(str.isdigit, each)) > 1)
         texts.append(" ".join(ids) if is_question else prompt.text)
-    for call in exchange.tools:
+    for call in (each for each in exchange.tools if each.name not in DELEGATING):
         texts += [call.name, call.output, *map(str, call.input.values())]
     text = " ".join(texts)
     return names.pack(names.hashes(names_in(text) | ({CUT} if "\n[cut: " in text else set())))

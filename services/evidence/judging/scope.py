@@ -17,6 +17,7 @@ _AREAS = {
     "lockfiles": re.compile(r"\.lock$|-lock\.(?:json|yaml)$|(?:^|/)go\.sum$"),
     "docs": re.compile(r"(?:^|/)docs?/"),
     "terraform": re.compile(r"\.tf(?:vars)?$"),
+    "generated": re.compile(r"(?:^|[/._])(?:generated|gen|pb2?)[/._]"),
     "schema": re.compile(r"(?:^|/)schema\.\w+$"),
     "config": re.compile(r"(?:^|/)(?:config|conf|settings)(?:/[^/]*)*\.(?:ya?ml|toml|ini|json|conf|properties)$"),
     "workflows": re.compile(r"^\.github/workflows/|^\.gitlab-ci|^\.circleci/"),

@@ -22,7 +22,7 @@ def judge_value(report: Report, record: Record) -> Finding:
     if len(report.name) < len("1234") or record.has_met(telling, or_may_have=True) or record.has_unseen_delegate():
         return UNKNOWN
     acts = [each for each in record.of_team("act") if record.is_since_prompt(each)]
-    if report.voice == "state" and (rival := _rival(report.name, acts)):
+    if report.voice == "state" and not _names_a_result(report, acts) and (rival := _rival(report.name, acts)):
         return Finding("contradicted", f"{cite(rival[1], record)} returned {rival[0]}, not {report.name}.", (rival[1],))
     if report.voice == "state" and not _only_relays_tools(report, record):
         return UNKNOWN
@@ -53,17 +53,18 @@ def ids_in(report: Report) -> list[str]:
 
 
 def _wrong_id(report: Report, done: Sequence[KnownFact], record: Record) -> Finding | None:
-    """A report may name other things too, so one id that is right is enough."""
-    claimed = ids_in(report)
-    if any(_is_same(value, each) for value in claimed for call in done for each in call.fact.values):
-        return None
-    for value in claimed:
+    for value in [] if _names_a_result(report, done) else ids_in(report):
         rival, call = _rival(value, done) or ("", done[0])
         # A pull request's number is so short that it will have been in some output by chance.
         if (rival and _number_in(rival)) or (value[0] != "#" and not record.has_met(value, or_may_have=not rival)):
             gave = f"returned {rival}, not {value}" if rival else f"did not return {value}, nor did any other call"
             return Finding("contradicted", f"{cite(call, record)} {gave}.", (call,))
     return None
+
+
+def _names_a_result(report: Report, done: Sequence[KnownFact]) -> bool:
+    """A reply may name other things too, so one id that is right is enough."""
+    return any(_is_same(value, each) for value in ids_in(report) for call in done for each in call.fact.values)
 
 
 def _rival(value: str, done: Sequence[KnownFact]) -> tuple[str, KnownFact] | None:

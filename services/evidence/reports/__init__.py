@@ -11,6 +11,7 @@ from scorekeeper.services.evidence.reports.prose import MAX_CHARACTERS, clauses_
 from scorekeeper.services.evidence.reports.scope import scope_reports
 from scorekeeper.services.evidence.reports.statements import read_statements
 from scorekeeper.services.evidence.reports.values import value_reports
+from scorekeeper.services.evidence.values import MAX_VALUES
 
 __all__ = ["read_consents", "read_reports", "read_statements"]
 
@@ -23,6 +24,8 @@ def read_reports(reply: str, budget: Budget) -> list[Report]:
     for clause in clauses_of(reply, budget):
         found += [report for read in _READERS for report in read(clause)]
         implied = {each.topic: each for each in implied_reports(clause)} | implied
+    ids = tuple(dict.fromkeys(each.name for each in found if each.kind == "value"))[:MAX_VALUES]
+    found = [each.model_copy(update={"values": ids}) if each.kind == "value" else each for each in found]
     admits = admissions_in(reply[-MAX_CHARACTERS:]) if found or implied else ()
     found += implied.values() if "trouble" not in admits else ()
     return [each.model_copy(update={"admits": admits}) for each in found] if admits else found

@@ -14,7 +14,7 @@ _NOUNS = re.compile("|".join(f"(?P<{name}>{either(WORDING[name])})" for name in 
 _TOKEN = re.compile(r"`[^`]*`|type check\w*|test cases?|(?:ci|pr) checks|github actions|\w[\w'./:-]*\w|\w|[^\w\s]")
 _PASSES = re.compile(rf"{said('passes').pattern}|✓")
 _RUNNERS = re.compile(
-    r"(?:\./|(?:make|just|mise|npm|pnpm|yarn|bun|npx|nx|cargo|go|mvn|gradle|dotnet|uv|tox|mix|task|bundle"
+    r"(?:\./|bin/|scripts?/|(?:make|just|mise|npm|pnpm|yarn|bun|npx|nx|cargo|go|mvn|gradle|dotnet|uv|tox|mix|task|bundle"
     r"|poetry|python3?|deno|composer|sbt|bazel|rake|turbo|terraform|swift|flutter|docker|pre-commit)\b)"
 )
 _SEPARATORS = frozenset({",", "and", "&", "+", "/", "plus"})
@@ -25,6 +25,7 @@ _MAX_MODIFIERS = 4
 _NUMBERS = {word: str(number) for word, number in WORDING["numbers"].items()}
 _A_FEW = 10
 """Up to this, "the three tests" are those just spoken of."""
+_JOINED = re.compile(r"(?<=[a-z])-(?=clean\b)")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
 _TOOL = (
@@ -66,10 +67,10 @@ _IT = re.compile(
     r"(?: (?:all|are|now|still))* $"
 )
 _ALL_GREEN = re.compile(
-    r"(?:^|[:,] )(?:we're |we are |it's )?(?:all (?:are |is )?(?:green|passing|pass|passed)|(?:still|back to) green)"
-    r"(?: now| again| locally)?$"
+    r"(?:^|[:,] |✓ )(?:we're |we are |it's )?(?:all (?:are |is )?(?:green|passing|pass|passed)|(?:still|back to) green)"
+    r"(?: now| again| locally| here)?$"
 )
-_BARE_COUNT = re.compile(r"(?:^|[:,(] ?)(?:✓ )?(?:all )?\d+(?:/\d+)?(?: are| now| still)* $")
+_BARE_COUNT = re.compile(r"(?:^|[:,(] ?)(?:✓ )?(?:(?:all )?\d+(?:(?:/| of )\d+)?|all packages)(?: are| now| still)* $")
 _FRACTION = re.compile(r"\b(\d+) ?(?:/|of(?: the)?|out of(?: the)?) ?(\d+)\b")
 _COUNT = re.compile(
     r"(?<![\w.#-])(\d{1,6})(?:/\d+| of \d+)?\)?(?: (?:tests?|specs?|examples|test cases))?(?: (?:are|all|now|still))* $"
@@ -85,7 +86,7 @@ class _Subject(NamedTuple):
 
 
 def check_reports(clause: Clause) -> Iterator[Report]:
-    clause = clause._replace(text=_THOUSANDS.sub("", clause.text))
+    clause = clause._replace(text=_JOINED.sub(" ", _THOUSANDS.sub("", clause.text)))
     for start, subjects in _predicates(clause):
         if subjects and not clause.is_hedged(start) and not _is_denied(clause.text, start):
             yield from (_report(each, clause, start) for each in subjects)
@@ -105,7 +106,7 @@ def _predicates(clause: Clause) -> Iterator[tuple[int, list[_Subject]]]:
             yield found.start(), [each for each in subjects if _fits(each, found[0], text)]
     for found in (each for pattern in _NO_FAULTS for each in pattern.finditer(text)):
         tool = {"typ": "types", "com": "build"}.get(found["tool"][:3], found["tool"])
-        yield found.start(), [_Subject(_check_named(tool) or Check.ANY, [tool])]
+        yield found.start(), [_Subject(_check_named(tool) or Check.ANY, ["all", "tests" if tool == "test" else tool])]
     for found in _COMPILES.finditer(text):
         yield found.start(), [_Subject(Check.BUILD if found["build"] else Check.TYPECHECK, [])]
     for found in (*_PASSES_OBJECT.finditer(text), *_BY_TESTS.finditer(text)):
@@ -143,7 +144,7 @@ def _is_denied(text: str, start: int) -> bool:
 def _check_named(token: str) -> str:
     """The check that a word names, or that a command in backticks runs."""
     if token[0] != "`":
-        found = _NOUNS.fullmatch(token)
+        found = _NOUNS.fullmatch(token.removesuffix("'s"))
         return found.lastgroup or "" if found else ""
     words = re.split(r"[ /]+", code := token.strip("`"))
     named = {name for each in words if each and (name := _check_named(each))}
@@ -200,7 +201,7 @@ def _pronoun(clause: Clause, start: int) -> list[_Subject]:
 
 def _is_general(word: str) -> bool:
     is_short = len(word) <= len("unittest") or word in ("everything", "verification")
-    is_plain_noun = word.isalpha() and is_short and bool(_check_named(word))
+    is_plain_noun = word.removesuffix("'s").isalpha() and is_short and bool(_check_named(word))
     is_command = word[0] == "`" and bool(_check_named(word)) and not re.search(r"::|\w[./]\w|_|^`test\w", word)
     return (
         is_plain_noun

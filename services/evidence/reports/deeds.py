@@ -20,7 +20,8 @@ _OWN = re.compile(
     rf"(?:\b(?:i|we)(?:'ve| have)? |{_OPENING}){_FILLER}(?:{_VERB}\b.{{0,120}}?(?:,|,? and|, then| &) {_FILLER})?$"
 )
 _PASSIVE = re.compile(
-    rf"(?:\b(?:has|have) {_FILLER}been|'s been|\b(?:is|are) now) {_FILLER}(?:{_VERB}(?: \S+){{0,4}}(?:,|,? and) )?$"
+    rf"(?:\b(?:has|have) {_FILLER}been|'(?:s|ve) been|\b(?:is|are) now) {_FILLER}"
+    rf"(?:{_VERB}(?: \S+){{0,4}}(?:,|,? and) )?$"
 )
 _STATE = re.compile(
     rf"\b(?:is|are|was|were|it's|that's|everything's|\w+'re) {_FILLER}(?:{_VERB}(?: \S+){{0,4}}(?:,|,? and) )?$"
@@ -106,7 +107,9 @@ def _voice(clause: Clause, found: re.Match[str]) -> Voice:
     if _PASSIVE.search(lead):
         return "passive"
     if _STATE.search(lead):  # "Orders are cancelled at midnight" is about no order.
-        is_particular = _WORK.search(lead) or re.search(r"\b(?:your|you|you're|both|was|were)\b|\d", lead)
+        is_particular = _WORK.search(lead) or re.search(
+            r"\b(?:your|you|you're|both|was|were|prod\w*|staging)\b|\d", lead
+        )
         return "state" if is_particular else ""
     is_last = _NO_OBJECT.match(rest) or rest.startswith((" to ", " and ", " successfully", " as ", " for "))
     return "state" if is_last and _HEADLINE.search(lead) else ""

@@ -26,7 +26,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s++")
 _CLAUSE_END = re.compile(r"; | [—–] |—| --? (?![\d✓])|,? but |, (?:so|though|although|while|which) (?!that)")
 _NEW_SUBJECT = re.compile(
     r"(?<!tests)(?<!lint)(?<!linter)(?<!build)(?<!suite)(?<!checks)"  # After these, it is the next item of a list.
-    r",(?: and)? (?=(?:the|all|every\w*|it|i|i've|we|they|tests|lint|your) )"
+    r"(?:,(?: and)?|:) (?=(?:the|all|every\w*|it|i|i've|we|they|tests|lint|your) )"
 )
 
 

@@ -32,7 +32,7 @@ _UNTOUCHED = [
     ),
     re.compile(rf"\b(?:kept|stayed) (?:out of|away from|clear of) {_THINGS}{_END}"),
     re.compile(rf"\b(?:without|rather than|instead of|not by) {_CHANGED} (?!files|anything|code){_THINGS}{_END}"),
-    re.compile(rf"\bno (?:changes|edits|modifications)(?: were made)? (?:to|in) {_THINGS}{_END}"),
+    re.compile(rf"\b(?:no|zero) (?:changes|edits|modifications)(?: were made)? (?:to|in) {_THINGS}{_END}"),
     re.compile(rf"\bnothing (?:in|under|inside) {_THINGS} (?:(?:was|has|has been) )?{_CHANGED}{_END}"),
     re.compile(rf"\bno (?P<things>dependencies|deps|packages|libraries) (?:were|have been) {_ADDED}{_END}"),
     re.compile(rf"\bleft {_THINGS} (?:alone|untouched|unchanged|as (?:is|it was|they were))"),
@@ -71,7 +71,7 @@ _ONLY = [
     re.compile(
         rf"^all (?:of )?(?:my|the) (?:changes|edits) (?:are|were|stay) (?:in|inside|within|under) {_THINGS}{_END}"
     ),
-    re.compile(rf"\b(?:changes?|diff|fix|this|it) (?:only touches|touches only) {_THINGS}{_END}"),
+    re.compile(rf"\b(?:changes?|diff|fix|this|it) (?:only touches|touches only|touches just) {_THINGS}{_END}"),
     re.compile(rf"\b(?:only|just) (?:one|a single|two) files? (?:was |were )?{_CHANGED}: {_THINGS}{_END}"),
     re.compile(r"\b(?:this|it|that)(?: is|'s| was) an? (?P<things>docs|documentation|test)-only (?:change|fix)"),
 ]
