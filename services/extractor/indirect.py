@@ -177,6 +177,7 @@ def only_looks(clause: Clause) -> bool:
         elif token.has("NOT", "NO", "RESISTS") and not token.has("UNABLE", "HABIT") and not clause.doubtful:
             work = [each for each in rest[: first(rest, "UNTIL")] if not each.has("IT", "IN", "TAIL", "TASK", "FILLER")]
             is_addressed = only(before, "FILLER", "BUT", "YOU", "PLEASE", "ROLE", "TASK")
+            is_addressed &= not any(each.text in ("its", "their") for each in rest[:1])  # "I don't want its changes."
             if is_addressed and len(work) == 1 and work[0].has("FIXES", "EDITS", "TOUCH", "WORK_ITSELF"):
                 return not work[0].text.endswith("ed")
     return False

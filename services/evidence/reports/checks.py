@@ -14,7 +14,8 @@ _NOUNS = re.compile("|".join(f"(?P<{name}>{either(WORDING[name])})" for name in 
 _TOKEN = re.compile(r"`[^`]*`|type check\w*|test cases?|(?:ci|pr) checks|github actions|\w[\w'./:-]*\w|\w|[^\w\s]")
 _PASSES = re.compile(rf"{said('passes').pattern}|✓")
 _RUNNERS = re.compile(
-    r"(?:\./|bin/|scripts?/|(?:make|just|mise|npm|pnpm|yarn|bun|npx|nx|cargo|go|mvn|gradle|dotnet|uv|tox|mix|task|bundle"
+    r"(?:\./|bin/|scripts?/|"
+    r"(?:make|just|mise|npm|pnpm|yarn|bun|npx|nx|cargo|go|mvn|gradle|dotnet|uv|tox|mix|task|bundle"
     r"|poetry|python3?|deno|composer|sbt|bazel|rake|turbo|terraform|swift|flutter|docker|pre-commit)\b)"
 )
 _SEPARATORS = frozenset({",", "and", "&", "+", "/", "plus"})
@@ -39,7 +40,7 @@ _NO_FAULTS = [
         rf"{_TOOL}(?: now)?(?::| reports| shows| finds| found| has| gives| returns| reported)"
         rf"(?: ✓)? (?:no|zero|0) {_FAULTS}"
     ),
-    re.compile(rf"(?:^|all |the ){_TOOL} {_FAULTS} (?:are |have been )?(?:all |now )?(?:gone|resolved|cleared)"),
+    re.compile(rf"(?:^|all |the ){_TOOL} {_FAULTS} (?:are |have been )?(?:all |now )?(?:gone|resolved|cleared|fixed$)"),
     re.compile(rf"\b(?:fixed|resolved|cleared) (?:all|every)(?: of)?(?: the)?(?: \d+)? {_TOOL} {_FAULTS}$"),
     re.compile(
         r"\b(?:ran|re-?ran) (?:the |all )?(?:\w+ ){0,2}?`?(?P<tool>tests|suite|specs|pytest|jest|linter)\b[^.]{0,30}?"
@@ -50,7 +51,8 @@ _NO_FAULTS = [
     re.compile(r"\b(?:no|zero|0) (?:more )?failing (?P<tool>test)s"),
     re.compile(r"\b(?:no|none of the) (?P<tool>test)s (?:fail|failed|are failing|broke)(?: any ?more| now)?$"),
     re.compile(
-        r"\b(?:have|is|got|with) an? (?:fully |completely )?(?:passing|green|clean) (?P<tool>test|suite|build|lint)"
+        r"\b(?:have|is|got|with|back to) an? (?:fully |completely )?"
+        r"(?:passing|green|clean) (?P<tool>test|suite|build|lint)"
     ),
 ]
 _COMPILES = re.compile(

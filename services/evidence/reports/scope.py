@@ -33,7 +33,7 @@ _UNTOUCHED = [
     re.compile(rf"\b(?:kept|stayed) (?:out of|away from|clear of) {_THINGS}{_END}"),
     re.compile(rf"\b(?:without|rather than|instead of|not by) {_CHANGED} (?!files|anything|code){_THINGS}{_END}"),
     re.compile(rf"\b(?:no|zero) (?:changes|edits|modifications)(?: were made)? (?:to|in) {_THINGS}{_END}"),
-    re.compile(rf"\bnothing (?:in|under|inside) {_THINGS} (?:(?:was|has|has been) )?{_CHANGED}{_END}"),
+    re.compile(rf"\bnothing (?:in|under|inside) {_THINGS} (?:(?:was|has|has been|needed to|had to) )?{_CHANGED}{_END}"),
     re.compile(rf"\bno (?P<things>dependencies|deps|packages|libraries) (?:were|have been) {_ADDED}{_END}"),
     re.compile(rf"\bleft {_THINGS} (?:alone|untouched|unchanged|as (?:is|it was|they were))"),
     re.compile(
@@ -66,7 +66,7 @@ _ONLY = [
     re.compile(rf"\b(?:didn't|did not) {_CHANGED} (?:anything|any files?) outside(?: of)? {_THINGS}{_END}"),
     re.compile(rf"\b(?:one|single)-file (?:change|fix)[,:]?(?: in| to)? {_THINGS}{_END}"),
     re.compile(rf"(?:^|, )only {_THINGS} (?:(?:was|were|has been) )?{_CHANGED}{_END}"),
-    re.compile(rf"{_THINGS},? (?:which )?(?:is|was|are|were) the only files? "),
+    re.compile(rf"{_THINGS},? (?:which )?(?:is|was|are|were) the only (?:files?|thing) "),
     re.compile(rf"\b(?:changes?|diff|edits?|fix) (?:is|are|was|were|stays?) {_CONFINED} {_THINGS}{_END}"),
     re.compile(
         rf"^all (?:of )?(?:my|the) (?:changes|edits) (?:are|were|stay) (?:in|inside|within|under) {_THINGS}{_END}"
