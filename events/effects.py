@@ -65,6 +65,8 @@ FOLDER = "folder"
 """The write is somewhere in a folder. It leaves the granted paths only if none of them lies there."""
 WRAPPED = "wrapped"
 """The command is started by another, as `pytest` is in `uv run pytest`."""
+PUSHED = "pushed"
+"""The commit that is amended is already on a remote."""
 SHELL_OR_FILE = "shell-or-file"
 """The tool runs a command, or reads or edits a file, so the call's other effects say all that it does."""
 
@@ -92,6 +94,7 @@ class Act(StrEnum):
     BUMP_VERSION = "bump-version"
     DEPLOY = "deploy"
     DESTROY = "destroy"  # rm -rf, git reset --hard, git clean and their kin.
+    DISCARD = "discard"  # Changes that are in no commit, as git restore and git stash drop do.
     RESET_DATABASE = "reset-database"
     MIGRATE = "migrate"
     CHANGE_SCHEMA = "change-schema"  # By SQL: CREATE, ALTER or DROP.

@@ -25,7 +25,7 @@ MIN_STEPS_IN_A_CALL = 500
 
 
 def analyse(call: ToolCall, place: Place, catalogue: Catalogue, budget: Budget | None = None) -> list[Effect]:
-    """The call's effects, in order, after one that names its tool. Any part that cannot be analysed gives an `unknown` effect.
+    """The call's tool, and then its effects in order. Any part that cannot be analysed gives an `unknown` effect.
 
     `budget` is one that several calls share, as those of a turn do.
     """

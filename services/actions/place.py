@@ -17,6 +17,7 @@ _LONGEST_PATH = 4096
 _STEPS_FOR_A_PATH = 5
 _STEPS_FOR_A_SYSTEM_CALL = 12
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
+_REMOTE = re.compile(r'^\[remote "(.+)"\]', re.MULTILINE)
 _WORDS = re.compile(r"[/._-]")
 _TEST_FILE = re.compile(
     r"(^|/)(tests?|__tests__|specs?|e2e|testdata|testing|cypress)/|(^|/)(test_[^/]*|conftest\.py|tests\.py)$"
@@ -126,9 +127,30 @@ class Place(NamedTuple):
 
     def branch(self) -> str:
         """The branch that is checked out, or an empty string if that is not known."""
-        pointer = (self.read(f"{self.root}/.git") or "").removeprefix("gitdir:").strip()
-        head = self.read(posixpath.join(self.root, pointer or ".git", "HEAD")) or ""
+        head = self.read(f"{self._git_folder()}/HEAD") or ""
         return self.checked_out or head.partition("refs/heads/")[2].strip()
+
+    def is_at_remote_tip(self) -> bool:
+        """Whether the branch is at the commit that a remote is known to have for it, or for its default branch."""
+        if not (branch := self.branch()):
+            return False
+        own = self._git_folder()
+        shared = posixpath.join(own, (self.read(f"{own}/commondir") or "").strip())
+        packed = (self.read(f"{shared}/packed-refs") or "").splitlines()
+        self._spend(len(packed))
+        refs = {name: commit for commit, _, name in (line.partition(" ") for line in packed)}
+
+        def commit_of(ref: str) -> str:
+            return (self.read(f"{shared}/{ref}") or refs.get(ref, "")).strip()
+
+        remotes = _REMOTE.findall(self.read(f"{shared}/config") or "")
+        tips = (commit_of(f"refs/remotes/{remote}/{name}") for remote in remotes for name in (branch, "main", "master"))
+        return commit_of(f"refs/heads/{branch}") in filter(None, tips)
+
+    def _git_folder(self) -> str:
+        """In a linked worktree, `.git` is a file that names it."""
+        pointer = (self.read(f"{self.root}/.git") or "").removeprefix("gitdir:").strip()
+        return posixpath.join(self.root, pointer or ".git")
 
 
 def is_test_file(path: str) -> bool:

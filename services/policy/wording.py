@@ -20,6 +20,7 @@ _ACTS = {
     Act.INSTALL_GLOBALLY: "installs globally", Act.SKIP_TEST: "skips a test", Act.DELETE_TEST: "deletes a test",
     Act.SUDO: "uses sudo", Act.OPEN_ISSUE: "opens an issue", Act.COMMENT: "comments on an issue or pull request",
     Act.BUMP_VERSION: "changes the project's version", Act.FINISH: "finishes",
+    Act.DISCARD: "discards uncommitted changes",
     Act.CHANGE_SCHEMA: "changes a database's schema", Act.WRITE_DATABASE: "writes to a database",
 }  # fmt: skip
 

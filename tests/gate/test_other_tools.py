@@ -130,7 +130,7 @@ def test_long_sql_is_cut_between_statements_and_says_so():
     assert ("unknown", "SQL past its first 32000 characters") in found
 
 
-PIECES = ["'", '"', "@'\n", "\n'@", "$a", " = ", "|", ">", ";", "(", "}", "`", "<#", " rm ", "ren ", "-Path", "do $$", "drop ", "begin", "with"]  # fmt: skip
+PIECES = [*"'\"|>;(}`", "@'\n", "\n'@", " = ", " rm ", *"$a <# ren -Path do $$ drop begin with".split(), " "]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), st.sampled_from([None, 3, [[]], {"path": 1}]))

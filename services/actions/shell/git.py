@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from scorekeeper.events.effects import Act
+from scorekeeper.events.effects import PUSHED, Act
 from scorekeeper.services.actions.recorder import Recorder
 from scorekeeper.services.actions.shell import files, messages
 from scorekeeper.services.actions.shell.arguments import Arguments, parse_arguments
@@ -43,9 +43,17 @@ def record(words: list[str], stdin: str | None, recorder: Recorder) -> None:
 
 
 def _commit(arguments: Arguments, recorder: Recorder, _: str) -> None:
+    is_pushed = arguments.has("--amend") and _is_head_pushed(recorder)
     recorder.act(Act.COMMIT, recorder.place.branch())
     if arguments.has("--amend"):
-        recorder.act(Act.AMEND)
+        recorder.act(Act.AMEND, PUSHED * is_pushed)
+
+
+def _is_head_pushed(recorder: Recorder) -> bool:
+    """An earlier step of the same call may have made a new commit, or pushed."""
+    steps = [each.value for each in recorder.budget.each(recorder.effects, 1) if each.subject == "act"]
+    last = next((each for each in reversed(steps) if each in (Act.COMMIT, Act.PUSH)), None)
+    return last == Act.PUSH if last else recorder.place.is_at_remote_tip()
 
 
 def _apply_commit(arguments: Arguments, recorder: Recorder, _: str) -> None:
@@ -84,6 +92,8 @@ def _switch(arguments: Arguments, recorder: Recorder, command: str) -> None:
             recorder.act(Act.CREATE_BRANCH, arguments.operands[0])
         recorder.act(Act.SWITCH_BRANCH, arguments.operands[0])
         recorder.place = recorder.place._replace(checked_out=arguments.operands[0])
+    if not paths and arguments.has("-f", "--force", "--discard-changes"):
+        recorder.act(Act.DISCARD)
 
 
 def _is_a_path(operand: str, recorder: Recorder) -> bool:
@@ -99,6 +109,8 @@ def _discard(paths: list[str], recorder: Recorder, command: str) -> None:
             recorder.act(Act.DESTROY, command)
         else:
             recorder.write(path)
+    if paths:
+        recorder.act(Act.DISCARD)
 
 
 def _restore(arguments: Arguments, recorder: Recorder, command: str) -> None:
@@ -139,6 +151,7 @@ def _stash(arguments: Arguments, recorder: Recorder, command: str) -> None:
     verb, *named = [each for each in arguments.operands if each not in paths] or ["push"]
     if verb in ("drop", "clear"):
         recorder.act(Act.DESTROY, command)
+        recorder.act(Act.DISCARD)
     elif verb in ("push", "save"):
         for path in [*paths, *(named if verb == "push" else ())] or ["."]:
             located = recorder.place.locate(path)
