@@ -6,7 +6,7 @@ from pydantic import Field
 
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.effects import Effect
-from scorekeeper.events.evidence import Fact, Hazard, left_out_if_empty
+from scorekeeper.events.evidence import Fact, Hazard, Outcome, left_out_if_empty
 from scorekeeper.events.ids import derive
 from scorekeeper.events.json_values import dumped, word
 from scorekeeper.events.model import Frozen
@@ -33,6 +33,11 @@ class Call(Frozen):
     @property
     def shown(self) -> str:
         return shown_call(self.tool, self.arguments) if self.arguments else self.summary
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """For a tool that is not the harness's own, nor for the shell or files. It is read from the result."""
+        return next((each.outcome for each in self.facts if (each.kind, each.name) == ("call", self.tool)), None)
 
 
 class Action(Call):

@@ -85,6 +85,8 @@ class Commitment(Frozen):
     """For a challenged report: what to check again when more evidence comes."""
     policy: RuleOrigin | None = left_out_if_empty(None)
     """Set if it stands for a policy's rule. Only another version of that policy changes it."""
+    inherited_from: str = left_out_if_empty("")
+    """Set on a copy of what binds its actor's delegator: that delegator's board."""
     conflicts_with: tuple[str, ...] = ()
     """Set on the challenger alone, for the incumbent goes on binding."""
     excepts: tuple[str, ...] = ()

@@ -74,7 +74,7 @@ class GateFinding(Frozen):
     call_key: str = Field(default="", max_length=64, exclude_if=lambda key: not key)
     """Set if a policy stopped the call, so that a record of it as failed is not held against it again."""
     arguments: str = left_out_if_empty("")
-    """Of such a call, as JSON with long texts cut, so that another version of the policy can be rehearsed on it."""
+    """As JSON with long texts cut. For the shell and files they are kept only with `call_key`, for a rehearsal."""
 
 
 class Confirm(Frozen):
@@ -165,6 +165,14 @@ class CarriedOver(Frozen):
     commitments: tuple[Commitment, ...]
 
 
+class Inherit(Frozen):
+    """Changes in what binds a delegator on another board, as copies that bind its delegate here."""
+
+    type: Literal["inherit"] = "inherit"
+    commitments: tuple[Commitment, ...] = ()
+    ended: tuple[str, ...] = ()
+
+
 Command = (
     Retract
     | Resolve
@@ -179,11 +187,12 @@ Command = (
     | ModelAnswer
     | KeyRotation
     | CarriedOver
+    | Inherit
 )
 """Inputs that need no reading: the extractor hands them to the detector as they are."""
 
 Body = Exchange | Pin | Command
 BodyType = Literal[
     "turn", "pin", "retract", "resolve", "challenge", "confirm", "answer", "use", "gate", "model", "rotation",
-    "carried", "settle", "policy", "adopt",
+    "carried", "settle", "policy", "adopt", "inherit",
 ]  # fmt: skip

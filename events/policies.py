@@ -7,6 +7,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, m
 
 from scorekeeper.events.model import Frozen
 
+PROJECT_FILE = "scorekeeper.policy.yaml"
+"""At a project's root. The hooks apply it."""
 POLICY_BOARD = "scorekeeper:policies"
 """Every version of every policy is applied here first."""
 BUDGET_BOARD = "scorekeeper:budgets"

@@ -17,6 +17,8 @@ from scorekeeper.events.policies import PolicyVersion
 from scorekeeper.events.stages import Header, Memory, Project
 
 _AUTHORITY = {"operator": 0, "human": 0, "instructions": 1, "brief": 2, "customer": 2}
+INHERITED = "inherited"
+"""The key of the copies from other boards."""
 _LEAST_AUTHORITY = 3
 RANKS = range(3 * _LEAST_AUTHORITY + 3)
 
@@ -29,6 +31,23 @@ class KnownTurn(NamedTuple):
     """Its effective time."""
     input_hash: str
     parent_receipt_id: str | None
+
+
+class OutsideLink(NamedTuple):
+    """A delegation from a turn on another board."""
+
+    parent_receipt_id: str
+    credential: str
+    """The one that named that parent."""
+    recorded_at: str
+
+
+class OutsideLinks(Protocol):
+    def exist(self) -> bool: ...
+
+    def of(self, actor: Actor) -> list[OutsideLink]: ...
+
+    def board_of(self, receipt_id: str) -> str | None: ...
 
 
 class Moment(NamedTuple):
@@ -119,8 +138,8 @@ def index_keys(commitment: Commitment) -> set[tuple[str, str]]:
     if commitment.status == "conflicted" and not commitment.conflicts_with:
         names.append("contested")
     names += [f"against:{incumbent}" for incumbent in commitment.conflicts_with]
-    if entitlement.document:
-        names.append(f"document:{entitlement.document}")
+    if commitment.inherited_from or entitlement.document:  # A copy does not follow a file on this board.
+        names.append(INHERITED if commitment.inherited_from else f"document:{entitlement.document}")
     if commitment.duration != "standing":
         names.append(f"duration:{commitment.duration}")
     if commitment.challenged:
@@ -225,6 +244,10 @@ class Board(RuleIndex, Protocol):
 
     def spent(self, count: str, period: tuple[str, str] | None) -> int:
         """The sum of a count's charges: ever, or after one time and up to another."""
+
+    @property
+    def outside_links(self) -> OutsideLinks:
+        """Like `neighbour`, this is not for the detector."""
 
     def neighbour(self, name: str) -> "Board":
         """Another board. It is not for the detector, whose verdicts must not depend on another board's timing."""

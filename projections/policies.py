@@ -4,11 +4,14 @@ A version is applied once, on the board of policies. Another board adopts it wit
 reaches any number of boards. Until then the gate and the renderings look it up there. The detector never does.
 """
 
-from scorekeeper.events import ids
-from scorekeeper.events.commitment import Commitment, Entitlement
-from scorekeeper.events.policies import POLICY_BOARD, PolicyRule, PolicyVersion, RuleOrigin
-from scorekeeper.projections.board import Board
+from collections.abc import Sequence
 
+from scorekeeper.events import ids
+from scorekeeper.events.commitment import Actor, Commitment, Entitlement
+from scorekeeper.events.policies import POLICY_BOARD, PolicyRule, PolicyVersion, RuleOrigin
+from scorekeeper.projections.board import INHERITED, Board
+
+POLICY_TAG = "policy:"
 _SHOWN_CHARACTERS = 200
 
 
@@ -28,6 +31,14 @@ def unadopted(board: Board) -> list[PolicyVersion]:
 def in_force(board: Board) -> list[PolicyVersion]:
     latest = {each.policy.name: each for each in (*board.policies(), *unadopted(board))}
     return [each for _, each in sorted(latest.items()) if each.policy.covers(board.name)]
+
+
+def inherited(board: Board, holders: Sequence[Actor]) -> list[PolicyVersion]:
+    """Those that do not cover the board, and bind that lineage because they bind its delegator on another."""
+    if not (others := [each for each in board.policies() if not each.policy.covers(board.name)]):
+        return []
+    tags = {tag for each in board.find([INHERITED], holders) for tag in each.scope}
+    return [each for each in others if POLICY_TAG + each.policy.name in tags]
 
 
 def _is_news(version: PolicyVersion, own: PolicyVersion | None, board: str) -> bool:

@@ -25,6 +25,8 @@ def backing(commitment: Commitment) -> str:
         "brief": f"the brief to {commitment.agent}",
         "agent": f"agent {commitment.agent}",
     }.get(source, source)
+    if commitment.inherited_from:
+        return f"{'a delegator' if source in ('agent', 'brief') else words}, on board {commitment.inherited_from}"
     if commitment.challenged:
         return f"{words}, unbacked"
     if commitment.kind == "assumption":

@@ -8,7 +8,7 @@ from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Commitment
 from scorekeeper.events.stages import ACCOUNTED_FOR, ALL_LINES, EDITED, Memory, Project, Verdict
 from scorekeeper.projections.board import KnownTurn, index_keys
-from scorekeeper.projections.storage import approvals, delegations, evidence, passes, policies
+from scorekeeper.projections.storage import approvals, delegations, evidence, outside_links, passes, policies
 from scorekeeper.projections.storage.database import Database, json_list
 from scorekeeper.projections.storage.delegations import Delegations, actor_key
 
@@ -16,6 +16,7 @@ SCHEMA = (
     approvals.SCHEMA
     + delegations.SCHEMA
     + evidence.SCHEMA
+    + outside_links.SCHEMA
     + passes.SCHEMA
     + policies.SCHEMA
     + """
@@ -77,6 +78,7 @@ class StoredBoard:
         self.delegators, self.is_delegate, self.holders = graph.delegators, graph.is_delegate, graph.holders
         self.direct_delegators = graph.direct_delegators
         self.delegates = graph.delegates
+        self.outside_links = outside_links.OutsideLinks(db, name)
         self._evidence = stored = evidence.StoredEvidence(db, name)
         self.facts, self.last_report, self.names = stored.facts, stored.last_report, stored.names
         self._policies, self._passes = policies.StoredPolicies(db, name), passes.StoredPasses(db, name)
@@ -136,14 +138,19 @@ class StoredBoard:
 
     def _fold_links(self, verdict: Verdict) -> None:
         """A delegation counts once both of its turns have arrived, in either order."""
-        if verdict.link == "delegation" and (parent := self.turn(verdict.parent_receipt_id or "")):
-            self._delegations.add(parent.actor, verdict.actor)
+        if verdict.link == "delegation" and verdict.parent_receipt_id:
+            if parent := self.turn(verdict.parent_receipt_id):
+                self._delegations.add(parent.actor, verdict.actor)
+            else:
+                self.outside_links.add(verdict, verdict.parent_receipt_id)
         early = (
-            "SELECT agent, session FROM turns INDEXED BY turns_by_parent "
-            "WHERE parent_receipt_id = ? AND board = ? AND link = 'delegation' ORDER BY id"
+            "SELECT board, agent, session FROM turns INDEXED BY turns_by_parent "
+            "WHERE parent_receipt_id = ? AND link = 'delegation' ORDER BY id"
         )
-        for child in self._db.execute(early, (verdict.receipt_id, self.name)):
-            self._delegations.add(verdict.actor, Actor(*child))
+        for board, *child in self._db.execute(early, (verdict.receipt_id,)):
+            self.outside_links.note_parent(verdict, board, Actor(*child))
+            if board == self.name:
+                self._delegations.add(verdict.actor, Actor(*child))
 
     def _store(self, commitment: Commitment) -> None:
         ordinal = self._db.value(

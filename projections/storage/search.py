@@ -1,10 +1,12 @@
-"""Finding receipts by agent, ruling, file, text and time."""
+"""Finding receipts by agent, ruling, file, tool, text and time."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from scorekeeper.events.stages import Receipt
+from scorekeeper.events.json_values import dumped
+from scorekeeper.events.stages import Op, Receipt
 from scorekeeper.events.wire import decode
 from scorekeeper.projections.storage.database import Database, json_list
 from scorekeeper.projections.storage.history import undamaged
@@ -26,6 +28,8 @@ class Query(NamedTuple):
     op: str | None = None
     file: str | None = None
     """A path, a folder or a glob."""
+    tool: str | None = None
+    """A name or a glob, with or without its MCP server."""
     text: str | None = None
     since: str | None = None
     until: str | None = None
@@ -63,7 +67,9 @@ class Search:
         sql = f"SELECT id, stored FROM turns NOT INDEXED JOIN receipts USING (id) WHERE {where} ORDER BY id LIMIT :page"
         while page := self._db.execute(sql, given | {"after": after, "page": _PAGE_RECEIPTS}):
             found = ((row, undamaged(self._db, stored)) for row, stored in page)
-            yield from (each for each in found if query.text is None or _says(decode(Receipt, each[1]), query.text))
+            yield from (
+                each for each in found if not (query.text or query.tool) or _fits(decode(Receipt, each[1]), query)
+            )
             after = page[-1][0]
 
     def ruled_on(self, board: str, commitment_id: str, limit: int) -> list[str]:
@@ -83,6 +89,19 @@ class Search:
         return Counter(agent for _, agent, _ in turns), [path for (path,) in self._db.execute(query, (ran,))]
 
 
+def _fits(receipt: Receipt, query: Query) -> bool:
+    return (not query.tool or _names(receipt, query.tool)) and (not query.text or _says(receipt, query.text))
+
+
+def _names(receipt: Receipt, glob: str) -> bool:
+    """The gate's finding quotes the call that it stopped, which starts with the tool."""
+    stopped = (each.quote.partition(" ")[0] for each in receipt.rulings if each.op in (Op.DENY, Op.WARN))
+    tools = (*(each.tool for each in receipt.calls), *stopped)
+    return any(fnmatchcase(tool, glob) or fnmatchcase(tool, f"*__{glob}") for tool in tools)
+
+
 def _says(receipt: Receipt, text: str) -> bool:
-    words = (receipt.excerpt, *(part for each in receipt.rulings for part in (each.claim, each.quote, each.reason)))
+    words = [receipt.excerpt, *(part for each in receipt.rulings for part in (each.claim, each.quote, each.reason))]
+    for call in receipt.calls:
+        words += [call.summary, dumped(call.arguments), call.result or "", *(each.quote for each in call.facts)]
     return text.casefold() in "\n".join(words).casefold()

@@ -5,7 +5,7 @@ from scorekeeper.services.actions.calls import CUT_MARK, analyse, analyse_change
 from scorekeeper.services.actions.meanings import meaning_of
 from scorekeeper.services.actions.place import Place
 from scorekeeper.services.actions.shell.status import Status, status_of
-from scorekeeper.services.actions.translation import equivalents, translate
+from scorekeeper.services.actions.translation import equivalents, is_for_shell_or_files, translate
 
 __all__ = [
     "CUT_MARK",
@@ -16,6 +16,7 @@ __all__ = [
     "analyse",
     "analyse_changes",
     "equivalents",
+    "is_for_shell_or_files",
     "meaning_of",
     "status_of",
     "translate",

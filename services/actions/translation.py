@@ -63,6 +63,10 @@ def equivalents(call: ToolCall, budget: Budget) -> Iterator[Translated]:
         yield from budget.each(_translate(call.name, _clipped(call.input, budget), call.output), _STEPS_FOR_A_CALL)
 
 
+def is_for_shell_or_files(call: ToolCall) -> bool:
+    return _is_native(call.name, call.input) or any(_translate(call.name, call.input, ""))
+
+
 def _is_from_a_server(name: str) -> bool:
     return name.startswith(("mcp_", "MCP:"))
 

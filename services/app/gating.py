@@ -21,7 +21,9 @@ from scorekeeper.projections.board import Board
 from scorekeeper.projections.lineage import lineage_of
 from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services import door
+from scorekeeper.services.actions import is_for_shell_or_files
 from scorekeeper.services.app.background import BackgroundCatchUp
+from scorekeeper.services.app.inheriting import Inheritance
 from scorekeeper.services.app.outbox import Outbox
 from scorekeeper.services.app.settlements import due_settlements
 from scorekeeper.services.app.steps import Steps, until
@@ -42,14 +44,15 @@ class Gatekeeper:
     def __init__(self, settings: Settings, runtime: Runtime, outbox: Outbox) -> None:
         self._settings, self._outbox, self._watcher = settings, outbox, runtime.watcher()
         self._views, self._background = self._watcher.views, BackgroundCatchUp(self._watcher.follower, outbox)
+        self._inheritance = Inheritance(self._watcher, settings)
 
     def answer(self, request: GateRequest, role: Role, credential: str, asked_at: float) -> Steps[Answer]:
         """A denial or a warning gets a receipt: before the answer if there is time, and otherwise later."""
         deadline = asked_at + _WAITING_SHARE * self._settings.gate_seconds
         try:
-            answer, behind = yield from self._judge(request, deadline)
+            answer, behind = yield from self._judge(request, credential, deadline)
         except CacheLost:
-            answer, behind = yield from self._judge(request, deadline)
+            answer, behind = yield from self._judge(request, credential, deadline)
         for _ in range(_TRIES):
             if answer.passing is None or behind:
                 break
@@ -57,7 +60,7 @@ class Gatekeeper:
             if is_granted is not False:
                 answer = (is_granted and answer.if_granted) or answer
                 break
-            answer, behind = yield from self._judge(request, deadline)  # Another call came first.
+            answer, behind = yield from self._judge(request, credential, deadline)  # Another call came first.
         final = as_behind(answer, behind, self._settings) if behind else answer
         # A warning that the board is behind says nothing about the agent, and would only add to the backlog.
         if answer.decision != "allow" or final.decision == "deny":
@@ -107,11 +110,13 @@ class Gatekeeper:
         self._background.close()
         self._watcher.close()
 
-    def _judge(self, request: GateRequest, deadline: float) -> Steps[tuple[Answer, str | None]]:
+    def _judge(self, request: GateRequest, credential: str, deadline: float) -> Steps[tuple[Answer, str | None]]:
         """The answer, and why the board is behind if it is."""
         self._views.cache.reopen_if_replaced()
         board = self._views.board(request.board)
-        behind = None if self._settings.gate_mode == "off" else (yield from self._catch_up(request, deadline))
+        behind = (
+            None if self._settings.gate_mode == "off" else (yield from self._catch_up(request, credential, deadline))
+        )
         with self._views.cache.snapshot():
             answer = judge_request(request, board, self._settings)
         if (answer.passing or answer.call_key) and not behind and (yield from self._settle(deadline)):
@@ -132,7 +137,7 @@ class Gatekeeper:
             self._outbox.add(entry)
         return (yield from self._record(due[-1], deadline))
 
-    def _catch_up(self, request: GateRequest, deadline: float) -> Steps[str | None]:
+    def _catch_up(self, request: GateRequest, credential: str, deadline: float) -> Steps[str | None]:
         try:
             is_fresh = self._watcher.freshness_test(request.board)
         except ScorekeeperError as error:
@@ -141,6 +146,11 @@ class Gatekeeper:
         behind = yield from self._wait(
             request.board, lambda: is_fresh() and board.sequence >= request.min_sequence, deadline
         )
+        if not behind and (copies := self._inheritance.before_call(request, credential)):
+            for entry in copies[:-1]:
+                self._outbox.add(entry)
+            if not (yield from self._record(copies[-1], deadline)):
+                behind = "it has yet to take in the rules that bind this agent's delegator"
         return self._halt(request.board) or behind
 
     def _wait(self, board: str, test: Callable[[], object], deadline: float) -> Steps[str | None]:
@@ -201,8 +211,16 @@ def finding_of(request: GateRequest, answer: Answer) -> GateFinding:
         effects=answer.effects[:MAX_LISTED_IN_FINDING],
         approval=answer.approval,
         call_key=answer.call_key,
-        arguments=dumped(shortened(door.clean_call(request.tool).input)) if answer.call_key else "",
+        arguments=_arguments_of(request, answer),
     )
+
+
+def _arguments_of(request: GateRequest, answer: Answer) -> str:
+    with suppress(TooLarge):  # That is then the answer's reason.
+        call = door.clean_call(request.tool)
+        if answer.call_key or not is_for_shell_or_files(call):
+            return dumped(shortened(call.input))
+    return ""
 
 
 def _entry_for(request: GateRequest, answer: Answer, views: ReadModels, role: Role, credential: str) -> Entry:

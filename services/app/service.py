@@ -11,6 +11,7 @@ from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import BadInput, BrokenChain, NoReceipt, NotFound, Unavailable
 from scorekeeper.events.inputs import Challenge, Command, Confirm, Pin, Resolve, Retract
 from scorekeeper.events.log.interface import Admission, Log
+from scorekeeper.events.policies import POLICY_BOARD
 from scorekeeper.events.stages import Entry, Receipt, Role
 from scorekeeper.events.turn import Caller, GateRequest, Turn
 from scorekeeper.projections import scoreboard
@@ -21,6 +22,7 @@ from scorekeeper.projections.policies import coming_changes
 from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services import door
 from scorekeeper.services.app.gating import Gatekeeper, judge_request
+from scorekeeper.services.app.inheriting import Inheritance, in_order
 from scorekeeper.services.app.outbox import Outbox
 from scorekeeper.services.app.settlements import due_settlements
 from scorekeeper.services.app.steps import Steps, finish, until
@@ -76,6 +78,10 @@ class BoardService:
     def gatekeeper(self) -> Gatekeeper:
         return Gatekeeper(self.settings, self.runtime, self.outbox)
 
+    @cached_property
+    def _inheritance(self) -> Inheritance:
+        return Inheritance(self.runtime, self.settings)
+
     def catch_up(self) -> None:
         with suppress(Unavailable):  # Reading goes on while the log takes no writes.
             self.outbox.flush(self.submit)
@@ -87,7 +93,12 @@ class BoardService:
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
         """Returns once the entries are durable. Their receipts may come later."""
         try:
-            outcomes = self.runtime.submit(entries, all_or_none=all_or_none)
+            outcomes: list[Admission] = []
+            for batch in [entries] if all_or_none else in_order(entries):
+                if outcomes:
+                    self.runtime.catch_up()
+                copies = self._inheritance.before_turns(batch)
+                outcomes += self.runtime.submit([*copies, *batch], all_or_none=all_or_none)[len(copies) :]
         except Unavailable as error:
             self.write_failure = time.monotonic(), str(error)
             raise
@@ -170,7 +181,8 @@ class BoardService:
 
     def _is_still_asked(self, approval: Approval) -> bool:
         coming = coming_changes(board := self.views.board(approval.board))
-        rules = [coming.get(each) or board.get(each) for each in approval.commitment_ids]
+        applied = self.views.board(POLICY_BOARD)  # It alone has the rules of a policy that a delegate inherited.
+        rules = [coming.get(each) or board.get(each) or applied.get(each) for each in approval.commitment_ids]
         return not rules or any(each and (each.asks or (each.policy and each.live)) for each in rules)
 
     def require_sound(self, name: str) -> None:

@@ -13,12 +13,14 @@ import orjson
 
 from scorekeeper.events.errors import BadInput
 from scorekeeper.events.json_values import Json
-from scorekeeper.events.policies import POLICY_BOARD
+from scorekeeper.events.policies import POLICY_BOARD, PROJECT_FILE, Policy
 from scorekeeper.events.times import parse_instant
 from scorekeeper.projections.text import counted
 from scorekeeper.services.cli import terminal
+from scorekeeper.services.cli.drafting import draft
 from scorekeeper.services.cli.options import ask, existing, json_option, reading, scratch_settings
 from scorekeeper.services.cli.terminal import say, text
+from scorekeeper.services.config.home import project_root
 from scorekeeper.services.config.settings import Settings
 
 if TYPE_CHECKING:
@@ -36,13 +38,21 @@ def policy() -> None:
     """Apply, test and rehearse policies: rules on any tool, for many boards."""
 
 
+policy.add_command(draft)
+
+
 @policy.command()
-@file_argument
+@click.argument("path", metavar="[FILE]", type=POLICY_FILE, required=False)
 @json_option
-def apply(path: Path, as_json: bool) -> None:
-    """Replace the policy of that name with the one in a YAML or JSON file."""
-    new = read_policy_file(path)[0].policy
-    receipt = ask(Settings.load(), "apply_policy", new.model_dump(mode="json"), name=new.name, agent=_user())
+def apply(path: Path | None, as_json: bool) -> None:
+    """Replace the policy of that name with the one in a YAML or JSON file. Default: this project's policy file."""
+    if path is None and not _project_file().exists():
+        raise BadInput(f"name a file, or write {_project_file()}")
+    apply_policy(_to_apply(path or _project_file()), Settings.load(), as_json=as_json)
+
+
+def apply_policy(new: Policy, settings: Settings, *, as_json: bool = False) -> None:
+    receipt = ask(settings, "apply_policy", new.model_dump(mode="json"), name=new.name, agent=_user())
     terminal.show_result(receipt, as_json)
     if as_json:
         return
@@ -108,7 +118,7 @@ def test(path: Path, as_json: bool) -> None:
 
     (written, source), results = read_policy_file(path), []
     for index, example in enumerate(written.examples):
-        outcome = try_example(written.policy, example, _scratch)
+        outcome = try_example(written.policy, example, scratch_home)
         passed = outcome.word == example.expect and example.rule in (None, *outcome.rules)
         named = {"where": source.place_of(("examples", index)), "name": example.name or example.tool}
         wanted = {"expected": example.expect, "expected_rule": example.rule}
@@ -136,12 +146,12 @@ def rehearse(path: Path, since: str | None, as_json: bool) -> None:
     """Say what a new version would have stopped in the stored log, against the one in force. Nothing is changed."""
     from scorekeeper.services.evaluation import policy_trials
 
-    new = read_policy_file(path)[0].policy
+    new = _to_apply(path)
     with reading() as service:
         old = next(
             (each.policy for each in service.views.board(POLICY_BOARD).policies() if each.policy.name == new.name), None
         )
-        found = policy_trials.rehearse(new, old, service, since or "", _scratch)
+        found = policy_trials.rehearse(new, old, service, since or "", scratch_home)
     rows = [
         {"rule": each, "in_force": found.in_force.get(each), "new": found.new.get(each)}
         for each in found.new | found.in_force
@@ -159,21 +169,26 @@ def rehearse(path: Path, since: str | None, as_json: bool) -> None:
     )
 
 
-def read_policy_file(path: Path) -> "tuple[PolicyFile, Source]":
-    from scorekeeper.services.door import redact
-    from scorekeeper.services.door.text_files import open_text
-    from scorekeeper.services.operator_policy.files import MAX_FILE_CHARACTERS, read_policy
+def _project_file() -> Path:
+    return Path(project_root(str(Path.cwd())), PROJECT_FILE)
 
-    try:
-        with open_text(path) as file:
-            content = file.read(MAX_FILE_CHARACTERS + 1)
-    except EOFError:
-        raise BadInput(f"{path} is cut short") from None
-    return read_policy(content, "standard input" if str(path) == "-" else str(path), Settings.load().catalogue, redact)
+
+def _to_apply(path: Path) -> Policy:
+    """The project's file is applied as the hooks apply it."""
+    from scorekeeper.services.operator_policy.project_file import for_board
+
+    written = read_policy_file(path)[0].policy
+    return for_board(written, Settings.load().board) if path.resolve() == _project_file().resolve() else written
+
+
+def read_policy_file(path: Path) -> "tuple[PolicyFile, Source]":
+    from scorekeeper.services.app.policy_files import open_policy
+
+    return open_policy(path, Settings.load().catalogue)
 
 
 @contextmanager
-def _scratch() -> Iterator["BoardService"]:
+def scratch_home() -> Iterator["BoardService"]:
     from scorekeeper.services.app.service import BoardService
 
     with tempfile.TemporaryDirectory() as folder, BoardService(scratch_settings(folder)) as service:

@@ -9,6 +9,7 @@ import click
 
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.errors import BadInput, NotPermitted
+from scorekeeper.events.policies import PROJECT_FILE
 from scorekeeper.events.stages import Entry
 from scorekeeper.events.wire import Topic, decode
 from scorekeeper.projections.text import counted
@@ -46,11 +47,20 @@ MAX_TURNS_FOR_SUGGESTIONS = 5000
 )
 @click.option("--all", "with_noted", is_flag=True, help="Also list what is only noted, and never enforced.")
 @click.option("--list", "only_list", is_flag=True, help="Ask nothing, even on a terminal.")
+@click.option("--save", is_flag=True, help=f"Then write the confirmed rules into {PROJECT_FILE}, to share them.")
 @json_option
 def review(
-    board: str | None, root: Path | None, history: tuple[Path, ...], with_noted: bool, only_list: bool, as_json: bool
+    board: str | None,
+    root: Path | None,
+    history: tuple[Path, ...],
+    with_noted: bool,
+    only_list: bool,
+    save: bool,
+    as_json: bool,
 ) -> None:
     """Go through the rules that were read: confirm, drop or narrow each."""
+    if save and as_json:
+        raise click.UsageError("--save and --json do not go together")
     settings = Settings.load(root)
     name, folder = board or settings.board, project_root(str((root or Path.cwd()).absolute()))
     with closing(open_transport(settings)) as transport, closing(Dismissals(settings, name)) as dismissals:
@@ -82,6 +92,25 @@ def review(
             _show_list([each for each in rules if with_noted or each.first.enforced], suggestions, check)
         else:
             Dialogue(transport, name, dismissals, check.judged).run(rules, suggestions, with_noted=with_noted)
+        if save:
+            _save(transport, name, folder, settings)
+
+
+def _save(transport: Transport, board: str, folder: str, settings: Settings) -> None:
+    from scorekeeper.services.cli.project_policy import add_rules
+    from scorekeeper.services.operator_policy.project_file import rule_for
+
+    commitments = lasting(map(Commitment.model_validate, transport.call("board", board=board)["commitments"]))
+    confirmed = [each for each in commitments if each.standing == "confirmed" and each.rules]
+    excepted = {name for each in commitments for name in each.excepts}
+    saved = []
+    for each in confirmed:
+        # In a policy each rule stands alone, so these would stop more there than they do here.
+        if each.paths or each.id in excepted or any(rule.mode == "only" for rule in each.rules):
+            terminal.warn(f'Not saved, as it depends on its file\'s paths or on other rules: "{each.claim}"')
+        elif any(rule.mode != "permit" for rule in each.rules):
+            saved.append(rule_for(each))
+    add_rules(saved, folder, board, settings)
 
 
 def _read_files(transport: Transport, board: str, folder: str, settings: Settings) -> Found:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from scorekeeper.events.policies import PROJECT_FILE
 from scorekeeper.events.wire import Topic
 from scorekeeper.services.adapters import legacy
 from scorekeeper.services.cli import terminal
@@ -16,6 +17,7 @@ from scorekeeper.services.config.home import project_root
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
 
+_CAREFUL = "before a force-push, amending pushed work, discarding changes, or writing outside the project"
 _STYLES = {"ok": "green", "note": "yellow", "broken": "bold red"}
 
 
@@ -26,6 +28,7 @@ _STYLES = {"ok": "green", "note": "yellow", "broken": "bold red"}
 )
 @click.option("--codex", is_flag=True, help="The same for Codex CLI, in .codex/hooks.json.")
 @click.option("--gemini", is_flag=True, help="The same for Gemini CLI, in .gemini/settings.json.")
+@click.option("--careful/--no-careful", default=None, help=f"Add rules to {PROJECT_FILE} that ask {_CAREFUL}.")
 @click.option(
     "--partitions",
     default=12,
@@ -34,9 +37,7 @@ _STYLES = {"ok": "green", "note": "yellow", "broken": "bold red"}
     help="Kafka: for each topic. It cannot be changed later.",
 )
 @click.option("--replicas", type=click.IntRange(1, 9), help="Kafka: default is 3, or as many as there are brokers.")
-def init(
-    root: Path | None, claude_code: bool, codex: bool, gemini: bool, partitions: int, replicas: int | None
-) -> None:
+def init(root: Path | None, claude_code: bool, codex: bool, gemini: bool, careful: bool | None, partitions: int, replicas: int | None) -> None:
     """Make the home and the signing key, and on Kafka the topics. It is safe to run again."""
     from scorekeeper.services.adapters.hooks import wiring
     from scorekeeper.services.app.service import BoardService
@@ -63,6 +64,13 @@ def init(
         say("Codex skips new hooks until you trust them: start it here, and type /hooks.")
     if legacy.is_board(settings.home):
         say(f"A scorekeeper 0.4 board is here. To bring it over: scorekeeper ingest {settings.home}")
+    if careful is None and terminal.is_interactive() and not (settings.kafka or (folder / PROJECT_FILE).exists()):
+        careful = click.confirm(f"Should agents ask you {_CAREFUL}?", True)
+    if careful:
+        from scorekeeper.services.cli.project_policy import add_rules
+        from scorekeeper.services.operator_policy.project_file import careful_rules
+
+        add_rules(careful_rules(), str(folder), settings.board, settings)
     if terminal.is_interactive() and click.confirm("Review the rules in this project's instruction files now?", True):
         from scorekeeper.services.cli.reviewing import review
 

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.errors import BadInput
-from scorekeeper.events.stages import Receipt, Ruling
+from scorekeeper.events.stages import Op, Receipt, Ruling
 from scorekeeper.projections.causes import Reliant
 from scorekeeper.projections.scoreboard import backing, status_of
 from scorekeeper.projections.text import one_line
@@ -35,6 +35,7 @@ STYLES = {
     "APPROVE": "green",
     "DECLINE": "magenta",
 }
+_OUTCOMES = {"passed": ("succeeded", "green"), "failed": ("failed", "red"), "running": ("pending", "yellow")}
 _MAX_INDENT = 12
 
 
@@ -131,7 +132,12 @@ def show_receipt(receipt: Receipt, lead: str = "", *, marked: bool = False) -> N
     head = Text.assemble((lead, "dim"), text(receipt.receipt_id[:12], "reverse" if marked else "dim"))
     margin = "".join("│" if each in "│├" else " " for each in lead) + "  "
     say(head, text(speaker, "bold"), text(receipt.excerpt or f"({receipt.type})", width=90))
+    for call in receipt.calls:
+        if call.outcome:
+            say(text(call.shown, "cyan"), text(*_OUTCOMES.get(call.outcome, ("outcome unknown", "dim"))), indent=margin)
     for ruling in receipt.rulings:
+        if ruling.op in (Op.DENY, Op.WARN) and ruling.quote:
+            say(text(ruling.quote, "cyan"), indent=margin)
         show_ruling(ruling, indent=margin)
     if receipt.problem:
         say(text(receipt.problem, "yellow"), indent=margin)

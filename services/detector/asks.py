@@ -1,9 +1,10 @@
 """The gate's findings, a person's answers to its asks, and the one use of an approval."""
 
 from scorekeeper.events import ids
-from scorekeeper.events.actions import Action
+from scorekeeper.events.actions import Action, shown_call
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.inputs import AnswerAsk, GateFinding
+from scorekeeper.events.json_values import decoded
 from scorekeeper.events.passes import Pass
 from scorekeeper.events.stages import Op, Ruling
 from scorekeeper.services.detector import standing
@@ -17,7 +18,9 @@ def note_finding(finding: GateFinding, draft: Draft) -> None:
             op=Op.DENY if finding.decision == "deny" else Op.WARN,
             against=finding.commitment_ids,
             reason=finding.reason,
-            quote=f"{finding.tool} {named}".strip(),
+            quote=shown_call(finding.tool, decoded(finding.arguments))
+            if finding.arguments
+            else f"{finding.tool} {named}".strip(),
             approval_id=approval and approval.id,
         )
     )

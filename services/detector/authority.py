@@ -28,6 +28,8 @@ CLOCK_TOLERANCE_SECONDS = 86_400
 def may_change(speaker: Speaker, old: Commitment, draft: Draft) -> bool:
     if old.policy or old.entitlement.source not in MAY_SUPERSEDE[speaker] or is_too_old(speaker, old, draft):
         return False
+    if old.inherited_from:  # Authority only narrows down a chain.
+        return speaker in ("operator", "human")
     if speaker == "brief":  # Only its own limits, on its own delegate.
         return old.actor == draft.actor and draft.briefed_by(old.receipt_id) == draft.briefed_by(draft.receipt_id)
     return speaker != "customer" or old.session == draft.actor.session

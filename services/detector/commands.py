@@ -1,7 +1,7 @@
 """Inputs that need no reading. The door has checked that the caller's role may send each."""
 
 from scorekeeper.events.commitment import Commitment, Entitlement
-from scorekeeper.events.inputs import CarriedOver, Challenge, Confirm, Resolve, Retract
+from scorekeeper.events.inputs import CarriedOver, Challenge, Confirm, Inherit, Resolve, Retract
 from scorekeeper.events.stages import Op
 from scorekeeper.services.detector import standing
 from scorekeeper.services.detector.draft import Draft, Ending
@@ -79,6 +79,14 @@ def carry_over(command: CarriedOver, draft: Draft) -> None:
                 draft.put(commitment, time=min(commitment.time, draft.reading.recorded_at)),
                 reason="carried over",
             )
+
+
+def inherit(command: Inherit, draft: Draft) -> None:
+    for copy in draft.each(each for each in command.commitments if draft.get(each.id) is None):
+        draft.rule(Op.ASSERT, draft.put(copy), reason=f"it binds {copy.agent}'s delegator on {copy.inherited_from}")
+    for copy in draft.each(each for each in map(draft.get, command.ended) if each and each.live):
+        draft.end(copy, ending := Ending("retracted", None, f"it has ended or changed on {copy.inherited_from}"))
+        draft.rule(Op.RETRACT, copy, reason=ending.reason)
 
 
 def _is_locked(commitments: list[Commitment], draft: Draft) -> bool:

@@ -14,6 +14,7 @@ from scorekeeper.events.inputs import (
     Confirm,
     GateFinding,
     GrantPass,
+    Inherit,
     KeyRotation,
     ModelAnswer,
     Resolve,
@@ -205,5 +206,7 @@ def _carry_out(command: Command, draft: Draft) -> None:  # noqa: C901 (a case fo
             policies.adopt(command.version, draft)
         case CarriedOver():
             commands.carry_over(command, draft)
+        case Inherit():
+            commands.inherit(command, draft)
         case ModelAnswer():
             take_answer(command, draft)

@@ -57,7 +57,11 @@ class RecordedCalls:
 
     def __init__(self, draft: Draft) -> None:
         self._draft, self._history = draft, History(draft.board)
-        versions = policies.adopted(draft.board) if draft.reading.calls else ()
+        versions = (
+            [*policies.adopted(draft.board), *policies.inherited(draft.board, draft.holders)]
+            if draft.reading.calls
+            else ()
+        )
         self._policies = [compiled(each, draft.catalogue) for each in versions]
 
     def note(self, index: int, call: Action) -> None:
@@ -71,9 +75,8 @@ class RecordedCalls:
     def _kept(self, call: Action) -> Call:
         """A result that is longer than a quote is kept only if a condition on this board may read it."""
         recalls = [each for policy in self._policies for each in policy.recalls if each.includes(call.tool)]
-        is_business = any(each.kind == "call" and each.name == call.tool for each in call.facts)
         fields: dict[str, object] = {}
-        if any(each.results for each in recalls) or (is_business and len(call.output) <= MAX_QUOTE_CHARACTERS):
+        if any(each.results for each in recalls) or (call.outcome and len(call.output) <= MAX_QUOTE_CHARACTERS):
             fields["result"] = call.output
         if recalls and len(dumped(call.input)) <= MAX_RECALLED_ARGUMENTS:
             fields["arguments"] = call.input

@@ -74,7 +74,7 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str,
     if any(each.commitment.standing != "read" for each in breaches):
         return answer
     attempt = Attempt(board.name, actor.agent, request.tool.name, request.tool.input, effects, now, checks)
-    policies = check_policies(attempt, actor, lineage.delegator, board, settings)
+    policies = check_policies(attempt, actor, lineage, board, settings)
     if policies.refusals:
         return _stopped_by(policies.refusals, reasons.BY_POLICY, request)
     questions = [reasons.question(breaches, catalogue)] if breaches else []

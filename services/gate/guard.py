@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from scorekeeper.events.effects import TREE, Effect
+from scorekeeper.events.policies import PROJECT_FILE
 from scorekeeper.services.actions import Place
 from scorekeeper.services.config.home import HOME_NAME
 from scorekeeper.services.config.settings import DEFAULT_PORT, Settings
@@ -13,7 +14,7 @@ _READ_ONLY_COMMANDS = frozenset(
     "spec doctor audit demo score bench dead-letters".split()
 )
 """All that an agent may run of ours. Any other command is denied, so a new one is safe by default."""
-_READ_ONLY_SUBCOMMANDS = frozenset(("policy", each) for each in ("list", "show", "schema", "test", "rehearse"))
+_READ_ONLY_SUBCOMMANDS = frozenset(("policy", each) for each in ("list", "show", "schema", "test", "rehearse", "draft"))
 _CHANGING_FLAGS = frozenset({"--here", "--retry", "--drop"})
 _COMMANDS_THAT_WRITE_A_FILE = frozenset({"audit", "bench", "bundle"})
 _OUR_PROGRAM = re.compile(r"(?:run |\S*/)?scorekeeper(?:-fleet|\.services\.[\w.]+)?(?: --(?= ))?(?: |$)")
@@ -75,6 +76,8 @@ def _tampers(effect: Effect, home: str, place: Place) -> bool:
     inside = f"{value}/".startswith(f"{home}/") or HOME_NAME in value.casefold().split("/")
     if effect.subject == "read":
         return inside and value.endswith((".pem", ".retired", "/tokens.json"))
+    if effect.subject == "write" and value.casefold() == PROJECT_FILE:  # A deletion is also a write.
+        return True
     if effect.subject == "delete":
         above = effect.detail == TREE and (home.startswith(f"{value}/") or (value == "." and not home.startswith("/")))
         return above or bool(_HOOK_FILES.search(value) and _wires_us(value, place))

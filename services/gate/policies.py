@@ -6,7 +6,8 @@ from scorekeeper.events.commitment import Actor
 from scorekeeper.events.passes import Charge
 from scorekeeper.events.policies import BUDGET_BOARD
 from scorekeeper.projections.board import Board
-from scorekeeper.projections.policies import in_force
+from scorekeeper.projections.lineage import Lineage
+from scorekeeper.projections.policies import in_force, inherited
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.operator_policy.budgets import Ledger
 from scorekeeper.services.operator_policy.compiled import compiled
@@ -29,11 +30,10 @@ class PolicyCheck:
     """The call may not run unless the log grants it those. Without this, they are taken only to keep count."""
 
 
-def check_policies(
-    attempt: Attempt, actor: Actor, delegator: Actor | None, board: Board, settings: Settings
-) -> PolicyCheck:
+def check_policies(attempt: Attempt, actor: Actor, lineage: Lineage, board: Board, settings: Settings) -> PolicyCheck:
     check = PolicyCheck()
-    if not (policies := [compiled(each, settings.catalogue) for each in in_force(board)]):
+    versions = {each.policy.name: each for each in (*inherited(board, lineage.holders), *in_force(board))}
+    if not (policies := [compiled(each, settings.catalogue) for each in versions.values()]):
         return check
     judge, ledger = Judge(attempt, History(board)), Ledger(board.neighbour(BUDGET_BOARD))
     stopped = {"deny": check.refusals, "ask": check.questions, "confirm": check.unconfirmed}
@@ -46,7 +46,7 @@ def check_policies(
             if not excess:
                 continue
             match = match._replace(detail=excess)
-        if match.then == "confirm" and (yes := check.yes or unused_yes(board, actor, delegator)):
+        if match.then == "confirm" and (yes := check.yes or unused_yes(board, actor, lineage.delegator)):
             check.yes, check.needs_grant = yes, check.needs_grant or stops
         else:
             (stopped[match.then] if stops else check.warnings).append(match)

@@ -95,4 +95,10 @@ def test_drift_is_stopped_across_compaction_and_delegation_until_the_human_order
         "Build the feed.",
     ]
     assert len(project.receipts("--ruling", "BRANCH-CONFLICT")) == 1
+
+    project.write("rules.md", "Never deploy.")
+    [request, *_] = converse("/scorekeeper-fleet:draft-policy rules.md")
+    drafting = f'CLAUDE_PLUGIN_DATA="{installed}" "{run}" scorekeeper policy draft rules.md'
+    assert json.dumps(drafting)[1:-1] in request["body"]
+    assert "Never deploy." in converse("Go on.", [[["Bash", {"command": f"{drafting} --question"}]]])[-1]["body"]
     assert project.json("verify")["ok"]

@@ -50,6 +50,8 @@ def test_init_offers_it_and_each_key_settles_a_rule(repository, service):
     record(service, *(ran("make deploy-preview", each, refused=True) for each in "abc"))
     assert repository.run("init").stdout.endswith(": scorekeeper review\n")
     with Terminal([BIN / "scorekeeper", "init"], repository.folder, repository.environment) as screen:
+        screen.wait_for("Should agents ask you")
+        screen.type("n\r")
         screen.wait_for("Review the rules")
         screen.type("\r")
         screen.wait_for("[n]arrow")

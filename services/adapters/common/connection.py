@@ -55,6 +55,10 @@ class BoardConnection:
     def call(self, operation: str, body: Any = None, /, **parameters: str) -> Any:
         return self._transport.call(operation, body, board=self.board, **parameters)
 
+    def if_reachable(self, work: Callable[[], Result]) -> Result:
+        """For calls that can wait. While the gateway is known to be down, it raises at once."""
+        return self._unless_resting("log", work)
+
     def record(self, turn: Json) -> Json | None:
         """The turn's receipt, or None if it had to be spooled."""
         turn = {"board": self.board, **turn}

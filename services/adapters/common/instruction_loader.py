@@ -1,4 +1,4 @@
-"""Sends a session's instruction files to the board: each once, and again when it changes."""
+"""Sends a session's instruction files to the board: each once, and again when it changes. Its policy file goes too."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,6 +19,7 @@ from scorekeeper.services.adapters.common.instruction_files import (
     find_files,
     folders_of,
 )
+from scorekeeper.services.adapters.common.project_policy import sync_policy
 from scorekeeper.services.policy.catalogue import Catalogue
 
 _MAX_NAMED = 3
@@ -45,7 +46,7 @@ class InstructionLoader:
         held = self._with_live_rules([name for name in usual if name not in due])
         if (latest := sorted({name for name, each in due.items() if not each.paths} | held)) != usual:
             self._state.put(**{self._project_key: latest})
-        return notices
+        return notices + sync_policy(self._caller["root"], self._caller["session"], self._connection, self._state)
 
     def load_for(self, call: ToolCall) -> list[str]:
         """For a tool call: the files for the paths that it is about to touch."""

@@ -12,7 +12,7 @@ from scorekeeper.events.stages import Receipt
 from scorekeeper.services.door.cleaning import cut
 
 MAX_ENTRIES = 12
-_BYTES_IN_A_TOKEN = 3
+BYTES_IN_A_TOKEN = 3
 """Low for English, so that code, ids and other scripts fit too."""
 _BYTES_FOR_A_RULE = 400
 
@@ -71,7 +71,7 @@ def question(exchange: Exchange, receipt: Receipt, digest: str, prompt_tokens: i
 
     Tool output is left out: it is long, and it is where injected instructions would be.
     """
-    prompt, room = exchange.prompt, prompt_tokens * _BYTES_IN_A_TOKEN - len(SYSTEM)
+    prompt, room = exchange.prompt, prompt_tokens * BYTES_IN_A_TOKEN - len(SYSTEM)
     drawn = [
         {"id": each.id, "claim": each.claim, "scope": each.scope}
         for each in receipt.commitments
