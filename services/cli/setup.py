@@ -37,7 +37,15 @@ _STYLES = {"ok": "green", "note": "yellow", "broken": "bold red"}
     help="Kafka: for each topic. It cannot be changed later.",
 )
 @click.option("--replicas", type=click.IntRange(1, 9), help="Kafka: default is 3, or as many as there are brokers.")
-def init(root: Path | None, claude_code: bool, codex: bool, gemini: bool, careful: bool | None, partitions: int, replicas: int | None) -> None:
+def init(
+    root: Path | None,
+    claude_code: bool,
+    codex: bool,
+    gemini: bool,
+    careful: bool | None,
+    partitions: int,
+    replicas: int | None,
+) -> None:
     """Make the home and the signing key, and on Kafka the topics. It is safe to run again."""
     from scorekeeper.services.adapters.hooks import wiring
     from scorekeeper.services.app.service import BoardService

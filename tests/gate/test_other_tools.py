@@ -163,8 +163,9 @@ def test_a_pin_that_names_a_tool_stops_it(project, service, tag, stopped, free):
 @pytest.mark.parametrize(
     ("words", "tool", "expected"),
     [
-        ("Don't use the refund tool.", call("mcp__shop__refund"), "refuse"),
-        ("Never call refund.", call("refund"), "refuse"),
+        ("Don't use the refund tool.", call("mcp__shop__refund"), "ask"),
+        ("Never call refund.", call("refund"), "ask"),
+        ("Do not use the `refund` tool.", call("refund"), "refuse"),
         ("Never invoke `sendEmail`.", call("sendEmail"), "refuse"),
         ("Never use the send_email or send_sms tools.", call("send_sms"), "refuse"),
         ("Do not use WebFetch or WebSearch.", call("WebSearch"), "refuse"),
