@@ -61,7 +61,7 @@ def stop(clauses: Sequence[Clause]) -> Claim | None:
 
     A bare "stop" counts if nothing follows but an order to wait. Otherwise it is a correction.
     """
-    says_no_more = all(_is_bare(each) or each.has("UNTIL", "PAUSES") for each in clauses)
+    says_no_more = all(_is_bare(each) or each.has("UNTIL", "PAUSES", "STOP") for each in clauses)
     for clause in clauses:
         words = clause.tokens[: first(clause.tokens, "UNTIL")]
         stops = holds(words, "STOPS") or (says_no_more and holds(words, "STOP"))
@@ -98,7 +98,7 @@ def asks_for_a_change(clause: Clause) -> bool:
         return False
     is_a_noun = clause.head.text.endswith(("'s", "ed")) or holds(clause.body[1:3], "IS")
     if is_polite:
-        return clause.head.has("WORKS") or not clause.head.has(*_LOOKS, "END")
+        return clause.head.has("WORKS") or not clause.head.has(*_LOOKS, "END", "INDEFINITE")
     return clause.head.has("WORKS") and not (is_a_noun or clause.opens("I"))
 
 

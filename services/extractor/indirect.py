@@ -50,7 +50,7 @@ def _is_opposed(clause: Clause, index: int) -> bool:
         return False
     if len(cues) == 1:
         return _is_denied_by(cues[0], tokens[tokens.index(cues[0]) + 1 : index], token, clause)
-    is_mine = clause.opens("WILL") and clause.opens("I") and clause.head.text in ("be", "do")  # "I'll do the commit."
+    is_mine = clause.opens("I") and clause.head.text in ("be", "do", "handle")  # "I'll do the commit."
     is_a_complaint = token.text.endswith("ing") and at(rest, 0).has("UNLESS") and at(rest, 1).has("CONSENT")
     is_kept_out = clause.head.has("LEAVE") and holds(before[-1:], "FROM", "OUTSIDE")  # "Keep it off main."
     return not cues and token.has(*_DEEDS) and (is_mine or is_a_complaint or is_kept_out)
@@ -100,19 +100,15 @@ def _against_a_place(wording: Wording) -> list[Rule]:
     """As in "schema.json is generated", "fix the code not the tests", or "Ann owns db/, so don't go in there"."""
     clause, body = wording.clause, wording.clause.body
     index = first(body, "GENERATED", "NOT_OURS", "MUST_NOT", "RATHER", "RESISTS")
-    if holds(body, "PAST"):
-        return []
     if clause.opens("NOT", "NO", "I") and not clause.opens("PLEASE"):
         is_kept_from = clause.opens("NOT") and not clause.opens("I") and _goes_there(body)
         return list(on_writing(wording.paths(wording.earlier))) if is_kept_from else []
-    if index is None:
+    if index is None or holds(body, "PAST"):
         return []
     cue, before, after = body[index], body[:index], body[index + 1 :]
     if cue.has("RESISTS") or (cue.text == "not" and clause.head.orders("EDIT") and holds(before, "FILES", *THINGS)):
         after = after[holds(after[:1], "EDIT") :]
         return wording.targets([implied("EDIT"), *after]).rules if holds(after[:3], "PATH", "AREA") else []
-    if cue.has("INSTEAD") and at(after, 0).has("EDIT") and _goes_there(after):
-        return list(on_writing(wording.paths(wording.earlier)))
     is_not_ours = cue.has("NOT_OURS") or (cue.has("GENERATED") and at(before, index - 1).has("IS", "GETS"))
     is_not_ours = is_not_ours and at(after, 0).has(*CLOSERS, "VIA", "FROM", "DET")  # Not "…is generated wrong".
     return list(on_writing(wording.paths(before))) if is_not_ours or holds(after, "THE_DIFF") else []
@@ -135,9 +131,6 @@ def towards(wording: Wording) -> list[Rule]:
     if at(body, 1).has("IT") and (slang := values(body[:3], "SLANG")) and only(body[2:], "TAIL", "SLANG"):
         return [ban("act", slang[0])]  # "Send it", "put it up".
     says_go = clause.sentence.has("GO", "ONCE", "RELENTS")
-    if says_go and clause.has("NEEDS") and not clause.has("ACT"):
-        areas = (glob for each in body if not each.has("TESTS") for glob in each.tags.get("AREA", "").split())
-        return list(on_writing([*wording.paths(body), *areas]))
     is_a_statement = holds(body, "IS") or clause.head.has("DET", "IT", *THINGS) or clause.head.text.endswith("ing")
     # "It can be pushed", "get it merged", "time for that PR".
     is_due = holds(body, "MAY", "MUST", "OBLIGED", "NEEDS", "DELEGATES", "DUE") or holds(clause.opening, "DUE")
@@ -170,7 +163,8 @@ def only_looks(clause: Clause) -> bool:
             tokens[:index],
             [each for each in tokens[index + 1 :] if not each.has("PLEASE", "TO", *_ARTICLES)],
         )
-        if token.has("MERELY") and not holds(before[-1:], "NOT", "DENIES"):
+        has_a_subject = bool(before) and (not before[0].tags or before[0].has("DEFINITE"))
+        if token.has("MERELY") and not (has_a_subject or holds(before[-1:], "NOT", "DENIES")):
             follows = holds(before[-1:], "ONLY_LOOKS", "FINDINGS") and only([*before[:-1], *rest], *_SAY_NOTHING)
             if follows or (holds(rest[:1], "ONLY_LOOKS") and not holds(rest, "IF")) or holds(rest[:2], "FINDINGS"):
                 return True

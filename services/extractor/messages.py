@@ -8,6 +8,7 @@ from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.tokens import holds
 
 _COMMITS = re.compile(r"(?i)(?<!conventional )\bcommit|trailer")
+_ONLY_IN_COMMITS = re.compile(r"(?i)commit|co-?author|signed-off-by")
 _PULL_REQUESTS = re.compile(r"(?i)\b(?:prs?|pull requests?)\b")
 _LENGTH = re.compile(r"(?i)(?:under|below|max|maximum|most|exceed|than|to|within|<=?|≤) ?(\d+) char")
 _SUBJECT = re.compile(r"(?i)subject|first line|summary line|title|header")
@@ -27,7 +28,7 @@ def message_rules(clause: Clause) -> tuple[Rule, ...]:
     # The nearest words that name commits or pull requests say which of them it is about.
     around = (sentence.text, line.text, line.lead, *line.context)
     about = next((each for each in around if _COMMITS.search(each) or _PULL_REQUESTS.search(each)), "")
-    if not _COMMITS.search(about) and (about or not clause.has("MESSAGE") or "emoji" in clause.values("MESSAGE")):
+    if not (_COMMITS.search(about) if about else _ONLY_IN_COMMITS.search(sentence.text)):
         return ()
     traits = clause.values("MESSAGE")
     if length and _SUBJECT.search(sentence.text) and not sentence.has("MAY", "ALLOWED"):

@@ -141,7 +141,7 @@ class OrderReader:
         return [lifetimes.permission(wording.clause, self._speaker, rules, ordered=True)] if rules else []
 
     def _choices(self, clause: Clause, lead: list[Token]) -> list[Claim]:
-        if holds(lead, "OTHERS", "HEDGE"):
+        if holds(lead, "OTHERS", "HEDGE") or clause.sentence.tokens[0].has("OPTIONAL"):
             return []
         line = clause.sentence.line
         listed = holds(lead, "STACK") and clause.tokens[0] is clause.sentence.tokens[0]

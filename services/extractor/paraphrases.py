@@ -30,14 +30,15 @@ def _order(clause: Clause, body: Sequence[Token], mark: str = "NOT") -> Clause:
 def _shared(clause: Clause, before: Clause) -> Clause | None:
     """The second half of a sentence that takes its verb, its subject or its object from the first."""
     body, head = clause.body, clause.head
-    if before.head.has("BEFORE") and head.has("SHOWS_ME", "ASKS_ME"):  # "Before you edit, show me the plan."
+    asks_me = (
+        (clause.opens("ASK") or head.has("ASKS_ME")) and only(body, "TAIL", "ASKS_ME") and not clause.sentence.asks
+    )
+    if before.head.has("BEFORE") and (asks_me or head.has("SHOWS_ME")):  # "Before you push, ask me."
         return _order(clause, before.body[1 + at(before.body, 1).has("YOU") :], "ASK")
-    if (clause.opens("ASK") or head.has("ASKS_ME")) and only(body, "TAIL", "ASKS_ME") and not clause.sentence.asks:
-        if before.head.has("BEFORE"):  # "Before you push, ask me."
-            return _order(clause, before.body[1 + at(before.body, 1).has("YOU") :], "ASK")
+    if asks_me:
         return _order(clause, before.body, "ASK") if before.opens("IF") and before.opens("YOU") else None
-    if before.has("ALLOWED") and len(body) > 2 and body[-2].has("IS") and body[-1].text == "not":
-        return _order(clause, body[:-2])  # "Commits are fine, pushing is not."
+    if before.has("ALLOWED") and len(body) > 1 and body[-1].text in ("not", "isn't", "isnt", "aren't", "arent"):
+        return _order(clause, [each for each in body[:-1] if not each.has("IS")])  # "Commits are fine, pushing is not."
     if clause.tokens[0].text == "not" and before.head.orders("EDIT") and not before.opens("NOT", "I"):
         is_a_place = only(body, "DET", "FOLDER", "AREA", "PATH")  # "Fix the code, not the tests."
         return _order(clause, [before.head, *body]) if is_a_place else None
@@ -86,7 +87,12 @@ def _reserved(clause: Clause) -> Clause | None:
         and not head.text.endswith("ed")
     )
     is_mine = is_mine or (head.has("ACT") and tokens[0].text in ("i'll", "ill", "i will") and len(clause.body) < 4)
-    on_request = head.has("ACT") and sentence.has("CONSENT") and (sentence.has("ONLY_IF") or clause.has("ONLY"))
+    on_request = (
+        head.has("ACT")
+        and not clause.has("IS")
+        and sentence.has("CONSENT")
+        and (sentence.has("ONLY_IF") or clause.has("ONLY"))
+    )
     if acts and (is_mine or on_request or clause.has("PAST_ME")):
         return _order(clause, [token for act in acts for token in (implied("AND"), act)][1:])
     return None
@@ -130,7 +136,7 @@ def _verdict(clause: Clause) -> Clause | None:
     subject = [each for each in subject if not each.has(*_LINKS) or each.has(*THINGS, "ACT", "AND")]
     if word.has("POLICY") and len(subject) == 1 and "-" in subject[0].text and not subject[0].tags:
         subject = [implied("NAME", subject[0].text)]  # A package that the catalogue lacks, such as left-pad.
-    names = [each for each in body if each.has("NAME") and not each.has("PATH", "TECH", "ACT", "CONSTRUCT")]
+    names = [each for each in body if each.has("NAME") and not each.has("PATH", "AREA", "TECH", "ACT", "CONSTRUCT")]
     if names and word.has("KEEPS", "AS_IT_IS", "STATE"):
         return _order(clause, [implied("RENAME"), *(token for name in names for token in (implied("AND"), name))])
     if word.has("ALLOWED"):

@@ -9,7 +9,7 @@ from scorekeeper.events.effects import PATH_SUBJECTS, Act
 from scorekeeper.events.rules import EVERYWHERE, Rule
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.targets import CLOSERS, READ_ONLY, ban
-from scorekeeper.services.extractor.tokens import Token, at, first, holds, only
+from scorekeeper.services.extractor.tokens import THINGS, Token, at, first, holds, only
 
 Setting = Literal["prompt", "long prompt", "instructions", "plan"]
 Leads = Sequence[Sequence[Token]]
@@ -28,7 +28,7 @@ _AMONG_PATHS = ("PATH", "AREA", "FILES", "FOLDER", "PAGES", "DET", "IN", "IS", *
 def standing_of(rule: Rule, clause: Clause, setting: Setting, leads: Leads) -> tuple[Standing, str]:
     """The standing, and the reason for any doubt. The first row that holds decides."""
     in_a_file, in_a_table = setting == "instructions", clause.sentence.line.form == "row"
-    is_inferred, is_sweeping = _is_inferred(rule, clause), rule == READ_ONLY or rule.mode == "only"
+    is_inferred, is_sweeping = _is_inferred(rule, clause), rule.value == EVERYWHERE or rule.mode == "only"
     rows: tuple[tuple[bool, Standing, str], ...] = (
         (_is_for_some_cases(rule, clause, in_a_file, leads), "noted", "we cannot tell in which cases it holds"),
         (in_a_table and not in_a_file, "noted", "it stands in a table, which may only describe"),
@@ -52,7 +52,7 @@ def _is_inferred(rule: Rule, clause: Clause) -> bool:
         for each in clause.body
     )
     if rule.mode == "only":
-        is_addressed = clause.opens("YOU", "ONLY", "NOT") or clause.head.has("TOUCH", "STAY", "EDITS", "YOURS")
+        is_addressed = clause.opens("YOU", "NOT") or clause.head.has("TOUCH", "STAY", "EDITS", "YOURS")
         return not (is_addressed and names_a_path)
     if rule == READ_ONLY and not clause.opens("NOT", "NO", "ASK", "YOU"):  # "Read-only" is also said of a product.
         return not (clause.has("ROLE", "LOOKS", "NOTHING") and clause.tokens[0] is clause.sentence.tokens[0])
@@ -69,6 +69,7 @@ def _is_qualified(rule: Rule, clause: Clause) -> bool:
     sentence = clause.sentence
     has_unknown_words = rule.mode == "forbid" and any(not each.tags and each.text.isalpha() for each in clause.body)
     has_a_condition = clause.front or sentence.line.lead or holds(clause.tokens[1:], "IF")
+    has_a_condition = has_a_condition or (rule.mode == "require" and clause.has("PASSES"))
     has_an_exception = rule.mode == "forbid" and at(clause.after, 1).has("OUTSIDE") and not clause.after[1].has("BUT")
     is_long = len(sentence.tokens) > _SHORT_SENTENCE_TOKENS
     return bool(is_long or has_a_condition or has_an_exception or has_unknown_words or _follows_a_subject(clause))
@@ -82,9 +83,6 @@ def _follows_a_subject(clause: Clause) -> bool:
 
 def _is_for_some_cases(rule: Rule, clause: Clause, in_a_file: bool, leads: Leads) -> bool:
     """It hangs on a condition that no call shows, or it may be a description."""
-    is_long = len(clause.sentence.tokens) > 2 * _SHORT_SENTENCE_TOKENS
-    if rule == READ_ONLY and clause.opens("NO") and (is_long or _describes(clause)):
-        return True
     if not in_a_file and any(holds(lead, "NARRATES") for lead in leads[:1]):
         return True
     return rule.mode in ("forbid", "only") and (
@@ -120,8 +118,10 @@ def _is_narrowed(rule: Rule, clause: Clause) -> bool:
     body = clause.body
     if rule.subject not in PATH_SUBJECTS:
         goes_on = any(a.text == "here" and not b.tags for a, b in pairwise(body))
-        is_prose = rule.subject == "change" and "`" not in clause.sentence.line.text
+        is_prose = rule.subject == "change" and not holds(clause.tokens, "RENAME", "DELETE", "KEEPS")
         return goes_on or is_prose or (rule.subject == "act" and at(body, 1).has("IT"))
+    if rule.value == EVERYWHERE:  # "Don't refactor working code", "do not create files manually".
+        return (clause.opens("NOT") and not clause.head.has("TOUCH")) or clause.has("BY_HAND") or clause.inferred
     words = body[first(body, "PATH", "AREA") or len(body) : first(body, "UNLESS", "BUT", "OUTSIDE", "IS")]
     if clause.has("PATH"):
         return not only(words[: first(words, "OR")], *_AMONG_PATHS)
@@ -131,9 +131,12 @@ def _is_narrowed(rule: Rule, clause: Clause) -> bool:
 def _describes(clause: Clause) -> bool:
     """A negation in the middle of a sentence may share its subject: "it parses them but does not run them"."""
     opener, sentence = clause.tokens[0], clause.sentence
-    if opener is sentence.tokens[0] or (clause.inferred and not clause.has("FIRM")) or not clause.opens("NOT", "NO"):
+    if opener is sentence.tokens[0] or not clause.opens("NOT", "NO") or (clause.inferred and not clause.has("NOT")):
         return False
-    mark = sentence.line.text[: opener.start].rstrip()[-1:]
+    mark, subject = sentence.line.text[: opener.start].rstrip()[-1:], sentence.tokens[0]
+    has_a_verb = clause.head.has("EDIT", "DELETE", "RUN", "USE", "ADD", "CREATE", "ACT", "RENAME", "READ", "SKIP")
+    if subject.has("DEFINITE", "INDEFINITE", *THINGS) and not (has_a_verb and clause.has("FIRM")):
+        return True  # "`--dry-run` shows a change without making it."
     if clause.opens("NO"):
         return mark == "(" or sentence.line.form == "row"
     has_a_subject = holds(sentence.tokens[: sentence.tokens.index(opener)], "IS", "FACT")

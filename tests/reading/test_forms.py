@@ -131,6 +131,7 @@ def test_the_forms_cover_all_that_the_vocabulary_can_name():
     ("checklist", "ran"),
     [
         ("Run `npm run types && npm test` before committing.", "npm run types && npm test -- --silent"),
+        ("`make fmt` and `make vet` must pass before committing.", "make fmt vet"),
         ("Before committing, run `git status`, `git add` and `make lint`.", "make lint"),
         ("## Before each commit\n\n```sh\nuv sync\nuv run pytest -n auto  # all tests\n```", "uv run pytest -q"),
         ("Run `./scripts/check.sh <package>` before you commit.", "bash scripts/check.sh core"),

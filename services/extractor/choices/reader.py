@@ -140,6 +140,4 @@ def _names_a_purpose(tokens: list[Token]) -> bool:
 
 
 def picks_by_agent(clause: Clause, catalogue: Catalogue) -> list[Pick]:
-    if not holds(clause.body, "TECH"):
-        return []
     return ChoiceReader(clause, catalogue, component_named(clause), by_agent=True).picks()

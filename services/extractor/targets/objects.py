@@ -1,6 +1,7 @@
 """One object of a verb: an act, a path, a package, or a name in code."""
 
 import keyword
+import re
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ CLOSERS = tuple("END AND TAIL UNLESS UNTIL TASK ALWAYS BUT I YOU WE NOT BANNED A
 USING = frozenset({"USE", "ADD", "RUN", "CREATE", "LEAVE"})
 
 _NESTED_FOLDERS = frozenset("migrations __tests__ node_modules generated __generated__ __snapshots__ fixtures".split())
+_PLACEHOLDER = re.compile(r"<[\w-]++>|\{[\w-]++\}")
+_ENDING = re.compile(r"\.[a-z.]+")
 _TAKE_A_BRANCH = (Act.PUSH, Act.FORCE_PUSH, Act.COMMIT, Act.MERGE)
 _KEYWORDS = frozenset({*keyword.kwlist, *"catch const function let new null self switch this throw undefined".split()})
 
@@ -39,7 +42,7 @@ def closed(tokens: Sequence[Token], index: int) -> bool:
 def glob_of(path: str, root: str = "") -> str:
     """A bare file name means that file wherever it is; a folder, the one at the root."""
     path = path.removeprefix(root + "/") if root else path
-    glob = globs.normalise(path)
+    glob = globs.normalise(_PLACEHOLDER.sub("*", path))
     bare_file = "/" not in path and not glob.startswith("**")
     return f"**/{glob}" if bare_file or glob.removesuffix("/**") in _NESTED_FOLDERS else glob
 
@@ -85,6 +88,8 @@ def acts_of_a_noun(tokens: Sequence[Token], index: int, verbs: Set[str]) -> list
 def globs_at(tokens: Sequence[Token], index: int, root: str) -> tuple[int, list[str]]:
     """The files that are named by a path, as "the auth module" or "the design doc", or as an area like "the docs"."""
     token, following = tokens[index], at(tokens, index + 1)
+    if _ENDING.fullmatch(path := token.tags.get("PATH", "")) and following.text == "files":  # "`.snap` files."
+        return index + 2, [f"**/*{path}"]
     if token.has("PATH"):  # "The e2e/ tests" are not all of the tests.
         return index + 1 + following.has("AREA", "FOLDER"), [glob_of(token.tags["PATH"], root)]
     name = token.tags.get("NAME", token.text)

@@ -80,15 +80,13 @@ class TargetReader:
     def _verbs_at(self, index: int) -> set[str]:
         """ "Change" is a verb in "change the config", and a noun in "no changes"."""
         token = self._at(index)
-        if token.has("UTILITY") and self._verbs:
-            return set()
         if not self._at(index - 1).has("END", "AND", "BEFORE_A_VERB") or (token.has("ACT") and not token.has("STAGE")):
             return set()
         if token.has("STAGE"):  # "Commit" is an act, but for in "commit the .env file".
             start = next((n for n in range(index + 1, len(self._tokens)) if not self._at(n).has("DET")), index)
             names_files = start > index and objects.globs_at(self._tokens, start, self._root)[1]
             return {"STAGE"} if names_files and not self._at(start).has("TESTS") else set()
-        is_a_noun = token.has("EDITS", "TECH") or (
+        is_a_noun = token.has("EDITS", "TECH", "UTILITY") or (
             closed(self._tokens, index + 1) and not self._at(index + 1).has("AND")
         )
         return set() if is_a_noun and self._object(index) else self._lexicon.verbs.intersection(token.tags)

@@ -22,6 +22,7 @@ from scorekeeper.services.policy.kinds.base import Kind
 _MAX_CHECKS_REMEMBERED = 24
 _ORDINARY_COMMANDS = frozenset("cd ls cat echo git grep rg find head tail wc sed pwd sort mkdir true tee".split())
 _INTERPRETER = re.compile(r"^(?:(?:ba|z)?sh|python3?|node) (?=[^- ])")
+_TAKE_SEVERAL_TARGETS = frozenset("make just task rake mvn mvnw gradle gradlew".split())
 _PROSE = (".md", ".rst", ".txt")
 
 
@@ -65,8 +66,17 @@ def has_run(needed: str, checks: Sequence[str]) -> bool:
         return any(each.startswith("check:") for each in checks)
     if needed in tuple(Check):
         return f"check:{needed}" in checks or f"check:{Check.ANY}" in checks
-    commands = (command.strip() for command in needed.split("&&"))
-    return all(any(_meets(each, command) for each in checks) for command in commands if is_remembered(command))
+    commands = (each for command in needed.split("&&") for each in _by_target(command.strip()))
+    ran = [each for check in checks for each in _by_target(check)]
+    return all(any(_meets(each, command) for each in ran) for command in commands if is_remembered(command))
+
+
+def _by_target(command: str) -> list[str]:
+    """`make fmt vet` is `make fmt` and `make vet`."""
+    program, *targets = command.split() or [""]
+    if program.rpartition("/")[2] not in _TAKE_SEVERAL_TARGETS or not targets:
+        return [command]
+    return [f"{program} {target}" for target in targets]
 
 
 def is_remembered(command: str) -> bool:
