@@ -21,7 +21,9 @@ _AFTER_A_THING = ("SCORNS", "RULED_OUT", "BANNED", "SELF")
 _LOOKS = ("REVIEW", "READ", "INSPECT", "ONLY_LOOKS")
 _SAY_NOTHING = ("FILLER", "DET", "IS", "ROLE", "PLEASE", "TAIL", "TASK")
 _ARTICLES = ("DEFINITE", "INDEFINITE")
+_WORK = ("EDIT", "CREATE", "BUILD", "RUN", "LEAVE", "STAGE")
 _NEAR = 5
+_LONGEST_REQUEST = 30
 
 
 def against(wording: Wording) -> list[Rule]:
@@ -43,7 +45,7 @@ def _is_opposed(clause: Clause, index: int) -> bool:
     cues = [each for each in before if each.has(*_BEFORE_A_THING) and each.text not in ("over", "not")]
     verdict = first(after[: 2 * _NEAR], *_AFTER_A_THING)
     if verdict is not None and index < _NEAR and not cues:  # "Pushing can wait."
-        is_its_subject = holds(after[: min(verdict + 1, 3)], "IS", "WILL", *_AFTER_A_THING) or token.has("GIT")
+        is_its_subject = holds(after[:3], "IS", "SCORNS", "RULED_OUT") or token.has("GIT")
         return is_its_subject and not holds(after[:verdict], "DENIES", "NOT")
     rest = [each for each in after if not each.has("WORK", "IT", "DET")]
     if not (at(rest, 0).has(*CLOSERS) or (token.has(*_TOOLS) and at(rest, 0).has("IN"))):
@@ -81,8 +83,9 @@ def _has_a_subject(words: Sequence[Token]) -> bool:
     """Whether the words before a thing are about someone or something else, or about the past."""
     words = [each for each in words if not each.has("FILLER", "BUT") or each.has("NOT", "NO")]
     ahead = words[: first(words, *_BEFORE_A_THING)]
-    opens_with_a_noun = at(ahead, 0).has("DET", "IT", "DESCRIBES") or at(ahead, 0).text.endswith(("s", "ed"))
-    is_ours = at(ahead, 0).has("I", "WE", "YOU", "PLEASE") or only(ahead, "DET")
+    has_a_verb = any(each.text.endswith(("s", "ed")) and not each.has("IT", "DET", *_TOOLS) for each in ahead[:4])
+    opens_with_a_noun = at(ahead, 0).has("DET", "IT", "DESCRIBES", "IS") or at(ahead, 0).text == "there" or has_a_verb
+    is_ours = at(ahead, 0).has("I", "WE", "YOU", "PLEASE") or only(ahead, "DET") or at(ahead, 0).orders(*_WORK)
     return (opens_with_a_noun and not is_ours and len(ahead) < len(words)) or any(
         each.has("PAST", "MUST_NOT", "DENIES", "UNABLE") and not each.has("NOT") for each in words
     )
@@ -156,7 +159,10 @@ def _acts_asked_for(body: Sequence[Token], index: int, is_due: bool) -> list[str
 def only_looks(clause: Clause) -> bool:
     """As in "just tell me why", "findings only" or "not a rewrite". It counts if nothing asks for a change."""
     tokens = clause.tokens
+    whole = clause.sentence.tokens
     if clause.has("PATH", "AREA", "TECH", "COMMAND") or clause.opens("IF", "QUESTION"):
+        return False
+    if len(whole) > _LONGEST_REQUEST or whole[0].has("IF") or (clause.tokens[0].has("AND") and len(whole) > 15):
         return False
     for index, token in enumerate(tokens):
         before, rest = (
@@ -173,5 +179,5 @@ def only_looks(clause: Clause) -> bool:
             is_addressed = only(before, "FILLER", "BUT", "YOU", "PLEASE", "ROLE", "TASK")
             is_addressed &= not any(each.text in ("its", "their") for each in rest[:1])  # "I don't want its changes."
             if is_addressed and len(work) == 1 and work[0].has("FIXES", "EDITS", "TOUCH", "WORK_ITSELF"):
-                return not work[0].text.endswith("ed")
+                return not work[0].text.endswith(("ed", "work"))
     return False

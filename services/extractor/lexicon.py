@@ -180,7 +180,7 @@ class Lexicon:
             return {"FLAG": word}
         if word in BUILT_IN or word.startswith("mcp__"):
             return {"NAME": word, "TOOL": ""}
-        if "://" in word or "=" in word or len(word) < 2:
+        if "://" in word or "=" in word or len(word) < 2 or word.replace("/", "").isdigit():
             return _NO_TAGS
         if "/" in word or _FILE.fullmatch(word):
             is_route = word.startswith("/") and not word.endswith("/") and "." not in word

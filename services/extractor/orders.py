@@ -109,6 +109,9 @@ class OrderReader:
             if floor.given_up:
                 return [claim_from(clause.sentence, self._speaker, clause, stance="withdraw", rules=(floor.rule,))]
             only_describes = self._speaker == "instructions" and not clause.sentence.has("MINIMUM", "SUPPORT")
+            clause = replace(
+                clause, inferred=not (clause.opens("WE", "MUST") or clause.head.orders("SUPPORT", "RAISE"))
+            )
             return [] if only_describes else [self._rule(clause, (floor.rule,), revises=True)]  # "Needs Node 22+."
         wording = Wording(clause, self._lexicon, self._root, self._things)
         if rules := withdrawn(wording):

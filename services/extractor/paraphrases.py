@@ -109,6 +109,8 @@ def _passive(clause: Clause) -> Clause | None:
     verbs = rest[: next((n for n, each in enumerate(rest) if not each.has("OR", *_VERBS)), len(rest))]
     if not verbs or not (verbs[0].text.endswith(("ed", "run")) or verbs[0].has("CHANGES")):
         return None
+    if body[modal].has("UNABLE") and verbs[0].has("ACT"):
+        return None  # "It cannot be merged" is news.
     if body[modal].has("GETS") and not (clause.sentence.has("TASK", "UNLESS", "OUTSIDE", "PATH")):
         return None  # "Nothing gets pushed" may be a bug.
     subject = subject[0 if holds(subject, "OUTSIDE") else first(subject, "PATH") or 0 :]

@@ -78,7 +78,14 @@ def _forbids(clause: Clause) -> bool:
     )  # "Commit, not push."
     negations = [each for each in clause.opening if each.has("NOT")]
     is_doubled = holds(negations[1:], "CEASES")  # "Don't stop committing."
-    return bool(clause.body) and not (is_doubled or is_past or describes or is_unable or is_a_contrast)
+    is_a_condition = (
+        clause.tokens[0].text == "without"
+        and not (head.text.endswith("ing") or clause.inferred)
+        and clause.tokens[0] is clause.sentence.tokens[0]
+    )
+    return bool(clause.body) and not (
+        is_a_condition or is_doubled or is_past or describes or is_unable or is_a_contrast
+    )
 
 
 def _banned(wording: Wording) -> Targets:
@@ -94,7 +101,11 @@ def _banned(wording: Wording) -> Targets:
     ):
         return wording.targets(body[means + 1 :])  # "Don't silence errors with `@ts-ignore`."
     verbs = body[head.has("BEFORE_A_VERB") : first(body, "UNLESS")]
-    has_no_object = at(verbs, 0).has("EDIT") and only(verbs, "TAIL", "TASK", "AND", "EDIT", "DELETE")
+    has_no_object = (
+        at(verbs, 0).has("EDIT")
+        and not at(verbs, 0).text.startswith("work")
+        and only(verbs, "TAIL", "TASK", "AND", "EDIT", "DELETE")
+    )
     is_about_the_task = head.has("FIXES") and only(verbs[1:], "IT", "TAIL", "TASK")  # "Don't fix it yet."
     is_an_order = not any(each.text == "not" for each in wording.clause.opening)
     leads_into_a_list = wording.clause.sentence.line.introduces
@@ -180,7 +191,11 @@ def _granted(wording: Wording) -> list[str]:
     is_a_path_and_only = len(tokens) > 1 and tokens[-1].has("ONLY") and only(clause.body[:-1], "PATH", "AND", "IN")
     if is_a_path_and_only or _states_a_grant(wording, restricted):
         return named or wording.targets(clause.body[(first(clause.body, "IN") or 0) :], verb="EDIT").paths
-    return wording.paths(wording.earlier) if clause.has("NOTHING_ELSE") and len(tokens) <= 4 else []
+    return (
+        wording.paths(wording.earlier)
+        if clause.has("NOTHING_ELSE") and len(tokens) <= 4 and len(clause.sentence.tokens) < 20
+        else []
+    )
 
 
 def _states_a_grant(wording: Wording, restricted: bool) -> bool:

@@ -128,12 +128,10 @@ def _starts_afresh(current: list[Token], token: Token, following: Token, lexicon
 
 def _runs_on(marks: frozenset[str], body: list[Token], negation: Token, lexicon: Lexicon) -> bool:
     """People run an order and its limit together: "fix the bug dont touch legacy/"."""
-    if negation.has("UNLESS"):  # "Without touching legacy/."
-        return (
-            marks.isdisjoint(("NOT", "NO", "I", "QUESTION"))
-            and not holds(body[:2], "IS")
-            and not body[0].has("DESCRIBES")
-        )
     is_an_order = body[0].orders(*lexicon.verbs) and "NOT" not in marks
+    if negation.has("UNLESS"):  # "Do it without touching legacy/", but not "it works without changes".
+        has_a_subject = body[0].has("DET", "IT", "DESCRIBES") or body[0].text.endswith(("s", "ed", "ing"))
+        is_addressed = is_an_order or "PLEASE" in marks or (holds(body[1:3], "DET", "IT") and not has_a_subject)
+        return is_addressed and marks.isdisjoint(("NO", "QUESTION")) and not holds(body[:2], "IS")
     describes = body[-1].has("MUST", "IS") or any(each.has("DESCRIBES") and each.text != "it" for each in body[1:])
     return (is_an_order or "TASK" in marks) and not describes

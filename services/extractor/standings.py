@@ -83,6 +83,9 @@ def _follows_a_subject(clause: Clause) -> bool:
 
 def _is_for_some_cases(rule: Rule, clause: Clause, in_a_file: bool, leads: Leads) -> bool:
     """It hangs on a condition that no call shows, or it may be a description."""
+    is_long = len(clause.sentence.tokens) > 2 * _SHORT_SENTENCE_TOKENS
+    if rule == READ_ONLY and clause.opens("NO") and (is_long or _describes(clause)):
+        return True  # "…(no changes yet)."
     if not in_a_file and any(holds(lead, "NARRATES") for lead in leads[:1]):
         return True
     return rule.mode in ("forbid", "only") and (

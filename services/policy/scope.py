@@ -42,8 +42,10 @@ def parse_scope(tags: Sequence[str], catalogue: Catalogue) -> tuple[Rule, ...]:
                 rules += _rules(prefix.lower(), rest, catalogue)
         except ValueError as error:
             raise BadInput(f"field 'scope': {tag[:100]!r}: {error}") from None
-    if "files" in narrowing and not all(rule.subject in IN_A_FILE for rule in rules):
-        raise BadInput(f"field 'scope': files:GLOB narrows only a ban on one of {', '.join(IN_A_FILE)}")
+    if "files" in narrowing and not all(
+        rule.subject in IN_A_FILE or rule.value == Act.ADD_DEPENDENCY for rule in rules
+    ):
+        raise BadInput(f"field 'scope': files:GLOB narrows only a ban on {', '.join(IN_A_FILE)} or add-dependency")
     return tuple(dict.fromkeys(rule.but(**narrowing) for rule in rules))
 
 

@@ -145,6 +145,11 @@ def test_a_checklist_can_be_met(service, checklist, ran):
     assert outcome(service, "git commit -m a") == "allow"
 
 
+def test_a_ban_on_dependencies_in_one_folder_leaves_the_others_free(service):
+    load(service, "Never add dependencies to `packages/`.")
+    assert outcome(service, "cd examples/chat && npm install zod") == "allow"
+
+
 def test_a_check_that_runs_only_in_ci_is_not_required(service):
     load(service, "CI runs the tests, which must pass before merging.")
     record(service, said("", tools=[edit("a.py")]))

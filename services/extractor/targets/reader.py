@@ -228,8 +228,7 @@ def _narrowed(rules: list[Rule], rest: Sequence[Token], root: str) -> list[Rule]
     installs = [rule for rule in others if rule.value == Act.ADD_DEPENDENCY]
     if place.has("PATH"):
         files = objects.glob_of(place.tags["PATH"], root)
-        folder = files.removesuffix("/**").rpartition("/")[2].lower() if files.endswith("/**") else ""
-        return [*kept, *(r.but(files=files) for r in in_files), *(r.but(component=folder) for r in installs)]
+        return [*kept, *(rule.but(files=files) for rule in (*in_files, *installs))]
     is_everywhere = place.has("ALL", "FILES", "OURS", "END") or (
         place.has("FAMILY", "TECH") and not (holds(rest[1:], "IN") or following.has("FROM"))
     )
