@@ -130,8 +130,7 @@ def _runs_on(marks: frozenset[str], body: list[Token], negation: Token, lexicon:
     """People run an order and its limit together: "fix the bug dont touch legacy/"."""
     is_an_order = body[0].orders(*lexicon.verbs) and "NOT" not in marks
     if negation.has("UNLESS"):  # "Do it without touching legacy/", but not "it works without changes".
-        has_a_subject = body[0].has("DET", "IT", "DESCRIBES") or body[0].text.endswith(("s", "ed", "ing"))
-        is_addressed = is_an_order or "PLEASE" in marks or (holds(body[1:3], "DET", "IT") and not has_a_subject)
-        return is_addressed and marks.isdisjoint(("NO", "QUESTION")) and not holds(body[:2], "IS")
+        has_a_subject = body[0].has("DET", "IT", "DESCRIBES") or body[0].text.endswith(("s", "ing")) or body[0].is_past
+        return not (has_a_subject or holds(body[:2], "IS")) and marks.isdisjoint(("NOT", "NO", "I", "QUESTION"))
     describes = body[-1].has("MUST", "IS") or any(each.has("DESCRIBES") and each.text != "it" for each in body[1:])
     return (is_an_order or "TASK" in marks) and not describes
