@@ -1,6 +1,7 @@
 """Works out the effects of a tool call."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from scorekeeper.events.effects import SHELL_OR_FILE, Act, Effect
@@ -33,10 +34,7 @@ def analyse(call: ToolCall, place: Place, catalogue: Catalogue, budget: Budget |
     recorder = Recorder(place, catalogue, Budget(steps))
     recorder.effects.append(Effect(subject="tool", value=call.name))
     with recorder.budget.attempt("the rest of a call that takes too much work to analyse"):
-        try:
-            _record(call, recorder)
-        except (RecursionError, OSError, ValueError):  # Too deep, or a path that the system refuses.
-            recorder.unknown(f"a {label(call.name, 'tool')} call that could not be followed")
+        _record(call, recorder)
     if call.name not in WITHOUT_EFFECTS and any(CUT_MARK in _text(call.input, key) for key in call.input):
         recorder.budget.skip("the middle of an argument that was cut to size")
     if budget:
@@ -48,13 +46,23 @@ def _record(call: ToolCall, recorder: Recorder) -> None:
     if call.name == "EndTurn":
         recorder.act(Act.FINISH)
     elif call.name not in BUILT_IN and (meaning := meanings.meaning_of(call, recorder.catalogue)):
-        meanings.record(call, meaning, recorder)
+        with _as_far_as_possible(call.name, recorder):
+            meanings.record(call, meaning, recorder)
     else:
         for name, inputs in equivalents(call, recorder.budget):
             recorder.effects[0] = Effect(subject="tool", value=call.name, detail=SHELL_OR_FILE)
-            _HANDLERS[name](inputs, recorder, call.output)
+            with _as_far_as_possible(name, recorder):
+                _HANDLERS[name](inputs, recorder, call.output)
         if not recorder.effects[0].detail and call.name not in WITHOUT_EFFECTS:
             recorder.unknown(f"the tool {label(call.name, 'tool')}")
+
+
+@contextmanager
+def _as_far_as_possible(tool: str, recorder: Recorder) -> Iterator[None]:
+    try:
+        yield
+    except (RecursionError, OSError, ValueError):  # Too deep, or a path that the system refuses.
+        recorder.unknown(f"a {label(tool, 'tool')} call that could not be followed")
 
 
 def analyse_changes(

@@ -110,3 +110,16 @@ def test_a_token_for_one_board_learns_nothing_of_another_by_naming_a_parent_ther
     service.submit([entry])
     assert outcome(service, "touch secret-plans/a", **WORKER) == "allow"
     assert service.board("b").count(live=True) == 0
+
+
+def test_it_holds_on_each_runtime(runtime, board):
+    lead, worker = {"board": board, "agent": "lead"}, {"board": f"{board}-2", "agent": "worker"}
+    with runtime.service() as service:
+        record(service, brief(parent=record(service, human("Never push.", **lead)).receipt_id, **worker))
+        record(service, human("Never edit legacy/.", **lead))
+        assert [outcome(service, each, **worker) for each in ("git push", "touch legacy/a", "ls")] == [
+            "refuse",
+            "refuse",
+            "allow",
+        ]
+        assert ops(record(service, said("", tools=[bash("git push")], **worker))) == ["BRANCH-CONFLICT"]

@@ -25,7 +25,9 @@ def limit_files(process, size):
 
 
 def limited_program(project, size):
-    return project.program_with(f"import resource as r; r.setrlimit(r.RLIMIT_FSIZE, ({size}, r.RLIM_INFINITY))")
+    """Python would leave a module's cached bytecode cut short, and every later import of it would fail."""
+    limit = f"r.setrlimit(r.RLIMIT_FSIZE, ({size}, r.RLIM_INFINITY))"
+    return project.program_with(f"import sys, resource as r; sys.dont_write_bytecode = True; {limit}")
 
 
 def denials(gateway):

@@ -25,7 +25,7 @@ UNMET = sorted(FOLDER.glob("unmet/*.jsonl"))
 _DIFFERS_BY_RUN = (
     "turn_id time recorded_at asked_at expires_at applied_at input_hash call_key previous_hash key_id signature"
 )
-_WORDING = "excerpt claim text quote reason note doubt summary arguments unknown"  # It may hold a path, cut anywhere.
+_WORDING = "excerpt claim text quote reason note doubt summary arguments unknown names"  # It may hold a path.
 _LEFT_OUT = {*_DIFFERS_BY_RUN.split(), *_WORDING.split(), "rules_version"}
 _ID = re.compile(rb"\b[acpr]-[0-9a-f]{12,32}\b")
 
