@@ -71,7 +71,5 @@ class Scorekeeper(Tracker):
         return stopped or None
 
     async def _run_of(self, context: Any) -> Run:
-        name, task = context.agent and context.agent.role, context.task
-        return await self.run(
-            name, None, str(task.id if task else context.agent and context.agent.id), is_delegate=True
-        )
+        work = context.task or context.agent
+        return await self.run(context.agent and context.agent.role, None, str(work and work.id), is_delegate=True)

@@ -36,7 +36,8 @@ class Scorekeeper(Tracker, BasePlugin):
         if (answer := tool_context.tool_confirmation) and not answer.confirmed and answer.payload is None:
             await run.note_declined(call)
             return {"error": DECLINED}
-        if not answer and await tool.check_require_confirmation(tool_args, tool_context):
+        call.has_own_approval = await tool.check_require_confirmation(tool_args, tool_context)
+        if call.has_own_approval and not answer:
             return None  # The tool pauses for reasons of its own, and comes back here before it runs.
         decision = await run.check(call, approved=bool(answer and answer.confirmed))
         if decision.allowed:

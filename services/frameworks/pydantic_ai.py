@@ -56,7 +56,9 @@ class _OneRun(AbstractCapability):
     async def wrap_tool_execute(
         self, ctx: RunContext, *, call: ToolCallPart, tool_def: Any, args: Any, handler: Callable[[Any], Awaitable[Any]]
     ) -> Any:
-        decision = await self._run.check(ours := _call(call), approved=ctx.tool_call_approved)
+        ours = _call(call)
+        ours.has_own_approval = tool_def.kind == "unapproved"
+        decision = await self._run.check(ours, approved=ctx.tool_call_approved)
         if decision.approval_id and not ctx.tool_call_approved and _can_pause(ctx):
             raise ApprovalRequired({"approval_id": decision.approval_id, "reason": decision.reason})
         if not decision.allowed:

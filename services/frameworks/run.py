@@ -26,6 +26,8 @@ class ToolCall:
     tool: str
     arguments: dict[str, Any]
     annotations: dict[str, Any] | None = None
+    has_own_approval: bool = False
+    """The tool pauses by itself, so whoever approves it may know of no ask, and may be the customer."""
     has_delegated: bool = False
     outer: "tuple[Run, ToolCall] | None" = None
 
@@ -75,7 +77,9 @@ class Run:
             return Decision("deny", f"This call could not be checked: {error}.", [])
         if decision.decision == "warn" and decision.commitment_ids:
             self._warnings.append(f"A warning about your call to {call.tool}: {decision.reason}")
-        return await self.answer(call, decision, True) if approved and decision.approval_id else decision
+        if not (approved and decision.approval_id) or (call.has_own_approval and await self._is_for_approver(decision)):
+            return decision
+        return await self.answer(call, decision, True)
 
     async def answer(self, call: ToolCall, ask: Decision, approve: bool) -> Decision:
         """Pass on a person's answer. The gate has the last word, since this token may not be one that can approve."""
@@ -122,6 +126,13 @@ class Run:
                 await self.client.hear(f"<result>{text}</result>", "automatic")
         except BadInput as error:  # The call has run, so to raise would only hide its result from the model.
             log.error("a call to %s ran, and was not recorded: %s", call.tool, error)
+
+    async def _is_for_approver(self, ask: Decision) -> bool:
+        with suppress(ScorekeeperError):
+            return not any(
+                each["id"] == ask.approval_id and each["approver"] == "user" for each in await self.client.approvals()
+            )
+        return True
 
     async def _record_answer(self, approval_id: str, approve: bool) -> None:
         try:

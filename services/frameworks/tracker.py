@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, cast
 
+from scorekeeper.events.errors import BadInput
 from scorekeeper.events.ids import derive
 from scorekeeper.events.json_values import label
 from scorekeeper.services.client import AsyncClient, Client
@@ -29,7 +30,9 @@ _sessions_lock = threading.Lock()
 @contextmanager
 def conversation(session: str, *, board: str | None = None) -> Iterator[None]:
     """Agents that start in this block are in that session, whatever their framework calls it, and on that board."""
-    before = _NAMED.set((session, board))
+    if not session:
+        raise BadInput("a conversation needs a session id")
+    before = _NAMED.set((str(session), board))
     try:
         yield
     finally:
@@ -78,12 +81,16 @@ class Tracker:
             else:
                 client = await runs.get(handed_by, parent).client.hand_off(agent)
             runs.setdefault(agent, Run(client, is_delegate=is_delegate))
+        elif handed_by in runs:
+            runs[agent].client._progress.parent = runs[handed_by].client.client.last_receipt_id
         return runs[agent]
 
     def _lead(self, agent: str, framework_session: str | None) -> Run:
         """The actor that hears the person: the client's if that is named, or else the first agent that we met."""
         client, (named, board) = self.client, _NAMED.get()
-        session = label(named or (None if client._is_session_named else framework_session) or "", client.session)
+        session = named or (None if client._is_session_named else framework_session) or client.session
+        if session != client.session and label(session) != session:  # To cut or clean it could make two the same.
+            session = derive(session, length=32)
         runs = _runs_in(client, board := board or client.board, session)
         if not runs:
             if (board, session) == (client.board, client.session) and client._is_session_named:

@@ -1,11 +1,12 @@
 """What all the adapters share, with no framework."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from pydantic import create_model
 
-from scorekeeper.services.client import Client
+from scorekeeper.services.client import BadInput, Client
 from scorekeeper.services.client.blocking import blocking
 from scorekeeper.services.config.tokens import Tokens
 from scorekeeper.services.frameworks import conversation, tracker
@@ -26,6 +27,11 @@ def started(adapter, agent, session, prompt=""):
     run = blocking(adapter.run(agent, session))
     blocking(run.hear(prompt, adapter.speaker))
     return run
+
+
+def apply_rule(project, **rule):
+    policy = {"name": "support", "rules": [{"id": "rule", **rule}]}
+    project.run("policy", "apply", project.write("policy.json", json.dumps(policy)))
 
 
 def may_push(run, **answer):
@@ -60,8 +66,7 @@ def test_a_customer_is_no_human_in_a_session_that_a_human_began(client):
 
 
 def test_a_customers_yes_confirms_one_call_by_the_agent_that_they_were_handed_to(client, project):
-    rules = [{"id": "confirm", "tool": "Bash", "then": "confirm"}]
-    project.run("policy", "apply", project.write("policy.json", json.dumps({"name": "support", "rules": rules})))
+    apply_rule(project, tool="Bash", then="confirm")
     adapter = Tracker(client, speaker="customer")
     started(adapter, "triage", "thread", "Publish my page.")
     billing = started(adapter, "billing", "thread")
@@ -117,8 +122,7 @@ def test_a_delegates_answer_is_not_evidence(client, project):
     ],
 )
 def test_a_policy_sees_every_field_of_a_tools_result(client, project, output):
-    rules = [{"id": "first", "tool": "Bash", "when": "!calls.exists(each, each.result.verified)"}]
-    project.run("policy", "apply", project.write("policy.json", json.dumps({"name": "support", "rules": rules})))
+    apply_rule(project, tool="Bash", when="!calls.exists(each, each.result.verified)")
     run = started(Tracker(client), "coder", "thread")
     assert not may_push(run)
     blocking(run.record(ToolCall("one", "look_up", {}), output))
@@ -143,6 +147,29 @@ def test_an_ask_that_was_approved_elsewhere_passes_once_on_resuming(client):
     run = started(Tracker(client), "coder", "thread")
     client.approve((ask := blocking(run.check(PUSH))).approval_id)
     assert [blocking(run.answer(PUSH, ask, True)).allowed, may_push(run)] == [True, False]
+
+
+@pytest.mark.parametrize("approver", ["user", "operator"])
+def test_a_tools_own_approval_never_answers_for_an_approver(client, project, approver):
+    apply_rule(project, tool="Bash", then="ask", approver=approver)
+    run = started(Tracker(client, speaker="customer"), "coder", "thread")
+    assert blocking(run.check(replace(PUSH, has_own_approval=True), approved=True)).allowed == (approver == "user")
+
+
+def test_each_handoff_names_the_turn_that_it_follows(client):
+    adapter = Tracker(client)
+    for prompt in ("Fix the typo.", "Fix the next one."):
+        lead = started(adapter, "triage", "thread", prompt).client.client
+        coder = blocking(adapter.run("coder", "thread", handed_by="triage")).client.client
+    order = lead.last_receipt_id
+    assert coder.record("On it.")["parent_receipt_id"] == order
+
+
+def test_long_or_odd_conversation_ids_stay_apart(client):
+    started(Tracker(client), "coder", f"{'x' * 300}\n1", "Don't push.")
+    assert [may_push(started(Tracker(client), "coder", f"{'x' * 300}\n{each}")) for each in (1, 2)] == [False, True]
+    with pytest.raises(BadInput, match="session id"), conversation(""):
+        pass
 
 
 def test_a_warning_reaches_the_model_once(project):
