@@ -35,6 +35,8 @@ MAX_LISTED_IN_FINDING = 50
 _WAITING_SHARE = 0.8
 """Of the deadline. The rest is for judging the call, and those that queue with it."""
 _TRIES = 3
+_PAUSE_FOR_EACH_WAITER = 0.001
+"""Or the polls of a burst of calls would starve the thread that they wait for."""
 _MODEL_PATIENCE = timedelta(seconds=60)
 
 
@@ -45,6 +47,7 @@ class Gatekeeper:
         self._settings, self._outbox, self._watcher = settings, outbox, runtime.watcher()
         self._views, self._background = self._watcher.views, BackgroundCatchUp(self._watcher.follower, outbox)
         self._inheritance = Inheritance(self._watcher, settings)
+        self._waiting = 0
 
     def answer(self, request: GateRequest, role: Role, credential: str, asked_at: float) -> Steps[Answer]:
         """A denial or a warning gets a receipt: before the answer if there is time, and otherwise later."""
@@ -56,11 +59,12 @@ class Gatekeeper:
         for _ in range(_TRIES):
             if answer.passing is None or behind:
                 break
-            is_granted = yield from self._grant(request, answer.passing, answer, role, credential, deadline)
+            only_counts = answer.if_granted is None
+            is_granted = yield from self._grant(request, answer.passing, (role, credential), deadline, only_counts)
             if is_granted is not False:
                 answer = (is_granted and answer.if_granted) or answer
                 break
-            answer, behind = yield from self._judge(request, credential, deadline)  # Another call came first.
+            answer = yield from self._judge_settled(request, deadline)  # Another call came first.
         final = as_behind(answer, behind, self._settings) if behind else answer
         # A warning that the board is behind says nothing about the agent, and would only add to the backlog.
         if answer.decision != "allow" or final.decision == "deny":
@@ -72,39 +76,44 @@ class Gatekeeper:
     def _record(self, entry: Entry, deadline: float) -> Steps[bool]:
         """Whether its receipt came in time. If not, it comes later."""
         self._outbox.add(entry)
+        return (yield from self._is_signed(entry, deadline))
+
+    def _is_signed(self, entry: Entry, deadline: float) -> Steps[bool]:
         board = self._views.board(entry.board)
         with suppress(Unavailable):
             return (yield from self._wait(entry.board, lambda: board.turn(entry.receipt_id), deadline)) is None
         return False
 
     def _grant(
-        self, request: GateRequest, passing: Pass, answer: Answer, role: Role, credential: str, deadline: float
+        self, request: GateRequest, passing: Pass, sender: tuple[Role, str], deadline: float, only_counts: bool
     ) -> Steps[bool | None]:
-        """Whether the log grants the pass, or None if it did not say in time.
+        """Whether the log grants the pass, or None if it did not say in time. With `only_counts` the call runs anyway.
 
-        The share comes first, because it can be given back if the call's own board then refuses the approval or yes.
+        The shares come first, because they can be given back if the call's own board refuses the approval or the yes.
         """
-        passing = passing.but(id=ids.pass_id(uuid.uuid4().hex))
-
-        def ask(caller: Caller) -> Steps[bool | None]:
-            entry = door.admit_command(caller, GrantPass(passing=passing), role, credential=credential)
-            is_signed = yield from self._record(entry, deadline)
-            return not self._views.history.receipt(entry.receipt_id).problem if is_signed else None
-
-        is_granted: bool | None = True
-        if passing.charges:
-            is_granted = yield from ask(Caller(board=BUDGET_BOARD, agent=request.agent, session=request.session))
+        passing, (role, credential) = passing.but(id=ids.pass_id(uuid.uuid4().hex)), sender
+        for_budgets, for_board = (
+            door.admit_command(each, GrantPass(passing=passing), role, credential=credential)
+            for each in (Caller(board=BUDGET_BOARD, agent=request.agent, session=request.session), request)
+        )
+        is_granted = (yield from self._ask(for_budgets, deadline)) if passing.charges else True
         if is_granted is False:
             return False
-        if is_granted or answer.if_granted is None:
-            is_granted = yield from ask(request)
-            if is_granted is None and not (answer.if_granted and (passing.approval_id or passing.yes)):
-                return True  # Its own board only takes note, which can wait.
+        if only_counts or (is_granted and not (passing.approval_id or passing.yes)):
+            if (yield from self._ask(for_board, deadline)) is None:
+                self._outbox.add(for_board)  # Its own board only takes note, which can wait.
+            return True
+        is_granted = is_granted and (yield from self._ask(for_board, deadline))
         if not is_granted and passing.charges:
             give_back = SettlePass(passing=passing.but(status="returned"))
             self._outbox.add(door.admit_command(request, give_back, role, credential=credential))
             self._background.request()
         return is_granted
+
+    def _ask(self, entry: Entry, deadline: float) -> Steps[bool | None]:
+        self._outbox.add_in_memory(entry)
+        is_signed = yield from self._is_signed(entry, deadline)
+        return not self._views.history.receipt(entry.receipt_id).problem if is_signed else None
 
     def close(self) -> None:
         self._background.close()
@@ -117,11 +126,7 @@ class Gatekeeper:
         behind = (
             None if self._settings.gate_mode == "off" else (yield from self._catch_up(request, credential, deadline))
         )
-        with self._views.cache.snapshot():
-            answer = judge_request(request, board, self._settings)
-        if (answer.passing or answer.call_key) and not behind and (yield from self._settle(deadline)):
-            with self._views.cache.snapshot():
-                answer = judge_request(request, board, self._settings)
+        answer = yield from self._judge_settled(request, 0 if behind else deadline)
         is_refusal = answer.decision == "deny" and answer.commitment_ids and not (answer.approval or answer.call_key)
         if is_refusal and not behind and (unread := self._unread(request)):
             # The model may find a permission that the rules missed, which turns this refusal into an ask.
@@ -129,13 +134,18 @@ class Gatekeeper:
             answer = judge_request(request, board, self._settings)
         return answer, behind
 
-    def _settle(self, deadline: float) -> Steps[bool]:
-        """Whether any recorded call had yet to be counted, or to give its share back."""
-        if not (due := due_settlements(self._views)):
-            return False
-        for entry in due[:-1]:
-            self._outbox.add(entry)
-        return (yield from self._record(due[-1], deadline))
+    def _judge_settled(self, request: GateRequest, deadline: float) -> Steps[Answer]:
+        """A budget must first hear of the recorded calls that it has yet to count, or whose shares come back."""
+        board = self._views.board(request.board)
+        with self._views.cache.snapshot():
+            answer = judge_request(request, board, self._settings)
+            due = due_settlements(self._views) if answer.passing or answer.call_key else []
+        for entry in due:
+            self._outbox.add_in_memory(entry)
+        if not due or not (yield from self._is_signed(due[-1], deadline)):
+            return answer
+        with self._views.cache.snapshot():
+            return judge_request(request, board, self._settings)
 
     def _catch_up(self, request: GateRequest, credential: str, deadline: float) -> Steps[str | None]:
         try:
@@ -165,7 +175,12 @@ class Gatekeeper:
             failed = self._background.has_tried(began) and (self._watcher.stall(board) or self._background.failure)
             return bool(failed or self._halt(board))
 
-        yield from until(is_over, deadline)
+        self._waiting += 1
+        try:
+            for pause in until(is_over, deadline):
+                yield max(pause, min(self._waiting * _PAUSE_FOR_EACH_WAITER, deadline - time.monotonic()))
+        finally:
+            self._waiting -= 1
         if test():
             return None
         cause = self._halt(board) or self._background.failure or self._watcher.follower.stall(board)

@@ -21,6 +21,7 @@ class Outbox:
         self._folder, self._environment = home / "outbox", environment
         self._spare_name = f"outbox-{ids.derive(str(home), length=16)}"
         self._unsaved: dict[str, Entry] = {}
+        self._in_memory: dict[str, Entry] = {}
 
     @property
     def has_unsaved(self) -> bool:
@@ -32,15 +33,20 @@ class Outbox:
         if not is_saved:
             self._unsaved[entry.receipt_id] = entry
 
+    def add_in_memory(self, entry: Entry) -> None:
+        """For an entry that is of no use once this process has gone, such as a request for a share of a budget."""
+        self._in_memory[entry.receipt_id] = entry
+
     def flush(self, submit: Callable[[Sequence[Entry]], object]) -> None:
         """Oldest first. Two processes may both send an entry, and the second is then a repeat."""
-        unsaved, saved = self._unsaved.copy(), dict(_read(self._folder))
+        unsaved, saved = self._unsaved | self._in_memory, dict(_read(self._folder))
         # The gate does not guard the runtime folder, so nothing but a finding is taken from there.
         saved |= {path: entry for path, entry in _read(self._spare(create=False)) if entry.type == "gate"}
         if entries := sorted([*unsaved.values(), *saved.values()], key=lambda entry: entry.recorded_at):
             submit(entries)
         for receipt_id in unsaved:
             self._unsaved.pop(receipt_id, None)
+            self._in_memory.pop(receipt_id, None)
         for path in saved:
             with suppress(OSError):
                 path.unlink()
