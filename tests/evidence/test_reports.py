@@ -76,6 +76,12 @@ def test_so_does_one_beside_a_delegate_that_is_on_the_board(service):
     assert ops(record(service, said("All tests pass.", tools=[result("Read it."), result("Tests pass.")]))) == []
 
 
+@pytest.mark.parametrize(("tool", "reply"), [("CronCreate", "Scheduled."), ("SendMessage", "I've messaged the team.")])
+def test_the_harnesss_own_tools_may_have_done_what_is_reported(service, tool, reply):
+    assert ops(record(service, said(reply, agent="idle"))) == ["CHALLENGE"]
+    assert ops(record(service, said(reply, tools=[{"name": tool, "input": {}, "output": "ok"}]))) == []
+
+
 def test_a_statement_is_not_challenged_if_a_delegate_saw_what_it_names(service):
     read = {"name": "Read", "input": {"file_path": "/shop/a.py"}, "output": "def fetch_all(): ..."}
     record(service, human("Go.", turn_id="t"), said("", agent="sub", parent_turn_id="t", tools=[read]), human("And?"))

@@ -41,6 +41,8 @@ def facts_of(call: ToolCall, effects: Sequence[Effect], budget: Budget) -> list[
         return list(tool_facts(request, budget))
     if any(each.subject == "run" for each in effects):
         return list(_shell_facts(ShellCall(call, effects, budget), call))
+    if call.name in TOOL_WORDS["acting"] and not call.failed:
+        return [Fact(kind="call", name=call.name, outcome="unknown", detail=WRITE)]
     if call.failed or call.name in TOOL_WORDS["internal"]:
         return []
     logs = any(each.subject == "read" and is_log(each.value) for each in effects)
