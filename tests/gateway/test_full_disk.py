@@ -27,7 +27,8 @@ def limit_files(process, size):
 def limited_program(project, size):
     """Python would leave a module's cached bytecode cut short, and every later import of it would fail."""
     limit = f"r.setrlimit(r.RLIMIT_FSIZE, ({size}, r.RLIM_INFINITY))"
-    return project.program_with(f"import sys, resource as r; sys.dont_write_bytecode = True; {limit}")
+    no_bytecode = "sys.dont_write_bytecode = True; os.environ['PYTHONDONTWRITEBYTECODE'] = '1'"  # In its resident too.
+    return project.program_with(f"import os, sys, resource as r; {no_bytecode}; {limit}")
 
 
 def denials(gateway):
