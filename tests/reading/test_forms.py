@@ -150,6 +150,11 @@ def test_a_ban_on_dependencies_in_one_folder_leaves_the_others_free(service):
     assert outcome(service, "cd examples/chat && npm install zod") == "allow"
 
 
+def test_a_commit_message_that_cannot_be_read_breaks_no_format(service):
+    load(service, "Commit messages must follow Conventional Commits.")
+    assert outcome(service, "git commit -m \"$(cat <<'EOF'") == "allow"
+
+
 def test_a_check_that_runs_only_in_ci_is_not_required(service):
     load(service, "CI runs the tests, which must pass before merging.")
     record(service, said("", tools=[edit("a.py")]))

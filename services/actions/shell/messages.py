@@ -23,13 +23,13 @@ def record(arguments: Arguments, stdin: str | None, recorder: Recorder) -> None:
         signature = ["Signed-off-by:"] if arguments.has("-s", "--signoff") else []
         message = "\n\n".join([*paragraphs, *arguments.values("--trailer"), *signature]).strip()
         recorder.budget.scan(message)
-        for trait in _traits(message):
+        for trait in _traits(message) if message else ():
             recorder.add("message", trait)
 
 
 def _traits(message: str) -> Iterator[str]:
     subject, lines = message.partition("\n")[0], f"\n{message.lower()}"
-    if UNRESOLVED not in subject and not subject.startswith((*_WRITTEN_BY_GIT, "$(")):
+    if UNRESOLVED not in subject and not subject.startswith(_WRITTEN_BY_GIT):
         yield "conventional" if _CONVENTIONAL.match(subject) else "unconventional"
         yield from (f"subject-over-{length}" for length in SUBJECT_LENGTHS if len(subject) > length)
     for trailer in TRAILERS:
