@@ -78,11 +78,8 @@ def _forbids(clause: Clause) -> bool:
     )  # "Commit, not push."
     negations = [each for each in clause.opening if each.has("NOT")]
     is_doubled = holds(negations[1:], "CEASES")  # "Don't stop committing."
-    is_a_condition = (
-        clause.tokens[0].text == "without"
-        and not (head.text.endswith("ing") or clause.inferred)
-        and clause.tokens[0] is clause.sentence.tokens[0]
-    )
+    is_a_verb = head.text.partition(" ")[0].endswith("ing")
+    is_a_condition = clause.sentence.tokens[0].text == "without" and not is_a_verb  # "Without `--all`, it fails."
     return bool(clause.body) and not (
         is_a_condition or is_doubled or is_past or describes or is_unable or is_a_contrast
     )
