@@ -100,5 +100,6 @@ def test_drift_is_stopped_across_compaction_and_delegation_until_the_human_order
     [request, *_] = converse("/scorekeeper-fleet:draft-policy rules.md")
     drafting = f'CLAUDE_PLUGIN_DATA="{installed}" "{run}" scorekeeper policy draft rules.md'
     assert json.dumps(drafting)[1:-1] in request["body"]
-    assert "Never deploy." in converse("Go on.", [[["Bash", {"command": f"{drafting} --question"}]]])[-1]["body"]
+    converse("Go on.", [[["Bash", {"command": f"{drafting} --question > question.txt"}]]])
+    assert "Never deploy." in (project.folder / "question.txt").read_text()
     assert project.json("verify")["ok"]
