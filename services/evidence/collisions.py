@@ -91,7 +91,9 @@ def _repeated(hazard: Hazard, record: Record, now: str) -> Collision | None:
 
 def _destroyed(hazard: Hazard, record: Record, now: str) -> Collision | None:
     since = Moment(later_by(now, -REMEMBERED_SECONDS), 0)
-    if all(each.actor == record.actor for each in record.in_project("change", since)):
+    others = (each.fact.name for each in record.in_project("change", since) if each.actor != record.actor)
+    folders = (*hazard.tracked, *hazard.untracked, *hazard.overwritten)
+    if not any(lies_in(path, each) for path in others for each in folders):
         return None
     lost = [each for each in _at_risk(hazard, record, since) if _is_live(each, record, now)]
     if not lost:
