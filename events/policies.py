@@ -48,7 +48,7 @@ def _one_line(text: str) -> str:
     return text
 
 
-Identifier = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
+Identifier = Annotated[str, Field(pattern=r"\S", max_length=100), AfterValidator(_one_line)]
 Glob = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_one_line)]
 Globs = Annotated[
     tuple[Glob, ...], Field(max_length=200), BeforeValidator(_listed, json_schema_input_type=Glob | list[Glob])

@@ -12,10 +12,8 @@ from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.operator_policy.budgets import Ledger
 from scorekeeper.services.operator_policy.compiled import compiled
 from scorekeeper.services.operator_policy.consent import unused_yes
-from scorekeeper.services.operator_policy.history import MAX_CALLS, History
+from scorekeeper.services.operator_policy.history import History
 from scorekeeper.services.operator_policy.judging import Attempt, Judge, Match
-
-_SHORT_SIGHTED = f"was checked against only the latest earlier calls (the limit is {MAX_CALLS:,} or 4 MB)"
 
 
 @dataclass
@@ -50,5 +48,5 @@ def check_policies(attempt: Attempt, actor: Actor, lineage: Lineage, board: Boar
             check.yes, check.needs_grant = yes, check.needs_grant or stops
         else:
             (stopped[match.then] if stops else check.warnings).append(match)
-    check.warnings += [Match(each, "warn", _SHORT_SIGHTED) for each in judge.short_sighted]
+    check.warnings += judge.in_part
     return check

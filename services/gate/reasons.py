@@ -53,6 +53,7 @@ def by_policy(matches: Sequence[Match]) -> str:
 def _explain_match(match: Match) -> str:
     rule, commitment = match.rule, match.rule.commitment
     verb = {"ask": "needs approval under", "confirm": "needs the person's yes under"}.get(match.then, "breaks")
+    verb = "may break" if match.is_unsure else verb
     return (
         f'This call {verb} {commitment.id}: "{one_line(commitment.claim, 300)}" '
         f"(rule {rule.source.id} of policy {rule.version.policy.name}, version {rule.version.number})."

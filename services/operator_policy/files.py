@@ -140,8 +140,7 @@ def _fault_of(problem: ErrorDetails) -> Fault:
         meant = difflib.get_close_matches(str(path[-1])[:40].lower(), known, n=1)
         message = f"unknown field; did you mean {meant[0]!r}?" if meant else f"unknown field; use {', '.join(known)}"
     elif problem["type"] == "string_pattern_mismatch":
-        wording = {"id": "use letters, digits and . _ - only", "name": "must have no slash, and no space at an end"}
-        message = wording.get(str(path[-1]), "must not be empty")
+        message = "must have no slash, and no space at an end" if path == ("name",) else "must not be empty"
     elif problem["type"] in ("tuple_type", "model_type"):
         message = "must be a list" if problem["type"] == "tuple_type" else "must be a mapping of fields to values"
     return Fault(path, message)

@@ -10,12 +10,16 @@ from scorekeeper.events.json_values import dumped
 from scorekeeper.events.passes import UNIT, Charge
 from scorekeeper.events.policies import MAX_AMOUNT, PERIODS, Budget, Then
 from scorekeeper.events.times import as_datetime
+from scorekeeper.services.actions import CUT_MARK
 from scorekeeper.services.operator_policy.compiled import CompiledPolicy, CompiledRule, program
 from scorekeeper.services.operator_policy.conditions import CannotEvaluate, bound
 from scorekeeper.services.operator_policy.history import NOTHING, History, Recall, parsed
 from scorekeeper.services.policy import judge
 from scorekeeper.services.policy.in_force import InForce
 from scorekeeper.services.policy.wording import describe
+
+_HISTORY_CUT = "was checked against only the latest earlier calls, as there are too many"
+_ARGUMENTS_CUT = "was checked without the middle of a text that is too long"
 
 
 class Attempt(NamedTuple):
@@ -40,14 +44,16 @@ class Match(NamedTuple):
     """Words that follow "the call", where the rule's claim does not say it all."""
     charge: Charge | None = None
     """If it is set, the rule is broken only if that does not fit."""
+    is_unsure: bool = False
+    """The rule could not be evaluated, or not on all that it reads."""
 
 
 class Judge:
     def __init__(self, attempt: Attempt, history: History) -> None:
         self._attempt, self._history = attempt, history
         self._bound: dict[Recall, Any] = {}
-        self.short_sighted: list[CompiledRule] = []
-        """The rules that let the call go, but saw only the latest part of a history that is past the limits."""
+        self.in_part: list[Match] = []
+        """Warnings for the rules that let the call go, but saw only a part of something that is past the limits."""
         self._cut: set[Recall] = set()
 
     def matches(self, policies: Sequence[CompiledPolicy]) -> Iterator[Match]:
@@ -63,7 +69,9 @@ class Judge:
                 if match := self._match(rule, broken[rule.commitment.id] if rule.source.scope else ""):
                     yield match
                 elif rule.recall in self._cut:
-                    self.short_sighted.append(rule)
+                    self.in_part.append(Match(rule, "warn", _HISTORY_CUT, is_unsure=True))
+                elif self._has_cut_text and "args" in (rule.source.when or ""):
+                    self.in_part.append(Match(rule, "warn", _ARGUMENTS_CUT, is_unsure=True))
 
     def _broken_scopes(self, policy: CompiledPolicy) -> dict[str, str]:
         found = judge.breaches(
@@ -82,7 +90,8 @@ class Judge:
             return Match(rule, source.then, detail, self._charge(source.budget, rule) if source.budget else None)
         except CannotEvaluate as error:
             # A person can judge what the rule could not. Neither a yes nor a warning would stop the call.
-            return Match(rule, "ask" if source.then == "ask" else "deny", f"cannot be checked, because {error}")
+            then: Then = "ask" if source.then == "ask" else "deny"
+            return Match(rule, then, f"cannot be checked, because {error}", is_unsure=True)
 
     def _charge(self, budget: Budget, rule: CompiledRule) -> Charge:
         amount = self._value(budget.amount, rule)
@@ -108,6 +117,10 @@ class Judge:
             if not are_all:
                 self._cut.add(rule.recall)
         return program(source).evaluate(variables)
+
+    @cached_property
+    def _has_cut_text(self) -> bool:
+        return dumped(CUT_MARK).strip('"') in dumped(self._attempt.arguments)
 
     @cached_property
     def _variables(self) -> dict[str, Any]:

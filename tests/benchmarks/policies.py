@@ -1,5 +1,6 @@
 """The gate under a large policy, and a policy over many boards."""
 
+import time
 from contextlib import ExitStack
 from functools import partial
 
@@ -66,8 +67,9 @@ def _gate(folder):
             assert outcome(service, tool) == "allow"
             inside[name] = partial(service.gate, asked := request(tool))
             over_http[name] = partial(project.serve(), "/v1/boards/default/gate", asked.model_dump())
-        for route, works in {"in process": inside, "over HTTP": over_http}.items():
+        routes = {"in process, CPU time": (inside, time.process_time), "over HTTP": (over_http, time.perf_counter)}
+        for route, (works, clock) in routes.items():
             interleaved(works, 20)
-            medians = {name: percentile(samples, 0.5) for name, samples in interleaved(works, 500).items()}
+            medians = {name: percentile(samples, 0.5) for name, samples in interleaved(works, 500, clock).items()}
             for name, median in medians.items():
                 yield f"{route}, {name}: p50 {1000 * median:.2f} ms, {median / medians['no policy']:.2f} times"

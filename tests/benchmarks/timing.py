@@ -9,22 +9,22 @@ from typing import NamedTuple
 from tests.support.processes import children
 
 
-def seconds(work):
-    began = time.perf_counter()
+def seconds(work, clock=time.perf_counter):
+    began = clock()
     work()
-    return time.perf_counter() - began
+    return clock() - began
 
 
 def percentile(samples, share):
     return sorted(samples)[min(int(len(samples) * share), len(samples) - 1)]
 
 
-def interleaved(works, rounds):
+def interleaved(works, rounds, clock=time.perf_counter):
     """Samples for each, taken in turn, so that a busy moment falls on all alike."""
     samples = {name: [] for name in works}
     for _ in range(rounds):
         for name, work in works.items():
-            samples[name].append(seconds(work))
+            samples[name].append(seconds(work, clock))
     return samples
 
 

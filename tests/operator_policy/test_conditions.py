@@ -115,3 +115,9 @@ def test_other_tools_do_not_push_a_call_out_of_the_history_and_a_cut_is_a_warnin
 )
 def test_the_history_is_narrowed_only_where_that_cannot_change_the_answer(source, recall):
     assert recall_of([source]) == recall
+
+
+def test_a_condition_on_a_text_that_was_cut_gives_a_warning(service):
+    apply(service, {"tool": "mail", "when": 'args.body.contains("confidential")'})
+    answer = gate(service, call("mail", body="confidential".center(400_000)))
+    assert (answer.decision, "without the middle" in answer.reason) == ("warn", True)
