@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from scorekeeper.events.commitment import Actor, Commitment
 from scorekeeper.events.policies import PolicyRule, PolicyVersion
 from scorekeeper.projections.board import rule_keys
 from scorekeeper.projections.policies import commitment_of
 from scorekeeper.services.operator_policy.conditions import Program
-from scorekeeper.services.operator_policy.history import recall_of
+from scorekeeper.services.operator_policy.history import Recall, recall_of
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.scope import parse_scope
 
 _MAX_KEPT = 1024
+_GROUP_RULES = 20
+"""So many of the longest conditions still fit in one expression."""
 
 program = lru_cache(maxsize=16_384)(Program)
 
@@ -28,6 +31,18 @@ class CompiledRule:
         return commitment_of(self.version, self.source)
 
 
+class RuleGroup(NamedTuple):
+    """Rules that read the same earlier calls."""
+
+    rules: list[CompiledRule]
+    any_condition: str | None
+    """If it is false, so is each rule's `when`. Most calls meet no rule, and one evaluation is cheaper than many."""
+
+
+def _any_of(rules: Iterable[CompiledRule]) -> str:
+    return " || ".join(f"({each.source.when}\n)" for each in rules)  # A condition may end in a comment.
+
+
 class CompiledPolicy:
     def __init__(self, version: PolicyVersion, catalogue: Catalogue) -> None:
         self.version, self.catalogue = version, catalogue
@@ -35,8 +50,15 @@ class CompiledPolicy:
         self.recalls = {each.recall for each in self._rules}
         self.rules_about = lru_cache(maxsize=_MAX_KEPT)(self._rules_about)
 
-    def _rules_about(self, tool: str) -> list[CompiledRule]:
-        return [each for each in self._rules if each.source.is_about(tool)]
+    def _rules_about(self, tool: str) -> list[RuleGroup]:
+        groups: dict[tuple[Recall, bool], list[CompiledRule]] = {}
+        for rule in (each for each in self._rules if each.source.is_about(tool)):
+            groups.setdefault((rule.recall, bool(rule.source.when and not rule.source.scope)), []).append(rule)
+        return [
+            RuleGroup(part := rules[start : start + _GROUP_RULES], _any_of(part) if is_plain and part[1:] else None)
+            for (_, is_plain), rules in groups.items()
+            for start in range(0, len(rules), _GROUP_RULES)
+        ]
 
     @cached_property
     def scopes(self) -> "ScopeIndex":

@@ -34,7 +34,10 @@ class Program:
     """It runs unchecked: the checker refuses `size(x) > 2.5`, which a policy may say. See `fault_in`."""
 
     def __init__(self, source: str) -> None:
-        self._expression = _environment(for_running=True).compile(source, disable_check=True)
+        try:
+            self._expression = _environment(for_running=True).compile(source, disable_check=True)
+        except RuntimeError as error:
+            raise CannotEvaluate(_plainly(str(error))) from None
 
     def evaluate(self, variables: "cel.Activation") -> Any:
         try:

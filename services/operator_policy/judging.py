@@ -1,6 +1,7 @@
 """Which of the policies' rules one call meets, and what it takes from their budgets."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from scorekeeper.events.passes import UNIT, Charge
 from scorekeeper.events.policies import MAX_AMOUNT, PERIODS, Budget, Then
 from scorekeeper.events.times import as_datetime
 from scorekeeper.services.actions import CUT_MARK
-from scorekeeper.services.operator_policy.compiled import CompiledPolicy, CompiledRule, program
+from scorekeeper.services.operator_policy.compiled import CompiledPolicy, CompiledRule, RuleGroup, program
 from scorekeeper.services.operator_policy.conditions import CannotEvaluate, bound
 from scorekeeper.services.operator_policy.history import NOTHING, History, Recall, parsed
 from scorekeeper.services.policy import judge
@@ -61,7 +62,8 @@ class Judge:
         if any(each.subject == "act" and each.value == Act.FINISH for each in self._attempt.effects):
             return
         for policy in policies:
-            rules = policy.rules_about(self._attempt.tool)
+            groups = policy.rules_about(self._attempt.tool)
+            rules = [rule for group in groups if not self._meets_none(group) for rule in group.rules]
             broken = self._broken_scopes(policy) if any(each.source.scope for each in rules) else {}
             for rule in rules:
                 if rule.source.scope and rule.commitment.id not in broken:
@@ -72,6 +74,13 @@ class Judge:
                     self.in_part.append(Match(rule, "warn", _HISTORY_CUT, is_unsure=True))
                 elif self._has_cut_text and "args" in (rule.source.when or ""):
                     self.in_part.append(Match(rule, "warn", _ARGUMENTS_CUT, is_unsure=True))
+
+    def _meets_none(self, group: RuleGroup) -> bool:
+        first = group.rules[0]
+        with suppress(CannotEvaluate):
+            if group.any_condition and self._value(group.any_condition, first) is False:
+                return not (first.recall in self._cut or self._has_cut_text)
+        return False
 
     def _broken_scopes(self, policy: CompiledPolicy) -> dict[str, str]:
         found = judge.breaches(

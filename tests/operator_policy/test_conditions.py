@@ -121,3 +121,10 @@ def test_a_condition_on_a_text_that_was_cut_gives_a_warning(service):
     apply(service, {"tool": "mail", "when": 'args.body.contains("confidential")'})
     answer = gate(service, call("mail", body="confidential".center(400_000)))
     assert (answer.decision, "without the middle" in answer.reason) == ("warn", True)
+
+
+def test_of_many_rules_on_one_tool_each_is_met_or_fails_by_itself(service):
+    rules = [{"when": f"args.n == {n} // a comment"} for n in range(45)]
+    apply(service, *rules, {"when": "args.other"}, {"when": "args.n == 44 ? true : false"})
+    tried = ({"n": 99, "other": False}, {"n": 30, "other": False}, {"n": 44}, {"n": 99, "other": 1})
+    assert [len(gate(service, call("act", **each)).commitment_ids) for each in tried] == [0, 1, 3, 1]
