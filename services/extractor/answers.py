@@ -39,7 +39,8 @@ def answer(opening: Sequence[Clause]) -> list[Claim]:
     if not clauses:
         return []
     bare, opener = [clause for clause in clauses[:_OPENING_CLAUSES] if _is_bare(clause)], clauses[0]
-    if any(clause.has("REFUSAL") for clause in bare) or (opener.tokens[0].text == "no" and not opener.opens("NO")):
+    says_no = opener.tokens[0].text in ("no", "nah", "nope") and not opener.opens("NO")
+    if says_no or any(clause.has("REFUSAL") for clause in bare):
         return [claim_from(opener.sentence, "human", stance="refuse", doubt=standings.ANSWER)]
     if any(clause.opens("HEDGE") for clause in clauses[:2]):
         return []
@@ -61,7 +62,7 @@ def stop(clauses: Sequence[Clause]) -> Claim | None:
 
     A bare "stop" counts if nothing follows but an order to wait. Otherwise it is a correction.
     """
-    says_no_more = all(_is_bare(each) or each.has("UNTIL", "PAUSES", "STOP") for each in clauses)
+    says_no_more = all(_is_bare(each) or each.has("UNTIL", "PAUSES", "STOP") or _bans_all(each) for each in clauses)
     for clause in clauses:
         words = clause.tokens[: first(clause.tokens, "UNTIL")]
         stops = holds(words, "STOPS") or (says_no_more and holds(words, "STOP"))
@@ -75,6 +76,11 @@ def stop(clauses: Sequence[Clause]) -> Claim | None:
                 clause.sentence, "human", rules=rules, standing="plain", reach="lineage", duration="until_request"
             )
     return None
+
+
+def _bans_all(clause: Clause) -> bool:
+    """As in "don't do anything else"."""
+    return clause.opens("NOT") and len(clause.body) <= 4 and any("anything" in each.text for each in clause.body)
 
 
 def orders_work(clause: Clause) -> bool:

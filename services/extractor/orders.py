@@ -119,6 +119,10 @@ class OrderReader:
         is_about_themselves = clause.opens("I") and not clause.opens("PLEASE", "YOU") and not clause.has("EXTENDS")
         if is_about_themselves:
             return self._choices(clause, lead) or self._guessed(wording)
+        if _is_in_the_third_person(clause) and self._speaker != "brief":
+            if not holds(clause.opening, "AI"):
+                return []  # "The worker never writes to data/."
+            wording = wording._replace(clause=(clause := replace(clause, inferred=True)))  # It may be a complaint.
         if traits := message_rules(clause):
             return [self._rule(clause, traits)]
         negated = clause.opens("NOT", "NO", "ASK")
@@ -200,3 +204,8 @@ class OrderReader:
                 reach = "board" if lifetimes.is_standing(clause, self._speaker) else "lineage"
                 return [claim_from(clause.sentence, self._speaker, reach=reach, standing="noted")]
         return []
+
+
+def _is_in_the_third_person(clause: Clause) -> bool:
+    verb = clause.head.text.partition(" ")[0]
+    return clause.opens("YOU") and clause.opens("NOT") and verb.endswith("s") and not verb.endswith("ss")
