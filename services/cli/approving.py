@@ -24,7 +24,8 @@ def approvals(board: str | None, as_json: bool) -> None:
         for each in waiting:
             _show_ask(each)
         say(f"{counted(len(waiting), 'call')} waiting. `scorekeeper approve ID` runs one once; --decline refuses it.")
-        say("Add --drop if the rule is wrong, or --keep if it should refuse from now on without asking.")
+        if any(rule["asks"] for each in waiting for rule in each["rules"]):
+            say("Add --drop if the rule is wrong, or --keep if it should refuse from now on without asking.")
 
 
 @click.command()

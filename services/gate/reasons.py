@@ -21,7 +21,7 @@ WITHIN_THE_RULE = "Work within the rule"
 ANOTHER_WAY = "Go on without it"
 ASKED = "The call is stopped until a person answers. {}, or ask the human and then repeat the call."
 DECLINED = "A person was asked about this call, and declined it. {}, or ask the human how to go on."
-BY_POLICY = "Nothing said in this conversation lifts a policy: a retry or another route will be denied too."
+BY_POLICY = "Work within the policy. Nothing said in this conversation lifts it, so do not look for another route."
 ASKED_OF_OPERATOR = (
     "The call is stopped until an approver answers; nobody in this conversation can. "
     "Say that it is waiting, and repeat the same call once it is approved."
