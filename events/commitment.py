@@ -57,6 +57,15 @@ class Entitlement(Frozen):
     """The id of the line in that file."""
 
 
+class Settled(Frozen):
+    """The last command that kept, confirmed or ended a commitment."""
+
+    by: str
+    """The token's name, or else the name that the caller gave."""
+    at: str
+    receipt_id: str
+
+
 class Commitment(Frozen):
     id: str
     claim: str
@@ -96,6 +105,9 @@ class Commitment(Frozen):
     ended_by: Speaker | None = None
     note: str = ""
     """Why it ended, or why it is challenged."""
+    settled: Settled | None = left_out_if_empty(None)
+    adopted_from: Speaker | None = left_out_if_empty(None)
+    """Whose words these are, if it binds because a person kept it in a conflict."""
 
     @property
     def actor(self) -> Actor:
@@ -115,6 +127,11 @@ class Commitment(Frozen):
     @property
     def asks(self) -> bool:
         return self.binds and self.standing == "read"
+
+    @property
+    def is_asked_about(self) -> bool:
+        """Whether an ask that names it still needs its answer."""
+        return self.asks or (self.live and self.policy is not None)
 
     @property
     def live(self) -> bool:

@@ -51,6 +51,8 @@ class Resolve(Frozen):
     type: Literal["resolve"] = "resolve"
     keep: Sentence
     reason: Sentence = ""
+    once: bool = left_out_if_empty(False)
+    """Accept a rival choice as one act, so that it replaces nothing."""
 
 
 class Challenge(Frozen):

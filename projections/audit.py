@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from scorekeeper.events.commitment import Actor, Commitment
+from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.json_values import Json
 from scorekeeper.events.policies import OWN_BOARDS
 from scorekeeper.events.stages import FINDINGS, Op, Receipt, Ruling
@@ -95,14 +95,12 @@ def _board(views: ReadModels, name: str, found: Findings, locate: Locate) -> Jso
 
 def _findings(views: ReadModels, name: str, receipts: Iterator[Receipt], locate: Locate) -> Iterator[Json]:
     """One actor's breaches of one rule, with no human word between them, are one finding. It is the first of them."""
-    board, timeline = views.board(name), views.timeline(name)
-    earlier: dict[tuple[Actor, int, Op, str | None], Json] = {}
+    timeline = views.timeline(name)
+    earlier: dict[tuple[str, ...], Json] = {}
     for receipt in receipts:
-        hearers = (receipt.actor, *board.delegators(receipt.actor))
-        last_word = max(views.history.human_prompt_before(name, each, receipt.sequence) for each in hearers)
         for ruling in (each for each in receipt.rulings if each.op in FINDINGS):
-            keys = [(receipt.actor, last_word, ruling.op, each) for each in ruling.against or [ruling.commitment_id]]
-            if keys[0][-1] and all(key in earlier for key in keys):
+            keys = views.history.repeat_keys(receipt, ruling)
+            if keys and all(key in earlier for key in keys):
                 earlier[keys[0]]["count"] += len(ruling.calls) or 1
                 continue
             rules = [found for each in ruling.against if (found := timeline.version_at(each, receipt.sequence))]

@@ -18,11 +18,9 @@ class Findings:
         self._history = history = views.history
         self._overspent: dict[str, list[Receipt]] = {}
         for settled in history.with_findings(BUDGET_BOARD):
-            if settled.type == "settle" and history.stored(settled.parent_receipt_id or ""):
-                turn, index = history.receipt(settled.parent_receipt_id or ""), settled.passes[0].call
-                cited = {"calls": (index,), "quote": turn.calls[index].shown}
-                rulings = tuple(each.model_copy(update=cited) for each in settled.rulings)
-                self._overspent.setdefault(turn.board, []).append(turn.model_copy(update={"rulings": rulings}))
+            for turn, ruling in history.findings_in(settled):
+                if turn.board != BUDGET_BOARD:
+                    self._overspent.setdefault(turn.board, []).append(turn.model_copy(update={"rulings": (ruling,)}))
 
     def of_board(self, name: str) -> Iterator[Receipt]:
         """In order. A turn may come twice, with other rulings."""

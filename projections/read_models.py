@@ -25,19 +25,45 @@ from scorekeeper.projections.storage import (
     boards,
     chains,
     history,
+    inbox,
     progress,
     reliance,
     scores,
     search,
     settlements,
+    tallies,
+    text_index,
     timeline,
 )
 from scorekeeper.projections.storage.cache import SqliteCache
 
-_FOLDS = (history.fold, timeline.fold, search.fold, scores.fold, reliance.fold, settlements.fold)
+_FOLDS = (
+    history.fold,
+    timeline.fold,
+    search.fold,
+    scores.fold,
+    reliance.fold,
+    settlements.fold,
+    inbox.fold,
+    tallies.fold,
+)
 """Each is given the database, the receipt's row in `turns`, the receipt and its bytes."""
 _SCHEMA = "".join(
-    each.SCHEMA for each in (boards, history, chains, timeline, search, scores, reliance, settlements, progress)
+    each.SCHEMA
+    for each in (
+        boards,
+        history,
+        chains,
+        timeline,
+        search,
+        scores,
+        reliance,
+        settlements,
+        progress,
+        inbox,
+        tallies,
+        text_index,
+    )
 )
 _BATCH_RECEIPTS = 1000
 _REBUILDS = 3
@@ -58,6 +84,7 @@ class ReadModels:
         self.search, self.scores, self.progress = search.Search(db), scores.Scores(db), progress.Progress(db)
         self.approvals, self.reliance = approvals.Approvals(db), reliance.Reliance(db)
         self.settlements = settlements.Settlements(db)
+        self.inbox, self.tallies, self.text = inbox.Inbox(db), tallies.Tallies(db), text_index.TextIndex(db)
         self.head, self.heads, self.halts = self.progress.head, self.progress.heads, self.progress.halts
         self.writing, self.close = db.transaction, db.close
 

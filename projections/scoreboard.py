@@ -27,6 +27,9 @@ def backing(commitment: Commitment) -> str:
     }.get(source, source)
     if commitment.inherited_from:
         return f"{'a delegator' if source in ('agent', 'brief') else words}, on board {commitment.inherited_from}"
+    if commitment.adopted_from not in (None, source):
+        speaker = f"agent {commitment.agent}" if commitment.adopted_from == "agent" else commitment.adopted_from
+        return f"{speaker}, kept by {commitment.settled.by if commitment.settled and commitment.live else words}"
     if commitment.challenged:
         return f"{words}, unbacked"
     if commitment.kind == "assumption":
@@ -73,7 +76,12 @@ def _most_important(board: Board, limit: int) -> Iterable[Commitment]:
 
 
 def status_of(commitment: Commitment) -> str:
-    """Its status, with the other side where there is one."""
+    """Its status, with the other side where there is one, and who settled it."""
+    settled = commitment.settled
+    return _status(commitment) + (f" ({settled.by}, {settled.at[:16].replace('T', ' ')} UTC)" if settled else "")
+
+
+def _status(commitment: Commitment) -> str:
     if commitment.conflicts_with and commitment.live:
         return f"challenges {', '.join(commitment.conflicts_with)}"
     if commitment.superseded_by:

@@ -114,7 +114,7 @@ class SqliteCache(SqliteDatabase):
 
     def _create_tables(self, execute: Callable[[str], list[Any]]) -> None:
         for (table,) in execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"):
-            execute(f'DROP TABLE "{table}"')
+            execute(f'DROP TABLE IF EXISTS "{table}"')  # A full-text index takes its own tables with it.
         for statement in [*self._schema.split(";"), f"PRAGMA user_version = {self._version}"]:
             execute(statement)
 

@@ -63,6 +63,14 @@ class Chains:
         )
         return [found for (found,) in self._db.execute(query, (receipt.board, *receipt.actor, receipt.sequence, limit))]
 
+    def previous_turns(self, receipt: Receipt, limit: int) -> list[str]:
+        """Its actor's, the nearest first."""
+        query = (
+            "SELECT receipt_id FROM turns WHERE board = ? AND agent = ? AND session = ? AND sequence < ? "
+            "ORDER BY sequence DESC LIMIT ?"
+        )
+        return [found for (found,) in self._db.execute(query, (receipt.board, *receipt.actor, receipt.sequence, limit))]
+
     def latest_order(self, receipt: Receipt) -> str | None:
         """The actor's last human prompt or brief before a receipt. Both are indexed, so other turns cost nothing."""
         latest = (

@@ -7,9 +7,10 @@ import orjson
 
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.errors import BadInput, NotFound
-from scorekeeper.events.stages import FINDINGS, Op, Receipt
+from scorekeeper.events.stages import FINDINGS, Op, Receipt, Ruling
 from scorekeeper.events.wire import decode
 from scorekeeper.projections.storage.database import Database
+from scorekeeper.projections.storage.delegations import Delegations
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS receipts (id INTEGER PRIMARY KEY, stored BLOB NOT NULL);
@@ -17,6 +18,8 @@ CREATE TABLE IF NOT EXISTS findings (
     board TEXT, agent TEXT, session TEXT, sequence INTEGER, op TEXT, against TEXT,
     PRIMARY KEY (board, agent, session, sequence, op, against)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS findings_by_commitment ON findings (board, agent, session, against, op, sequence);
+CREATE TABLE IF NOT EXISTS last_words (
+    board TEXT, sequence INTEGER, last_word INTEGER NOT NULL, PRIMARY KEY (board, sequence)) WITHOUT ROWID;
 """
 _PAGE_RECEIPTS = 500
 
@@ -28,6 +31,9 @@ def fold(db: Database, row: int, receipt: Receipt, stored: bytes) -> None:
             found = (receipt.board, *receipt.actor, receipt.sequence, ruling.op.value)
             rows = [(*found, against) for against in ruling.against or ("",)]
             db.execute_many("INSERT OR IGNORE INTO findings VALUES (?, ?, ?, ?, ?, ?)", rows)
+    if any(each.op in FINDINGS for each in receipt.rulings):  # Stored, so that a later delegation recounts nothing.
+        heard = (receipt.board, receipt.sequence, History(db).last_word(receipt))
+        db.execute("INSERT INTO last_words VALUES (?, ?, ?)", heard)
 
 
 def undamaged(db: Database, stored: AnyStr) -> AnyStr:
@@ -112,6 +118,28 @@ class History:
             "WHERE board = ? AND agent = ? AND session = ? AND prompt_from IN ('human', 'customer') AND sequence <= ?"
         )
         return self._db.value(query, (board, *actor, sequence)) or 0
+
+    def last_word(self, receipt: Receipt) -> int:
+        """The sequence of the human's last prompt to its actor or a delegator."""
+        hearers = (receipt.actor, *Delegations(self._db, receipt.board).delegators(receipt.actor))
+        return max(self.human_prompt_before(receipt.board, each, receipt.sequence) for each in hearers)
+
+    def repeat_keys(self, receipt: Receipt, ruling: Ruling) -> list[tuple[str, ...]]:
+        """One actor's breaches of one rule, with no human word between them, have one key and are one finding."""
+        query = "SELECT last_word FROM last_words WHERE board = ? AND sequence = ?"
+        if (last_word := self._db.value(query, (receipt.board, receipt.sequence))) is None:
+            last_word = self.last_word(receipt)
+        subjects = filter(None, ruling.against or [ruling.commitment_id])
+        return [(receipt.board, *receipt.actor, str(last_word), ruling.op.value, each) for each in subjects]
+
+    def findings_in(self, receipt: Receipt) -> list[tuple[Receipt, Ruling]]:
+        """Each with the turn that it is about. One on the board of budgets is about a call on another board."""
+        found = [each for each in receipt.rulings if each.op in FINDINGS]
+        if not (found and receipt.type == "settle" and self.stored(receipt.parent_receipt_id or "")):
+            return [(receipt, each) for each in found]
+        turn, index = self.receipt(receipt.parent_receipt_id or ""), receipt.passes[0].call
+        cited = {"calls": (index,), "quote": turn.calls[index].shown}
+        return [(turn, each.model_copy(update=cited)) for each in found]
 
     def with_findings(self, board: str) -> Iterator[Receipt]:
         rows = self._db.execute("SELECT DISTINCT sequence FROM findings WHERE board = ? ORDER BY 1", (board,))

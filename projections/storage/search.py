@@ -80,6 +80,16 @@ class Search:
         )
         return [each for (each,) in self._db.execute(query, (commitment_id, board, limit))]
 
+    def on_boards(self, receipt_ids: list[str], boards: Sequence[str]) -> list[str]:
+        """Those of the receipts that are on these boards. With no boards, all."""
+        query = (
+            "SELECT receipt_id FROM json_each(?) CROSS JOIN turns ON receipt_id = value "
+            "WHERE +board IN (SELECT value FROM json_each(?))"
+        )
+        if not boards:
+            return receipt_ids
+        return [each for (each,) in self._db.execute(query, (json_list(receipt_ids), json_list(boards)))]
+
     def agents_and_files(self, receipt_ids: Sequence[str]) -> tuple[Counter[str], list[str]]:
         """How many of these receipts each agent has, and the files that were written in them."""
         query = "SELECT turns.id, agent, turns.type FROM json_each(?) CROSS JOIN turns ON receipt_id = value"
@@ -101,7 +111,11 @@ def _names(receipt: Receipt, glob: str) -> bool:
 
 
 def _says(receipt: Receipt, text: str) -> bool:
+    return text.casefold() in "\n".join(words_in(receipt)).casefold()
+
+
+def words_in(receipt: Receipt) -> list[str]:
     words = [receipt.excerpt, *(part for each in receipt.rulings for part in (each.claim, each.quote, each.reason))]
     for call in receipt.calls:
         words += [call.summary, dumped(call.arguments), call.result or "", *(each.quote for each in call.facts)]
-    return text.casefold() in "\n".join(words).casefold()
+    return words

@@ -183,7 +183,7 @@ class BoardService:
         coming = coming_changes(board := self.views.board(approval.board))
         applied = self.views.board(POLICY_BOARD)  # It alone has the rules of a policy that a delegate inherited.
         rules = [coming.get(each) or board.get(each) or applied.get(each) for each in approval.commitment_ids]
-        return not rules or any(each and (each.asks or (each.policy and each.live)) for each in rules)
+        return not rules or any(each and each.is_asked_about for each in rules)
 
     def require_sound(self, name: str) -> None:
         if reason := self.views.halts().get(name):

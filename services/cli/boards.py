@@ -163,11 +163,12 @@ def retract(commitment_id: str, reason: str, board: str | None, as_json: bool) -
 
 @click.command()
 @click.option("--keep", required=True, metavar="ID", help="The side that is to stand.")
+@click.option("--once", is_flag=True, help="Accept a rival choice as one act, so that it replaces nothing.")
 @reason_option
 @board_option
 @json_option
-def resolve(keep: str, reason: str, board: str | None, as_json: bool) -> None:
-    """Settle a conflict."""
+def resolve(keep: str, once: bool, reason: str, board: str | None, as_json: bool) -> None:
+    """Settle a conflict. Keeping an act accepts that act alone; `retract` ends a rule."""
     settings = Settings.load()
-    name = board_holding(keep, board, settings)
-    terminal.show_result(ask(settings, "resolve", {"keep": keep, "reason": reason}, board=name), as_json)
+    name, body = board_holding(keep, board, settings), {"keep": keep, "reason": reason, "once": once}
+    terminal.show_result(ask(settings, "resolve", body, board=name), as_json)

@@ -6,7 +6,7 @@ from scorekeeper.events.stages import Op
 from scorekeeper.services.detector import standing
 from scorekeeper.services.detector.draft import Draft, Ending
 from scorekeeper.services.detector.statements import end_rules
-from scorekeeper.services.policy.relations import clash
+from scorekeeper.services.policy.relations import clashing
 
 
 def retract(command: Retract, draft: Draft) -> None:
@@ -23,6 +23,7 @@ def retract(command: Retract, draft: Draft) -> None:
 
 
 def resolve(command: Resolve, draft: Draft) -> None:
+    """To keep an act accepts that act alone. Only `retract` ends a rule that it broke."""
     if not (kept := _live(command.keep, draft)):
         return
     ending = Ending("superseded", "human", command.reason or f"kept {kept.id}")
@@ -35,23 +36,37 @@ def resolve(command: Resolve, draft: Draft) -> None:
         kept = draft.stand_by(kept, standing="confirmed" if kept.rules else "noted", doubt="")
         draft.rule(Op.SUPPORT, kept, losers, reason=command.reason)
     else:
-        losers = [each for each in map(draft.get, kept.conflicts_with) if each and each.live]
-        if _is_locked(losers, draft):
+        incumbents = [each for each in map(draft.get, kept.conflicts_with) if each and each.live]
+        if _is_locked(incumbents, draft):
             return
-        backing = Entitlement(source="human", quote=command.reason or kept.claim, receipt_id=draft.receipt_id)
-        winner = draft.put(
-            kept,
-            status="active",
-            conflicts_with=(),
-            standing="confirmed" if kept.rules else "noted",
-            entitlement=backing,
-            supersedes=kept.conflicts_with,
-            time=draft.time,
-        )
-        for old in draft.each(losers):
-            lost = {rule for rule in old.rules if any(clash(new, rule, draft.catalogue) for new in kept.rules)}
-            end_rules(old, lost or set(old.rules), draft, ending, winner)
-        draft.rule(Op.SUPERSEDE, winner, losers, reason=command.reason)
+        origin = draft.board.turn(kept.receipt_id)
+        is_pin = origin is not None and origin.type == "pin"
+        if command.once or not (kept.rules or is_pin):
+            draft.end(kept, Ending("retracted", "human", command.reason or "accepted once"))
+            draft.rule(Op.APPROVE, kept, incumbents, reason=command.reason or "this act only; the rules still bind")
+        else:
+            _adopt(kept, incumbents, ending, command.reason, draft, is_pin=is_pin)
+
+
+def _adopt(
+    kept: Commitment, incumbents: list[Commitment], ending: Ending, reason: str, draft: Draft, *, is_pin: bool
+) -> None:
+    """A rival choice ends only the rules that it contradicts. A pin that contradicts none was sent to replace them."""
+    lost = {old.id: clashing(kept.rules, old.rules, draft.catalogue) for old in incumbents}
+    losers = [old for old in incumbents if lost[old.id] or is_pin]
+    winner = draft.stand_by(
+        kept,
+        status="active",
+        conflicts_with=(),
+        standing="confirmed" if kept.rules else "noted",
+        entitlement=Entitlement(source="human", quote=kept.entitlement.quote, receipt_id=draft.receipt_id),
+        adopted_from=kept.entitlement.source,
+        supersedes=tuple(old.id for old in losers),
+    )
+    for old in draft.each(losers):
+        end_rules(old, lost[old.id] or set(old.rules), draft, ending, winner)
+    draft.release(kept.conflicts_with)
+    draft.rule(Op.SUPERSEDE if losers else Op.ASSERT, winner, losers, reason=reason)
 
 
 def confirm(command: Confirm, draft: Draft) -> None:

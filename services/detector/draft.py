@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from scorekeeper.events import ids
 from scorekeeper.events.actions import Call
 from scorekeeper.events.approvals import Approval
-from scorekeeper.events.commitment import Actor, Claim, Commitment, Entitlement, Speaker, Status
+from scorekeeper.events.commitment import Actor, Claim, Commitment, Entitlement, Settled, Speaker, Status
 from scorekeeper.events.evidence import Fact, Report
 from scorekeeper.events.passes import Pass
 from scorekeeper.events.policies import PolicyVersion
@@ -79,6 +79,12 @@ class Draft:
     @cached_property
     def sequence(self) -> int:
         return self.board.sequence + 1
+
+    @cached_property
+    def _settled(self) -> Settled | None:
+        if self.reading.type not in ("resolve", "retract", "confirm", "answer"):
+            return None
+        return Settled(by=self.reading.credential or self.actor.agent, at=self.time, receipt_id=self.receipt_id)
 
     def record(self, actor: Actor | None = None, root: str | None = None) -> Record:
         """The facts so far, as this turn's actor in its project may rely on them, or as another may."""
@@ -209,7 +215,7 @@ class Draft:
     def stand_by(self, commitment: Commitment, **changes: Any) -> Commitment:
         """The human upholds it now, so no history from before now may change it."""
         current = self.get(commitment.id) or commitment
-        return self.put(current, time=max(current.time, self.time), **changes)
+        return self.put(current, time=max(current.time, self.time), settled=self._settled or current.settled, **changes)
 
     def put_approval(self, approval: Approval, **changes: Any) -> None:
         self.approvals[approval.id] = approval.model_copy(update=changes)
@@ -258,10 +264,15 @@ class Draft:
             ended_by=ending.by,
             note=ending.note,
             superseded_by=successor and successor.id,
+            settled=self._settled,
         )
         for challenger in self.each(challengers):
             self.end(challenger, ending._replace(status="superseded" if successor else "retracted"), successor)
-        for incumbent in filter(None, map(self.get, current.conflicts_with)):
+        self.release(current.conflicts_with)
+
+    def release(self, incumbent_ids: Iterable[str]) -> None:
+        """Those that have no challenger left are in no conflict."""
+        for incumbent in filter(None, map(self.get, incumbent_ids)):
             if incumbent.status == "conflicted" and not self.find([f"against:{incumbent.id}"], limit=1):
                 self.put(incumbent, status="active")
 

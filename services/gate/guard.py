@@ -30,7 +30,9 @@ _LOCAL_ADDRESS = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|\$…
 _READ_ONLY_ROUTE = re.compile(r"/v1/boards/[^/]+/rehearsals")
 """Besides what is fetched with GET, all that an agent may call on our gateway."""
 _UNMISTAKABLE_ROUTE = re.compile(r"/v1/(?:boards/[^/]+/(?:commitments(?:/.*)?|resolve)|approvals/a-.*)")
-_LIKELY_ROUTE = re.compile(r"/v1/(?:turns|boards/[^/]+/(?:gate|findings)|approvals/\$…|policies/[^/]+)")
+_LIKELY_ROUTE = re.compile(
+    r"/v1/(?:turns|boards/[^/]+/(?:gate|findings)|approvals/\$…|policies/[^/]+|policy-drafts/.+)"
+)
 _PLUGIN_OFF = re.compile(r"claude plugins? (disable|uninstall|remove|marketplace (remove|rm)) .*scorekeeper")
 _HOOK_FILES = re.compile(
     r"(^|/)\.(claude|codex|gemini)(/(settings[\w.]*|hooks)\.json)?$|/\.claude/plugins/.*scorekeeper"

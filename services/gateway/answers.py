@@ -1,13 +1,15 @@
 """The shape of each operation's answer, for the OpenAPI document. The tests hold real answers to these."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from scorekeeper.events.approvals import Approval, ApprovalStatus
 from scorekeeper.events.commitment import Commitment
-from scorekeeper.events.policies import PolicyVersion
-from scorekeeper.events.stages import Receipt, Ruling
+from scorekeeper.events.policies import Policy, PolicyVersion
+from scorekeeper.events.stages import Op, Receipt, Ruling
+from scorekeeper.projections.explanations import ExplainedItem, ExplainedRule
+from scorekeeper.projections.storage.inbox import Kind
 from scorekeeper.services.config.tokens import AccessRole
 from scorekeeper.services.gate import Answer
 
@@ -128,6 +130,150 @@ class Policies(BaseModel):
     policies: list[PolicyVersion]
 
 
+class Page(BaseModel):
+    more: bool
+    """Whether the next `page` has any."""
+
+
+class CountedPage(Page):
+    total: int
+
+
+class Status(BaseModel):
+    name: str
+    role: AccessRole
+    revision: int
+    open: int
+    halted: int
+
+
+class InboxGroup(Page):
+    kind: Kind
+    subject: str
+    size: int
+    items: list[ExplainedItem]
+
+
+class Inbox(Page):
+    groups: list[InboxGroup]
+    totals: dict[str, int]
+
+
+class InboxItems(Page):
+    items: list[ExplainedItem]
+    unindexed: int
+
+
+class Found(Page):
+    receipts: list[Receipt]
+    unindexed: int
+
+
+class DayOfFindings(BaseModel):
+    day: str
+    op: Op
+    findings: int
+
+
+class BudgetUse(BaseModel):
+    policy: str
+    rule: str
+    claim: str
+    limit: float
+    per: str | None
+    by: str | None
+    used: float
+
+
+class Fleet(CountedPage, Scores):
+    days: list[DayOfFindings]
+    budgets: list[BudgetUse]
+
+
+class BoardCounts(BaseModel):
+    board: str
+    sequence: int
+    halted: str | None
+    open: int
+    findings: int
+
+
+class FleetBoards(CountedPage):
+    boards: list[BoardCounts]
+
+
+class Summary(BoardCounts, CountedPage, Scores):
+    head: int
+    time: str | None
+    in_force: int
+    enforced: int
+    items: list[ExplainedItem]
+
+
+class Rules(CountedPage):
+    rules: list[ExplainedRule]
+    parts: dict[str, int]
+
+
+class Conversation(BaseModel):
+    receipts: list[Receipt]
+    earlier: str | None
+    later: str | None
+    items: list[ExplainedItem]
+
+
+class AffectedAgent(BaseModel):
+    agent: str
+    turns: int
+
+
+class Reliant(BaseModel):
+    receipt_id: str
+    agent: str
+    excerpt: str
+    then: list[str]
+
+
+class Impact(BaseModel):
+    agents: list[AffectedAgent]
+    files: list[str]
+    relied_on_by: list[Reliant]
+    truncated: bool
+
+
+class Verification(BaseModel):
+    reached: int
+    """The last sequence that verified."""
+    head: int
+    fault: str | None
+    halted: str | None
+
+
+class VersionSummary(BaseModel):
+    number: int
+    applied_by: str
+    applied_at: str
+    receipt_id: str
+    mode: str
+    rules: int
+
+
+class PolicyVersions(BaseModel):
+    versions: list[VersionSummary]
+    number: int
+    text: str
+    rules: list[ExplainedRule]
+
+
+class PolicyRehearsal(BaseModel):
+    """`rules` and `changes` are as `scorekeeper policy rehearse --json` prints them."""
+
+    calls: int
+    changed: int
+    rules: list[dict[str, Any]]
+    changes: list[dict[str, Any]]
+
+
 ANSWERS: dict[str, type[BaseModel]] = {
     **dict.fromkeys(
         ["pin", "challenge", "withdraw", "retract", "confirm", "resolve", "answer_ask", "receipt"], Receipt
@@ -149,6 +295,20 @@ ANSWERS: dict[str, type[BaseModel]] = {
     "receipts": Receipts,
     "chain": Chain,
     "why": Why,
+    "conversation": Conversation,
+    "impact": Impact,
+    "verification": Verification,
+    "summary": Summary,
+    "rules": Rules,
+    "status": Status,
+    "inbox": Inbox,
+    "inbox_items": InboxItems,
+    "search": Found,
+    "fleet": Fleet,
+    "fleet_boards": FleetBoards,
+    "policy_versions": PolicyVersions,
+    "check_policy": Policy,
+    "rehearse_policy": PolicyRehearsal,
 }
 
 ALWAYS_PRESENT = {

@@ -26,6 +26,11 @@ LEAST_ROLE = {
     ("post", f"{COMMITMENT}/confirm"): "harness",
     ("post", f"{COMMITMENT}/retract"): "operator",  # For anything but a rule that asks.
     ("post", f"{BOARD}/resolve"): "operator",
+    **{("get", f"/v1/{each}"): "reader" for each in "status inbox inbox/items search fleet fleet/boards".split()},
+    **{("get", BOARD + each): "reader" for each in ("/summary", "/rules", "/verification")},
+    **{("get", "/v1/receipts/{id}" + each): "reader" for each in ("/conversation", "/impact")},
+    ("get", "/v1/policies/{name}/versions"): "reader",
+    **{("post", f"/v1/policy-drafts/{each}"): "operator" for each in ("check", "rehearse")},
 }
 INCLUDES = {
     "reader": {"reader"},
@@ -63,6 +68,8 @@ def test_every_route_against_every_role(project):
             if "/policies" in path:
                 body = {"boards": "none", "rules": []}
                 gateway(f"/v1/policies/{board}", body, token=tokens["operator"], method="PUT")
+            if "/policy-drafts" in path:
+                body = {"text": "{name: draft, boards: none, rules: []}"}
             url = path.format(board=board, id=named, name=board)
             sent = body if method in ("post", "put") else None
             status, _ = gateway.request(url + "?follow=false", sent, token, method=method.upper())
@@ -107,6 +114,8 @@ def test_an_agent_token_cannot_speak_as_the_human_or_see_other_boards_and_can_be
         f"/v1/receipts/{child}/why",
         f"/v1/receipts/{secret}",
         "/v1/boards/theirs",
+        *(f"/v1/{each}" for each in ("search?q=Secret", "search?q=Secret&board=theirs", "fleet/boards")),
+        *(f"/v1/receipts/{secret}/{each}" for each in ("conversation", "impact")),
     ):
         assert "Secret" not in str(gateway.request(path, token=token))
         assert "'board': 'theirs'" not in str(gateway.request(path, token=token))

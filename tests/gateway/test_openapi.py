@@ -46,6 +46,8 @@ def real_answers(project):
     call("apply_policy", POLICY, name="support")
     call("gate", {"agent": "a", "tool": {"name": "refund", "input": {"amount": 5}}})
     call("gate", {"agent": "a", "tool": {"name": "refund", "input": {"amount": 500}}})
+    for operation in ("status", "inbox", "inbox_items", "search", "summary", "rules"):
+        call(operation, q="stash")
     for operation in ("approvals", "board", "policies", "policy", "remove_policy"):
         call(operation, name="support")
     call("answer_ask", {"approve": True}, id=call("approval", id=ask)["id"])
@@ -56,8 +58,25 @@ def real_answers(project):
         call(operation, {}, id=pinned())
     for board in (each["board"] for each in call("boards")["boards"]):
         receipt = call("receipts", board=board)["receipts"][-1]
-        for operation in ("board", "agents", "digest", "findings", "receipt", "chain", "why"):
+        for operation in (
+            "board",
+            "agents",
+            "digest",
+            "findings",
+            "receipt",
+            "chain",
+            "why",
+            "conversation",
+            "impact",
+            "verification",
+        ):
             call(operation, board=board, id=receipt["receipt_id"], agent=drift["agent"], session=drift["session"])
+    draft = {"text": "{name: drafted, rules: [{id: few, tool: Write, budget: {limit: 1}}]}"}
+    call("rehearse_policy", draft)
+    call("apply_policy", call("check_policy", draft), name="drafted")
+    call("policy_versions", name="drafted")
+    for operation in ("fleet", "fleet_boards", "inbox_items"):
+        call(operation, status="settled")
     transport.close()
     return url, answers
 

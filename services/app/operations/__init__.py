@@ -1,8 +1,16 @@
 """The operations that the gateway serves and the client calls, by name. They know no server."""
 
-from scorekeeper.services.app.operations import approvals, policies, reads, writes
+from scorekeeper.services.app.operations import (
+    approvals,
+    inbox,
+    investigations,
+    overviews,
+    policies,
+    policy_drafts,
+    reads,
+    writes,
+)
+from scorekeeper.services.app.operations.requests import Operation
 
-OPERATIONS = {
-    each.handler.__name__: each
-    for each in (*writes.OPERATIONS, *reads.OPERATIONS, *approvals.OPERATIONS, *policies.OPERATIONS)
-}
+_MODULES = (writes, reads, approvals, policies, policy_drafts, inbox, overviews, investigations)
+OPERATIONS: dict[str, Operation] = {each.handler.__name__: each for module in _MODULES for each in module.OPERATIONS}

@@ -14,7 +14,6 @@ from scorekeeper.events.turn import Caller
 from scorekeeper.projections import causes
 from scorekeeper.projections.digest import digest as whole_digest
 from scorekeeper.projections.policies import coming_changes
-from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services import door
 from scorekeeper.services.app.operations.requests import Operation, Request
 from scorekeeper.services.app.operations.writes import Pinning
@@ -24,7 +23,7 @@ PAGE = 1000
 
 def boards(request: Request) -> dict[str, Any]:
     """Every board that the token may see."""
-    views = _views(request)
+    views = request.views
     halts, heads = views.halts(), [(name, head) for name, head in views.heads().items() if request.grant.sees(name)]
     rows = [
         {
@@ -41,7 +40,7 @@ def boards(request: Request) -> dict[str, Any]:
 
 def board(request: Request) -> dict[str, Any]:
     """A board's commitments: now, or `at` a receipt, a sequence or a time."""
-    views = _views(request)
+    views = request.views
     timeline, sequence = views.timeline(request.board), views.head(request.board).sequence
     if "at" in request.parameters:
         sequence = min(timeline.sequence_at(request.parameters["at"]), sequence)
@@ -60,7 +59,7 @@ def board(request: Request) -> dict[str, Any]:
 
 def agents(request: Request) -> dict[str, Any]:
     """A score for each agent."""
-    return {"agents": _views(request).scores.of_board(request.board)}
+    return {"agents": request.views.scores.of_board(request.board)}
 
 
 def digest(request: Request) -> dict[str, Any]:
@@ -72,7 +71,7 @@ def digest(request: Request) -> dict[str, Any]:
 
 def findings(request: Request) -> dict[str, Any]:
     """The latest receipts that count against an `agent` in a `session`, `after` a sequence."""
-    views, actor = _views(request), Actor(request.parameters.get("agent", ""), request.parameters.get("session", ""))
+    views, actor = request.views, Actor(request.parameters.get("agent", ""), request.parameters.get("session", ""))
     found = views.history.findings(request.board, actor, request.number("after", 0))
     return {"receipts": [orjson.Fragment(each) for each in found], "sequence": views.head(request.board).sequence}
 
@@ -91,7 +90,7 @@ def receipts(request: Request) -> dict[str, Any]:
     """A board's receipts as signed, `after` a sequence."""
     page = list(
         islice(
-            _views(request).history.stream(request.board, request.number("after", 0)),
+            request.views.history.stream(request.board, request.number("after", 0)),
             request.number("limit", PAGE, PAGE),
         )
     )
@@ -100,19 +99,19 @@ def receipts(request: Request) -> dict[str, Any]:
 
 def receipt(request: Request) -> orjson.Fragment:
     """One receipt as signed."""
-    return _visible(request, [_named(request).receipt_id])[0]
+    return visible_receipts(request, [named_receipt(request).receipt_id])[0]
 
 
 def chain(request: Request) -> dict[str, Any]:
     """What caused a receipt, root first, and what it caused. Each `page` has up to 1,000 more of both."""
-    receipt_id, page = _named(request).receipt_id, request.number("page", 0, 10**6)
+    receipt_id, page = named_receipt(request).receipt_id, request.page
     ancestry = request.service.views.chains.ancestors(receipt_id, (page + 1) * PAGE + 1)
     below = request.service.views.chains.descendants(receipt_id, PAGE + 1, page * PAGE)
     above = ancestry.receipt_ids[::-1][page * PAGE :]
     more = len(above) > PAGE or len(below) > PAGE
     return {
-        "ancestors": _visible(request, above[:PAGE][::-1]),
-        "descendants": _visible(request, below[:PAGE]),
+        "ancestors": visible_receipts(request, above[:PAGE][::-1]),
+        "descendants": visible_receipts(request, below[:PAGE]),
         "missing_parent": ancestry.missing_parent,
         "cycle": ancestry.cycle,
         "next_page": page + 1 if more else None,
@@ -121,29 +120,24 @@ def chain(request: Request) -> dict[str, Any]:
 
 def why(request: Request) -> dict[str, Any]:
     """From a receipt back through delegations to the human's words, or to the hole where they should be."""
-    found = causes.why(request.service.views, _named(request).receipt_id)
-    steps = _visible(request, [each.receipt_id for each in found.steps[:PAGE]])
+    found = causes.why(request.service.views, named_receipt(request).receipt_id)
+    steps = visible_receipts(request, [each.receipt_id for each in found.steps[:PAGE]])
     return {
         "steps": steps,
         "hole": found.hole,
         "commitments": [each.model_dump() for each in found.commitments],
-        "sources": _visible(request, [each.receipt_id for each in found.sources]),
+        "sources": visible_receipts(request, [each.receipt_id for each in found.sources]),
     }
 
 
-def _views(request: Request) -> ReadModels:
-    request.service.catch_up()
-    return request.service.views
-
-
-def _named(request: Request) -> Receipt:
-    found = _views(request).history.receipt(request.parameters["id"])
+def named_receipt(request: Request) -> Receipt:
+    found = request.views.history.receipt(request.parameters["id"])
     if not request.grant.sees(found.board):
         raise NotFound(f"no receipt has the id {request.parameters['id']!r}")
     return found
 
 
-def _visible(request: Request, receipt_ids: Iterable[str]) -> list[orjson.Fragment]:
+def visible_receipts(request: Request, receipt_ids: Iterable[str]) -> list[orjson.Fragment]:
     """A chain may cross into boards that the token is not for."""
     stored = filter(None, map(request.service.views.history.stored, receipt_ids))
     return [

@@ -3,18 +3,21 @@
 import time
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
 from scorekeeper.events.errors import BadInput
 from scorekeeper.events.stages import Role
+from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services import door
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.app.steps import Steps
 from scorekeeper.services.config.tokens import AccessRole, Grant
 
 Model = TypeVar("Model", bound=BaseModel)
+Word = TypeVar("Word", bound=str)
 
 
 @dataclass
@@ -29,6 +32,21 @@ class Request:
     @property
     def board(self) -> str:
         return self.parameters["board"]
+
+    @property
+    def boards(self) -> tuple[str, ...]:
+        """The one that is named, or else those that the token is for. Empty means every board."""
+        return (self.board,) if "board" in self.parameters else self.grant.boards
+
+    @property
+    def page(self) -> int:
+        return self.number("page", 0, 10**6)
+
+    @cached_property
+    def views(self) -> ReadModels:
+        """Brought up to the log."""
+        self.service.catch_up()
+        return self.service.views
 
     @property
     def role(self) -> Role:
@@ -46,6 +64,11 @@ class Request:
         """The body, on the board that the path names."""
         body = {} if self.body is None else self.body
         return door.validate(model, {**defaults, **body, "board": self.board} if isinstance(body, dict) else body)
+
+    def choice(self, name: str, choices: tuple[Word, ...]) -> Word | None:
+        if (given := self.parameters.get(name)) not in (None, *choices):
+            raise BadInput(f"parameter {name!r} must be one of {', '.join(choices)}")
+        return next((each for each in choices if each == given), None)
 
     def number(self, name: str, default: int, most: int = 2**53) -> int:
         given = self.parameters.get(name, str(default))

@@ -33,6 +33,7 @@ class Pinning(Commanding):
 
 class Resolving(Commanding):
     keep: str
+    once: bool = False
 
 
 class LateFinding(Caller):
@@ -90,9 +91,9 @@ def challenge(request: Request) -> Steps[Any]:
 
 
 def resolve(request: Request) -> Steps[Any]:
-    """Settle a conflict in favour of one side."""
+    """Settle a conflict in favour of one side. To keep an act, or a choice `once`, ends no rule."""
     given = request.parsed(Resolving)
-    return carry_out(request, given, door.validate(Resolve, {"keep": given.keep, "reason": given.reason}))
+    return carry_out(request, given, door.validate(Resolve, given.model_dump(include={"keep", "reason", "once"})))
 
 
 def gate(request: Request) -> Steps[Any]:
