@@ -75,6 +75,8 @@ def explain_item(views: ReadModels, item: Item, now: str, sequence: int | None =
         return then or board.get(commitment_id) or views.board(POLICY_BOARD).get(commitment_id)
 
     said = find(ruling.commitment_id) if ruling.commitment_id else None
+    if sequence is not None:
+        item = item._replace(count=sum(views.tallies.firings(said.id, item.board, sequence).values()) if said else 1)
     against = said.conflicts_with if said and said.conflicts_with else ruling.against
     return ExplainedItem(
         **{name: value for name, value in item._asdict().items() if name in ExplainedItem.model_fields},

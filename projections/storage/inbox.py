@@ -109,14 +109,14 @@ def _add(db: Database, row: int, receipt: Receipt, ruling: Ruling) -> None:
     elif said and (open_kind := _open_kind(said)):
         kind, waits_on = open_kind, said.id
         subject = subject if kind == "conflict" else said.report.status if said.report else "statement"
-    repeat = "UPDATE inbox SET count = count + ? WHERE waits_on = ? AND board = ? RETURNING id"
-    count, rank = len(ruling.calls) or 1, KINDS.index(kind)
-    if waits_on and db.execute(repeat, (count, waits_on, receipt.board)):
+    repeat = "UPDATE inbox SET count = count + 1 WHERE waits_on = ? AND board = ? RETURNING id"
+    rank = KINDS.index(kind)
+    if waits_on and db.execute(repeat, (waits_on, receipt.board)):
         return
     item = db.value(
-        "INSERT INTO inbox VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL) RETURNING id",
+        "INSERT INTO inbox VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?, NULL) RETURNING id",
         (rank, subject, receipt.board, receipt.agent, receipt.receipt_id, row, receipt.sequence,
-         receipt.effective_time, ruling.model_dump_json(), count, waits_on, closed_at),
+         receipt.effective_time, ruling.model_dump_json(), waits_on, closed_at),
     )  # fmt: skip
     _count(db, rank, subject, 1, item)
 
@@ -183,6 +183,8 @@ class Inbox:
     def items(self, wanted: Filter, limit: int, offset: int = 0) -> list[Item]:
         """The latest first."""
         order = f"{text_index.TABLE}.rowid DESC" if wanted.match else "closed_at DESC, id DESC"
+        if wanted.boards and wanted.status != "settled" and not wanted.match:
+            order = "id DESC"  # The other order is the same but for asks, and saves sorting every board's items.
         return self._items(
             self._rows(f"SELECT {_COLUMNS} FROM {_source(wanted)} ORDER BY {order}", wanted, limit, offset)
         )

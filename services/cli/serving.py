@@ -22,7 +22,7 @@ host_option = click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", default=DEFAULT_PORT, show_default=True, type=click.IntRange(0, 65535))
 @host_option
 def serve(port: int, host: str) -> None:
-    """Run the HTTP gateway and its web page. Any address but loopback needs a token."""
+    """Run the HTTP gateway and its console. Any address but loopback needs a token."""
     from scorekeeper.services.gateway import server
 
     settings = Settings.load()

@@ -1,1 +1,1 @@
-"""The HTTP gateway, and its web page."""
+"""The HTTP gateway, and its console."""

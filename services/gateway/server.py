@@ -7,14 +7,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from importlib import resources
 from itertools import islice
 from typing import Any, NamedTuple
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from scorekeeper.events.errors import BadConfig, BadInput, CacheLost, NotFound, Unavailable
+from scorekeeper.events.errors import BadConfig, BadInput, CacheLost, Unavailable
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import decode, structured
 from scorekeeper.services import door
@@ -26,18 +25,12 @@ from scorekeeper.services.client.routes import ROUTES
 from scorekeeper.services.config import metrics
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.config.tokens import Grant, Tokens, Unauthenticated
-from scorekeeper.services.gateway import guards, old_clients, openapi, traces
+from scorekeeper.services.gateway import console_files, guards, old_clients, openapi, traces
 from scorekeeper.services.gateway.database_thread import DatabaseThread
 from scorekeeper.services.gateway.guards import reply
 from scorekeeper.services.gateway.upkeep import Upkeep
 from scorekeeper.services.workers.model import background
 
-_PAGE_TYPES = {
-    "index.html": "text/html",
-    "page.css": "text/css",
-    "page.js": "text/javascript",
-    "graph.js": "text/javascript",
-}
 _STREAM_PAGE = 200
 _STREAM_SECONDS = 0.25
 _KEEP_ALIVE_ROUNDS = 60
@@ -79,7 +72,7 @@ class Gateway:
             "/metrics": self._metrics,
             "/openapi.json": self._openapi,
         }
-        for path, handler in (pages | {"/": self._page, "/page/{name}": self._page}).items():
+        for path, handler in (pages | {"/": console_files.serve, "/console/{name:.+}": console_files.serve}).items():
             app.router.add_get(path, handler)
         return app
 
@@ -197,15 +190,6 @@ class Gateway:
 
     async def _openapi(self, _: web.Request) -> web.Response:
         return reply(openapi.openapi())
-
-    async def _page(self, request: web.Request) -> web.Response:
-        if (name := request.match_info.get("name", "index.html")) not in _PAGE_TYPES:
-            raise NotFound("there is no such file")
-        return web.Response(
-            body=resources.files(__package__).joinpath("page", name).read_bytes(),
-            content_type=_PAGE_TYPES[name],
-            charset="utf-8",
-        )
 
 
 async def serve(settings: Settings, host: str, port: int, announce: Callable[[str], None]) -> None:

@@ -13,6 +13,7 @@ NAMES = (
     "adapters",
     "ingest",
     "history",
+    "console",
     "fleet",
     "load",
     "fuzz",

@@ -25,7 +25,7 @@ class Broker:
         self.folder, self.certificate = folder, folder / "broker.pem"
         self._options = ["--nodes", str(nodes)]
         if secure:
-            self.certificate.write_bytes(_self_signed())
+            self.certificate.write_bytes(self_signed())
             self._options += ["--tls", str(self.certificate), "--user", f"{USERNAME}:{PASSWORD}"]
 
     def __enter__(self):
@@ -79,7 +79,7 @@ def start_workers(project, **variables):
     return {kind: project.start("worker", kind, **variables) for kind in ("extractor", "detector", "notary")}
 
 
-def _self_signed():
+def self_signed():
     key, name, now = rsa.generate_private_key(65537, 2048), x509.Name.from_rfc4514_string("CN=test"), datetime.now(UTC)
     builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(days=1), now + timedelta(days=1))
     builder = builder.add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False)
