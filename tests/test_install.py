@@ -15,6 +15,10 @@ STORY = [
 ]
 
 
+def _files_in(folder):
+    return {each.relative_to(folder) for each in folder.rglob("*.*")}
+
+
 @pytest.mark.integration
 def test_from_a_wheel_and_from_a_git_url(tmp_path):
     source, python = git_copy(tmp_path / "source"), tmp_path / "venv/bin/python"
@@ -28,6 +32,8 @@ def test_from_a_wheel_and_from_a_git_url(tmp_path):
         shown = subprocess.check_output([python.with_name("scorekeeper"), "demo"], cwd=tmp_path, text=True)
         assert re.findall(r"(?m)^    ([A-Z-]{4,})", shown.partition("Who caused what")[0]) == STORY
         assert "VERIFIED" in shown
+        [installed] = tmp_path.glob("venv/lib/*/site-packages/scorekeeper/services/gateway/console")
+        assert _files_in(installed) == _files_in(source / "services/gateway/console")
         subprocess.run([*pip, "uninstall", "--yes", "scorekeeper-fleet"], check=True)
 
 

@@ -138,7 +138,7 @@ class History:
         if not (found and receipt.type == "settle" and self.stored(receipt.parent_receipt_id or "")):
             return [(receipt, each) for each in found]
         turn, index = self.receipt(receipt.parent_receipt_id or ""), receipt.passes[0].call
-        cited = {"calls": (index,), "quote": turn.calls[index].shown}
+        cited = {"calls": (index,), "quote": "".join(each.shown for each in turn.calls[index : index + 1])}
         return [(turn, each.model_copy(update=cited)) for each in found]
 
     def with_findings(self, board: str) -> Iterator[Receipt]:

@@ -139,6 +139,19 @@ def test_new_turns_move_nothing_until_the_reader_asks(project, service, page):
     expect(page.locator(".finding")).to_have_count(2)
 
 
+def test_new_turns_leave_the_graph_and_the_board_as_they_are(project, service, page):
+    record(service, *(said("Done.", agent=f"a{each % 3}") for each in range(60)))
+    visit(page, project.serve(), "board=default")
+    (graph := page.locator(".graph > div")).evaluate("(graph) => { graph.scrollLeft = -500; }")
+    (node := page.locator(".graph a").nth(25)).focus()
+    record(service, *drift_story("another"))
+    expect(page.locator("#open-count")).to_have_text("1")
+    record(service, said("Done."))
+    expect(button(page, "Show new activity")).to_be_visible()
+    expect(node).to_be_focused()
+    assert (graph.evaluate("(graph) => graph.scrollLeft"), page.locator("h1").inner_text()) == (-500, "default")
+
+
 def test_the_first_action_takes_two_keys_to_reach(project, service, page):
     record(service, *drift_story())
     visit(page, project.serve(), "")

@@ -50,7 +50,7 @@ const dismiss = (board, said) => ({
 });
 
 export const keepRule = (board, { commitment }) => ({
-  label: "Keep the rule", isPrimary: true, about: commitment.claim, effect: "Confirms the rule, and closes every open conflict with it.",
+  label: "Keep the rule", isPrimary: true, about: commitment.claim, effect: "Confirms the rule, and closes every conflict with it on its board.",
   run: resolve(board, commitment.id, false), done: "The rule is kept, and its conflicts are closed.",
 });
 

@@ -64,7 +64,7 @@ async function refresh() {
   focusHeading(); // The button that had the focus may be gone, or may now be another row's.
 }
 
-addEventListener("hashchange", () => isLocked || render({ asked: true }));
+addEventListener("hashchange", () => isLocked || render({ asked: true }).then(check)); // So that the counts agree.
 addEventListener("outdated", () => isLocked || render({ asked: false }));
 addEventListener("acted", async ({ detail }) => {
   await refresh();

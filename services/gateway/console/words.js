@@ -64,6 +64,7 @@ export const COMMANDS = {
   settle: "Settled a share of a budget.",
   policy: "Applied a policy.",
   adopt: "A policy took effect here.",
+  inherit: "A delegator's rules on another board took effect here.",
   model: "A model read the turn.",
   rotation: "Changed the signing key.",
 };
