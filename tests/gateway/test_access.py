@@ -153,7 +153,7 @@ def test_past_its_rate_a_token_is_told_to_come_back(project):
 
 @pytest.mark.integration
 def test_schemathesis_finds_no_server_error(project):
-    gateway = project.serve()
+    gateway = project.serve(GATE_SECONDS=1)  # A made-up `min_sequence` makes the gate wait until its deadline.
     gateway("/v1/turns", drift_story())
     options = "--checks not_a_server_error --phases fuzzing --max-examples 25 --seed 1 --suppress-health-check all"
     command = ["run", f"{gateway.url}/openapi.json", "--exclude-path", "/v1/events", *options.split()]
