@@ -12,10 +12,11 @@ from scorekeeper.services.actions.content.indicators import Indicator
 _CHARACTERS_IN_AN_EFFECT = 1000
 # One line at a time, so that only the changed lines are scanned. An unclosed string runs to the end of its line.
 _NAME = re.compile(rf"""^\s*+(?:/?\*|--) .*|//.*|#(?![\[!]).*|"[^"]*+"?|'[^']*+'?|({CODE_NAME.pattern})(\(?)""")
+_DOCSTRING = re.compile(r'(?s)""".*?(?:"""|\Z)')
 
 
 def added_indicators(before: str, after: str, budget: Budget) -> Iterator[Indicator]:
-    old, new = set(before.split("\n")), set(after.split("\n"))
+    old, new = (set(_DOCSTRING.sub("", text).split("\n")) for text in (before, after))
     added = _names(new - old, budget) - _names(old - new, budget)
     for names in wrap(" ".join(sorted(added)), _CHARACTERS_IN_AN_EFFECT):
         yield Indicator("code", names)
