@@ -23,3 +23,8 @@ def result_text(tool: str, response: object) -> str:
         }
         return "\n".join(f"<{name}>{value}</{name}>" for name, value in fields.items() if value)
     return output_text(response)
+
+
+def without_frame(output: str) -> str:
+    """The transcript puts a paragraph of its own before a sub-agent's report, and the hook does not."""
+    return output.partition("\n")[2].lstrip() if output.startswith("[Subagent hand-back]") else output

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from scorekeeper.events.json_values import Json, decoded, dumped, first, mapping, mappings, moment, word
+from scorekeeper.services.adapters.claude_code.results import without_frame
 from scorekeeper.services.adapters.claude_code.speakers import (
     DELEGATING_TOOLS,
     MAIN_AGENT,
@@ -123,7 +124,7 @@ class TranscriptReader:
         for block in mappings(message.get("content")):
             if block.get("type") != "tool_result":
                 continue
-            output, failed = output_text(block.get("content")), bool(block.get("is_error"))
+            output, failed = without_frame(output_text(block.get("content"))), bool(block.get("is_error"))
             # A delegate's last calls must be on the board before its delegator reports on them.
             if delegate := self._threads.get(self._started_by.get(word(block, "tool_use_id")) or ("", "-")):
                 delegate.close_calls()
