@@ -173,6 +173,9 @@ class NameRule(Target):
     subject: Literal["code"] = "code"
     detail: str = ""
 
+    def _indexed_value(self) -> str:
+        return self.value.rpartition(".")[2]
+
 
 class PackageRule(Target):
     """A technology, package or program."""

@@ -2,9 +2,9 @@
 
 from scorekeeper.services.policy.catalogue import Catalogue
 
-RULES_VERSION = "2"
+RULES_VERSION = "3"
 """It is raised whenever the same input may get other rulings, by `python -m tests.support.rules_version`."""
-VERDICTS_HASH = "4425128b86834c0c"
+VERDICTS_HASH = "61e7b4bdf3d27d4b"
 """Of this version and its verdicts for the case files. A test fails if they change and the version does not."""
 
 

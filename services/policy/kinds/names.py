@@ -29,7 +29,6 @@ class Names(TargetKind[NameRule]):
         )
 
     def breaches(self, effects: Sequence[Effect], in_force: InForce) -> Iterator[Breach]:
-        """An edit adds many names and a board bans few, so each ban is looked for in the edit."""
         added = [each for each in effects if each.subject == "code"]
         # "Never call `sendEmail`" reads as a rule about code, and may mean a tool.
         tools = (each.value for each in effects if each.subject == "tool" and each.detail != SHELL_OR_FILE)
@@ -38,7 +37,9 @@ class Names(TargetKind[NameRule]):
             for tool in tools
             if tool not in BUILT_IN and (name := own_name(tool)).lower() not in NAMES["also_code"]
         ]
-        for commitment, rule in in_force.rules_under(NameRule, "forbid:code=") if added else ():
+        keys = {f"forbid:code={part}" for each in added for part in each.value.replace(".", " ").split()}
+        in_use = in_force.keys_in_use(keys) if keys else ()
+        for commitment, rule in in_force.rules(NameRule, sorted(in_use)) if in_use else ():
             for effect in added:
                 if rule.mode == "forbid" and self.covers(rule, effect):
                     yield Breach(commitment, rule, effect.model_copy(update={"value": rule.value}))
