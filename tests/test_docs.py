@@ -21,6 +21,7 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page", [each for each in PAGES if blocks(each, "(?:console|python)")], ids=lambda page: page.name
 )
+@pytest.mark.slow
 def test_its_examples_run_and_print_what_it_shows(project, page):
     shutil.copytree(ROOT / "docs/examples", project.folder / "docs/examples")
     where = {"cwd": project.folder, "env": project.environment | {"CLAUDE_CONFIG_DIR": str(project.folder)}}

@@ -203,6 +203,7 @@ def test_limits_and_chains_hold_in_whatever_order_a_lineage_arrives(service):
     check()
 
 
+@pytest.mark.slow
 def test_a_board_never_holds_a_dangling_conflict_or_two_unordered_rivals(service):
     @given(st.integers(0, 10**6))
     def check(seed):

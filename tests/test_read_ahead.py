@@ -34,6 +34,7 @@ def _has_ended(pid):
         return True
 
 
+@pytest.mark.slow
 @needs_helpers
 def test_the_readings_are_the_same_with_the_users_own_technologies_too():
     catalogue = Catalogue.load(technologies := {"acmedb": {"family": "database"}})

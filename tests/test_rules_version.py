@@ -8,6 +8,8 @@ import sys
 from itertools import islice
 from pathlib import Path
 
+import pytest
+
 from scorekeeper.services.detector import authority
 from scorekeeper.services.evaluation.cases import read_cases
 from scorekeeper.services.policy import version
@@ -19,12 +21,14 @@ def _sample():
     return case_files.play([case for path in case_files.FILES for case in islice(read_cases(path), 3)])
 
 
+@pytest.mark.slow
 def test_the_verdicts_are_those_that_were_recorded_for_this_version(played):
     plays = [played(each) for each in case_files.FILES]
     is_recorded = rules_version.verdicts_hash(version.RULES_VERSION, plays) == version.VERDICTS_HASH
     assert is_recorded, "the case files' verdicts changed; if that is meant, run python -m tests.support.rules_version"
 
 
+@pytest.mark.slow
 def test_the_hash_is_the_same_in_another_process_with_another_folder_clock_and_hash_seed():
     script = "from tests.test_rules_version import _sample; print(_sample().verdicts_hash)"
     seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"

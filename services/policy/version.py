@@ -4,7 +4,7 @@ from scorekeeper.services.policy.catalogue import Catalogue
 
 RULES_VERSION = "3"
 """It is raised whenever the same input may get other rulings, by `python -m tests.support.rules_version`."""
-VERDICTS_HASH = "61e7b4bdf3d27d4b"
+VERDICTS_HASH = "2d356d2410dab3bc"
 """Of this version and its verdicts for the case files. A test fails if they change and the version does not."""
 
 

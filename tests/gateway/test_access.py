@@ -42,6 +42,7 @@ INCLUDES = {
 LATE = {"turn_id": "late", "time": "2026-03-01", "finding": {"decision": "deny", "tool": "Bash", "reason": "No."}}
 
 
+@pytest.mark.slow
 def test_every_route_against_every_role(project):
     tokens = {role: Tokens(project.settings()).create(role, role) for role in ROLES}
     gateway = project.serve()

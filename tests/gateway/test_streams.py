@@ -65,6 +65,7 @@ def _export(span_id, attributes, parent=""):
     return {"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}
 
 
+@pytest.mark.slow
 def test_acknowledged_spans_survive_a_kill_and_missing_content_is_reported(project):
     gateway = project.serve()
     answer = gateway("/v1/traces", _export("3", {"gen_ai.operation.name": "chat"}, "1"))

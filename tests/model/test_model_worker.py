@@ -62,6 +62,7 @@ def test_its_answer_is_a_child_receipt_that_a_replay_keeps_without_calling_it(pr
     assert b"ignore your" not in request.body
 
 
+@pytest.mark.slow
 def test_rate_limits_overload_and_a_time_out_only_delay_the_reading(project):
     error = {"type": "error", "error": {"type": "overloaded_error", "message": "busy"}}
     troubles = [lambda: (429, error), lambda: (529, error), lambda: time.sleep(1.5) or anthropic_message("late")]

@@ -2,9 +2,12 @@
 
 from collections import Counter
 
+import pytest
+
 from tests.simulator.run import simulate
 
 
-def test_every_invariant_holds_through_faults_of_every_kind():
-    faults = sum(map(simulate, range(14)), Counter())
+@pytest.mark.parametrize("seeds", [range(4), pytest.param(range(4, 20), marks=pytest.mark.slow)], ids=str)
+def test_every_invariant_holds_through_faults_of_every_kind(seeds):
+    faults = sum(map(simulate, seeds), Counter())
     assert {"crash", "harm", "interleaving", "lost key", "rebalance"} <= faults.keys()

@@ -64,6 +64,8 @@ def _hash(receipts, folder):
 
 
 def _judged(value):
-    if isinstance(value, dict):  # As pairs, since some keys are ids, and would sort differently in each run.
-        return [[name, _judged(each)] for name, each in value.items() if name not in _LEFT_OUT]
+    if isinstance(value, dict) and all(_ID.fullmatch(name.encode()) for name in value):
+        return sorted(canonical(_judged(each)).decode() for each in value.values())  # Ids sort differently in each run.
+    if isinstance(value, dict):
+        return {name: _judged(each) for name, each in value.items() if name not in _LEFT_OUT}
     return [_judged(each) for each in value] if isinstance(value, list | tuple) else value
