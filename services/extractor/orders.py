@@ -157,7 +157,8 @@ class OrderReader:
         only_describes |= clause.head.has("TECH") and len(clause.sentence.tokens) > 2 * _LONGEST_ROW_THAT_CHOOSES
         if self._setting in ("instructions", "plan") and only_describes and not listed:
             return []
-        if line.form == "row" and ("," in line.text or len(clause.sentence.tokens) > _LONGEST_ROW_THAT_CHOOSES):
+        is_wordy = "," in line.text or len(clause.sentence.tokens) > _LONGEST_ROW_THAT_CHOOSES
+        if line.form == "row" and is_wordy and not (listed and self._setting == "plan"):
             return []
         picks = ChoiceReader(clause, self._lexicon.catalogue, self._component, listed=listed).picks()
         return [claim for pick in picks if (claim := self._choice(clause, pick, picks))]

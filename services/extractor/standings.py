@@ -29,9 +29,10 @@ def standing_of(rule: Rule, clause: Clause, setting: Setting, leads: Leads) -> t
     """The standing, and the reason for any doubt. The first row that holds decides."""
     in_a_file, in_a_table = setting == "instructions", clause.sentence.line.form == "row"
     is_inferred, is_sweeping = _is_inferred(rule, clause), rule.value == EVERYWHERE or rule.mode == "only"
+    is_a_plans_stack = setting == "plan" and any(holds(each, "STACK") for each in leads)
     rows: tuple[tuple[bool, Standing, str], ...] = (
         (_is_for_some_cases(rule, clause, in_a_file, leads), "noted", "we cannot tell in which cases it holds"),
-        (in_a_table and not in_a_file, "noted", "it stands in a table, which may only describe"),
+        (in_a_table and not (in_a_file or is_a_plans_stack), "noted", "it stands in a table, which may only describe"),
         (setting == "plan" and rule.mode != "choose", "noted", "it stands in a plan, which describes the work"),
         (setting == "plan", "read", "it was read from a plan, which may only mention the technology"),
         (in_a_file and is_sweeping and is_inferred, "noted", "it would stop nearly all work"),
