@@ -140,6 +140,18 @@ class SqliteLog:
             )
             return [Record(*row) for row in rows]
 
+    def pending_of_shortest_queues(self, limit: int, skipping: Collection[str] = ()) -> list[Record]:
+        """As `pending`, but the boards that have the fewest waiting come first."""
+        with sqlite_files.reported(self._path):
+            rows = self._db.execute(
+                f"SELECT {_RECORD} FROM records WHERE position IN ("
+                "SELECT position FROM pending CROSS JOIN records USING (position) "
+                "WHERE board NOT IN (SELECT value FROM json_each(?)) "
+                "ORDER BY count(*) OVER (PARTITION BY board), position LIMIT ?)",
+                (orjson.dumps(list(skipping)).decode(), limit),
+            )
+            return [Record(*row) for row in rows.fetchall()]
+
     def backlog(self) -> int:
         with sqlite_files.reported(self._path):
             return int(self._db.execute("SELECT count(*) FROM pending").fetchone()[0])

@@ -13,6 +13,7 @@ from scorekeeper.events import sqlite_files
 from scorekeeper.events.errors import BadInput, CacheLost, Unavailable
 from scorekeeper.projections.storage.database import Parameters, Value
 from scorekeeper.projections.storage.sqlite import SqliteDatabase
+from scorekeeper.projections.storage.waiters import Waiters
 
 
 class SqliteCache(SqliteDatabase):
@@ -28,6 +29,7 @@ class SqliteCache(SqliteDatabase):
         self._refilling = self._is_frozen = False
         self._inodes: list[int | None] = []
         self.refill: Callable[[], object] | None = None
+        self._waiters = Waiters(path) if shared and path != ":memory:" else None
         self._open()
 
     def reopen_if_replaced(self) -> None:
@@ -48,7 +50,7 @@ class SqliteCache(SqliteDatabase):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with super().transaction():
+        with self._waiters.in_turn(super().transaction()) if self._waiters else super().transaction():
             yield
             self.require_in_place()
 

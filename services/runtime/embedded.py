@@ -8,7 +8,7 @@ models' write lock keeps processes from doing the same work, but only the log's 
 import logging
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +22,7 @@ from scorekeeper.events.policies import POLICY_BOARD
 from scorekeeper.events.stages import Entry, Receipt
 from scorekeeper.events.wire import Topic, decode, encode
 from scorekeeper.projections.read_models import ReadModels, retried_if_lost
+from scorekeeper.projections.storage.waiters import Waiters
 from scorekeeper.services.config.home import prepare
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
@@ -34,6 +35,9 @@ if TYPE_CHECKING:
     from scorekeeper.services.runtime.pipeline import Pipeline
 
 _BATCH_TURNS = 500
+_SHORT_BATCH_TURNS = 16
+_MOST_SHORT_BATCHES = 100
+"""Choosing one reads the whole backlog, so they grow with it."""
 
 logger = logging.getLogger("scorekeeper.pipeline")
 
@@ -48,6 +52,7 @@ class EmbeddedRuntime:
             views_path = Path(self._opened.enter_context(tempfile.TemporaryDirectory()), "views.db")
         self._views_path = views_path or settings.home / "views.db"
         prepare(str(self._views_path.parent))
+        self._waiters = Waiters(self._views_path)
         self._ahead: ReadAhead | None = None
         self._stalls: dict[str, str] = {}
         """The boards whose next turn could not be signed in the last round, each with the reason."""
@@ -114,6 +119,11 @@ class EmbeddedRuntime:
         end = self.log.end()
         retried_if_lost(lambda: self._work_up_to(end))
 
+    def advance(self) -> bool:
+        end = self.log.end()
+        retried_if_lost(lambda: self._work_up_to(end, briefly=True))
+        return not self._read_only and bool(self._pending(1, end, self._stalls))
+
     def lag(self) -> dict[str, int]:
         return {"pipeline": self.log.backlog()}
 
@@ -126,18 +136,23 @@ class EmbeddedRuntime:
     def close(self) -> None:
         self._opened.close()
 
-    def _work_up_to(self, end: int) -> None:
+    def _work_up_to(self, end: int, *, briefly: bool = False) -> None:
         stalls: dict[str, str] = {}
         suspects: set[str] = set()
+        signed: set[str] = set()
         self._follow()
         while not self._read_only and self._pending(1, end, stalls):
             try:
                 with self.views.writing():
                     if self._has_followed():
-                        self._sign(self._pending(_BATCH_TURNS, end, stalls), stalls)
+                        turns = self._short_batch(stalls) if briefly else self._long_batch(end, stalls)
+                        signed = self._sign(turns, stalls)
             except StaleHead as error:
                 self._recover(error, suspects, stalls)
             self._follow()
+            if briefly and signed and self._pending(1, end, stalls):  # A board that was not tried is still stalled.
+                stalls = {board: why for board, why in self._stalls.items() if board not in signed} | stalls
+                break
         for board in stalls.keys() - self._stalls.keys():
             logger.error("a board is stalled: %s", stalls[board], extra={"board": board})
         self._stalls = stalls
@@ -155,6 +170,19 @@ class EmbeddedRuntime:
     def _pending(self, limit: int, end: int, stalls: dict[str, str]) -> list[Record]:
         return [each for each in self.log.pending(limit, [*self.views.halts(), *stalls]) if each.offset < end]
 
+    def _short_batch(self, stalls: dict[str, str]) -> list[Record]:
+        """The oldest turns, so that every board moves, and those of the boards that have the fewest waiting."""
+        size = min(max(_SHORT_BATCH_TURNS, self.log.backlog() // _MOST_SHORT_BATCHES), _BATCH_TURNS)
+        skipping = [*self.views.halts(), *stalls]
+        return sorted({*self.log.pending(size, skipping), *self.log.pending_of_shortest_queues(size, skipping)})
+
+    def _long_batch(self, end: int, stalls: dict[str, str]) -> Iterator[Record]:
+        """The oldest turns, until someone else waits for the write lock."""
+        for number, record in enumerate(self._pending(_BATCH_TURNS, end, stalls), 1):
+            yield record
+            if number % _SHORT_BATCH_TURNS == 0 and self._waiters.exist():
+                return
+
     def _has_followed(self) -> bool:
         return self.views.progress.position().get(0, 0) >= self.log.end(Topic.RECEIPTS)
 
@@ -166,7 +194,8 @@ class EmbeddedRuntime:
         if not self._has_followed():
             self.views.follow(self.log.read(Topic.RECEIPTS, self.views.progress.position()))
 
-    def _sign(self, turns: Sequence[Record], stalls: dict[str, str]) -> None:
+    def _sign(self, turns: Iterable[Record], stalls: dict[str, str]) -> set[str]:
+        """Returns the boards that got a receipt."""
         signed: list[tuple[Receipt, bytes]] = []
         for record in (each for each in turns if each.board not in stalls):
             try:
@@ -179,6 +208,7 @@ class EmbeddedRuntime:
         if signed:  # The log commits first. After a crash between the two commits, the read models follow it.
             self.views.cache.require_in_place()
             self.views.progress.skip_own(0, *self.log.extend(signed))
+        return {receipt.board for receipt, _ in signed}
 
     def _receipt_for(self, record: Record) -> tuple[Receipt, bytes]:
         reading = (self._ahead and self._ahead.take(record.value)) or self._pipeline.read(decode(Entry, record.value))

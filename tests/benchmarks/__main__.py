@@ -16,6 +16,7 @@ NAMES = (
     "console",
     "fleet",
     "load",
+    "isolation",
     "fuzz",
     "growth",
     "redaction",

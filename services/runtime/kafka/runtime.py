@@ -83,6 +83,10 @@ class KafkaRuntime:
             self._failure = (time.monotonic(), str(error))
             raise
 
+    def advance(self) -> bool:
+        self.catch_up()
+        return False
+
     def _follow(self) -> None:
         self.views.attach(self.log.identity)
         self.views.follow(self.log.read(Topic.RECEIPTS, self.views.progress.position()))
