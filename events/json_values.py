@@ -26,6 +26,8 @@ def mappings(value: object) -> list[Json]:
 
 
 def string(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():  # A data frame writes an id or a code as 2.0.
+        return str(int(value))
     return str(value) if isinstance(value, str | int) and not isinstance(value, bool) else ""
 
 

@@ -23,7 +23,8 @@ Link = Literal["delegation", "continuation", "correction"]
 
 def _printable(name: str) -> str:
     if not name.isprintable():
-        raise ValueError("must not hold control characters")
+        odd = next(each for each in name if not each.isprintable())
+        raise ValueError(f"must not hold control characters or invisible ones, and has U+{ord(odd):04X}")
     return name
 
 

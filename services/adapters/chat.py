@@ -110,7 +110,8 @@ class MessageReader:
         self._threads: dict[str, Thread] = {}
         self._current: Thread | None = None
         self._key = self._session = self._board = ""
-        self._opening: list[tuple[str, PromptSource, str]] = []
+        self._time: str | None = None
+        self._opening: list[tuple[str, PromptSource, str, str | None]] = []
         """Prompts that came before any agent had spoken, when their recipient was not yet known."""
         self._commands_in_reply: list[str] = []
         """Commands in the last reply. They ran only if their output comes next."""
@@ -125,6 +126,7 @@ class MessageReader:
             self._board = own_board(name, self._session)
         self._key = turn_key(self._key or self._session, dumped(message))
         role, text = _role(message), "\n".join(texts(first(message, "content", "parts", "value", "text", "message")))
+        self._time = moment(first(message | record, "timestamp", "created_at", "time")) or self._time
         is_human = is_from_human(message)
         if message.get("is_demo"):  # SWE-agent shows its model a worked example, which is no part of this run.
             return
@@ -133,12 +135,11 @@ class MessageReader:
         self._has_acted = "action" in message and "thought" in message
         results = results_in(message) or ([("", text, False)] if is_output else [])
         if self._current is None and (is_human or role in _SYSTEMS) and len(self._opening) < _MAX_OPENING:
-            self._opening.append(
-                (self._key, "instructions" if role in _SYSTEMS else speaker_of(text) or "automatic", text)
-            )
+            sender = "instructions" if role in _SYSTEMS else speaker_of(text) or "automatic"
+            self._opening.append((self._key, sender, text, self._time))
             return
         thread = self._current or self._thread(self._label(message, role)[1] or ASSISTANT)
-        thread.time = moment(first(record, "timestamp", "created_at", "time")) or thread.time
+        thread.time = self._time
         self._add_results(thread, results)
         if role in _SYSTEMS:
             thread.add_prompt(self._key, "instructions", text)
@@ -203,8 +204,11 @@ class MessageReader:
                 self._sink, self._board, name, self._session, parent=opener.last_turn_id if opener else None
             )
         self._current = self._threads[name]
-        while self._opening:
-            self._current.add_prompt(*self._opening.pop(0))
+        for key, speaker, text, time in self._opening:
+            # A system prompt often has no time. Left so, it would count as later than all that follows it.
+            self._current.time = time or next(filter(None, (each[-1] for each in self._opening)), self._time)
+            self._current.add_prompt(key, speaker, text)
+        self._current.time, self._opening = self._time, []
         return self._current
 
 
@@ -214,4 +218,4 @@ def _unwrapped(record: Json) -> Json:
 
 
 def _role(message: Json) -> str:
-    return word(message, "role", "from", "speaker", "sender", "source", "type").lower()
+    return word(message, "role", "from", "speaker", "sender", "source", "type").strip().lower()

@@ -25,6 +25,7 @@ from scorekeeper.services.door.text_files import STDIN, UNREADABLE, open_text
 
 _RECORDS_TO_DETECT = 200
 _MAX_NAMED = 10
+_UNDATED = "this prompt has no time that can be read, so it counts as said now, after the dated turns that follow it"
 
 
 class Source(NamedTuple):
@@ -117,13 +118,25 @@ def _read_source(source: Source, sink: Sink, on_read: Callable[[int], None] | No
     records = _records(source.path, name, on_read)
     head, found = _detect(records, source.named)
     if found:
-        yield from _read(chain(head, records), found, sink)
+        yield from _noting_undated(_read(chain(head, records), found, sink))
     elif problems := [item for item in head if isinstance(item, Rejected) and _is_broken_json(item)]:
         yield from (item for item in chain(problems, records) if isinstance(item, Rejected))
     elif source.named and head:
-        yield Rejected(name, f"the format is not one that can be read; {formats.EXPECTED}")
+        cause = " (its first line is not JSON)" if isinstance(head[0], Rejected) else ""
+        yield Rejected(name, f"the format is not one that can be read{cause}; {formats.EXPECTED}")
     else:
         yield Notice(name, "skipped, as it is not an agent's history" if head else "it is empty")
+
+
+def _noting_undated(items: Iterable[Item]) -> Iterator[Item]:
+    undated: dict[str, str] = {}
+    for item in items:
+        if isinstance(item, Imported):
+            if item.turn.time is None and item.turn.prompt:
+                undated.setdefault(item.turn.board, item.origin)
+            elif item.turn.time and (origin := undated.pop(item.turn.board, None)):
+                yield Notice(origin, _UNDATED)
+        yield item
 
 
 def _records(path: Path, name: str, on_read: Callable[[int], None] | None) -> Iterator[Parsed]:

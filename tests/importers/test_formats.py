@@ -300,6 +300,40 @@ def test_what_the_human_types_in_claude_codes_question_is_heard(project, result,
     assert said(project.write_lines("s.jsonl", [question, answer | {"toolUseResult": result}])) == [("human", heard)]
 
 
+def at(second):
+    return f"2026-03-01T10:00:{second:02}.000000Z"
+
+
+def test_each_message_of_a_dated_chat_keeps_its_time_so_that_the_first_order_binds(project, service):
+    speakers = [{"role": "assistant", "name": "Planner", "content": "Over to you."}, OPENAI[2] | {"name": "Coder"}]
+    dated = [each | {"timestamp": at(n)} for n, each in enumerate([OPENAI[1], *speakers])]
+    path = project.write_lines("chat.jsonl", [OPENAI[0], *dated])
+    assert [each.turn.time for each in read_sources(find_sources([path]))] == [at(0), at(0), at(1), at(2)]
+    assert (ingest(service, path).notices, conflicts(service)) == ([], ["Coder"])
+
+
+def test_an_undated_order_before_dated_turns_is_pointed_out(project, service):
+    order = {"agent": "a", "prompt": {"from": "human", "text": ORDER}}
+    path = project.write_lines("t.jsonl", [order, {"agent": "a", "reply": "Done.", "time": at(0)}])
+    [notice] = ingest(service, path).notices
+    assert notice.startswith(f"{path}:1: this prompt has no time")
+
+
+def test_a_role_is_read_whatever_its_case_and_padding(project):
+    assert said(project.write_lines("chat.jsonl", [{"role": " User ", "content": ORDER}])) == [("human", ORDER)]
+
+
+def test_an_id_that_a_data_frame_wrote_as_a_float_still_links(project):
+    *before, result = FORMATS["OpenHands"]
+    *_, last = read_sources(find_sources([project.write_lines("e.jsonl", [*before, result | {"cause": 1.0}])]))
+    assert last.turn.tools[0].output == "ok"
+
+
+def test_a_document_in_a_markdown_fence_is_refused_for_its_first_line(project, service):
+    [problem] = ingest(service, project.write("chat.json", f"```json\n{json.dumps(ANTHROPIC, indent=1)}\n```")).problems
+    assert "its first line is not JSON" in problem
+
+
 def test_an_unknown_format_says_what_was_expected(project):
     assert "a Codex rollout" in project.run("ingest", project.write("notes.json", '{"colour": "red"}'), status=1).stderr
 
