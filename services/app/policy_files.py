@@ -4,7 +4,7 @@ from pathlib import Path
 
 from scorekeeper.events.errors import BadInput
 from scorekeeper.services.door import redact
-from scorekeeper.services.door.text_files import open_text
+from scorekeeper.services.door.text_files import UNREADABLE, open_text
 from scorekeeper.services.operator_policy.files import MAX_FILE_CHARACTERS, PolicyFile, Source, read_policy
 from scorekeeper.services.policy.catalogue import Catalogue
 
@@ -14,9 +14,9 @@ def open_policy(path: Path, catalogue: Catalogue) -> tuple[PolicyFile, Source]:
 
 
 def text_of(path: Path) -> str:
-    """One character more than a policy may have, so that the excess is noticed."""
+    """A little more than a policy may have, so that the excess is noticed."""
     try:
         with open_text(path) as file:
-            return file.read(MAX_FILE_CHARACTERS + 1)
-    except EOFError:
-        raise BadInput(f"{path} is cut short") from None
+            return file.read(MAX_FILE_CHARACTERS + 2).removeprefix("\ufeff")
+    except UNREADABLE as error:
+        raise BadInput(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from None

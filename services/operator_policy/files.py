@@ -98,6 +98,7 @@ def checked(data: object, catalogue: Catalogue, redact: Redact, source: Source |
 
 
 def _faults(policy: PolicyFile, catalogue: Catalogue, redact: Redact) -> Iterator[Fault]:
+    yield from _glob_faults("boards", policy.boards)
     seen: set[str] = set()
     for index, rule in enumerate(policy.rules):
         if rule.id in seen:
@@ -111,6 +112,7 @@ def _faults(policy: PolicyFile, catalogue: Catalogue, redact: Redact) -> Iterato
 
 
 def _rule_faults(rule: PolicyRule, catalogue: Catalogue, redact: Redact) -> Iterator[Fault]:
+    yield from _glob_faults("tool", rule.tool)
     expressions: list[tuple[Path, str | None, tuple[str, ...] | None]] = [(("when",), rule.when, ("BOOL",))]
     if rule.budget:
         expressions += [(("budget", "amount"), rule.budget.amount, _NUMBERS), (("budget", "by"), rule.budget.by, None)]
@@ -126,6 +128,15 @@ def _rule_faults(rule: PolicyRule, catalogue: Catalogue, redact: Redact) -> Iter
         yield Fault(("scope",), str(error).removeprefix("field 'scope': "))
     if rule.then != "ask" and rule.approver == "user":
         yield Fault(("approver",), "only a rule with `then: ask` has an approver")
+
+
+def _glob_faults(field: str, globs: tuple[str, ...]) -> Iterator[Fault]:
+    """Slips that leave a valid glob which matches nothing."""
+    for glob in globs:
+        if glob != glob.strip():
+            yield Fault((field,), f"{glob!r} has a space at an end")
+        elif "," in glob.replace("[,]", ""):
+            yield Fault((field,), f"{glob!r} would be one name. Write a list as [a, b], or a comma in a name as [,]")
 
 
 def _fault_of(problem: ErrorDetails) -> Fault:
@@ -171,12 +182,19 @@ def _load(text: str, name: str) -> tuple[object, Source]:
         raise BadInput(f"{name}:{error.lineno}: not valid JSON: {error.msg}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = "A condition or a glob that starts with ! or * or holds ': ' needs quotes"
-        raise BadInput(f"{name}:{line}: not valid YAML: {error.problem}. {hint}") from None
+        raise BadInput(f"{name}:{line}: not valid YAML: {error.problem}. {_likely_cause(text, line)}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise BadInput(f"{name}: not valid YAML: {error}") from None
     except RecursionError:
         raise TooLarge(f"{name} is nested deeper than the limit of {_MAX_DEPTH}") from None
+
+
+def _likely_cause(text: str, line: int) -> str:
+    """YAML may notice a mistake one line after it."""
+    near = "\n".join(text.split("\n")[max(line - 2, 0) : line])
+    causes = {"\t": "Use spaces, not tabs", "\xa0": "Replace the no-break spaces", "```": "Remove the Markdown fence"}
+    usual = "A condition or a glob that starts with ! or * or holds ': ' needs quotes"
+    return next((cause for mark, cause in causes.items() if mark in near), usual)
 
 
 def _lines(root: yaml.Node, name: str) -> Iterator[tuple[Path, int]]:

@@ -1,5 +1,6 @@
 """Policy files, and the commands that take one."""
 
+import gzip
 import json
 
 import jsonschema
@@ -7,6 +8,7 @@ import pytest
 import yaml
 
 from scorekeeper.events.errors import BadInput
+from scorekeeper.services.app.policy_files import text_of
 from scorekeeper.services.door import redact
 from scorekeeper.services.operator_policy.files import read_policy
 from tests.detector.kit import CATALOGUE
@@ -27,6 +29,10 @@ HEAD = "name: shop\nrules:\n  - {id: first, tool: a}\n  - id: second\n"
         ("when: !has(args.n)", "p.yaml:5: .*put this value in quotes"),
         ("when: ! has(args.n)", "p.yaml:5: .*put this value in quotes"),
         ("tool: *_hire", "p.yaml:5: not valid YAML: .* needs quotes"),
+        ("tool: refund, cancel", "p.yaml:5: .*would be one name"),
+        ("tool: [a, 'refund ']", "p.yaml:5: .*has a space at an end"),
+        ("tool: b\n\twhen: x", "p.yaml:6: .*not tabs"),
+        ("tool:\xa0b\nthen: ask", "p.yaml:6: .*no-break spaces"),
         ("tool: b\nwehn: x", "p.yaml:6: .*did you mean 'when'"),
         ("tool: b\ntool: c", "p.yaml:6: 'tool' is given twice"),
         ("tool: b\nthen: block", "p.yaml:6: .*'deny', 'ask', 'confirm' or 'warn'"),
@@ -54,6 +60,8 @@ def test_a_mistake_is_refused_with_its_line(rest, error):
         ("p.json", '{"name": "a", "rules": [\n\t{"id": "x", "tool": "a"},\n\t{"id": "x", "when": true}]}', ":3: .*id"),
         ("p.json", '{"name": "a",\n"rules": [],}', "p.json:2: not valid JSON"),
         ("p.yaml", "# Nothing yet.", "is empty"),
+        ("p.yaml", "name: a\nboards: chat-*, mail-*\nrules: []", "p.yaml:2: .*would be one name"),
+        ("p.yaml", "```yaml\nname: a\n```", "p.yaml:1: .*Markdown fence"),
         ("p.yaml", "- a", "p.yaml:1: must be a mapping"),
         ("p.yaml", "name: a\nrules: [1]", "p.yaml:2: rule 1: must be a mapping"),
         ("p.yaml", "name: a\nrules: !!set {a}", "p.yaml:2"),
@@ -81,6 +89,12 @@ def test_a_file_is_the_same_policy_however_it_was_saved_and_show_prints_it_back(
     assert all("already in force" in project.run("policy", "apply", each).stdout for each in copies)
     validator = jsonschema.Draft202012Validator(json.loads(project.run("policy", "schema").stdout))
     assert (validator.is_valid(data), validator.is_valid(data | {"mode": "watch"})) == (True, False)
+
+
+def test_a_byte_order_mark_is_dropped_and_a_damaged_file_is_named(project):
+    assert text_of(project.write("tools.json", "\ufeff[]")) == "[]"
+    with pytest.raises(BadInput, match=r"p\.yaml\.gz cannot be read"):
+        text_of(project.write("p.yaml.gz", gzip.compress(b"name: a")[:10] + b"\xff" * 20))
 
 
 def test_a_failed_example_names_its_line(project):
