@@ -6,6 +6,7 @@ from pydantic import Field
 
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS, Claim, Commitment, Kind
+from scorekeeper.events.credentials import IssueToken, RevokeToken
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.evidence import left_out_if_empty
 from scorekeeper.events.model import Frozen
@@ -190,11 +191,13 @@ Command = (
     | KeyRotation
     | CarriedOver
     | Inherit
+    | IssueToken
+    | RevokeToken
 )
 """Inputs that need no reading: the extractor hands them to the detector as they are."""
 
 Body = Exchange | Pin | Command
 BodyType = Literal[
     "turn", "pin", "retract", "resolve", "challenge", "confirm", "answer", "use", "gate", "model", "rotation",
-    "carried", "settle", "policy", "adopt", "inherit",
+    "carried", "settle", "policy", "adopt", "inherit", "token", "revoke",
 ]  # fmt: skip

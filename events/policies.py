@@ -13,7 +13,10 @@ POLICY_BOARD = "scorekeeper:policies"
 """Every version of every policy is applied here first."""
 BUDGET_BOARD = "scorekeeper:budgets"
 """Every share of every budget is taken here, so that all gates agree on who had the last one."""
-OWN_BOARDS = (POLICY_BOARD, BUDGET_BOARD)
+TOKEN_BOARD = "scorekeeper:tokens"
+"""Every token is issued and revoked here."""
+OWN_BOARDS = (POLICY_BOARD, BUDGET_BOARD, TOKEN_BOARD)
+RESERVED_BOARD_PREFIX = "scorekeeper:"
 
 MAX_RULES = 500
 MAX_EXPRESSION_CHARACTERS = 4000

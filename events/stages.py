@@ -11,6 +11,7 @@ from pydantic import Field
 from scorekeeper.events.actions import Action, Call
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Claim, Commitment
+from scorekeeper.events.credentials import TokenChange, is_token_name
 from scorekeeper.events.evidence import Consent, Fact, Report, left_out_if_empty
 from scorekeeper.events.ids import derive
 from scorekeeper.events.inputs import Body, BodyType, Command
@@ -60,7 +61,7 @@ class Header(Frozen):
     session: str
     role: Role
     credential: str = ""
-    """The name of the token or inbox that it came by. Empty if it came from a local process."""
+    """A token's name, or another name from `credentials.py`. Empty only in version 1."""
     time: str
     recorded_at: str
     parent_receipt_id: str | None = None
@@ -72,6 +73,11 @@ class Header(Frozen):
     @property
     def actor(self) -> Actor:
         return Actor(self.agent, self.session)
+
+    @property
+    def by(self) -> str:
+        """Who gave a command: the token's name or, with no named token, the name that the caller gave."""
+        return self.credential if is_token_name(self.credential) else self.agent
 
     @property
     def is_backdated(self) -> bool:
@@ -230,6 +236,7 @@ class Verdict(Header):
     unknown: tuple[str, ...] = ()
     """Calls that ran and were not understood."""
     next_key: str | None = None
+    token_change: TokenChange | None = left_out_if_empty(None)
     problem: str = ""
     """Why the input could not be read or carried out."""
 

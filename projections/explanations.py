@@ -98,7 +98,7 @@ def _closing(views: ReadModels, item: Item) -> Closing:
     return Closing(
         outcome=_outcome(item, receipt),
         at=item.closed_at,
-        by=speaker if is_turn else receipt.credential or receipt.agent,
+        by=speaker if is_turn else receipt.by,
         reason=receipt.excerpt if is_turn else next((each.reason for each in receipt.rulings), ""),
         receipt_id=receipt.receipt_id,
     )

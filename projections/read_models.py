@@ -34,6 +34,7 @@ from scorekeeper.projections.storage import (
     tallies,
     text_index,
     timeline,
+    tokens,
 )
 from scorekeeper.projections.storage.cache import SqliteCache
 
@@ -46,6 +47,7 @@ _FOLDS = (
     settlements.fold,
     inbox.fold,
     tallies.fold,
+    tokens.fold,
 )
 """Each is given the database, the receipt's row in `turns`, the receipt and its bytes."""
 _SCHEMA = "".join(
@@ -63,6 +65,7 @@ _SCHEMA = "".join(
         inbox,
         tallies,
         text_index,
+        tokens,
     )
 )
 _BATCH_RECEIPTS = 1000
@@ -83,7 +86,7 @@ class ReadModels:
         self.boards, self.history, self.chains = boards.Boards(db), history.History(db), chains.Chains(db)
         self.search, self.scores, self.progress = search.Search(db), scores.Scores(db), progress.Progress(db)
         self.approvals, self.reliance = approvals.Approvals(db), reliance.Reliance(db)
-        self.settlements = settlements.Settlements(db)
+        self.settlements, self.tokens = settlements.Settlements(db), tokens.Tokens(db)
         self.inbox, self.tallies, self.text = inbox.Inbox(db), tallies.Tallies(db), text_index.TextIndex(db)
         self.head, self.heads, self.halts = self.progress.head, self.progress.heads, self.progress.halts
         self.writing, self.close = db.transaction, db.close

@@ -35,6 +35,12 @@ def agent_receipts(stored_receipts: Iterable[bytes], key: PrivateKey) -> Iterato
                 "chain_id": f"scorekeeper/{receipt.board}",
             },
         }
+        if receipt.credential:
+            subject["authorization"] = {
+                "scopes": [receipt.role],
+                "granted_at": receipt.recorded_at,
+                "grant_ref": receipt.credential,
+            }
         credential = {
             "@context": _CONTEXT,
             "id": f"urn:receipt:{name}",

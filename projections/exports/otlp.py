@@ -127,6 +127,8 @@ def _about(receipt: Receipt) -> dict[str, str]:
         "scorekeeper.parent_receipt_id": receipt.parent_receipt_id or "",
         "scorekeeper.relied_on": ",".join(receipt.relied_on),
         "scorekeeper.rulings": ",".join(ruling.op for ruling in receipt.rulings),
+        "scorekeeper.credential": receipt.credential,
+        "scorekeeper.role": receipt.role,
         "gen_ai.agent.name": receipt.agent,
         "session.id": receipt.session,
     }

@@ -31,6 +31,8 @@ def turtle(receipts: Iterable[Receipt]) -> Iterator[str]:
             f'{turn} a prov:Activity ; prov:startedAtTime "{receipt.time}"^^xsd:dateTime ; prov:wasAssociatedWith '
             f"{agent}{cause} .\n"
         )
+        if receipt.credential:
+            yield f"{turn} sk:credential {_text(receipt.credential)} ; sk:role {_text(receipt.role)} .\n"
         for source in map(_name, receipt.relied_on):
             yield f"{turn} prov:wasInformedBy {source} ; sk:reliedOn {source} .\n"
         for each in receipt.commitments:

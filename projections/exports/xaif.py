@@ -38,6 +38,7 @@ def xaif(receipts: Iterable[Receipt]) -> dict[str, Any]:
                     "nodeID": number(said),
                     "personID": people.setdefault(speaker, len(people) + 1),
                     "timestamp": each.time,
+                    "source": receipt.credential,
                 }
             )
             relate(said, "YA", "Asserting", each.id)

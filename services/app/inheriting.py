@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from scorekeeper.events import ids
 from scorekeeper.events.commitment import Actor
+from scorekeeper.events.credentials import INTERNAL
 from scorekeeper.events.errors import Unavailable
 from scorekeeper.events.inputs import Inherit
 from scorekeeper.events.stages import Entry
@@ -52,7 +53,13 @@ class Inheritance:
             # Last, so that a rule that is replaced never leaves a gap.
             for command in commands + [Inherit(ended=tuple(due.ended))] * bool(due.ended):
                 turn_id = "inherit:" + ids.derive(command.model_dump_json(), length=24)
-                yield door.admit_command(Caller(board=name, agent=AGENT), command, "operator", turn_id=turn_id)
+                yield door.admit_command(
+                    Caller(board=name, agent=AGENT),
+                    command,
+                    "operator",
+                    turn_id=turn_id,
+                    credential=f"{INTERNAL}inheritance",
+                )
 
     def _may_see(self, credential: str, board: str) -> bool:
         """A copy shows a board's rules, so a token that may not read that board brings none from it."""

@@ -3,6 +3,7 @@
 A board's receipt says what is due. Any process that follows the log may send it on, so no crash loses it.
 """
 
+from scorekeeper.events.credentials import INTERNAL
 from scorekeeper.events.inputs import SettlePass
 from scorekeeper.events.policies import BUDGET_BOARD
 from scorekeeper.events.stages import Entry
@@ -20,6 +21,7 @@ def due_settlements(views: ReadModels) -> list[Entry]:
             SettlePass(passing=passing),
             "harness",
             turn_id=passing.settlement_id,
+            credential=f"{INTERNAL}budgets",
         )
         for receipt_id, actor, passing in views.settlements.due(_BATCH)
     ]

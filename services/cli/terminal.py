@@ -131,7 +131,12 @@ def show_receipt(receipt: Receipt, lead: str = "", *, marked: bool = False) -> N
     speaker = f"{receipt.prompt_from} → {receipt.agent}" if receipt.prompt_from else receipt.agent
     head = Text.assemble((lead, "dim"), text(receipt.receipt_id[:12], "reverse" if marked else "dim"))
     margin = "".join("│" if each in "│├" else " " for each in lead) + "  "
-    say(head, text(speaker, "bold"), text(receipt.excerpt or f"({receipt.type})", width=90))
+    say(
+        head,
+        text(speaker, "bold"),
+        text(receipt.excerpt or f"({receipt.type})", width=90),
+        text(receipt.credential and f"via {receipt.credential}", "dim"),
+    )
     for call in receipt.calls:
         if call.outcome:
             say(text(call.shown, "cyan"), text(*_OUTCOMES.get(call.outcome, ("outcome unknown", "dim"))), indent=margin)

@@ -39,7 +39,7 @@ def answer(command: AnswerAsk, draft: Draft) -> None:
     if approval.approver == "operator" and draft.reading.role not in ("operator", "approver"):
         draft.report(f"only an operator or an approver can answer {approval.id}")
         return
-    who = draft.reading.credential or draft.actor.agent
+    who = draft.reading.by
     status = "declined" if not command.approve else "used" if command.ran else "approved"
     draft.put_approval(approval, status=status, answered_by=who, answered_in=draft.board.sequence + 1)
     rules = [each for each in map(draft.get, approval.commitment_ids) if each and each.live]

@@ -4,6 +4,7 @@ from typing import Any
 
 from scorekeeper.events import names
 from scorekeeper.events.commitment import Claim
+from scorekeeper.events.credentials import TokenChange
 from scorekeeper.events.inputs import (
     AdoptPolicy,
     AnswerAsk,
@@ -63,6 +64,7 @@ def decide(board: Board, reading: Reading, catalogue: Catalogue) -> Verdict:
         files=tuple(dict.fromkeys(each.path for each in effects if each.path and not each.path.endswith("/"))),
         unknown=tuple(dict.fromkeys(each.value for each in effects if each.subject == "unknown")),
         next_key=reading.command.public_key if isinstance(reading.command, KeyRotation) else None,
+        token_change=reading.command if isinstance(reading.command, TokenChange) else None,
     )
 
 

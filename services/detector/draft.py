@@ -84,7 +84,7 @@ class Draft:
     def _settled(self) -> Settled | None:
         if self.reading.type not in ("resolve", "retract", "confirm", "answer"):
             return None
-        return Settled(by=self.reading.credential or self.actor.agent, at=self.time, receipt_id=self.receipt_id)
+        return Settled(by=self.reading.by, at=self.time, receipt_id=self.receipt_id)
 
     def record(self, actor: Actor | None = None, root: str | None = None) -> Record:
         """The facts so far, as this turn's actor in its project may rely on them, or as another may."""

@@ -28,7 +28,7 @@ def apply(command: ApplyPolicy, draft: Draft) -> None:
         version = PolicyVersion(
             policy=command.policy,
             number=old.number + 1 if old else 1,
-            applied_by=draft.reading.credential or draft.actor.agent,
+            applied_by=draft.reading.by,
             applied_at=draft.time,
             receipt_id=draft.receipt_id,
         )

@@ -3,7 +3,7 @@
 from scorekeeper.services.door.cleaning import clean_call
 from scorekeeper.services.door.limits import MAX_DEPTH, MAX_INPUT_BYTES, parse_json
 from scorekeeper.services.door.secrets import redact
-from scorekeeper.services.door.stamping import admit, admit_command, dead_letter, now, validate
+from scorekeeper.services.door.stamping import admit, admit_command, dead_letter, now, require_ordinary, validate
 
 __all__ = [
     "MAX_DEPTH",
@@ -15,5 +15,6 @@ __all__ = [
     "now",
     "parse_json",
     "redact",
+    "require_ordinary",
     "validate",
 ]

@@ -1,8 +1,11 @@
 """From what a caller sent to the entry that the log keeps."""
 
 import json
+import os
+import pwd
 import uuid
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, TypeVar
 
 import orjson
@@ -10,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from scorekeeper.events import ids
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS
+from scorekeeper.events.credentials import LOCAL, TokenChange
 from scorekeeper.events.errors import BadInput, NotPermitted, TooLarge
 from scorekeeper.events.inputs import (
     Body,
@@ -25,6 +29,7 @@ from scorekeeper.events.inputs import (
 from scorekeeper.events.json_values import dumped
 from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.events.model import canonical, sha256
+from scorekeeper.events.policies import RESERVED_BOARD_PREFIX, TOKEN_BOARD
 from scorekeeper.events.stages import Entry, Role
 from scorekeeper.events.times import instant
 from scorekeeper.events.turn import MAX_NAME_CHARACTERS, MAX_PATH_CHARACTERS, PEOPLE, Caller, Turn
@@ -44,6 +49,20 @@ def now() -> str:
     return instant(datetime.now(UTC))
 
 
+@cache
+def local_credential() -> str:
+    """For an input that names none. It is the account that runs this process, which no variable can change."""
+    try:
+        return LOCAL + pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # A container's user often has no name.
+        return f"{LOCAL}{os.getuid()}"
+
+
+def require_ordinary(board: str) -> None:
+    if board.startswith(RESERVED_BOARD_PREFIX):
+        raise NotPermitted(f"field 'board': names that start with {RESERVED_BOARD_PREFIX!r} are reserved")
+
+
 def validate(model: type[Model], data: object) -> Model:
     if not isinstance(data, dict):
         raise BadInput(f"a JSON object was expected, not {'null' if data is None else type(data).__name__}")
@@ -58,6 +77,7 @@ def validate(model: type[Model], data: object) -> Model:
 def admit(turn: Turn, role: Role, recorded_at: str | None = None, *, credential: str = "") -> Entry:
     if role == "agent" and turn.prompt and turn.prompt.speaker in (*PEOPLE, "instructions"):
         raise NotPermitted(f"field 'prompt.from': an agent's credential cannot speak as {turn.prompt.speaker!r}")
+    require_ordinary(turn.board)
     if len(turn.tools) > MAX_TOOL_CALLS:
         raise TooLarge(f"field 'tools': a turn may hold at most {MAX_TOOL_CALLS} calls")
     exchange, content = exchange_of(turn)
@@ -78,9 +98,13 @@ def admit_command(
         raise NotPermitted(f"an agent's credential cannot send a {command.type!r} command")
     if isinstance(command, Pin) and command.locked and role != "operator":
         raise NotPermitted("field 'locked': only an operator's credential can lock a pin")
+    if isinstance(command, Pin | GateFinding):
+        require_ordinary(caller.board)
+    if isinstance(command, TokenChange) and (role, caller.board) != ("operator", TOKEN_BOARD):
+        raise NotPermitted(f"only an operator's credential changes tokens, and only on {TOKEN_BOARD}")
     fields = command.model_dump()
     _require_fit(dumped(fields).encode())  # Before the cost of redaction, and again after it.
-    redacted = _redacted_command(fields)
+    redacted = fields if isinstance(command, TokenChange) else _redacted_command(fields)  # It holds only names.
     try:
         _require_fit(content := orjson.dumps(redacted, option=orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER))
     except orjson.JSONEncodeError:
@@ -141,7 +165,7 @@ def _stamp(
         agent=caller.agent,
         session=caller.session,
         role=role,
-        credential=credential,
+        credential=credential or local_credential(),
         time=time or recorded_at,
         recorded_at=recorded_at,
         parent_receipt_id=parent,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from scorekeeper.events.credentials import INTERNAL
 from scorekeeper.events.inputs import AdoptPolicy
 from scorekeeper.events.policies import PolicyVersion
 from scorekeeper.events.stages import Entry
@@ -29,4 +30,10 @@ def adoptions_before(entries: Sequence[Entry], views: ReadModels) -> list[Entry]
 def adoption(version: PolicyVersion, board: str) -> Entry:
     """Whoever sends it a second time sends a repeat."""
     caller = Caller(board=board, agent=AGENT, parent_receipt_id=version.receipt_id, link="continuation")
-    return door.admit_command(caller, AdoptPolicy(version=version), "operator", turn_id=f"policy:{version.receipt_id}")
+    return door.admit_command(
+        caller,
+        AdoptPolicy(version=version),
+        "operator",
+        turn_id=f"policy:{version.receipt_id}",
+        credential=f"{INTERNAL}policies",
+    )

@@ -26,7 +26,7 @@ _DIFFERS_BY_RUN = (
     "turn_id time recorded_at asked_at expires_at applied_at input_hash call_key previous_hash key_id signature"
 )
 _WORDING = "excerpt claim text quote reason note doubt summary arguments unknown names"  # It may hold a path.
-_LEFT_OUT = {*_DIFFERS_BY_RUN.split(), *_WORDING.split(), "rules_version"}
+_LEFT_OUT = {*_DIFFERS_BY_RUN.split(), *_WORDING.split(), "rules_version", "credential"}
 _ID = re.compile(rb"\b[acpr]-[0-9a-f]{12,32}\b")
 
 

@@ -67,4 +67,6 @@ export const COMMANDS = {
   inherit: "A delegator's rules on another board took effect here.",
   model: "A model read the turn.",
   rotation: "Changed the signing key.",
+  token: "Made a token.",
+  revoke: "Revoked a token.",
 };

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple, cast
 
+from scorekeeper.events.credentials import INBOX
 from scorekeeper.events.errors import BadInput, BrokenChain
 from scorekeeper.events.log.interface import Record, reused_id
 from scorekeeper.events.log.kafka import INBOXES, KafkaLog, partition_of
@@ -106,7 +107,7 @@ class Extractor(Stage):
         # The producer chooses a record's timestamp. An agent's never counts, and a harness's not in the future.
         sent_at = instant(datetime.fromtimestamp(min(max(record.timestamp, 0), 2**33), UTC))
         recorded_at = door.now() if record.role == "agent" else min(sent_at, door.now())
-        return door.admit(turn.model_copy(update=stamps), record.role, recorded_at, credential=record.topic)
+        return door.admit(turn.model_copy(update=stamps), record.role, recorded_at, credential=INBOX + record.topic)
 
 
 class Detector(Stage):

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 
 from scorekeeper.events import ids
+from scorekeeper.events.credentials import INTERNAL
 from scorekeeper.events.errors import BadInput
 from scorekeeper.events.inputs import Exchange, ModelAnswer
 from scorekeeper.events.stages import Entry
@@ -162,6 +163,7 @@ class ModelWorker:
                         "harness",
                         turn_id=ids.model_turn_id(entry.receipt_id),
                         time=entry.effective_time,
+                        credential=f"{INTERNAL}model",
                     )
                 ]
             )

@@ -7,17 +7,20 @@ import { badge, block, link, prose, time } from "./layout.js";
 const EXCERPT_CHARACTERS = 160, PARTS_SHOWN = 6;
 const SPEAKERS = { human: "the human", customer: "the customer", instructions: "instructions", automatic: "the harness" };
 
+const tokenName = ({ credential }) => !/^(local|kafka|system|env|http):/.test(credential) && credential;
+
 /** `known` holds receipts by id, among which a brief's sender may be. */
 export function speaker(receipt, known) {
-  if (!receipt.prompt_from) return receipt.type in COMMANDS && receipt.role !== "agent" && receipt.type !== "gate" ? receipt.credential || receipt.agent : receipt.agent;
+  if (!receipt.prompt_from) return receipt.type in COMMANDS && receipt.role !== "agent" && receipt.type !== "gate" ? tokenName(receipt) || receipt.agent : receipt.agent;
   const sender = receipt.link === "delegation" && known.get(receipt.parent_receipt_id)?.agent;
   return `${SPEAKERS[receipt.prompt_from] ?? (sender || "its delegator")} → ${receipt.agent}`;
 }
 
 export const byReceiptId = (receipts) => new Map(receipts.map((each) => [each.receipt_id, each]));
 
-export function excerpt({ excerpt: words, type }) {
+export function excerpt({ excerpt: words, type, token_change: change }) {
   const isCut = [...words].length >= EXCERPT_CHARACTERS;
+  if (change) return html("p", COMMANDS[type], " ", html("code", change.name ?? change.token.name), change.token && ` · ${change.token.role}`);
   if (!words) return COMMANDS[type] && html("p.dim", COMMANDS[type]);
   return html("p", words, isCut && ["… ", html("span.dim.small", `[cut: a receipt keeps ${EXCERPT_CHARACTERS} characters]`)]);
 }
@@ -43,7 +46,7 @@ function rulingRow(ruling, alreadySaid) {
 }
 
 export const turnHead = (receipt, known, at) =>
-  html("p.turn-head", link({ receipt: receipt.receipt_id, at }, speaker(receipt, known)), html("span.dim.small", `#${receipt.sequence} · `, time(receipt.time)));
+  html("p.turn-head", link({ receipt: receipt.receipt_id, at }, speaker(receipt, known)), html("span.dim.small", `#${receipt.sequence} · `, time(receipt.time), receipt.credential && ` · via ${receipt.credential}`));
 
 export function turnRow(receipt, known, { at, isChosen, withBoard } = {}) {
   const supported = (receipt.reports ?? []).filter((each) => each.status === "supported");
