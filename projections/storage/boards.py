@@ -62,7 +62,12 @@ class Boards:
         return StoredBoard(self._db, name)
 
     def holding(self, commitment_id: str) -> list[str]:
-        return [name for (name,) in self._db.execute("SELECT board FROM commitments WHERE id = ?", (commitment_id,))]
+        query = "SELECT board FROM commitments WHERE id = ? ORDER BY board"
+        return [name for (name,) in self._db.execute(query, (commitment_id,))]
+
+    def with_commitments(self) -> list[str]:
+        query = "SELECT board FROM heads WHERE EXISTS (SELECT 1 FROM commitments WHERE board = heads.board) ORDER BY 1"
+        return [name for (name,) in self._db.execute(query)]
 
     def open_conflicts(self, names: Iterable[str]) -> int:
         query = f"SELECT count(*) FROM commitment_keys WHERE board {_IN_LIST} AND key = 'contested'"
@@ -104,16 +109,22 @@ class StoredBoard:
             self._passes.store(passing)
         if verdict.memory is not None:
             memory = (self.name, *verdict.actor, verdict.memory.model_dump_json())
-            self._db.execute("INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?)", memory)
+            self._db.execute(
+                "INSERT INTO memories VALUES (?1, ?2, ?3, ?4) "
+                "ON CONFLICT (board, agent, session) DO UPDATE SET memory = ?4",
+                memory,
+            )
         if verdict.project is not None:
             project = (self.name, verdict.project.root, verdict.project.model_dump_json())
-            self._db.execute("INSERT OR REPLACE INTO projects VALUES (?, ?, ?)", project)
+            self._db.execute(
+                "INSERT INTO projects VALUES (?1, ?2, ?3) ON CONFLICT (board, root) DO UPDATE SET project = ?3", project
+            )
         for approval in verdict.approvals:
             approvals.Approvals(self._db).store(approval)
         if verdict.loaded:
             self._delegations.add(Actor.of_file(verdict.loaded), Actor.of_session(verdict.session))
         for line in verdict.edited_lines:
-            self._db.execute("INSERT OR IGNORE INTO edited_lines VALUES (?, ?)", (self.name, line))
+            self._db.execute("INSERT INTO edited_lines VALUES (?, ?) ON CONFLICT DO NOTHING", (self.name, line))
         for file in (each.removesuffix(ACCOUNTED_FOR) for each in verdict.edited_lines if each.endswith(ACCOUNTED_FOR)):
             marks = (self.name, file + EDITED, file + ALL_LINES)
             self._db.execute("DELETE FROM edited_lines WHERE board = ? AND line IN (?, ?)", marks)

@@ -48,7 +48,7 @@ class Chains:
         """Breadth first, so that each comes after its parent."""
         # With one parent each, the only cycle that a walk down can meet runs through its start.
         rows = self._db.execute(
-            "WITH RECURSIVE down(id) AS (SELECT ?1 UNION ALL SELECT receipt_id FROM down "
+            "WITH RECURSIVE down(id) AS (SELECT CAST(?1 AS TEXT) UNION ALL SELECT receipt_id FROM down "
             "JOIN turns ON parent_receipt_id = down.id WHERE receipt_id != ?1) "
             "SELECT id FROM down LIMIT ?2 OFFSET ?3 + 1",
             (receipt_id, limit, offset),
@@ -75,7 +75,7 @@ class Chains:
         """The actor's last human prompt or brief before a receipt. Both are indexed, so other turns cost nothing."""
         latest = (
             "SELECT * FROM (SELECT sequence, receipt_id FROM turns INDEXED BY {} WHERE board = ?1 AND agent = ?2 "
-            "AND session = ?3 AND {} AND sequence < ?4 ORDER BY sequence DESC LIMIT 1)"
+            "AND session = ?3 AND {} AND sequence < ?4 ORDER BY sequence DESC LIMIT 1) latest"
         )
         prompts = latest.format("human_prompts", "prompt_from IN ('human', 'customer')")
         briefs = latest.format("delegated_turns", "link = 'delegation'")

@@ -19,7 +19,7 @@ CREATE TABLE IF NOT EXISTS nearest_holders (
     board TEXT, actor TEXT, holder TEXT, PRIMARY KEY (board, actor, holder)) WITHOUT ROWID;
 """
 _ABOVE = (
-    "WITH RECURSIVE above(actor) AS (SELECT ?2 UNION "
+    "WITH RECURSIVE above(actor) AS (SELECT CAST(?2 AS TEXT) UNION "
     "SELECT delegator FROM above CROSS JOIN delegations ON board = ?1 AND delegate = above.actor) "
 )
 
@@ -43,14 +43,16 @@ class Delegations:
             self.add(Actor.of_session(delegator.session), delegate)
         above, below = actor_key(delegator), actor_key(delegate)
         if self._db.execute(
-            "INSERT OR IGNORE INTO delegations VALUES (?, ?, ?) RETURNING 1", (self._board, below, above)
+            "INSERT INTO delegations VALUES (?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1", (self._board, below, above)
         ):
             for holder in [above] if self._is_holder(above) else self._nearest_holders(above):
                 self._point_to(holder, below)
 
     def add_holder(self, actor: Actor) -> None:
         holder = actor_key(actor)
-        if self._db.execute("INSERT OR IGNORE INTO holders VALUES (?, ?) RETURNING 1", (self._board, holder)):
+        if self._db.execute(
+            "INSERT INTO holders VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING 1", (self._board, holder)
+        ):
             for delegate in self._delegates(holder):
                 self._point_to(holder, delegate)
 
@@ -59,7 +61,7 @@ class Delegations:
         return (each for (key,) in rows if (each := _actor(key)).agent)
 
     def direct_delegators(self, actor: Actor) -> list[Actor]:
-        query = "SELECT delegator FROM delegations WHERE board = ? AND delegate = ?"
+        query = "SELECT delegator FROM delegations WHERE board = ? AND delegate = ? ORDER BY 1"
         return [
             each for (key,) in self._db.execute(query, (self._board, actor_key(actor))) if (each := _actor(key)).agent
         ]
@@ -82,7 +84,8 @@ class Delegations:
 
     def holders(self, actor: Actor) -> list[Actor]:
         rows = self._db.execute(
-            "WITH RECURSIVE above(actor) AS (SELECT ?2 UNION SELECT ?3 UNION SELECT holder FROM above "
+            "WITH RECURSIVE above(actor) AS (SELECT CAST(?2 AS TEXT) UNION SELECT ?3 "
+            "UNION SELECT holder FROM above "
             "CROSS JOIN nearest_holders near ON board = ?1 AND near.actor = above.actor) SELECT actor FROM above",
             (self._board, actor_key(actor), session := actor_key(Actor.of_session(actor.session))),
         )
@@ -92,16 +95,18 @@ class Delegations:
         return bool(self._db.value("SELECT 1 FROM holders WHERE board = ? AND actor = ?", (self._board, actor)))
 
     def _nearest_holders(self, actor: str) -> list[str]:
-        query = "SELECT holder FROM nearest_holders WHERE board = ? AND actor = ?"
+        query = "SELECT holder FROM nearest_holders WHERE board = ? AND actor = ? ORDER BY 1"
         return [holder for (holder,) in self._db.execute(query, (self._board, actor))]
 
     def _delegates(self, actor: str, limit: int = -1) -> list[str]:
-        query = "SELECT delegate FROM delegations INDEXED BY delegates WHERE board = ? AND delegator = ? LIMIT ?"
+        query = (
+            "SELECT delegate FROM delegations INDEXED BY delegates WHERE board = ? AND delegator = ? ORDER BY 1 LIMIT ?"
+        )
         return [delegate for (delegate,) in self._db.execute(query, (self._board, actor, limit))]
 
     def _point_to(self, holder: str, first: str) -> None:
         """From `first` down to the next holders, through which the actors below them reach this one."""
-        waiting, insert = [first], "INSERT OR IGNORE INTO nearest_holders VALUES (?, ?, ?) RETURNING 1"
+        waiting, insert = [first], "INSERT INTO nearest_holders VALUES (?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1"
         while waiting:
             actor = waiting.pop()
             if self._db.execute(insert, (self._board, actor, holder)) and not self._is_holder(actor):

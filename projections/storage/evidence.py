@@ -43,12 +43,13 @@ class StoredEvidence:
                 )  # fmt: skip
         for report in verdict.reports:
             self._db.execute(
-                "INSERT OR REPLACE INTO last_reports VALUES (?, ?, ?, ?, ?, ?)",
+                "INSERT INTO last_reports VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
+                "ON CONFLICT (board, actor, topic) DO UPDATE SET sequence = ?4, receipt_id = ?5, report = ?6",
                 (self._board, actor, report.topic, verdict.sequence, verdict.receipt_id, report.model_dump_json()),
             )
         if verdict.names:
             self._db.execute(
-                "INSERT INTO names VALUES (?, ?, ?3) ON CONFLICT DO UPDATE SET bitmap = ?3",
+                "INSERT INTO names VALUES (?1, ?2, ?3) ON CONFLICT (board, actor) DO UPDATE SET bitmap = ?3",
                 (self._board, actor, names.added(self.names(verdict.actor), verdict.names)),
             )
 

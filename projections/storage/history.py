@@ -30,7 +30,7 @@ def fold(db: Database, row: int, receipt: Receipt, stored: bytes) -> None:
         if ruling.op in FINDINGS:
             found = (receipt.board, *receipt.actor, receipt.sequence, ruling.op.value)
             rows = [(*found, against) for against in ruling.against or ("",)]
-            db.execute_many("INSERT OR IGNORE INTO findings VALUES (?, ?, ?, ?, ?, ?)", rows)
+            db.execute_many("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
     if any(each.op in FINDINGS for each in receipt.rulings):  # Stored, so that a later delegation recounts nothing.
         heard = (receipt.board, receipt.sequence, History(db).last_word(receipt))
         db.execute("INSERT INTO last_words VALUES (?, ?, ?)", heard)

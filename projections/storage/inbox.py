@@ -146,10 +146,13 @@ def _count(db: Database, rank: int, subject: str, change: int, item: int) -> Non
     """Asks expire with no receipt, so they are counted when they are read."""
     if rank == _ASK:
         return
-    db.execute("INSERT INTO inbox_totals VALUES (?1, ?2) ON CONFLICT DO UPDATE SET items = items + ?2", (rank, change))
+    db.execute(
+        "INSERT INTO inbox_totals VALUES (?1, ?2) ON CONFLICT (kind) DO UPDATE SET items = inbox_totals.items + ?2",
+        (rank, change),
+    )
     left = db.value(
-        "INSERT INTO inbox_groups VALUES (?1, ?2, ?3, ?4) "
-        "ON CONFLICT DO UPDATE SET items = items + ?3, latest = max(latest, ?4) RETURNING items",
+        "INSERT INTO inbox_groups AS old VALUES (?1, ?2, ?3, ?4) ON CONFLICT (kind, subject) DO UPDATE "
+        "SET items = old.items + ?3, latest = CASE WHEN old.latest > ?4 THEN old.latest ELSE ?4 END RETURNING items",
         (rank, subject, change, item),
     )
     if not left:
@@ -191,7 +194,9 @@ class Inbox:
 
     def of_receipt(self, receipt_id: str) -> list[Item]:
         turn = "(SELECT id FROM turns WHERE receipt_id = ?)"
-        return self._items(self._db.execute(f"SELECT {_COLUMNS} FROM inbox WHERE turn = {turn}", (receipt_id,)))
+        return self._items(
+            self._db.execute(f"SELECT {_COLUMNS} FROM inbox WHERE turn = {turn} ORDER BY id", (receipt_id,))
+        )
 
     def open_by_board(self, wanted: Filter) -> dict[str, int]:
         return dict(self._rows(f"SELECT board, count(*) FROM {_source(wanted)} GROUP BY 1", wanted))
@@ -223,7 +228,8 @@ def _asks_if_counted(wanted: Filter) -> str:
 
 
 def _ranks(wanted: Filter) -> str:
-    return ", ".join(str(KINDS.index(each)) for each in KINDS_WITH[wanted.status] if wanted.kind in (None, each))
+    ranks = (KINDS.index(each) for each in KINDS_WITH[wanted.status] if wanted.kind in (None, each))
+    return ", ".join(map(str, ranks)) or "NULL"
 
 
 def _source(wanted: Filter) -> str:

@@ -36,10 +36,15 @@ class StoredPasses:
                 self._add(new, charge, sign * float(charge.amount))
 
     def _add(self, passing: Pass, charge: Charge, amount: float) -> None:
-        add = "ON CONFLICT DO UPDATE SET amount = amount + excluded.amount"
+        add = "DO UPDATE SET amount = old.amount + excluded.amount"
         share = (self._board, charge.count, passing.time, passing.id, amount)
-        self._db.execute(f"INSERT INTO shares VALUES (?, ?, ?, ?, ?) {add}", share)
-        self._db.execute(f"INSERT INTO share_totals VALUES (?, ?, ?) {add}", (self._board, charge.count, amount))
+        self._db.execute(
+            f"INSERT INTO shares AS old VALUES (?, ?, ?, ?, ?) ON CONFLICT (board, count, time, pass) {add}", share
+        )
+        self._db.execute(
+            f"INSERT INTO share_totals AS old VALUES (?, ?, ?) ON CONFLICT (board, count) {add}",
+            (self._board, charge.count, amount),
+        )
 
     def get(self, pass_id: str) -> Pass | None:
         return self._first("id = ?", pass_id)
@@ -59,7 +64,7 @@ class StoredPasses:
         if period is None:
             query = "SELECT amount FROM share_totals WHERE board = ? AND count = ?"
         else:
-            query = "SELECT total(amount) FROM shares WHERE board = ? AND count = ? AND time > ? AND time <= ?"
+            query = "SELECT sum(amount) FROM shares WHERE board = ? AND count = ? AND time > ? AND time <= ?"
         return int(self._db.value(query, (self._board, count, *(period or ()))) or 0)
 
     def _first(self, where: str, *values: Any) -> Pass | None:

@@ -30,9 +30,10 @@ class StoredPolicies:
     def fold(self, verdict: Verdict) -> None:
         if verdict.policy:
             digest = sha256((stored := verdict.policy.model_dump_json()).encode())
-            self._db.execute("INSERT OR IGNORE INTO policy_versions VALUES (?, ?)", (digest, stored))
+            self._db.execute("INSERT INTO policy_versions VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, stored))
             self._db.execute(
-                "INSERT OR REPLACE INTO policies VALUES (?, ?, ?)", (self._board, verdict.policy.policy.name, digest)
+                "INSERT INTO policies VALUES (?1, ?2, ?3) ON CONFLICT (board, name) DO UPDATE SET hash = ?3",
+                (self._board, verdict.policy.policy.name, digest),
             )
         for call in verdict.calls:
             row = (self._board, *PastCall.of(call, verdict.agent))

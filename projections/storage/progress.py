@@ -29,7 +29,10 @@ class Progress:
         return dict(self._db.execute("SELECT partition, next FROM positions"))
 
     def advance(self, position: Position) -> None:
-        query = "INSERT INTO positions VALUES (?1, ?2) ON CONFLICT DO UPDATE SET next = max(next, ?2)"
+        query = (
+            "INSERT INTO positions VALUES (?1, ?2) "
+            "ON CONFLICT (partition) DO UPDATE SET next = ?2 WHERE positions.next < ?2"
+        )
         self._db.execute_many(query, position.items())
 
     def skip_own(self, partition: int, first: int, end: int) -> None:
@@ -38,25 +41,29 @@ class Progress:
             self.advance({partition: end})
 
     def heads(self) -> dict[str, Head]:
-        return {row[0]: Head(*row[1:]) for row in self._db.execute("SELECT * FROM heads")}
+        return {row[0]: Head(*row[1:]) for row in self._db.execute("SELECT * FROM heads ORDER BY board")}
 
     def head(self, board: str) -> Head:
         rows = self._db.execute("SELECT sequence, hash, key_id FROM heads WHERE board = ?", (board,))
         return Head(*rows[0]) if rows else Head()
 
     def set_head(self, board: str, head: Head) -> None:
-        self._db.execute("INSERT OR REPLACE INTO heads VALUES (?, ?, ?, ?)", (board, *head))
+        self._db.execute(
+            "INSERT INTO heads VALUES (?1, ?2, ?3, ?4) "
+            "ON CONFLICT (board) DO UPDATE SET sequence = ?2, hash = ?3, key_id = ?4",
+            (board, *head),
+        )
 
     def halts(self) -> dict[str, str]:
         """The halted boards, each with the reason."""
-        return dict(self._db.execute("SELECT board, reason FROM halts"))
+        return dict(self._db.execute("SELECT board, reason FROM halts ORDER BY board"))
 
     def halt(self, board: str, reason: str) -> None:
-        self._db.execute("INSERT OR IGNORE INTO halts VALUES (?, ?)", (board, reason))
+        self._db.execute("INSERT INTO halts VALUES (?, ?) ON CONFLICT DO NOTHING", (board, reason))
 
     def vouched_keys(self) -> list[str]:
         """The public keys that signed receipts have handed over to."""
         return [key for (key,) in self._db.execute("SELECT key FROM vouched_keys")]
 
     def add_vouched_key(self, key: str) -> None:
-        self._db.execute("INSERT OR IGNORE INTO vouched_keys VALUES (?)", (key,))
+        self._db.execute("INSERT INTO vouched_keys VALUES (?) ON CONFLICT DO NOTHING", (key,))

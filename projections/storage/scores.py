@@ -6,7 +6,7 @@ from typing import Any
 from scorekeeper.events.policies import OWN_BOARDS
 from scorekeeper.events.stages import Op, Receipt
 from scorekeeper.projections.storage.database import Database, json_list
-from scorekeeper.projections.storage.tallies import ON_BOARDS
+from scorekeeper.projections.storage.tallies import on_boards
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS scores (
@@ -17,6 +17,9 @@ CREATE TABLE IF NOT EXISTS score_changes (
     reports INTEGER, supported INTEGER, contradicted INTEGER, PRIMARY KEY (board, sequence)) WITHOUT ROWID;
 """
 _COLUMNS = ("agent", "turns", "commitments", "conflicts", "unbacked", "denials", "reports", "supported", "contradicted")
+_ADD = "INSERT INTO scores VALUES (?, ?, 1, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (board, agent) DO UPDATE SET " + ", ".join(
+    f"{each} = scores.{each} + excluded.{each}" for each in _COLUMNS[1:]
+)
 
 
 def fold(db: Database, _: int, receipt: Receipt, __: bytes) -> None:
@@ -32,12 +35,7 @@ def fold(db: Database, _: int, receipt: Receipt, __: bytes) -> None:
         statuses.count("supported"),
         statuses.count("contradicted"),
     )
-    db.execute(
-        "INSERT INTO scores VALUES (?, ?, 1, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE SET turns = turns + 1, "
-        "commitments = commitments + ?3, conflicts = conflicts + ?4, unbacked = unbacked + ?5, denials = denials + ?6, "
-        "reports = reports + ?7, supported = supported + ?8, contradicted = contradicted + ?9",
-        (receipt.board, receipt.agent, *change),
-    )
+    db.execute(_ADD, (receipt.board, receipt.agent, *change))
     if any(change):
         row = (receipt.board, receipt.sequence, receipt.agent, *change)
         db.execute("INSERT INTO score_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
@@ -54,7 +52,7 @@ class Scores:
 
     def of_fleet(self, boards: Sequence[str]) -> list[dict[str, Any]]:
         """By name, over these boards, or with none, over all."""
-        source = f"scores WHERE {ON_BOARDS} AND board NOT IN (SELECT value FROM json_each(:own))"
+        source = f"scores WHERE {on_boards(boards)} AND board NOT IN (SELECT value FROM json_each(:own))"
         return self._summed(source, boards=json_list(boards), own=json_list(OWN_BOARDS))
 
     def at(self, board: str, sequence: int) -> list[dict[str, Any]]:
@@ -63,12 +61,12 @@ class Scores:
         source = (
             f"(SELECT {', '.join(_COLUMNS)} FROM scores WHERE board = :board "
             f"UNION ALL SELECT agent, 0, {', '.join(f'-{each}' for each in counts)} FROM score_changes {later} "
-            f"UNION ALL SELECT agent, -1{', 0' * len(counts)} FROM turns {later})"
+            f"UNION ALL SELECT agent, -1{', 0' * len(counts)} FROM turns {later}) parts"
         )
         return self._summed(source, board=board, sequence=sequence)
 
     def _summed(self, source: str, **values: object) -> list[dict[str, Any]]:
         sums = ", ".join(f"sum({each})" for each in _COLUMNS[1:])
         order = "sum(conflicts + denials + unbacked) DESC, agent"
-        query = f"SELECT agent, {sums} FROM {source} GROUP BY agent HAVING sum(turns) ORDER BY {order}"
+        query = f"SELECT agent, {sums} FROM {source} GROUP BY agent HAVING sum(turns) > 0 ORDER BY {order}"
         return [dict(zip(_COLUMNS, row, strict=True)) for row in self._db.execute(query, values)]

@@ -40,8 +40,7 @@ _TESTS = {
     "agent": "agent = :agent",
     "op": "EXISTS (SELECT 1 FROM turn_rulings WHERE turn = id AND op = :op)",
     "file": (
-        "EXISTS (SELECT 1 FROM turn_files WHERE turn = id AND (path = :file OR path GLOB :file OR path GLOB "
-        "rtrim(:file, '/') || '/*'))"
+        "EXISTS (SELECT 1 FROM turn_files WHERE turn = id AND (path = :file OR path GLOB :file OR path GLOB :folder))"
     ),
     "since": "time >= :since",
     "until": "time <= :until",
@@ -50,10 +49,10 @@ _TESTS = {
 
 def fold(db: Database, row: int, receipt: Receipt, _: bytes) -> None:
     for path in receipt.files:
-        db.execute("INSERT OR IGNORE INTO turn_files VALUES (?, ?)", (row, path))
+        db.execute("INSERT INTO turn_files VALUES (?, ?) ON CONFLICT DO NOTHING", (row, path))
     for ruling in receipt.rulings:
         about = [(row, ruling.op.value, each) for each in (ruling.commitment_id or "", *ruling.against)]
-        db.execute_many("INSERT OR IGNORE INTO turn_rulings VALUES (?, ?, ?)", about)
+        db.execute_many("INSERT INTO turn_rulings VALUES (?, ?, ?) ON CONFLICT DO NOTHING", about)
 
 
 class Search:
@@ -65,6 +64,7 @@ class Search:
         given = {name: value for name, value in query._asdict().items() if value is not None}
         where = " AND ".join(["id > :after", *(_TESTS[name] for name in given if name in _TESTS)])
         sql = f"SELECT id, stored FROM turns NOT INDEXED JOIN receipts USING (id) WHERE {where} ORDER BY id LIMIT :page"
+        given["folder"] = f"{(query.file or '').rstrip('/')}/*"
         while page := self._db.execute(sql, given | {"after": after, "page": _PAGE_RECEIPTS}):
             found = ((row, undamaged(self._db, stored)) for row, stored in page)
             yield from (
@@ -82,20 +82,18 @@ class Search:
 
     def on_boards(self, receipt_ids: list[str], boards: Sequence[str]) -> list[str]:
         """Those of the receipts that are on these boards. With no boards, all."""
-        query = (
-            "SELECT receipt_id FROM json_each(?) CROSS JOIN turns ON receipt_id = value "
-            "WHERE +board IN (SELECT value FROM json_each(?))"
-        )
         if not boards:
             return receipt_ids
-        return [each for (each,) in self._db.execute(query, (json_list(receipt_ids), json_list(boards)))]
+        query = "SELECT receipt_id, board FROM turns WHERE receipt_id IN (SELECT value FROM json_each(?))"
+        found, wanted = dict(self._db.execute(query, (json_list(receipt_ids),))), set(boards)
+        return [each for each in receipt_ids if found.get(each) in wanted]
 
     def agents_and_files(self, receipt_ids: Sequence[str]) -> tuple[Counter[str], list[str]]:
         """How many of these receipts each agent has, and the files that were written in them."""
         query = "SELECT turns.id, agent, turns.type FROM json_each(?) CROSS JOIN turns ON receipt_id = value"
         turns = self._db.execute(query, (json_list(receipt_ids),))
         ran = json_list(row for row, _, kind in turns if kind == "turn")  # A denied call wrote nothing.
-        query = "SELECT DISTINCT turn_files.path FROM json_each(?) CROSS JOIN turn_files ON turn = value ORDER BY 1"
+        query = "SELECT DISTINCT path FROM turn_files WHERE turn IN (SELECT value FROM json_each(?)) ORDER BY 1"
         return Counter(agent for _, agent, _ in turns), [path for (path,) in self._db.execute(query, (ran,))]
 
 

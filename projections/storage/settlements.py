@@ -29,8 +29,8 @@ def fold(db: Database, _: int, receipt: Receipt, __: bytes) -> None:
         return
     for each in (each for each in receipt.passes if each.is_news_to_budgets):
         db.execute(
-            "INSERT OR IGNORE INTO unsettled SELECT NULL, ?1, ?2, ?3, ?4, ?5 "
-            "WHERE NOT EXISTS (SELECT 1 FROM turns WHERE receipt_id = ?1)",
+            "INSERT INTO unsettled SELECT NULL, ?1, ?2, ?3, ?4, ?5 "
+            "WHERE NOT EXISTS (SELECT 1 FROM turns WHERE receipt_id = ?1) ON CONFLICT DO NOTHING",
             (ids.receipt_id(BUDGET_BOARD, each.settlement_id), receipt.receipt_id, *receipt.actor,
              each.model_dump_json()),
         )  # fmt: skip

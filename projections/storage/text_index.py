@@ -38,7 +38,8 @@ class TextIndex:
                 entry = (row, "\n".join(self._words(receipt)), " ".join(tags))
                 self._db.execute(f"INSERT INTO {TABLE} (rowid, words, tags) VALUES (?, ?, ?)", entry)
             if rows:
-                self._db.execute("INSERT OR REPLACE INTO indexed_receipts VALUES (1, ?)", (rows[-1][0],))
+                query = "INSERT INTO indexed_receipts VALUES (1, ?1) ON CONFLICT (one) DO UPDATE SET last = ?1"
+                self._db.execute(query, (rows[-1][0],))
 
     def match(self, text: str, boards: Iterable[str], agent: str | None, *, findings_only: bool = False) -> str:
         """A query for receipts with all of these words, or if there are none, with words that start so."""

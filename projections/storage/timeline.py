@@ -10,7 +10,8 @@ from scorekeeper.projections.storage.database import Database
 from scorekeeper.projections.storage.history import History, undamaged
 
 SCHEMA = """
-CREATE TABLE IF NOT EXISTS versions (board TEXT, id TEXT, sequence INTEGER, commitment TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS versions (
+    ordinal INTEGER PRIMARY KEY, board TEXT, id TEXT, sequence INTEGER, commitment TEXT NOT NULL);
 CREATE INDEX IF NOT EXISTS versions_by_id ON versions (board, id, sequence);
 CREATE INDEX IF NOT EXISTS turns_by_time ON turns (board, time, sequence);
 """
@@ -24,7 +25,7 @@ class Change(NamedTuple):
 def fold(db: Database, _: int, receipt: Receipt, __: bytes) -> None:
     for each in receipt.commitments:
         db.execute(
-            "INSERT INTO versions VALUES (?, ?, ?, ?)",
+            "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?)",
             (receipt.board, each.id, receipt.sequence, each.model_dump_json()),
         )
 
@@ -52,8 +53,8 @@ class Timeline:
     def stored_at(self, sequence: int) -> list[str]:
         """Each commitment's JSON as it stood after that receipt, oldest first."""
         rows = self._db.execute(
-            "SELECT commitment FROM (SELECT min(rowid) AS first, max(rowid) AS last FROM versions "
-            "WHERE board = ? AND sequence <= ? GROUP BY id) JOIN versions ON versions.rowid = last ORDER BY first",
+            "SELECT commitment FROM (SELECT min(ordinal) AS first, max(ordinal) AS last FROM versions "
+            "WHERE board = ? AND sequence <= ? GROUP BY id) ends JOIN versions ON ordinal = last ORDER BY first",
             (self._board, sequence),
         )
         return [undamaged(self._db, stored) for (stored,) in rows]

@@ -222,10 +222,8 @@ class BoardService:
             path = path.with_name("scoreboard-fleet.md")
         # It is a cache, so a failure can wait. The lock keeps a slower process from writing an older board over it.
         with suppress(Unavailable, OSError), self.views.writing():
-            boards = [self.views.board(name) for name in self.views.heads()]
-            page = scoreboard.as_markdown(
-                [each for each in boards if each.count(live=True) or each.ended(1)], self.views.scores.of_board
-            )
+            boards = [self.views.board(name) for name in self.views.boards.with_commitments()]
+            page = scoreboard.as_markdown(boards, self.views.scores.of_board)
             if not path.exists() or path.read_text(encoding="utf-8", errors="replace") != page:
                 write_atomically(str(path), page)
             self._wrote = False
