@@ -1,4 +1,8 @@
-"""Every speed figure: `make bench`, or `make bench BENCH="gate hook"` for some."""
+"""Every speed figure: `make bench`, or `make bench BENCH="gate hook"` for some.
+
+BENCH_SESSIONS names a folder of real sessions, for `ingest` and `audit`. BENCH_SCALE=0.1 runs those two and `fleet`
+and `hook` at a tenth of their size.
+"""
 
 import importlib
 import sys
@@ -12,9 +16,11 @@ NAMES = (
     "proxy",
     "adapters",
     "ingest",
+    "audit",
     "history",
     "console",
     "fleet",
+    "fleet_rate",
     "load",
     "isolation",
     "fuzz",

@@ -1,111 +1,61 @@
-"""The workers on Kafka, beside Faust apps that only pass each record on over the same three hops.
+"""CPU for each turn on Kafka, stage by stage, beside release 0.1.0, and what a large fleet would need.
 
-As a program, it is one of those apps: `python -m tests.benchmarks.fleet SOURCE TARGET`.
+Each release runs its own three workers, and its own `ingest`, which is both the door and a follower of the receipts.
 """
 
-import sys
-import time
-from itertools import pairwise
+from collections import Counter
 
-from kafka import KafkaConsumer, TopicPartition
-
-from scorekeeper.events.log.kafka import KafkaLog
-from scorekeeper.events.turn import Turn
-from scorekeeper.events.wire import Topic, encode
-from scorekeeper.services import door
-from scorekeeper.services.config.settings import Settings
-from scorekeeper.services.runtime.kafka.cluster import cluster_of
-from tests.benchmarks.timing import percentile, seconds
-from tests.support import kafka
-from tests.support.processes import ROOT
+from tests.benchmarks import installed
+from tests.benchmarks.timing import command, cpu_of, scaled
+from tests.support import first_release, kafka
 from tests.support.turns import two_kilobytes
 
-TURNS, BOARDS, PARTITIONS = 10_000, 50, 4
+TURNS, ROUNDS, BOARDS, PARTITIONS = scaled(10_000), 2, 50, 4
+TARGET = 0.6
+TURNS_A_SECOND = 100_000_000 / 86_400
+CLIENT, BROKER = "door and read models", "broker"
+_WARM_UP_TURNS = scaled(2000)
 
 
 def measure(folder):
-    entries = (door.admit(Turn.model_validate(each), "harness") for each in two_kilobytes(TURNS + 2300, boards=BOARDS))
-    events, rates = [(each, encode(each)) for each in entries], {}
+    releases = {"0.1.0": first_release.installed(), "now": installed.programs()}
+    costs = {name: Counter() for name in releases}
     with kafka.Broker(folder) as broker:
-        for name, copies in (("pass-through", 1), ("ours", 1), ("ours", 2)):
-            with kafka.fleet(broker, folder / f"{name}-{copies}", PARTITIONS) as fleet:
-                fleet.environment["PYTHONPATH"] = str(ROOT)
-                if name == "ours":
-                    for _ in range(copies):
-                        fleet.start("worker", "all")
-                else:
-                    for source, target in pairwise(Topic):
-                        fleet.start("-m", __name__, source, target, program=sys.executable)
-                rates[name, copies], offered, waits = _drive(fleet, events)
-            share = rates[name, copies] / rates["pass-through", 1]
-            yield (
-                f"{name}, {copies} of each: {rates[name, copies]:.0f} turns a second ({share:.0%}), of "
-                f"{offered:.0f} offered; one at a "
-                f"time, p50 {1000 * percentile(waits, 0.5):.0f} ms, p99 {1000 * percentile(waits, 0.99):.0f} ms"
-            )
-
-
-def _drive(fleet, events):
-    log = KafkaLog(cluster := cluster_of(fleet.settings()))
-    consumer = KafkaConsumer(bootstrap_servers=cluster.servers, auto_offset_reset="earliest")
-    consumer.assign([TopicPartition(cluster.topic(Topic.RECEIPTS), each) for each in range(PARTITIONS)])
-
-    def through(batch):
-        log.append(Topic.TURNS, batch)
-        waiting = {entry.receipt_id.encode() for entry, _ in batch}
-        while waiting:
-            assert [each.log.read_text() for each in fleet.started if each.poll() is not None] == []
-            waiting -= {dict(each.headers)["ce_id"] for records in consumer.poll(200).values() for each in records}
-
-    def drain():
-        """By offsets alone: to read the receipts here would take a core from the workers."""
-        while sum(log.ends(Topic.RECEIPTS).values()) < len(events):
-            time.sleep(0.1)
-
-    time.sleep(15)  # For every copy to join its group.
-    through(events[:2000])
-    waits = [seconds(lambda each=each: through([each])) for each in events[2000:2300]]
-    consumer.close()
-    publishing = seconds(lambda: log.append(Topic.TURNS, events[2300:]))
-    draining = seconds(drain)
-    log.close()
-    return TURNS / (publishing + draining), TURNS / publishing, waits
-
-
-def _pass_on(source, target):
-    """Plain Faust, in its safe form: a batch is acknowledged once its deliveries have been awaited."""
-    import asyncio
-
-    import faust
-
-    cluster = cluster_of(Settings.load())
-    options = {
-        "web_enabled": False,
-        "topic_allow_declare": False,
-        "topic_disable_leader": True,
-        "stream_recovery_delay": 0,
-    }
-    app = faust.App(
-        cluster.topic(f"pass-{source}"),
-        broker=f"kafka://{cluster.servers}",
-        key_serializer="raw",
-        value_serializer="raw",
-        **options,
+        for number in range(ROUNDS):  # In turn, so that a slow spell falls on both.
+            for name, programs in releases.items():
+                costs[name].update(_seconds_a_turn(broker, folder / f"{name}-{number}", programs))
+    old, new = ({stage: total / ROUNDS for stage, total in each.items()} for each in costs.values())
+    yield f"{TURNS} turns of 2 KB on {BOARDS} boards, {ROUNDS} times. Microseconds of CPU for each turn, 0.1.0 and now:"
+    for stage in old:
+        yield f"  {stage}: {1e6 * old[stage]:.0f} and {1e6 * new[stage]:.0f} ({new[stage] / old[stage]:.0%})"
+    before, now = (sum(each.values()) - each[BROKER] for each in (old, new))
+    yield f"  all but the broker: {1e6 * before:.0f} and {1e6 * now:.0f} ({now / before:.0%}; target at most {TARGET:.0%})"
+    cores = ", ".join(f"{stage} {TURNS_A_SECOND * cost:.2f}" for stage, cost in new.items())
+    yield (
+        f"100 million such turns a day are {TURNS_A_SECOND:.0f} a second. At an even rate they keep "
+        f"{TURNS_A_SECOND * sum(new.values()):.1f} of these cores busy: {cores}"
     )
-    onward = app.topic(cluster.topic(target))
-
-    @app.agent(app.topic(cluster.topic(source)))
-    async def forward(stream):
-        async for batch in stream.noack_take(500, within=0.005):
-            messages = [event.message for event in batch]
-            await asyncio.gather(
-                *[await onward.send(key=each.key, value=each.value, headers=each.headers) for each in messages]
-            )
-            for event in batch:
-                await stream.ack(event)
-
-    faust.Worker(app, quiet=True, loglevel="error").execute_from_commandline()
+    slowest = max(("extractor", "detector", "notary"), key=new.get)
+    yield (
+        f"a board has one partition, and so one process of each worker: the {slowest} limits it to "
+        f"{1 / new[slowest]:.0f} turns a second"
+    )
 
 
-if __name__ == "__main__":
-    _pass_on(*sys.argv[1:])
+def _seconds_a_turn(broker, folder, programs):
+    program = programs / "scorekeeper"
+    with kafka.fleet(broker, folder, PARTITIONS, program=program) as fleet:
+        workers = kafka.start_workers(installed.use(fleet, programs), program=program)
+        pids = {name: each.pid for name, each in workers.items()}
+        pids[BROKER] = int((broker.folder / "node-1.pid").read_text())
+
+        def ingest(count, start):
+            path = fleet.write_lines("turns.jsonl", two_kilobytes(count, start, BOARDS))
+            return command(fleet, "ingest", path).cpu_seconds
+
+        ingest(_WARM_UP_TURNS, 0)
+        starting = ingest(BOARDS, _WARM_UP_TURNS)
+        before = {name: cpu_of(pid) for name, pid in pids.items()}
+        used = {CLIENT: ingest(TURNS, _WARM_UP_TURNS + BOARDS) - starting}
+        used |= {name: cpu_of(pid) - before[name] for name, pid in pids.items()}
+    return {name: each / TURNS for name, each in used.items()}

@@ -2,16 +2,17 @@
 
 import json
 import subprocess
-import sys
 from functools import partial
 from pathlib import Path
 from statistics import median
 
-from tests.benchmarks import peer
-from tests.benchmarks.timing import interleaved
-from tests.support.processes import BIN, ROOT, Project, eventually
-from tests.support.sources import git_copy
+from tests.benchmarks import installed, peer
+from tests.benchmarks.timing import interleaved, scaled
+from tests.support.processes import BIN, Project, eventually
 from tests.support.turns import PROSE, human, record
+
+TARGETS = {10: 6, 1000: 55}
+"""For each number of commitments, how many times faster than the peer we must be."""
 
 
 def _fire(program, event, environment, folder, **fields):
@@ -23,19 +24,11 @@ def _write(folder, module):
     return {"tool_name": "Write", "tool_input": {"file_path": f"{folder}/app/feed.py", "content": f"import {module}\n"}}
 
 
-def _installed(folder):
-    """As the peer is: an editable install beside the test tools would slow every start of Python."""
-    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
-    pip = [folder / "venv/bin/pip", "install", "--quiet", "--constraint", ROOT / "constraints.txt"]
-    subprocess.run([*pip, git_copy(folder / "source")], check=True)
-    return folder / "venv/bin/scorekeeper"
-
-
 def measure(folder):
-    program = _installed(folder)
-    for size in (10, 1000):
+    program = installed.programs() / "scorekeeper"
+    for size, target in TARGETS.items():
         peer.seed(theirs := folder / f"peer-{size}", size)
-        with Project(folder / str(size)) as project, project.service() as service:
+        with installed.project(folder / str(size)) as project, project.service() as service:
             record(service, human("Use PostgreSQL."), *(human(f"Never edit archive{n}/.") for n in range(size - 1)))
             hooks = {
                 "ours": (
@@ -48,10 +41,12 @@ def measure(folder):
             eventually(lambda: list(Path(project.runtime_folder).glob("*/*.sock")))
             works = {name: partial(fire, **_write(root, "psycopg")) for name, (fire, root) in hooks.items()}
             works["bare"] = partial(subprocess.run, [program.with_name("python"), "-c", ""])
-            ours, others, bare = (1000 * median(each) for each in interleaved(works, 31 if size == 10 else 7).values())
+            ours, others, bare = (
+                1000 * median(each) for each in interleaved(works, scaled(31 if size == 10 else 7)).values()
+            )
             yield (
                 f"pre-tool-use at {size}: ours {ours:.0f} ms, peer {others:.0f} ms, {others / ours:.1f} times "
-                f"faster (a bare Python: {bare:.0f} ms)"
+                f"faster (target {target}; a bare Python takes {bare:.0f} ms)"
             )
     yield from _as_a_transcript_grows(folder / "growing")
 
@@ -79,7 +74,7 @@ def _as_a_transcript_grows(folder):
 
         works = {size: exchange(project.write(f"{size}.jsonl", row * size)).__next__ for size in (10, 100_000)}
         interleaved(works, 4)
-        short, long = map(median, interleaved(works, 21).values())
+        short, long = map(median, interleaved(works, scaled(21)).values())
         yield (
             f"prompt and stop hooks, on a {len(row) // 10} MB transcript: {long / short:.2f} times their time "
             "on a new one"

@@ -1,8 +1,8 @@
 """scorekeeper 0.4, in an environment of its own."""
 
 import subprocess
-import sys
 
+from tests.benchmarks import installed
 from tests.support.processes import CACHE
 
 FOLDER = CACHE / "peer-0.4.0"
@@ -28,9 +28,7 @@ print((time.perf_counter() - began) / 3)
 
 def seed(project, commitments):
     """Fills a board, and returns the seconds that one more write takes. No model is called."""
-    if not (FOLDER / "bin/scorekeeper").exists():
-        subprocess.run([sys.executable, "-m", "venv", FOLDER], check=True)
-        subprocess.run([FOLDER / "bin/pip", "install", "--quiet", "scorekeeper==0.4.0"], check=True)
+    installed.from_index(FOLDER, "scorekeeper", "0.4.0")
     project.mkdir(parents=True)
     return float(
         subprocess.check_output(

@@ -1,12 +1,23 @@
 import os
 import re
+import resource
 import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE
 from typing import NamedTuple
 
 from tests.support.processes import children
+
+
+def scaled(size):
+    return max(1, round(size * float(os.environ.get("BENCH_SCALE", 1))))
+
+
+def spread(items, count):
+    """Up to `count` of them, evenly spaced."""
+    return [items[index * len(items) // count] for index in range(count)] if count < len(items) else items
 
 
 def seconds(work, clock=time.perf_counter):
@@ -30,22 +41,37 @@ def interleaved(works, rounds, clock=time.perf_counter):
 
 class Run(NamedTuple):
     seconds: float
+    cpu_seconds: float
+    """With those of the processes that it started."""
     megabytes: float
     """The sum of its processes' peaks."""
+    output: bytes
 
 
-def command(project, *words, cores=None):
-    """One `scorekeeper` command, perhaps held to some cores."""
-    began, peaks = time.perf_counter(), {}
+def command(project, *words, cores=None, program="scorekeeper", statuses=(0,)):
+    """One command, perhaps held to some cores."""
+    began, cpu, peaks = time.perf_counter(), _cpu_of_children(), {}
     process = subprocess.Popen(
-        ["scorekeeper", *map(str, words)], env=project.environment, cwd=project.folder, stdout=subprocess.DEVNULL
+        [program, *map(str, words)], env=project.environment, cwd=project.folder, stdout=PIPE, stderr=PIPE
     )
     if cores:
         os.sched_setaffinity(process.pid, cores)
-    while process.poll() is None:  # Not getrusage, whose peak includes this process's memory at the fork.
+    while True:  # Not getrusage, whose peak includes this process's memory at the fork.
         for pid in (process.pid, *children(process.pid)):
             with suppress(OSError, TypeError):  # It has just ended.
                 peaks[pid] = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
-        time.sleep(0.02)
-    assert process.returncode == os.EX_OK
-    return Run(time.perf_counter() - began, sum(peaks.values()) / 1024)
+        with suppress(subprocess.TimeoutExpired):
+            output, errors = process.communicate(timeout=0.1)
+            break
+    assert process.returncode in statuses, errors
+    return Run(time.perf_counter() - began, _cpu_of_children() - cpu, sum(peaks.values()) / 1024, output)
+
+
+def _cpu_of_children():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def cpu_of(pid):
+    """The seconds that a running process has used so far."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
