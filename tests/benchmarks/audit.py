@@ -19,15 +19,17 @@ def measure(folder):
     with installed.project(folder) as project:
 
         def both(*paths):
+            """We exit with 1 if a file has a bad line, and the peer with 2 if it finds no session."""
             return (
-                command(project, "audit", "--json", *paths, statuses=(0, 1)),  # A real file may have a bad line.
-                command(project, "audit", "--format", "json", *paths, program=peer),
+                command(project, "audit", "--json", *paths, statuses=(0, 1)),
+                command(project, "audit", "--format", "json", *paths, program=peer, statuses=(0, 2)),
             )
 
         both(min(sessions, key=lambda each: each.stat().st_size))  # So that neither reads its own files from the disk.
         ours, theirs = both(*together)
         yield from _compared("in one command", together, [ours], [theirs])
-        yield f"  {json.loads(ours.output)['read']['turns']} turns; peak MB {ours.megabytes:.0f} and {theirs.megabytes:.0f}"
+        turns = json.loads(ours.output)["read"]["turns"]
+        yield f"  {turns} turns; peak MB {ours.megabytes:.0f} and {theirs.megabytes:.0f}"
         yield from _compared("with a command for each", alone, *zip(*map(both, alone), strict=True))
 
 

@@ -29,7 +29,8 @@ def measure(folder):
     for stage in old:
         yield f"  {stage}: {1e6 * old[stage]:.0f} and {1e6 * new[stage]:.0f} ({new[stage] / old[stage]:.0%})"
     before, now = (sum(each.values()) - each[BROKER] for each in (old, new))
-    yield f"  all but the broker: {1e6 * before:.0f} and {1e6 * now:.0f} ({now / before:.0%}; target at most {TARGET:.0%})"
+    share = f"{now / before:.0%}; target at most {TARGET:.0%}"
+    yield f"  all but the broker: {1e6 * before:.0f} and {1e6 * now:.0f} ({share})"
     cores = ", ".join(f"{stage} {TURNS_A_SECOND * cost:.2f}" for stage, cost in new.items())
     yield (
         f"100 million such turns a day are {TURNS_A_SECOND:.0f} a second. At an even rate they keep "
