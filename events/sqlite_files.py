@@ -25,6 +25,8 @@ def connect(path: Path | str, *, durable: bool, shared: bool = True) -> sqlite3.
         _use_write_ahead_log(db)
         db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         db.execute("PRAGMA cache_size = -16384")
+        if not durable:  # Most lookups make a small temporary table, which costs far less in memory.
+            db.execute("PRAGMA temp_store = MEMORY")
         return db
 
 

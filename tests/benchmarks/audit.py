@@ -19,10 +19,10 @@ def measure(folder):
     with installed.project(folder) as project:
 
         def both(*paths):
-            """We exit with 1 if a file has a bad line, and the peer with 2 if it finds no session."""
+            """We exit with 1 if a file has a bad line, and the peer with 3 if it finds no session."""
             return (
                 command(project, "audit", "--json", *paths, statuses=(0, 1)),
-                command(project, "audit", "--format", "json", *paths, program=peer, statuses=(0, 2)),
+                command(project, "audit", "--format", "json", *paths, program=peer, statuses=(0, 3)),
             )
 
         both(min(sessions, key=lambda each: each.stat().st_size))  # So that neither reads its own files from the disk.

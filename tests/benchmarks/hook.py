@@ -41,9 +41,8 @@ def measure(folder):
             eventually(lambda: list(Path(project.runtime_folder).glob("*/*.sock")))
             works = {name: partial(fire, **_write(root, "psycopg")) for name, (fire, root) in hooks.items()}
             works["bare"] = partial(subprocess.run, [program.with_name("python"), "-c", ""])
-            ours, others, bare = (
-                1000 * median(each) for each in interleaved(works, scaled(31 if size == 10 else 7)).values()
-            )
+            samples = interleaved(works, scaled(31 if size == 10 else 7))
+            ours, others, bare = (1000 * median(each) for each in samples.values())
             yield (
                 f"pre-tool-use at {size}: ours {ours:.0f} ms, peer {others:.0f} ms, {others / ours:.1f} times "
                 f"faster (target {target}; a bare Python takes {bare:.0f} ms)"

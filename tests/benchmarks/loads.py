@@ -46,7 +46,7 @@ def delegated(count, depth):
             turn["prompt"]["text"] = "Only touch app/."
         elif number < depth:
             turn |= {
-                "prompt": {"from": "agent", "text": "Look into the slow page."},
+                "prompt": {"from": "agent", "text": "Look at the slow page."},
                 "parent_turn_id": f"t{number - 1}",
             }
         yield turn
