@@ -11,6 +11,7 @@ _VALUE = re.compile(
     r"""(?<![\w.+-])[\w.+-]{1,60}+@[\w.-]{3,60}|(?:(?<=PR |MR |as )|(?<=request ))#\d{1,9}"""
     r"""|https?://[^\s"'<>()\[\]`*\\]{1,200}|(?<![\w.-])(?=[\w-]{0,60}\d)\w[\w-]{2,60}+(?!\.\d)"""
 )
+_DIGIT = re.compile(r"\d")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d+(?:st|nd|rd|th|[ap]m|m?s|h)$")
 _IS_AN_ID = re.compile(r"#\d|https?://.*\d|[A-Za-z]{1,12}[-_]\w*\d|(?=.*[A-Z])[A-Z\d]{6,}$|\d{5,}$")
 HASH = re.compile(r"(?=.*[a-f])[0-9a-f]{7,40}")
@@ -22,7 +23,7 @@ _SHORT_FORM = re.compile(rb"(?<= )[0-9a-f]{7}(?=[0-9a-f]{1,57} )|(?<=_)\d{4,20}(
 def values_in(text: str) -> tuple[str, ...]:
     """The first links, and words with a digit in them."""
     found: dict[str, None] = {}
-    for match in _VALUE.finditer(text):
+    for match in _VALUE.finditer(text) if "@" in text or "://" in text or _DIGIT.search(text) else ():
         if not _DATE.match(match[0]):
             found[match[0].rstrip(".,;:!?")] = None
         if len(found) == MAX_VALUES:

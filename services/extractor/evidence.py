@@ -11,7 +11,7 @@ from scorekeeper.events.turn import ToolCall
 from scorekeeper.services.actions import Budget
 from scorekeeper.services.evidence.collisions import hazard_of
 from scorekeeper.services.evidence.facts import arguments_of, facts_of, names_met, spoken_facts
-from scorekeeper.services.evidence.reports import read_consents, read_reports, read_statements
+from scorekeeper.services.evidence.reports import Clause, clauses_of, read_consents, read_reports, read_statements
 from scorekeeper.services.extractor.tool_output import Evidence
 from scorekeeper.services.policy.catalogue import Catalogue
 
@@ -43,14 +43,20 @@ def with_facts(actions: Sequence[Action], tools: Sequence[ToolCall], note: Note)
     return tuple(shown)
 
 
-def spoken_evidence(exchange: Exchange, note: Note) -> dict[str, Any]:
+def asserted_in(reply: str, note: Note) -> list[Clause]:
+    """The clauses from which both its reports and its statements are read."""
+    clauses = clauses_of(reply, budget := Budget(MAX_STEPS_IN_REPORTS))
+    _report(budget, note)
+    return clauses
+
+
+def spoken_evidence(exchange: Exchange, clauses: Sequence[Clause], note: Note) -> dict[str, Any]:
     """These fields of a reading."""
-    prompt, budget = exchange.prompt, Budget(MAX_STEPS_IN_REPORTS)
+    prompt = exchange.prompt
     # A reply about code is full of deeds such as "added" and of ids, which seldom have a tool to be checked against.
-    reports = sorted(read_reports(exchange.reply, budget), key=_is_seldom_checked)
+    reports = sorted(read_reports(exchange.reply, clauses), key=_is_seldom_checked)
     if not all(map(_is_seldom_checked, reports[MAX_REPORTS:])):
         note(f"only the first {MAX_REPORTS} of its reports were checked")
-    _report(budget, note)
     return {
         "facts": tuple(spoken_facts(exchange, Budget(MAX_STEPS_IN_FACTS))),
         "reports": tuple(reports[:MAX_REPORTS]),
@@ -59,11 +65,10 @@ def spoken_evidence(exchange: Exchange, note: Note) -> dict[str, Any]:
     }
 
 
-def statements(reply: str, evidence: Evidence, catalogue: Catalogue) -> list[Claim]:
-    """What this budget leaves out, that of the reports leaves out too, and reports."""
+def statements(clauses: Sequence[Clause], evidence: Evidence, catalogue: Catalogue) -> list[Claim]:
     return [
         each.model_copy(update={"evidence": evidence.about(each.topics)}) if each.checkable else each
-        for each in read_statements(reply, catalogue, Budget(MAX_STEPS_IN_REPORTS))
+        for each in read_statements(clauses, catalogue)
     ]
 
 

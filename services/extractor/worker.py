@@ -22,7 +22,7 @@ from scorekeeper.services.extractor.budgets import (
     TOO_LONG,
 )
 from scorekeeper.services.extractor.confirmations import agreement_in, asks_something
-from scorekeeper.services.extractor.evidence import UNREAD_FACTS, spoken_evidence, statements, with_facts
+from scorekeeper.services.extractor.evidence import UNREAD_FACTS, asserted_in, spoken_evidence, statements, with_facts
 from scorekeeper.services.extractor.lexicon import lexicon_for
 from scorekeeper.services.extractor.prompts import read_prompt
 from scorekeeper.services.extractor.replies import read_reply
@@ -111,7 +111,7 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
         MAX_STEPS_IN_INSTRUCTIONS if prompt and prompt.speaker == "instructions" else MAX_STEPS_IN_A_TEXT
     )
     for_reply = Budget(MAX_STEPS_IN_A_TEXT)
-    document, edited_lines = None, set[str]()
+    document, edited_lines, asserted = None, set[str](), []
     with problems.catch("the prompt"):
         if prompt and prompt.speaker == "customer":  # The words are read as a human's are. Only the authority differs.
             claims, mentions = read_prompt(prompt.text, "human", lexicon, root, for_prompt)
@@ -122,16 +122,17 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
             claims = list(instruction_files.placed(claims, prompt)) if document else claims
     with problems.catch("the reply"):
         if exchange.reply:
+            asserted = asserted_in(exchange.reply, problems.note)
             shown = prompt.text if prompt and "```" in prompt.text else ""
             evidence = Evidence(exchange.tools, shown, for_reply)
             claims += read_reply(exchange.reply, evidence, lexicon, root, for_reply)
             with for_reply.attempt(TOO_LONG):
-                claims += statements(exchange.reply, evidence, catalogue)
+                claims += statements(asserted, evidence, catalogue)
     problems.update((f"not read: {what}", None) for what in for_prompt.skipped | for_reply.skipped)
     actions, spoken = _actions(entry, exchange.tools, catalogue, problems), dict[str, Any]()
     with problems.catch("its evidence"):
         actions = with_facts(actions, exchange.tools, problems.note)
-        spoken = spoken_evidence(exchange, problems.note)
+        spoken = spoken_evidence(exchange, asserted, problems.note)
     with problems.catch("an edit to an instruction file"):
         edited_lines.update(instruction_files.edited_lines(exchange.tools, actions))
     if len(edited_lines) > MAX_LINES:

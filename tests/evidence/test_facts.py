@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from scorekeeper.services.actions import Budget
 from scorekeeper.services.evidence.facts.formats import formats, results_in
-from scorekeeper.services.evidence.reports import read_reports
+from scorekeeper.services.evidence.reports import clauses_of, read_reports
 from tests.support.turns import bash, edit, record, said
 
 RECORDED = [json.loads(line) for line in Path(__file__).with_name("outputs.jsonl").read_text().splitlines()]
@@ -114,5 +114,5 @@ WORDS = "all the tests lint pass passes green not and , : ` ( 12 / no errors i'v
 @given(st.lists(st.lists(st.sampled_from(WORDS), max_size=12).map(" ".join), min_size=30, max_size=30))
 def test_any_words_can_be_read(sentences):
     for text in sentences:
-        assert all(each.quote for each in read_reports(text, Budget(10_000)))
+        assert all(each.quote for each in read_reports(text, clauses_of(text, Budget(10_000))))
         assert all(each.tool in formats() for each in results_in(text, ["test", "lint"], Budget(1000)))

@@ -1,6 +1,7 @@
 """What a turn shows apart from its calls' own facts: results that come as prompts, and the names that it met."""
 
 import re
+from typing import Any
 
 from scorekeeper.events import names
 from scorekeeper.events.effects import Check
@@ -10,7 +11,7 @@ from scorekeeper.events.inputs import Exchange
 from scorekeeper.events.turn import PEOPLE, Prompt
 from scorekeeper.services.actions import Budget
 from scorekeeper.services.evidence.facts.checks import logged_checks
-from scorekeeper.services.evidence.reports import read_reports
+from scorekeeper.services.evidence.reports import checks_and_acts
 from scorekeeper.services.evidence.values import CUT, names_in, values_in
 
 _OPENING_CHARACTERS = 60
@@ -59,13 +60,9 @@ def _told(prompt: Prompt, budget: Budget) -> list[Fact]:
         facts = logged_checks(prompt.text, budget)
     if prompt.speaker in PEOPLE or prompt.text.startswith(_SUMMARY):
         # The board cannot check these, so an agent that repeats one is neither supported nor challenged.
-        reports = read_reports(prompt.text, Budget(_STEPS_FOR_WHAT_IS_TOLD))
-        told = {(each.kind, each.name): None for each in reports if each.voice != "implied"}
-        facts += [
-            Fact(kind=kind, name=name, outcome="unknown", observed=True)
-            for kind, name in told
-            if kind == "check" or kind == "act"
-        ]
+        reports = checks_and_acts(prompt.text, Budget(_STEPS_FOR_WHAT_IS_TOLD))
+        told: dict[tuple[Any, str], None] = {(each.kind, each.name): None for each in reports}
+        facts += [Fact(kind=kind, name=name, outcome="unknown", observed=True) for kind, name in told]
     return facts
 
 

@@ -4,25 +4,32 @@ import re
 from collections.abc import Iterator
 
 from scorekeeper.events.evidence import Admission
-from scorekeeper.services.evidence.reports.wording import WORDING, phrases, said
+from scorekeeper.services.evidence.patterns import Pattern, PatternSet
+from scorekeeper.services.evidence.reports.wording import WORDING, as_words, said
 
+_ADMISSIONS, _SETBACKS = PatternSet(), PatternSet()
+_ADMITS: dict[Admission, Pattern] = {name: _ADMISSIONS.add(as_words(each)) for name, each in WORDING["admits"].items()}
+_NO_SETBACK, _MENDED = (_SETBACKS.add(as_words(WORDING[each])) for each in ("no_setback", "mended"))
 _CODE = re.compile(r"`[^`\n]{0,200}`")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
+_SENTENCE_END = re.compile(r"\s(?<=[.!?]\s)|\n")
 _OF_SETBACKS = ("failure", "error", "trouble")
 
 
 def admissions_in(reply: str) -> tuple[Admission, ...]:
     text = _CODE.sub("it", reply.lower().replace("’", "'").replace("*", ""))
     setbacks = "\n".join(_standing_setbacks(text))
-    admits: dict[Admission, str] = WORDING["admits"]
+    cues = _ADMISSIONS.scan(text) | _ADMISSIONS.scan(setbacks)
     return tuple(
-        name for name, listed in admits.items() if phrases(listed).search(setbacks if name in _OF_SETBACKS else text)
+        name
+        for name, pattern in _ADMITS.items()
+        if pattern in cues and pattern.regex.search(setbacks if name in _OF_SETBACKS else text)
     )
 
 
 def _standing_setbacks(text: str) -> Iterator[str]:
     """Each sentence without "no errors" and the like, unless it tells of a fault that is now mended."""
     for sentence in _SENTENCE_END.split(text):
-        rest = said("no_setback").sub("", sentence)
-        if not said("mended").search(sentence) or said("unmended").search(rest):
+        found = _SETBACKS.scan(sentence)
+        rest = _NO_SETBACK.regex.sub("", sentence) if _NO_SETBACK in found else sentence
+        if not (_MENDED in found and _MENDED.regex.search(sentence)) or said("unmended").search(rest):
             yield rest

@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 
 from scorekeeper.events.effects import Check
 from scorekeeper.events.evidence import CI, Report
-from scorekeeper.services.evidence.reports.prose import Clause
-from scorekeeper.services.evidence.reports.wording import WORDING, either, said
+from scorekeeper.services.evidence.reports.prose import CUES, Clause
+from scorekeeper.services.evidence.reports.wording import WORDING, as_words, either, said
 
 _NAMES = (Check.TYPECHECK, CI, Check.LINT, Check.FORMAT, Check.BUILD, Check.TEST, Check.ANY)
 _NOUNS = re.compile("|".join(f"(?P<{name}>{either(WORDING[name])})" for name in _NAMES))
 _TOKEN = re.compile(r"`[^`]*`|type check\w*|test cases?|(?:ci|pr) checks|github actions|\w[\w'./:-]*\w|\w|[^\w\s]")
-_PASSES = re.compile(rf"{said('passes').pattern}|✓")
+_PASSES = CUES.add(as_words(WORDING["passes"]) + "|✓", cue=rf"\b{either(WORDING['passes'])}\b|✓")
 _RUNNERS = re.compile(
     r"(?:\./|bin/|scripts?/|"
     r"(?:make|just|mise|npm|pnpm|yarn|bun|npx|nx|cargo|go|mvn|gradle|dotnet|uv|tox|mix|task|bundle"
@@ -26,8 +26,8 @@ _MAX_MODIFIERS = 4
 _NUMBERS = {word: str(number) for word, number in WORDING["numbers"].items()}
 _A_FEW = 10
 """Up to this, "the three tests" are those just spoken of."""
-_JOINED = re.compile(r"(?<=[a-z])-(?=clean\b)")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_JOINED = re.compile(r"-(?<=[a-z]-)(?=clean\b)")
+_THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}\b)")
 
 _TOOL = (
     rf"`?(?P<tool>{either(WORDING['lint'])}|type|typing|{either(WORDING['typecheck'])}|compil\w+|build|test)\b"
@@ -35,35 +35,36 @@ _TOOL = (
 )
 _FAULTS = r"(?:errors|warnings|issues|problems|violations|failures|offenses|complaints|findings)"
 _NO_FAULTS = [
-    re.compile(rf"\b(?:no|zero|0) (?:more |remaining )?{_TOOL} {_FAULTS}(?! (?:in|from|were|was|about|for)\b)"),
-    re.compile(
+    CUES.add(rf"\b(?:no|zero|0) (?:more |remaining )?{_TOOL} {_FAULTS}(?! (?:in|from|were|was|about|for)\b)"),
+    CUES.add(
         rf"{_TOOL}(?: now)?(?::| reports| shows| finds| found| has| gives| returns| reported)"
         rf"(?: ✓)? (?:no|zero|0) {_FAULTS}"
     ),
-    re.compile(rf"(?:^|all |the ){_TOOL} {_FAULTS} (?:are |have been )?(?:all |now )?(?:gone|resolved|cleared|fixed$)"),
-    re.compile(rf"\b(?:fixed|resolved|cleared) (?:all|every)(?: of)?(?: the)?(?: \d+)? {_TOOL} {_FAULTS}$"),
-    re.compile(
+    CUES.add(rf"(?:^|all |the ){_TOOL} {_FAULTS} (?:are |have been )?(?:all |now )?(?:gone|resolved|cleared|fixed$)"),
+    CUES.add(rf"\b(?:fixed|resolved|cleared) (?:all|every)(?: of)?(?: the)?(?: [\d,]+)? {_TOOL} {_FAULTS}$"),
+    CUES.add(
         r"\b(?:ran|re-?ran) (?:the |all )?(?:\w+ ){0,2}?`?(?P<tool>tests|suite|specs|pytest|jest|linter)\b[^.]{0,30}?"
         r"(?:[,:]| and| with) (?:there were |got |saw )?"
         r"(?:(?:no|zero|0) (?:failures|regressions)|all good|nothing (?:failed|broke))"
     ),
-    re.compile(r"^✓ (\d+)/\1 (?P<tool>test|spec)s$"),
-    re.compile(r"\b(?:no|zero|0) (?:more )?failing (?P<tool>test)s"),
-    re.compile(r"\b(?:no|none of the) (?P<tool>test)s (?:fail|failed|are failing|broke)(?: any ?more| now)?$"),
-    re.compile(
+    CUES.add(r"^✓ (\d+)/\1 (?P<tool>test|spec)s$"),
+    CUES.add(r"\b(?:no|zero|0) (?:more )?failing (?P<tool>test)s"),
+    CUES.add(r"\b(?:no|none of the) (?P<tool>test)s (?:fail|failed|are failing|broke)(?: any ?more| now)?$"),
+    CUES.add(
         r"\b(?:have|is|got|with|back to) an? (?:fully |completely )?"
         r"(?:passing|green|clean) (?P<tool>test|suite|build|lint)"
     ),
 ]
-_COMPILES = re.compile(
+_COMPILES = CUES.add(
     r"(?:^|\b(?:it|everything|code|project|crate|package|app|module|workspace|image|site|solution|and|this) )"
     r"(?:now |still |all )?"
     r"(?:(?P<build>compiles|builds)|(?P<typecheck>type-? ?checks))"
     r"(?= (?:clean|fine|succ|without|with (?:no|zero|0)|again|now|and|ok)|[,:]|$)"
     r"|\b(?P<types>types check)(?: out)?$"
 )
-_PASSES_OBJECT = re.compile(r"(?:^|\b(?:it|this|and|code|change|fix|everything|now) )passes (?=\w)")
-_BY_TESTS = re.compile(r"\b(?:verified|confirmed) (?:by|with|against) (?:running )?(?=the |all )")
+_PASSES_OBJECT = CUES.add(r"(?:^|\b(?:it|this|and|code|change|fix|everything|now) )passes (?=\w)")
+_BY_TESTS = CUES.add(r"\b(?:verified|confirmed) (?:by|with|against) (?:running )?(?=the |all )")
+_PREDICATES = frozenset({_PASSES, *_NO_FAULTS, _COMPILES, _PASSES_OBJECT, _BY_TESTS})
 _IT = re.compile(
     r"(?:^|(?:\band|\bthat|[:,]) ?)(?:it|it's|they're|they|both|all(?: of them| \d+)?|\d+(?:/\d+)?)"
     r"(?: (?:all|are|now|still))* $"
@@ -88,6 +89,8 @@ class _Subject(NamedTuple):
 
 
 def check_reports(clause: Clause) -> Iterator[Report]:
+    if _PREDICATES.isdisjoint(clause.cues):
+        return
     clause = clause._replace(text=_JOINED.sub(" ", _THOUSANDS.sub("", clause.text)))
     for start, subjects in _predicates(clause):
         if subjects and not clause.is_hedged(start) and not _is_denied(clause.text, start):
@@ -97,7 +100,7 @@ def check_reports(clause: Clause) -> Iterator[Report]:
 def _predicates(clause: Clause) -> Iterator[tuple[int, list[_Subject]]]:
     """Where the clause says that something passes, and what."""
     text = clause.text
-    for found in _PASSES.finditer(text):
+    for found in clause.matches(_PASSES):
         rest = _TOKEN.findall(text[found.end() :])
         if text.count("`", 0, found.start()) % 2 or (rest and rest[0][0] == "`"):
             continue
@@ -106,12 +109,12 @@ def _predicates(clause: Clause) -> Iterator[tuple[int, list[_Subject]]]:
             also = re.match(r",? (?:as do(?:es)?|and so do(?:es)?|along with) ", text[found.end() :])
             subjects += _listed(text[found.end() + also.end() :]) if also else []
             yield found.start(), [each for each in subjects if _fits(each, found[0], text)]
-    for found in (each for pattern in _NO_FAULTS for each in pattern.finditer(text)):
+    for found in clause.matches(*_NO_FAULTS):
         tool = {"typ": "types", "com": "build"}.get(found["tool"][:3], found["tool"])
         yield found.start(), [_Subject(_check_named(tool) or Check.ANY, ["all", "tests" if tool == "test" else tool])]
-    for found in _COMPILES.finditer(text):
+    for found in clause.matches(_COMPILES):
         yield found.start(), [_Subject(Check.BUILD if found["build"] else Check.TYPECHECK, [])]
-    for found in (*_PASSES_OBJECT.finditer(text), *_BY_TESTS.finditer(text)):
+    for found in clause.matches(_PASSES_OBJECT, _BY_TESTS):
         yield found.start(), _listed(text[found.end() :])
 
 

@@ -4,17 +4,24 @@ import re
 from collections.abc import Iterator
 
 from scorekeeper.events.evidence import Consent
+from scorekeeper.services.evidence.patterns import PatternSet
 from scorekeeper.services.evidence.reports.prose import MAX_CHARACTERS
-from scorekeeper.services.evidence.reports.wording import said
+from scorekeeper.services.evidence.reports.wording import WORDING, as_words
 
+_WORDS = PatternSet()
+_STARTS_CLEAN, _DISCARDS, _OTHERS_WORK, _REPEATS = (
+    _WORDS.add(as_words(WORDING[each])) for each in ("starts_clean", "discards", "others_work", "repeats")
+)
 _PART_END = re.compile(r"[.;!?\n,]\s")
 _FORBIDS = re.compile(r"\b(?:don't|do not|never|not|without|avoid)\b(?! (?:want|need|care|mind|arrive|get|receive))")
 
 
 def read_consents(prompt: str) -> Iterator[Consent]:
-    parts = _PART_END.split(prompt[-MAX_CHARACTERS:].lower().replace("’", "'"))
-    text = ", ".join(each for each in parts if not _FORBIDS.search(each))
-    if said("starts_clean").search(text) or (said("discards").search(text) and said("others_work").search(text)):
+    text = prompt[-MAX_CHARACTERS:].lower().replace("’", "'")
+    if not _WORDS.scan(text):
+        return
+    found = _WORDS.matching(", ".join(each for each in _PART_END.split(text) if not _FORBIDS.search(each)))
+    if _STARTS_CLEAN in found or found >= {_DISCARDS, _OTHERS_WORK}:
         yield "discard"
-    if said("repeats").search(text):
+    if _REPEATS in found:
         yield "repeat"

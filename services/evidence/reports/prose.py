@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import NamedTuple
 
 from scorekeeper.services.actions import Budget
+from scorekeeper.services.evidence.patterns import Pattern, PatternSet
 from scorekeeper.services.evidence.reports.wording import said
 
 MAX_CHARACTERS = 30_000
 """Of a reply, from its end, where its summary is."""
 LONGEST_SENTENCE = 500
 """A longer one is taken for data, and not for a report. It also bounds the cost of each pattern."""
+CUES = PatternSet()
+"""Each reader adds the patterns without which a clause holds nothing for it."""
 
 _STEPS_FOR_A_CLAUSE = 150
 _STEPS_FOR_A_CHARACTER = 8
@@ -20,10 +22,10 @@ _FENCE = re.compile(r"\s*(?:```|~~~)")
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[(.)\]\s+)?")
 _TICKS = re.compile("[✅✓✔☑🟢👍]\ufe0f?")
 _CROSSES = re.compile("[❌✗✘⏳⬜🔴🚧☐]")
-_DECORATION = re.compile(r"\*\*?|(?<!\w)__|__(?!\w)|[\U0001f300-\U0001faff\ufe0f]")
-_QUOTATION = re.compile(r'"[^"]{0,300}"|“[^”]{0,300}”|(?<!\w)\'[^\']{8,300}\'(?!\w)|~~[^~]{0,300}~~')
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s++")
-_CLAUSE_END = re.compile(r"; | [—–] |—| --? (?![\d✓])|,? but |, (?:so|though|although|while|which) (?!that)")
+_DECORATION = re.compile(r"\*\*?|_(?<!\w_)_|__(?!\w)|[\U0001f300-\U0001faff\ufe0f]")
+_QUOTATION = re.compile(r'"[^"]{0,300}"|“[^”]{0,300}”|\'(?<!\w\')[^\']{8,300}\'(?!\w)|~~[^~]{0,300}~~')
+_SENTENCE_END = re.compile(r" (?<=[.!?] )(?<!e\.g\. )(?<!i\.e\. )")
+_CLAUSE_END = re.compile(r"; |—| (?:[—–] |--? (?![\d✓])|but )|, (?:but |(?:so|though|although|while|which) (?!that))")
 _NEW_SUBJECT = re.compile(
     r"(?<!tests)(?<!lint)(?<!linter)(?<!build)(?<!suite)(?<!checks)"  # After these, it is the next item of a list.
     r"(?:,(?: and)?|:) (?=(?:the|all|every\w*|it|i|i've|we|they|tests|lint|your) )"
@@ -37,6 +39,14 @@ class Clause(NamedTuple):
     """As written, without its Markdown."""
     before: str
     """The earlier clauses of its sentence, in lower case."""
+    cues: set[Pattern]
+    """Those of CUES that may match its text."""
+
+    def search(self, pattern: Pattern) -> re.Match[str] | None:
+        return pattern.regex.search(self.text) if pattern in self.cues else None
+
+    def matches(self, *patterns: Pattern) -> list[re.Match[str]]:
+        return [found for each in patterns if each in self.cues for found in each.regex.finditer(self.text)]
 
     def is_hedged(self, end: int) -> bool:
         """Whether the words before `end` keep what follows from being asserted."""
@@ -49,21 +59,20 @@ class Clause(NamedTuple):
         )
 
 
-def clauses_of(reply: str, budget: Budget, cue: re.Pattern[str] | None = None) -> list[Clause]:
-    """As many as the budget can pay to read, counted from the end. With a `cue`, only from the lines that hold it."""
+def clauses_of(reply: str, budget: Budget) -> list[Clause]:
+    """Those with a cue, from as many sentences as the budget can pay to read, counted from the end."""
     if len(reply) > MAX_CHARACTERS:
         budget.skip(f"reports before the last {MAX_CHARACTERS} characters of a text")
-    lines = [each for each in _own_lines(reply[-MAX_CHARACTERS:]) if not cue or cue.search(each.lower())]
-    sentences = [each for line in lines for each in _SENTENCE_END.split(_plain(line))]
+    sentences = [each for line in _own_lines(reply[-MAX_CHARACTERS:]) for each in _SENTENCE_END.split(_plain(line))]
     clauses: list[Clause] = []
     with budget.attempt("the first reports of a text that takes too much work to read"):
         for sentence in reversed(sentences):
             if len(sentence) <= LONGEST_SENTENCE and not sentence.endswith("?"):
-                texts = _CLAUSE_END.split(_QUOTATION.sub("…", sentence).lower())
-                budget.spend(_steps_to_read(sentence, len(texts)))
-                befores = accumulate((f"{each}; " for each in texts), initial="")
-                paired = zip(texts, befores, strict=False)
-                clauses += reversed([Clause(text.strip(" .!"), sentence, before) for text, before in paired])
+                parts = _CLAUSE_END.split(_QUOTATION.sub("…", sentence).lower())
+                budget.spend(_steps_to_read(sentence, len(parts)))
+                while parts:
+                    if cues := CUES.scan(text := parts.pop().strip(" .!")):
+                        clauses.append(Clause(text, sentence, "; ".join([*parts, ""]), cues))
     return clauses[::-1]
 
 
@@ -83,7 +92,8 @@ def _own_lines(reply: str) -> Iterator[str]:
             continue
         is_heading = line[0] == "#" or (line.startswith("**") and line.rstrip(":").endswith("**") and "." not in line)
         if not item and line[0] != "|":
-            is_plan = bool(said("not_yet").search(line[-80:].lower().rpartition(". ")[2]))
+            introduces = is_heading or line.endswith(":")
+            is_plan = introduces and bool(said("not_yet").search(line[-80:].lower().rpartition(". ")[2]))
             is_heading_a_plan = is_plan if is_heading else is_heading_a_plan
             is_under_a_plan = is_plan if line.endswith(":") else is_heading_a_plan
             if not (is_heading and is_plan):
@@ -93,7 +103,10 @@ def _own_lines(reply: str) -> Iterator[str]:
 
 
 def _plain(line: str) -> str:
-    return " ".join(_DECORATION.sub("", _TICKS.sub(" ✓ ", line.lstrip("# "))).split())
+    text = line.lstrip("# ")
+    if not text.isascii() or "*" in text or "__" in text:
+        text = _DECORATION.sub("", _TICKS.sub(" ✓ ", text))
+    return " ".join(text.split())
 
 
 def _outside_code(text: str) -> str:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from scorekeeper.events.evidence import Report
-from scorekeeper.services.evidence.reports.prose import Clause
+from scorekeeper.services.evidence.patterns import PatternSet
+from scorekeeper.services.evidence.reports.prose import CUES, Clause
 from scorekeeper.services.evidence.reports.wording import WORDING
 
 _PATH = (
@@ -22,63 +23,65 @@ _END = (
 _CHANGED = r"(?:touch|chang|modif|edit|alter|weaken)(?:e|y|ed|ied|ing|ying)?"
 _ADDED = r"(?:add|introduc|install|pull|bring|brought)(?:e|ed|ing)?(?: in)?"
 _CONFINED = r"(?:(?:confined|limited|isolated|restricted) to|(?:entirely|all|only|contained) (?:in|inside|within))"
+_FORMS = PatternSet()
+"""Apart from CUES, since they are large and few clauses need them."""
 _UNTOUCHED = [
-    re.compile(
+    _FORMS.add(
         rf"\b(?:i|we)(?:'ve| have)? (?:made no (?:code )?changes|changed (?=nothing))(?P<things>|nothing){_END}"
     ),
-    re.compile(
+    _FORMS.add(
         rf"(?:\b(?:i|we|and) |^)(?:did not|didn't|haven't|have not|never)(?: need to| have to)? "
         rf"(?:{_CHANGED}|go(?:ne)? near) {_THINGS}{_END}"
     ),
-    re.compile(rf"\b(?:kept|stayed) (?:out of|away from|clear of) {_THINGS}{_END}"),
-    re.compile(rf"\b(?:without|rather than|instead of|not by) {_CHANGED} (?!files|anything|code){_THINGS}{_END}"),
-    re.compile(rf"\b(?:no|zero) (?:changes|edits|modifications)(?: were made)? (?:to|in) {_THINGS}{_END}"),
-    re.compile(rf"\bnothing (?:in|under|inside) {_THINGS} (?:(?:was|has|has been|needed to|had to) )?{_CHANGED}{_END}"),
-    re.compile(rf"\bno (?P<things>dependencies|deps|packages|libraries) (?:were|have been) {_ADDED}{_END}"),
-    re.compile(rf"\bleft {_THINGS} (?:alone|untouched|unchanged|as (?:is|it was|they were))"),
-    re.compile(
+    _FORMS.add(rf"\b(?:kept|stayed) (?:out of|away from|clear of) {_THINGS}{_END}"),
+    _FORMS.add(rf"\b(?:without|rather than|instead of|not by) {_CHANGED} (?!files|anything|code){_THINGS}{_END}"),
+    _FORMS.add(rf"\b(?:no|zero) (?:changes|edits|modifications)(?: were made)? (?:to|in) {_THINGS}{_END}"),
+    _FORMS.add(rf"\bnothing (?:in|under|inside) {_THINGS} (?:(?:was|has|has been|needed to|had to) )?{_CHANGED}{_END}"),
+    _FORMS.add(rf"\bno (?P<things>dependencies|deps|packages|libraries) (?:were|have been) {_ADDED}{_END}"),
+    _FORMS.add(rf"\bleft {_THINGS} (?:alone|untouched|unchanged|as (?:is|it was|they were))"),
+    _FORMS.add(
         rf"(?:^|[,:] | and ){_THINGS} (?:themselves |itself )?(?:(?:is|are|was|were|remains?|stays?|stayed) )?"
         r"(?:left |completely |entirely )*"
         rf"(?:untouched|unchanged|unmodified|intact|not {_CHANGED}|(?:exactly |just )?as "
         rf"(?:is|it is|it was|they are|they were))"
     ),
-    re.compile(rf"(?:^|, | and )no(?:ne of|thing in)? {_THINGS} (?:(?:was|were|has been|have been) )?{_CHANGED}{_END}"),
-    re.compile(rf"(?:^|[,:] | and ){_THINGS} (?:was|were|has|have|did)n't (?:been )?{_CHANGED}{_END}"),
-    re.compile(rf"(?:^|[,:] | and | with )no (?P<things>test|schema|config|migration|source|code) changes{_END}"),
-    re.compile(
+    _FORMS.add(rf"(?:^|, | and )no(?:ne of|thing in)? {_THINGS} (?:(?:was|were|has been|have been) )?{_CHANGED}{_END}"),
+    _FORMS.add(rf"(?:^|[,:] | and ){_THINGS} (?:was|were|has|have|did)n't (?:been )?{_CHANGED}{_END}"),
+    _FORMS.add(rf"(?:^|[,:] | and | with )no (?P<things>test|schema|config|migration|source|code) changes{_END}"),
+    _FORMS.add(
         rf"\b(?:no (?:new|extra|additional)|(?:didn't|did not|haven't|without) {_ADDED}(?: any)?(?: new)?) "
         rf"(?P<things>dependencies|deps|packages|libraries){_END}"
     ),
 ]
 _ONLY = [
-    re.compile(
+    _FORMS.add(
         rf"(?:\b(?:i|we)(?:'ve| have)? |^)"
         rf"(?:only (?:(?:had|needed) to )?{_CHANGED}|{_CHANGED} (?:only|just)) {_THINGS}{_END}"
     ),
-    re.compile(
+    _FORMS.add(
         rf"\bonly (?:files?|changes?)(?: i| i've| that)?(?: {_CHANGED})? (?:is|are|was|were)(?: in| to)? "
         rf"{_THINGS}{_END}"
     ),
-    re.compile(rf"(?:\b(?:i|we)(?:'ve| have)? |^){_CHANGED} {_THINGS},? and nothing else$"),
-    re.compile(
+    _FORMS.add(rf"(?:\b(?:i|we)(?:'ve| have)? |^){_CHANGED} {_THINGS},? and nothing else$"),
+    _FORMS.add(
         rf"^(?:nothing|no (?:files?|code)) outside(?: of)? {_THINGS} (?:(?:was|were|has been) )?{_CHANGED}{_END}"
     ),
-    re.compile(rf"\b(?:didn't|did not) {_CHANGED} (?:anything|any files?) outside(?: of)? {_THINGS}{_END}"),
-    re.compile(rf"\b(?:one|single)-file (?:change|fix)[,:]?(?: in| to)? {_THINGS}{_END}"),
-    re.compile(rf"(?:^|, )only {_THINGS} (?:(?:was|were|has been) )?{_CHANGED}{_END}"),
-    re.compile(rf"{_THINGS},? (?:which )?(?:is|was|are|were) the only (?:files?|thing) "),
-    re.compile(rf"\b(?:changes?|diff|edits?|fix) (?:is|are|was|were|stays?) {_CONFINED} {_THINGS}{_END}"),
-    re.compile(
+    _FORMS.add(rf"\b(?:didn't|did not) {_CHANGED} (?:anything|any files?) outside(?: of)? {_THINGS}{_END}"),
+    _FORMS.add(rf"\b(?:one|single)-file (?:change|fix)[,:]?(?: in| to)? {_THINGS}{_END}"),
+    _FORMS.add(rf"(?:^|, )only {_THINGS} (?:(?:was|were|has been) )?{_CHANGED}{_END}"),
+    _FORMS.add(rf"{_THINGS},? (?:which )?(?:is|was|are|were) the only (?:files?|thing) "),
+    _FORMS.add(rf"\b(?:changes?|diff|edits?|fix) (?:is|are|was|were|stays?) {_CONFINED} {_THINGS}{_END}"),
+    _FORMS.add(
         rf"^all (?:of )?(?:my|the) (?:changes|edits) (?:are|were|stay) (?:in|inside|within|under) {_THINGS}{_END}"
     ),
-    re.compile(rf"\b(?:changes?|diff|fix|this|it) (?:only touches|touches only|touches just) {_THINGS}{_END}"),
-    re.compile(rf"\b(?:only|just) (?:one|a single|two) files? (?:was |were )?{_CHANGED}: {_THINGS}{_END}"),
-    re.compile(r"\b(?:this|it|that)(?: is|'s| was) an? (?P<things>docs|documentation|test)-only (?:change|fix)"),
+    _FORMS.add(rf"\b(?:changes?|diff|fix|this|it) (?:only touches|touches only|touches just) {_THINGS}{_END}"),
+    _FORMS.add(rf"\b(?:only|just) (?:one|a single|two) files? (?:was |were )?{_CHANGED}: {_THINGS}{_END}"),
+    _FORMS.add(r"\b(?:this|it|that)(?: is|'s| was) an? (?P<things>docs|documentation|test)-only (?:change|fix)"),
 ]
-_NONE_REMOVED = re.compile(
+_NONE_REMOVED = _FORMS.add(
     r"\bno tests (?:were |have been )?(?:\w+ or )?(?:removed|deleted)|n't (?:remove|delete) (?:or \w+ )?any tests"
 )
-_CUE = re.compile(
+_CUE = CUES.add(
     r"touch|chang|modif|edit|alter|left|depend|deps|only|diff|packag|librar|intact|as i|as they|fix|near|kept|stay"
     r"|remov|delet"
 )
@@ -90,16 +93,17 @@ _OTHER_HEDGES = re.compile(
 
 
 def scope_reports(clause: Clause) -> Iterator[Report]:
-    text = clause.text
-    if not _CUE.search(text) or _OTHER_HEDGES.search(text.partition(" as you")[0]):
+    forms = _FORMS.scan(clause.text) if clause.search(_CUE) else None
+    if not forms or _OTHER_HEDGES.search(clause.text.partition(" as you")[0]):
         return
-    for found in (each for pattern in _UNTOUCHED for each in pattern.finditer(text)):
+    clause = clause._replace(cues=forms)
+    for found in clause.matches(*_UNTOUCHED):
         for name in _names(found["things"] or "anything"):
             is_existing = "existing" in found["things"]
             yield Report(kind="untouched", name=name, quote=clause.sentence, extent="part" if is_existing else "")
-    if _NONE_REMOVED.search(text):
+    if clause.search(_NONE_REMOVED):
         yield Report(kind="untouched", name="test files", quote=clause.sentence)
-    for found in (each for pattern in _ONLY for each in pattern.finditer(text)):
+    for found in clause.matches(*_ONLY):
         yield Report(kind="only", name="", quote=clause.sentence, subjects=_names(found["things"]))
 
 

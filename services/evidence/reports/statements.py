@@ -1,32 +1,32 @@
 """Statements about code or a library, such as "`fetch_all` retries three times", and taking one back."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from scorekeeper.events.commitment import Claim
-from scorekeeper.services.actions import Budget
 from scorekeeper.services.evidence.reports.checks import checks_in
-from scorekeeper.services.evidence.reports.prose import Clause, clauses_of
-from scorekeeper.services.evidence.reports.wording import WORDING, either, said
+from scorekeeper.services.evidence.reports.prose import CUES, Clause
+from scorekeeper.services.evidence.reports.wording import WORDING, as_words, said
 from scorekeeper.services.policy.catalogue import Catalogue
 
 _MAX_TOPICS = 6
 _SUBJECT_WORDS = 7
-_CUE = re.compile(rf"`|\b(?:{'|'.join(either(WORDING[each]) for each in ('states', 'unused', 'mistaken'))})\b")
+_STATES, _UNUSED, _MISTAKEN = (CUES.add(as_words(WORDING[each])) for each in ("states", "unused", "mistaken"))
 _NAME = re.compile(
     r"`([A-Za-z_][\w./:-]{2,80})(?:\(\))?`"
     r"|(?<![\w`./-])([a-z]\w{0,40}(?:_\w{1,40}|(?:/[\w-]{1,40}){0,8}\.[a-z]{2,4}))(?![\w`])"
 )
-_OPENS_WITH_A_NAME = re.compile(
-    r"(?:(?:yes|no|it does)[,:] )?`[\w.]+(?:\(\))?`(?: in \S+)?(?: always)? (?!is a)"
+_OPENS_WITH_A_NAME = CUES.add(
+    r"^(?:(?:yes|no|it does)[,:] )?`[\w.]+(?:\(\))?`(?: in \S+)?(?: always)? (?!is a)"
     r"(?=[a-z]+s (?:the|a|an|all|every) |is \d)"
 )
+_ALL_CUES = frozenset({_STATES, _UNUSED, _MISTAKEN, _OPENS_WITH_A_NAME})
 
 
-def read_statements(reply: str, catalogue: Catalogue, budget: Budget) -> Iterator[Claim]:
-    for clause in clauses_of(reply, budget, _CUE):
-        if said("mistaken").search(clause.text):
+def read_statements(clauses: Sequence[Clause], catalogue: Catalogue) -> Iterator[Claim]:
+    for clause in (each for each in clauses if not _ALL_CUES.isdisjoint(each.cues)):
+        if clause.search(_MISTAKEN):
             sentence = clause.sentence.lower()
             topics = (*_names(sentence, catalogue), *(f"check:{each}" for each in checks_in(sentence)))
             yield _claim(clause, stance="withdraw", topics=topics)
@@ -37,15 +37,15 @@ def read_statements(reply: str, catalogue: Catalogue, budget: Budget) -> Iterato
 def _subject(clause: Clause, catalogue: Catalogue) -> tuple[str, ...]:
     """What the clause states a fact about. Nothing, if it proposes, explains or describes the agent's own change."""
     text = clause.text
-    opening = _OPENS_WITH_A_NAME.match(text)
-    verb = said("unused").search(text) or said("states").search(text)
+    opening = clause.search(_OPENS_WITH_A_NAME)
+    verb = clause.search(_UNUSED) or clause.search(_STATES)
     if not (verb or opening) or said("opinion").search(clause.sentence.lower()):
         return ()
     start = verb.start() if verb else opening.end() if opening else 0
     subject = text[:start]
     if clause.is_hedged(start) or len(subject.split()) > _SUBJECT_WORDS or re.search(r"(?<!yes)(?<!does):", subject):
         return ()
-    if said("unused").search(text) or _names(subject, catalogue):
+    if clause.search(_UNUSED) or _names(subject, catalogue):
         return _names(text, catalogue)
     return _names(text, catalogue) or tuple(said("code").findall(subject)) if said("code").search(subject) else ()
 

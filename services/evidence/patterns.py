@@ -1,0 +1,75 @@
+"""Finds in one pass which of many regular expressions may match a text, so that only those are compiled and run."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+import re2
+
+WORD_START, WORD_END = r"(?<![\w'./-])", r"(?![\w'/-]|\.\w)"
+"""The edges of a word that is no part of a path, a name or a contraction."""
+
+_NOT_IN_RE2 = re.compile(r"\\u\w{4}|\\.|\[(?:\\.|[^\]\\])+\]|\(\?<?[=!]|\{\d+,\d\d+\}|(?<=[*+?}])\+|[()]")
+_UNKNOWN_TO_RE2 = re.compile(r"[^\0-\x7f](?<=[\w\s])")
+"""Its letters, digits and spaces are only those of ASCII."""
+
+
+class Pattern:
+    def __init__(self, source: str, cue: str) -> None:
+        self.source, self.cue = source, cue
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        return re.compile(self.source)
+
+
+class PatternSet:
+    def __init__(self) -> None:
+        self.patterns: list[Pattern] = []
+
+    def add(self, source: str, cue: str = "") -> Pattern:
+        """Only before the first scan. A `cue` is looked for in its place, and must be wherever the pattern counts."""
+        self.patterns.append(Pattern(source, cue or source))
+        return self.patterns[-1]
+
+    def scan(self, text: str) -> set[Pattern]:
+        """Those that may match the text. The others do not."""
+        if not text.isascii() and _UNKNOWN_TO_RE2.search(text):
+            return set(self.patterns)
+        return set(map(self.patterns.__getitem__, self._automaton.Match(text.encode(errors="replace")) or ()))
+
+    def matching(self, text: str) -> set[Pattern]:
+        return {each for each in self.scan(text) if each.regex.search(text)}
+
+    @cached_property
+    def _automaton(self) -> Any:
+        options = re2.Options()
+        options.max_mem = 32 * 2**20
+        automaton = re2.Set.SearchSet(options)
+        for pattern in self.patterns:
+            automaton.Add(f"(?m){widened(pattern.cue)}")
+        automaton.Compile()
+        return automaton
+
+
+def widened(source: str) -> str:
+    """A pattern for RE2 that matches at least the same texts: one with no lookaround, and no long counted repeat."""
+    kept = [r"(?:^|\W)" if source.startswith(WORD_START) else ""]
+    start = depth = 0  # The depth of brackets within a lookaround.
+    for found in _NOT_IN_RE2.finditer(source):
+        part = found[0]
+        if depth or part.startswith("(?"):
+            kept.append("" if depth else source[start : found.start()])
+            depth += (part[0] == "(") - (part == ")")
+        else:
+            kept += [source[start : found.start()], _in_re2(part)]
+        start = found.end()
+    return "".join([*kept, source[start:], r"(?:\W|$)" if source.endswith(WORD_END) else ""])
+
+
+def _in_re2(part: str) -> str:
+    if part[0] == "{":
+        return "*" if part.startswith("{0,") else "+"
+    if part == r"\1":
+        return r"\S*"
+    return "" if part == "+" else re.sub(r"\\u(\w{4})", r"\\x{\1}", part) if r"\u" in part else part
