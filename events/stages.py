@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Annotated, Any, Final, Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from scorekeeper.events.actions import Action, Call
 from scorekeeper.events.approvals import Approval
@@ -89,6 +90,9 @@ class Header(Frozen):
         """When it counts as having happened: never later than it was recorded."""
         return self.time if self.is_backdated else self.recorded_at
 
+    def repeats(self, stored_hash: str) -> bool:
+        return stored_hash == self.input_hash
+
     def header(self) -> dict[str, Any]:
         """These fields, to start the next stage's event with."""
         return {name: self.__dict__[name] for name in Header.__pydantic_fields__} | {"version": VERSION}
@@ -98,6 +102,11 @@ class Entry(Header):
     cwd: str = ""
     root: str = ""
     body: Annotated[Body, Field(discriminator="type")]
+    former_hashes: SkipJsonSchema[tuple[str, ...]] = Field(default=(), exclude=True)
+    """Its hashes from when less was redacted. They are never stored, as a guess could be checked against them."""
+
+    def repeats(self, stored_hash: str) -> bool:
+        return stored_hash == self.input_hash or stored_hash in self.former_hashes
 
 
 REMOVED = "-"

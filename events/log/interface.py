@@ -66,7 +66,7 @@ def admissions(
     for entry in entries:
         earlier = batch.get(entry.receipt_id) or stored_hash(entry)
         batch[entry.receipt_id] = earlier or entry.input_hash
-        outcomes.append("new" if earlier is None else "repeat" if earlier == entry.input_hash else "reused")
+        outcomes.append("new" if earlier is None else "repeat" if entry.repeats(earlier) else "reused")
         if all_or_none and outcomes[-1] == "reused":
             raise reused_id(entry)
     return outcomes

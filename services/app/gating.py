@@ -27,6 +27,7 @@ from scorekeeper.services.app.inheriting import Inheritance
 from scorekeeper.services.app.outbox import Outbox
 from scorekeeper.services.app.settlements import due_settlements
 from scorekeeper.services.app.steps import Steps, until
+from scorekeeper.services.config.redaction import Redaction
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.gate import Answer, as_behind, judge_call, unchecked
 from scorekeeper.services.runtime.interface import Runtime
@@ -69,7 +70,8 @@ class Gatekeeper:
         # A warning that the board is behind says nothing about the agent, and would only add to the backlog.
         if answer.decision != "allow" or final.decision == "deny":
             yield from self._record(
-                _entry_for(request, final, self._views, role, credential), 0 if behind else deadline
+                _entry_for(request, final, self._views, role, credential, self._settings.redaction),
+                0 if behind else deadline,
             )
         return final
 
@@ -210,13 +212,13 @@ class Gatekeeper:
 def judge_request(request: GateRequest, board: Board, settings: Settings, files: Collection[str] = ()) -> Answer:
     """The gate sees a call's arguments as the log will hold them, so that it and the detector agree."""
     try:
-        cleaned = request.model_copy(update={"tool": door.clean_call(request.tool)})
+        cleaned = request.model_copy(update={"tool": door.clean_call(request.tool, settings.redaction)})
     except TooLarge as error:
         return unchecked(str(error), settings)
     return judge_call(cleaned, board, settings, door.now(), files)
 
 
-def finding_of(request: GateRequest, answer: Answer) -> GateFinding:
+def finding_of(request: GateRequest, answer: Answer, redaction: Redaction) -> GateFinding:
     """The answer's reason counts every commitment that the call breaks. The record names the first of them."""
     return GateFinding(
         decision="deny" if answer.decision == "deny" else "warn",
@@ -226,24 +228,26 @@ def finding_of(request: GateRequest, answer: Answer) -> GateFinding:
         effects=answer.effects[:MAX_LISTED_IN_FINDING],
         approval=answer.approval,
         call_key=answer.call_key,
-        arguments=_arguments_of(request, answer),
+        arguments=_arguments_of(request, answer, redaction),
     )
 
 
-def _arguments_of(request: GateRequest, answer: Answer) -> str:
+def _arguments_of(request: GateRequest, answer: Answer, redaction: Redaction) -> str:
     with suppress(TooLarge):  # That is then the answer's reason.
-        call = door.clean_call(request.tool)
+        call = door.clean_call(request.tool, redaction)
         if answer.call_key or not is_for_shell_or_files(call):
             return dumped(shortened(call.input))
     return ""
 
 
-def _entry_for(request: GateRequest, answer: Answer, views: ReadModels, role: Role, credential: str) -> Entry:
+def _entry_for(
+    request: GateRequest, answer: Answer, views: ReadModels, role: Role, credential: str, redaction: Redaction
+) -> Entry:
     """The entry that records an answer in the actor's chain. A repeated denial is linked to the first."""
-    actor, finding = Actor(request.agent, request.session), finding_of(request, answer)
+    actor, finding = Actor(request.agent, request.session), finding_of(request, answer, redaction)
     earlier = (views.history.first_denial(request.board, actor, each) for each in finding.commitment_ids)
     caller: Caller = request
     with suppress(Unavailable):
         if first := next(filter(None, earlier), None):
             caller = request.model_copy(update={"parent_receipt_id": first, "link": "correction"})
-    return door.admit_command(caller, finding, role, credential=credential)
+    return door.admit_command(caller, finding, role, credential=credential, redaction=redaction)

@@ -77,16 +77,18 @@ class Ingestion:
         return self.tally
 
     def _take(self, item: Item) -> None:
+        redaction = self._service.settings.redaction
         try:
             match item:
                 case Imported(turn=turn):
-                    self._batch.append((item, door.admit(turn, self._role)))
+                    self._batch.append((item, door.admit(turn, self._role, redaction=redaction)))
                     self._held += len(turn.reply) + sum(len(call.output) + 2000 for call in turn.tools)
                 case Carried():
                     caller, time = Caller(board=item.board, agent=CARRIED_AGENT), item.body.commitments[0].time
-                    self._batch.append(
-                        (item, door.admit_command(caller, item.body, "operator", turn_id=item.turn_id, time=time))
+                    entry = door.admit_command(
+                        caller, item.body, "operator", turn_id=item.turn_id, time=time, redaction=redaction
                     )
+                    self._batch.append((item, entry))
                 case Rejected():
                     self._reject(*item, self._board)
                 case Notice():
@@ -96,7 +98,8 @@ class Ingestion:
 
     def _reject(self, origin: str, reason: str, payload: str, board: str | None = None) -> None:
         self.tally.rejected += 1
-        self._letters.append(door.dead_letter(origin, reason, payload.encode(errors="replace"), self._role, board))
+        data, redaction = payload.encode(errors="replace"), self._service.settings.redaction
+        self._letters.append(door.dead_letter(origin, reason, data, self._role, board, redaction=redaction))
         _note(self.tally.problems, f"{origin}: {self._letters[-1].reason}")
 
     def _flush(self) -> None:

@@ -132,7 +132,7 @@ class BoardService:
 
     def record(self, turns: Sequence[Turn], role: Role = "harness") -> list[Receipt]:
         """Store all of the turns or none, and wait for their receipts."""
-        entries = [door.admit(turn, role) for turn in turns]
+        entries = [door.admit(turn, role, redaction=self.settings.redaction) for turn in turns]
         self.submit(entries, all_or_none=True)
         return self.receipts(entries)
 
@@ -141,7 +141,7 @@ class BoardService:
         return self.receipts([self.send(caller, command, role)])[0]
 
     def send(self, caller: Caller, command: Pin | Command, role: Role, credential: str = "") -> Entry:
-        entry = door.admit_command(caller, command, role, credential=credential)
+        entry = door.admit_command(caller, command, role, credential=credential, redaction=self.settings.redaction)
         self._check(caller.board, command)
         self.submit([entry])
         return entry

@@ -118,7 +118,7 @@ def test(path: Path, as_json: bool) -> None:
 
     (written, source), results = read_policy_file(path), []
     for index, example in enumerate(written.examples):
-        outcome = try_example(written.policy, example, scratch_home)
+        outcome = try_example(written.policy, example, scratch_home, Settings.load())
         passed = outcome.word == example.expect and example.rule in (None, *outcome.rules)
         named = {"where": source.place_of(("examples", index)), "name": example.name or example.tool}
         wanted = {"expected": example.expect, "expected_rule": example.rule}

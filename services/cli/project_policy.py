@@ -32,7 +32,7 @@ def add_rules(rules: Sequence[PolicyRule], root: str, board: str, settings: Sett
     new = parsed(text := project_file.with_rules(text, missing))
     write_atomically(str(path.resolve()), text, mode=path.stat().st_mode & 0o777 if exists else 0o644)
     say(f"Added {counted(len(missing), 'rule')} to {path}. Commit it to share them.")
-    if _in_force(old.name, settings) in (None, old):
+    if _in_force(old.name, settings) in (None, old, door.marked_policy(old, settings.redaction)):
         apply_policy(new, settings)
     else:
         say("The file has other changes that are not in force. Check them, and run `scorekeeper policy apply`.")

@@ -18,6 +18,7 @@ from scorekeeper.services.config.home import find_home
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
+    from scorekeeper.services.config.redaction import Redaction
     from scorekeeper.services.policy.catalogue import Catalogue
 
 DEFAULT_PORT = 8750
@@ -52,13 +53,19 @@ class Settings:
 
     def check(self) -> None:
         """Raise now for what would otherwise fail at the first request."""
-        _ = self.catalogue, self.gate_mode, self.gate_seconds, self.denies_when_behind, self.sends_back
+        _ = self.catalogue, self.gate_mode, self.gate_seconds, self.denies_when_behind, self.sends_back, self.redaction
 
     @cached_property
     def catalogue(self) -> "Catalogue":
         from scorekeeper.services.policy.catalogue import Catalogue
 
         return Catalogue.load(*self.additions_to_catalogue)
+
+    @cached_property
+    def redaction(self) -> "Redaction":
+        from scorekeeper.services.config.redaction import Redaction
+
+        return Redaction.of(self)
 
     @property
     def additions_to_catalogue(self) -> tuple[Any, Any]:

@@ -1,10 +1,10 @@
-"""Makes texts and tool calls fit to store: secrets redacted, long texts cut, and numbers that every reader agrees on.
+"""Makes texts and tool calls fit to store: redacted, long texts cut, and numbers that every reader agrees on.
 
 Redaction is the costly step, so it is done once. Cutting is cheap, and is tried again until a turn fits.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,9 @@ import orjson
 from scorekeeper.events.errors import TooLarge
 from scorekeeper.events.json_values import MAX_INTEGER_BITS
 from scorekeeper.events.turn import ToolCall
+from scorekeeper.services.config.redaction import DEFAULT_REDACTION, Redaction
 from scorekeeper.services.door.limits import MAX_DEPTH, MAX_SECRET_CHARACTERS, MAX_VALUES, Caps
+from scorekeeper.services.door.personal import Marker
 from scorekeeper.services.door.secrets import (
     DESCRIPTIVE_FIELDS,
     PAIR_NAME,
@@ -42,18 +44,21 @@ class Excerpt:
 Text = str | Excerpt
 
 
-def clean(text: str, cap: int) -> str:
-    return _stored_text(redact_ends(text, cap), cap)
+def clean(text: str, cap: int, redaction: Redaction = DEFAULT_REDACTION) -> str:
+    return _stored_text(Redactor(redaction, cap).text(text), cap)
 
 
-def clean_value(value: object, cap: int) -> Any:
-    return stored(Redactor(cap).value(value), cap)
+def clean_value(value: object, cap: int, redaction: Redaction = DEFAULT_REDACTION) -> Any:
+    return stored(Redactor(redaction, cap).value(value), cap)
 
 
-def clean_call(call: ToolCall) -> ToolCall:
+def clean_call(call: ToolCall, redaction: Redaction = DEFAULT_REDACTION) -> ToolCall:
     """The call as the log stores it, unless its turn is so large that its texts are cut further."""
     caps = Caps()
-    cleaned = {"input": clean_value(call.input, caps.tool_input), "output": clean(call.output, caps.tool_output)}
+    cleaned = {
+        "input": clean_value(call.input, caps.tool_input, redaction),
+        "output": clean(call.output, caps.tool_output, redaction),
+    }
     return call.model_copy(update=cleaned)
 
 
@@ -62,21 +67,10 @@ def _encodable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def redact_field(text: str, limit: int) -> str:
+def redact_field(text: str, limit: int, mark: Callable[[str], str] = str) -> str:
     """For a field with a length limit. The mark may be longer than the secret, and must not push it past that."""
-    redacted = redact(_encodable(text))
+    redacted = mark(redact(_encodable(text)))
     return redacted[: limit - 1] + "…" if len(text) <= limit < len(redacted) else redacted
-
-
-def redact_ends(text: str, cap: int = 0) -> Text:
-    """Redacts as much of the text as any cut to this cap, or to a default cap, can keep."""
-    margin = MAX_SECRET_CHARACTERS
-    window = max(cap, *Caps()) // 2 + margin
-    if len(text) <= 2 * window:
-        return redact(_encodable(text))
-    # A secret that crosses a window's inner edge may go unseen, so the margin next to that edge is never kept.
-    head, tail = redact(_encodable(text[:window])), redact(_encodable(text[-window:]))
-    return Excerpt(head[:-margin], tail[margin:], len(head) + len(text) - 2 * window + len(tail))
 
 
 def cut(text: Text, cap: int) -> str:
@@ -90,12 +84,22 @@ def cut(text: Text, cap: int) -> str:
 
 
 class Redactor:
-    """Redacts the structured values of one turn. Long texts in the result may be excerpts."""
+    """Redacts the texts and structured values of one turn. Long texts in the result may be excerpts."""
 
-    def __init__(self, cap: int = 0) -> None:
-        self._cap, self._values_left = cap, MAX_VALUES
+    def __init__(self, redaction: Redaction, cap: int = 0) -> None:
+        self.marker, self._values_left = Marker(redaction), MAX_VALUES
+        self._window = max(cap, *Caps()) // 2 + MAX_SECRET_CHARACTERS
 
-    def value(self, value: object, depth: int = 0, *, secret: bool = False) -> Any:
+    def text(self, text: str, field: str = "") -> Text:
+        """Redacts as much of the text as any cut to the cap, or to a default cap, can keep."""
+        window, margin = self._window, MAX_SECRET_CHARACTERS
+        if len(text) <= 2 * window:
+            return self.marker.text(redact(_encodable(text)), field)
+        # A secret that crosses a window's inner edge may go unseen, so the margin next to that edge is never kept.
+        head, tail = (self.marker.text(redact(_encodable(each))) for each in (text[:window], text[-window:]))
+        return Excerpt(head[:-margin], tail[margin:], len(head) + len(text) - 2 * window + len(tail))
+
+    def value(self, value: object, depth: int = 0, field: str = "", *, secret: bool = False) -> Any:
         """With `secret`, the value is under a secret's name: its shape is kept, and its strings and numbers go."""
         if depth > MAX_DEPTH:
             raise TooLarge(f"field 'tools': an input is nested deeper than the limit of {MAX_DEPTH}")
@@ -103,16 +107,18 @@ class Redactor:
             self._values_left -= len(value)
             if self._values_left < 0:
                 raise TooLarge(f"field 'tools': the inputs hold more than the limit of {MAX_VALUES} values")
-            return self._object(value, depth, secret) if isinstance(value, dict) else self._list(value, depth, secret)
+            if isinstance(value, dict):
+                return self._object(value, depth, secret)
+            return self._list(value, depth, field, secret)
         if value is None or isinstance(value, bool):
             return value
         if secret:
             return REDACTED
         if isinstance(value, float):
-            return float(value)
+            return self.marker.number(float(value), field)
         if isinstance(value, int) and abs(value) <= _LARGEST_EXACT_INTEGER:
-            return value
-        return redact_ends(_as_text(value), self._cap)
+            return self.marker.number(value, field)
+        return self.text(_as_text(value), field)
 
     def _object(self, fields: dict[Any, Any], depth: int, secret: bool) -> dict[str, Any]:
         named = [(_as_text(key), item) for key, item in fields.items()]
@@ -121,10 +127,11 @@ class Redactor:
         )
         return _with_distinct_keys(
             (
-                clean(key, _KEY_CHARACTERS),
+                _stored_text(self.text(key), _KEY_CHARACTERS),
                 self.value(
                     item,
                     depth + 1,
+                    key,
                     secret=(secret and key not in DESCRIPTIVE_FIELDS)
                     or is_secret_name(key)
                     or bool(is_pair and PAIR_VALUE.fullmatch(key)),
@@ -133,13 +140,13 @@ class Redactor:
             for key, item in named
         )
 
-    def _list(self, items: list[Any] | tuple[Any, ...], depth: int, secret: bool) -> list[Any]:
+    def _list(self, items: list[Any] | tuple[Any, ...], depth: int, field: str, secret: bool) -> list[Any]:
         redacted, previous = [], None
         for item in items:
             if _is_secret_pair(item):
                 redacted.append([self.value(item[0], depth + 2), self.value(item[1], depth + 2, secret=True)])
             else:
-                redacted.append(self.value(item, depth + 1, secret=secret or _is_secret_option(previous, item)))
+                redacted.append(self.value(item, depth + 1, field, secret=secret or _is_secret_option(previous, item)))
             previous = item
         return redacted
 

@@ -6,8 +6,9 @@ from typing import Any
 from scorekeeper.events.errors import TooLarge
 from scorekeeper.events.model import canonical
 from scorekeeper.events.turn import MAX_NAME_CHARACTERS, MAX_PATH_CHARACTERS, Turn
-from scorekeeper.services.door.cleaning import Excerpt, Redactor, cut, redact_ends, redact_field, stored
-from scorekeeper.services.door.limits import MAX_ENTRY_BYTES, Caps
+from scorekeeper.services.config.redaction import NO_REDACTION, Redaction
+from scorekeeper.services.door.cleaning import Excerpt, Redactor, cut, redact_field, stored
+from scorekeeper.services.door.limits import MAX_ENTRY_BYTES, MAX_INPUT_BYTES, Caps
 
 _MAX_TIGHTENINGS = 8
 # A turn that is sent again must hash as it did in any earlier release, so the hashed form never changes: it has
@@ -16,20 +17,26 @@ _HASHED_CAPS = Caps(speech=200_000, tool_input=100_000, tool_output=16_000)
 _HASHED_BYTES = 900_000
 
 
-def exchange_of(turn: Turn) -> tuple[dict[str, Any], bytes]:
-    """The content to store, and the bytes to hash."""
-    redacted = _redacted(turn)
+def exchange_of(turn: Turn, redaction: Redaction) -> tuple[dict[str, Any], list[bytes]]:
+    """The content to store, and the bytes to hash: first today's, and then those from when less was redacted."""
+    redacted = _redacted(turn, redactor := Redactor(redaction))
     exchange, content = _fitted(redacted, stored, Caps(), MAX_ENTRY_BYTES)
     if len(content) > MAX_ENTRY_BYTES:
         raise TooLarge(f"field 'tools': even with its texts cut, the turn is over {MAX_ENTRY_BYTES} bytes")
-    return exchange, _fitted(redacted, _hashed, _HASHED_CAPS, _HASHED_BYTES)[1]
+    forms = [redacted, *(_redacted(turn, Redactor(each)) for each in redaction.earlier(redactor.marker.replaced))]
+    return exchange, [_fitted(each, _hashed, _HASHED_CAPS, _HASHED_BYTES)[1] for each in forms]
 
 
-def _redacted(turn: Turn) -> dict[str, Any]:
-    redactor = Redactor()
+def without_secrets(turn: Turn) -> dict[str, Any]:
+    """The content for another door, which has the key to mark its personal data. A cut might halve some of that."""
+    content: dict[str, Any] = stored(_redacted(turn, Redactor(NO_REDACTION)), MAX_INPUT_BYTES)
+    return {name: value for name, value in content.items() if name != "type"}
+
+
+def _redacted(turn: Turn, redactor: Redactor) -> dict[str, Any]:
     prompt = turn.prompt and {
         "from": turn.prompt.speaker,
-        "text": redact_ends(turn.prompt.text),
+        "text": redactor.text(turn.prompt.text),
         "source": redact_field(turn.prompt.source, MAX_PATH_CHARACTERS),
         **(
             {"paths": [redact_field(each, MAX_NAME_CHARACTERS) for each in paths]}
@@ -41,12 +48,12 @@ def _redacted(turn: Turn) -> dict[str, Any]:
         {
             "name": call.name,
             "input": redactor.value(call.input),
-            "output": redact_ends(call.output),
+            "output": redactor.text(call.output),
             "failed": call.failed,
         }
         for call in turn.tools
     ]
-    return {"type": "turn", "prompt": prompt, "reply": redact_ends(turn.reply), "tools": tools}
+    return {"type": "turn", "prompt": prompt, "reply": redactor.text(turn.reply), "tools": tools}
 
 
 def _fitted(

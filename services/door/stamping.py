@@ -6,13 +6,12 @@ import pwd
 import uuid
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import orjson
 from pydantic import BaseModel, ValidationError
 
 from scorekeeper.events import ids
-from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS
 from scorekeeper.events.credentials import LOCAL, TokenChange
 from scorekeeper.events.errors import BadInput, NotPermitted, TooLarge
 from scorekeeper.events.inputs import (
@@ -22,6 +21,7 @@ from scorekeeper.events.inputs import (
     Exchange,
     GateFinding,
     GrantPass,
+    Inherit,
     Pin,
     Retract,
     SettlePass,
@@ -35,9 +35,12 @@ from scorekeeper.events.times import instant
 from scorekeeper.events.turn import MAX_NAME_CHARACTERS, MAX_PATH_CHARACTERS, PEOPLE, Caller, Turn
 from scorekeeper.events.wire import describe
 from scorekeeper.services.config.home import project_root
+from scorekeeper.services.config.redaction import DEFAULT_REDACTION, NO_REDACTION, Redaction
 from scorekeeper.services.door.cleaning import clean, redact_field
+from scorekeeper.services.door.commands import redacted_command
 from scorekeeper.services.door.exchange import exchange_of
 from scorekeeper.services.door.limits import MAX_ENTRY_BYTES, MAX_TOOL_CALLS
+from scorekeeper.services.door.personal import Marker
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -74,15 +77,22 @@ def validate(model: type[Model], data: object) -> Model:
         raise TooLarge("a field holds an integer with too many digits") from None
 
 
-def admit(turn: Turn, role: Role, recorded_at: str | None = None, *, credential: str = "") -> Entry:
+def admit(
+    turn: Turn,
+    role: Role,
+    recorded_at: str | None = None,
+    *,
+    credential: str = "",
+    redaction: Redaction = DEFAULT_REDACTION,
+) -> Entry:
     if role == "agent" and turn.prompt and turn.prompt.speaker in (*PEOPLE, "instructions"):
         raise NotPermitted(f"field 'prompt.from': an agent's credential cannot speak as {turn.prompt.speaker!r}")
     require_ordinary(turn.board)
     if len(turn.tools) > MAX_TOOL_CALLS:
         raise TooLarge(f"field 'tools': a turn may hold at most {MAX_TOOL_CALLS} calls")
-    exchange, content = exchange_of(turn)
+    exchange, contents = exchange_of(turn, redaction)
     body = Exchange.model_validate(exchange)
-    return _stamp(_redacted_caller(turn), body, content, role, turn.turn_id, turn.time, recorded_at, credential)
+    return _stamp(_redacted_caller(turn), body, contents, role, turn.turn_id, turn.time, recorded_at, credential)
 
 
 def admit_command(
@@ -93,6 +103,7 @@ def admit_command(
     turn_id: str | None = None,
     time: str | None = None,
     credential: str = "",
+    redaction: Redaction = DEFAULT_REDACTION,
 ) -> Entry:
     if role == "agent" and not isinstance(command, _OPEN_TO_AGENTS):
         raise NotPermitted(f"an agent's credential cannot send a {command.type!r} command")
@@ -104,23 +115,36 @@ def admit_command(
         raise NotPermitted(f"only an operator's credential changes tokens, and only on {TOKEN_BOARD}")
     fields = command.model_dump()
     _require_fit(dumped(fields).encode())  # Before the cost of redaction, and again after it.
-    redacted = fields if isinstance(command, TokenChange) else _redacted_command(fields)  # It holds only names.
+    marker = Marker(redaction)
+    # A token's change holds only names, and inherited rules are copies from the log.
+    is_marked = not isinstance(command, Inherit)
+    redacted = fields if isinstance(command, TokenChange) else redacted_command(fields, marker if is_marked else None)
+    forms = [redacted, *(redacted_command(fields, Marker(each)) for each in redaction.earlier(marker.replaced))]
     try:
-        _require_fit(content := orjson.dumps(redacted, option=orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER))
+        contents = [orjson.dumps(each, option=orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER) for each in forms]
     except orjson.JSONEncodeError:
         raise TooLarge("the command holds an integer of 2^53 or more") from None
+    _require_fit(contents[0])
     body = validate(type(command), redacted)
-    return _stamp(_redacted_caller(caller), body, content, role, turn_id, time, None, credential)
+    return _stamp(_redacted_caller(caller), body, contents, role, turn_id, time, None, credential)
 
 
-def dead_letter(origin: str, reason: str, payload: bytes, role: Role, board: str | None = None) -> DeadLetter:
-    text = clean(payload.decode(json.detect_encoding(payload), errors="replace"), _DEAD_LETTER_CHARACTERS)
+def dead_letter(
+    origin: str,
+    reason: str,
+    payload: bytes,
+    role: Role,
+    board: str | None = None,
+    *,
+    redaction: Redaction = DEFAULT_REDACTION,
+) -> DeadLetter:
+    text = clean(payload.decode(json.detect_encoding(payload), errors="replace"), _DEAD_LETTER_CHARACTERS, redaction)
     return DeadLetter(
         id="d-" + ids.derive(origin, text, length=12),
-        origin=clean(origin, MAX_PATH_CHARACTERS),
-        reason=clean(reason, 2000),
+        origin=clean(origin, MAX_PATH_CHARACTERS, NO_REDACTION),
+        reason=clean(reason, 2000, redaction),
         payload=text,
-        board=board and clean(board, MAX_NAME_CHARACTERS),
+        board=board and clean(board, MAX_NAME_CHARACTERS, NO_REDACTION),
         role=role,
         recorded_at=now(),
     )
@@ -137,18 +161,10 @@ def _redacted_caller(caller: Caller) -> Caller:
     return caller.model_copy(update={name: redact_field(getattr(caller, name), each) for name, each in limits.items()})
 
 
-def _redacted_command(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _redacted_command(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_redacted_command(item) for item in value]
-    return redact_field(value, MAX_QUOTE_CHARACTERS) if isinstance(value, str) else value
-
-
 def _stamp(
     caller: Caller,
     body: Body,
-    content: bytes,
+    contents: list[bytes],
     role: Role,
     turn_id: str | None,
     time: str | None,
@@ -157,6 +173,7 @@ def _stamp(
 ) -> Entry:
     recorded_at, turn_id, parent = recorded_at or now(), turn_id or uuid.uuid4().hex, caller.parent
     context = [caller.board, turn_id, caller.agent, caller.session, caller.cwd, time, parent, caller.link]
+    input_hash, *former_hashes = (sha256(canonical(context) + each) for each in contents)
     return Entry(
         type=body.type,
         board=caller.board,
@@ -171,7 +188,8 @@ def _stamp(
         parent_receipt_id=parent,
         link=caller.link if parent else None,
         traceparent=caller.traceparent,
-        input_hash=sha256(canonical(context) + content),
+        input_hash=input_hash,
+        former_hashes=tuple(former_hashes),
         cwd=caller.cwd,
         root=caller.root or project_root(caller.cwd),
         body=body,

@@ -21,6 +21,8 @@ from scorekeeper.projections.findings import Findings
 from scorekeeper.services import door
 from scorekeeper.services.app.items import Imported, Item
 from scorekeeper.services.app.service import BoardService
+from scorekeeper.services.config.redaction import DEFAULT_REDACTION, Redaction
+from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.gate import Answer, judge_call, reasons
 from scorekeeper.services.operator_policy.files import Example
 from scorekeeper.services.runtime.adoption import adoption
@@ -41,7 +43,7 @@ def _as_always_in_force(policy: Policy) -> PolicyVersion:
 
 def held_to(policy: Policy, service: BoardService, items: Iterable[Item]) -> Iterator[Item]:
     """The policy's `boards` count only for turns that name their board. Other histories get names that we made up."""
-    version, seen = _as_always_in_force(policy), set[str]()
+    version, seen = _as_always_in_force(door.marked_policy(policy, service.settings.redaction)), set[str]()
     for item in items:
         if isinstance(item, Imported) and (board := item.turn.board) not in seen:
             seen.add(board)
@@ -66,7 +68,8 @@ class Outcome(NamedTuple):
     reason: str = ""
 
 
-def try_example(policy: Policy, example: Example, scratch: Scratch) -> Outcome:
+def try_example(policy: Policy, example: Example, scratch: Scratch, settings: Settings | None = None) -> Outcome:
+    redaction = Redaction(settings.redaction.kinds) if settings else DEFAULT_REDACTION  # With no home, to write no key.
     now, where = example.now or door.now(), {"board": example.board, "agent": example.agent}
     turns: list[Json] = [
         {
@@ -76,10 +79,10 @@ def try_example(policy: Policy, example: Example, scratch: Scratch) -> Outcome:
         for each in example.calls
     ]
     turns += [{"reply": "Shall I go on?"}, {"prompt": {"from": "customer", "text": "Yes."}}] * example.confirmed
-    entries = [door.admit(door.validate(Turn, where | each), "harness", now) for each in turns]
+    entries = [door.admit(door.validate(Turn, where | each), "harness", now, redaction=redaction) for each in turns]
     with scratch() as service:
-        service.submit([adoption(_as_always_in_force(policy), example.board), *entries])
-        call = door.clean_call(ToolCall(name=example.tool, input=example.args))
+        service.submit([adoption(_as_always_in_force(door.marked_policy(policy, redaction)), example.board), *entries])
+        call = door.clean_call(ToolCall(name=example.tool, input=example.args), redaction)
         return _at_the_gate(service, door.validate(GateRequest, {**where, "tool": call}), now)
 
 
@@ -120,6 +123,7 @@ Outcomes = dict[tuple[str, int], Outcome]
 
 def rehearse(new: Policy, old: Policy | None, source: BoardService, since: str, scratch: Scratch) -> Rehearsal:
     """Each version is taken as enforced, and as in force from the start."""
+    new = door.marked_policy(new, source.settings.redaction)
     versions = [each for each in (old, new) if each]
     records = (each for each in source.log.read(Topic.TURNS) if any(policy.covers(each.board) for policy in versions))
     stored = (decode(Entry, each.value) for each in records)

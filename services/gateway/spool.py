@@ -21,6 +21,7 @@ from scorekeeper.services.adapters.otlp import conventions, logs
 from scorekeeper.services.adapters.otlp.spans import Span
 from scorekeeper.services.adapters.otlp.traces import read_trace
 from scorekeeper.services.app.items import Item, Rejected
+from scorekeeper.services.config.redaction import DEFAULT_REDACTION, Redaction
 from scorekeeper.services.door.cleaning import clean, clean_value
 
 QUIET_SECONDS = 10.0
@@ -31,8 +32,8 @@ _ATTRIBUTE_CHARACTERS = 4_000_000
 
 
 class SpanSpool:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, redaction: Redaction = DEFAULT_REDACTION) -> None:
+        self._path, self._redaction = path, redaction
 
     @cached_property
     def _store(self) -> SpanStore:
@@ -44,15 +45,14 @@ class SpanSpool:
             self._store.close()
 
     def keep(self, spans: Sequence[tuple[str, Span]]) -> None:
-        """Each span comes with its board. Secrets are taken out before it is written."""
+        """Each span comes with its board. It is redacted before it is written."""
         now, waits = time.time(), (_AFTER_ROOT_SECONDS, QUIET_SECONDS)
         with self._store.transaction():
             for board, span in (each for each in spans if each[1].span_id):
                 is_read = conventions.kind_of(span) or conventions.session_of(span) or conventions.speaker_of(span)
-                attributes = clean_value(span.attributes, _ATTRIBUTE_CHARACTERS) if is_read else {}
-                stored = orjson.dumps(
-                    list(span._replace(name=clean(span.name, _ATTRIBUTE_CHARACTERS), attributes=attributes))
-                )
+                attributes = clean_value(span.attributes, _ATTRIBUTE_CHARACTERS, self._redaction) if is_read else {}
+                name = clean(span.name, _ATTRIBUTE_CHARACTERS, self._redaction)
+                stored = orjson.dumps(list(span._replace(name=name, attributes=attributes)))
                 is_logged = logs.is_fragment(span)
                 key = ids.derive(stored.decode(), length=32) if is_logged else span.span_id
                 is_root = not (span.parent_id or is_logged)

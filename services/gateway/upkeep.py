@@ -24,7 +24,8 @@ log = logging.getLogger("scorekeeper.gateway")
 class Upkeep:
     def __init__(self, service: BoardService, thread: DatabaseThread) -> None:
         self._service, self._thread = service, thread
-        self.spool, self.metrics = SpanSpool(service.settings.home / "spans.db"), BoardMetrics(service)
+        self.spool = SpanSpool(service.settings.home / "spans.db", service.settings.redaction)
+        self.metrics = BoardMetrics(service)
         self.backlog = self.halted_boards = 0
         self._failure: str | None = None
         self._outage: str | None = None

@@ -118,7 +118,9 @@ class ClaudeCodeHook(Hook):
         """The delegate does not exist yet. Its brief waits here until an event of its own names this call."""
         spawned = {
             "parent": self.record_delegating_call(call),
-            "brief": door.redact(word(call["input"], "prompt")),
+            "brief": door.clean(
+                word(call["input"], "prompt"), door.MAX_INPUT_BYTES, self.connection.settings.redaction
+            ),
             "by": self.actor.agent,
         }
         self.state.remember(self.session, "spawn", self.call_id, value=spawned)
@@ -226,7 +228,11 @@ class ClaudeCodeHook(Hook):
                 call_id: ToolCall(name=label(word(each, "name"), "tool"), input=mapping(each.get("input")))
                 for call_id, each in waiting
             }
-            kept = {call_id: door.clean_call(each).model_dump() | {"id": call_id} for call_id, each in calls.items()}
+            redaction = self.connection.settings.redaction
+            kept = {
+                call_id: door.clean_call(each, redaction).model_dump() | {"id": call_id}
+                for call_id, each in calls.items()
+            }
             self.state.remember(self.session, self.agent_id, "asked", value=kept)
 
     def _record_reply(self, reply: str, calls: list[Json], time: str | None = None) -> None:

@@ -61,12 +61,14 @@ class BoardConnection:
 
     def record(self, turn: Json) -> Json | None:
         """The turn's receipt, or None if it had to be spooled."""
-        turn = {"board": self.board, **turn}
+        turn = sent = {"board": self.board, **turn}
         if self.settings.url:  # Redacted before it is kept or sent, and dated now, however late it arrives.
-            entry = door.admit(door.validate(Turn, turn), "harness")
+            entry = door.admit(given := door.validate(Turn, turn), "harness", redaction=self.settings.redaction)
             turn |= entry.body.model_dump(exclude={"type"})
             turn |= {"turn_id": entry.turn_id, "time": entry.time, "root": entry.root}
-        receipt: Json | None = self._either(lambda: self._post(turn), lambda _: self._state.spool(turn))
+            if entry.former_hashes:  # It holds personal data, whose marks must be those that the gateway's gate gave.
+                sent = turn | door.without_secrets(given)
+        receipt: Json | None = self._either(lambda: self._post(sent), lambda _: self._state.spool(turn))
         return receipt
 
     def gate(self, request: Json) -> Json:
@@ -155,7 +157,8 @@ class BoardConnection:
             known = known.but(reason=f"{known.approval.reason}\n{_CANNOT_ASK}", approval_id=None, approval=None)
         answer = known if self.settings.gate_mode == "off" else as_behind(known, cause, self.settings)
         if known.decision != "allow" or answer.decision == "deny":
-            entry = door.admit_command(asked, finding_of(asked, answer), "harness")
+            redaction = self.settings.redaction
+            entry = door.admit_command(asked, finding_of(asked, answer, redaction), "harness", redaction=redaction)
             late = {"turn_id": entry.turn_id, "time": entry.time, "finding": entry.body.model_dump()}
             try:
                 self._state.spool(asked.model_dump(exclude={"tool", "min_sequence"}) | late)

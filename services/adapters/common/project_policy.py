@@ -9,6 +9,7 @@ from scorekeeper.events.errors import BadInput, NotFound, NotPermitted, Unavaila
 from scorekeeper.events.policies import PROJECT_FILE, Policy
 from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.projections.text import counted, one_line
+from scorekeeper.services import door
 from scorekeeper.services.adapters.common.connection import BoardConnection
 
 _APPLY = "`scorekeeper policy apply`"
@@ -49,6 +50,6 @@ def _apply_if_first(path: Path, connection: BoardConnection) -> str:
     except NotFound:
         connection.call("apply_policy", written.model_dump(mode="json"), name=written.name, agent=PROJECT_FILE)
         return f"applied {counted(len(written.rules), 'rule')} from {PROJECT_FILE}."
-    if in_force == written:
+    if in_force in (written, door.marked_policy(written, connection.settings.redaction)):
         return ""
     return f"{PROJECT_FILE} differs from the version in force, which stands. Check it, and run {_APPLY} in a terminal."

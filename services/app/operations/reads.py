@@ -81,7 +81,8 @@ def rehearse(request: Request) -> dict[str, Any]:
     from scorekeeper.services.runtime.pipeline import Pipeline  # Other reads should not pay for loading the rules.
 
     given, catalogue = request.parsed(Pinning), request.service.catalogue
-    entry = door.admit_command(given, door.validate(Pin, given.model_dump(include={"claim", "kind", "scope"})), "agent")
+    pin = door.validate(Pin, given.model_dump(include={"claim", "kind", "scope"}))
+    entry = door.admit_command(given, pin, "agent", redaction=request.service.settings.redaction)
     verdict = Pipeline(catalogue).judge(request.service.board(request.board), entry)
     return {"rulings": [each.model_dump() for each in verdict.rulings], "problem": verdict.problem}
 

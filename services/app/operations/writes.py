@@ -108,7 +108,13 @@ def post_finding(request: Request) -> dict[str, str]:
     given = request.parsed(LateFinding)
     finding = given.finding.model_copy(update={"approval": None})  # Only our own gate says what a person is asked.
     entry = door.admit_command(
-        given, finding, request.role, turn_id=given.turn_id, time=given.time, credential=request.credential
+        given,
+        finding,
+        request.role,
+        turn_id=given.turn_id,
+        time=given.time,
+        credential=request.credential,
+        redaction=request.service.settings.redaction,
     )
     request.service.submit([entry], all_or_none=True)
     return {"receipt_id": entry.receipt_id}
@@ -118,7 +124,9 @@ def _admitted(given: object, place: str, request: Request) -> Entry:
     try:
         turn = door.validate(Turn, given)
         request.grant.require(board=turn.board)
-        return door.admit(turn, request.role, credential=request.credential)
+        return door.admit(
+            turn, request.role, credential=request.credential, redaction=request.service.settings.redaction
+        )
     except (BadInput, NotPermitted) as error:
         raise type(error)(f"{place}{error}") from None
 

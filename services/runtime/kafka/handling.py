@@ -48,7 +48,7 @@ def outgoing(worker: str, stage: Stage, record: Input) -> list[Outgoing]:
     except Exception as error:
         if not is_fault_of_record(error):
             raise
-        return [_dead_letter(worker, record, error)]
+        return [_dead_letter(worker, stage, record, error)]
     metrics.WORKER_RECORDS.labels(worker, "passed" if outputs else "repeat").inc()
     return addressed(outputs)
 
@@ -57,11 +57,13 @@ def addressed(outputs: Sequence[Output]) -> list[Outgoing]:
     return [Outgoing(each.topic, each.event.board, each.value, kafka_headers(each.event)) for each in outputs]
 
 
-def _dead_letter(worker: str, record: Input, error: Exception) -> Outgoing:
+def _dead_letter(worker: str, stage: Stage, record: Input, error: Exception) -> Outgoing:
     known = isinstance(error, ScorekeeperError)
     reason = str(error) if known else f"the {worker} raised {type(error).__name__}"
     reason += "; its content is in the turns topic" if isinstance(error, TurnIdReused) else ""
-    letter = door.dead_letter(record.origin, reason, record.value, record.role, record.key[:256] or None)
+    letter = door.dead_letter(
+        record.origin, reason, record.value, record.role, record.key[:256] or None, redaction=stage.redaction
+    )
     log.warning("%s was dead-lettered as %s", record.origin, letter.id, exc_info=not known, extra={"worker": worker})
     metrics.WORKER_RECORDS.labels(worker, "dead_lettered").inc()
     return _as_outgoing(letter)

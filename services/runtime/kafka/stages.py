@@ -17,6 +17,7 @@ from scorekeeper.events.turn import Turn
 from scorekeeper.events.wire import Topic, decode, encode
 from scorekeeper.projections.storage.snapshot import Snapshot
 from scorekeeper.services import door
+from scorekeeper.services.config.redaction import DEFAULT_REDACTION
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.runtime.kafka.inbox_policies import InboxPolicies
 from scorekeeper.services.runtime.kafka.recovery import Recovery, mark_of
@@ -54,6 +55,8 @@ class Output(NamedTuple):
 
 class Stage(ABC):
     recovery: Recovery | None = None
+    redaction = DEFAULT_REDACTION
+    """For its dead letters. Only the extractor sees input that has not passed the door."""
 
     @abstractmethod
     def handle(self, record: Input) -> list[Output]:
@@ -77,7 +80,7 @@ class Extractor(Stage):
 
     def __init__(self, settings: Settings, log: KafkaLog) -> None:
         self._pipeline, self._partitions = Pipeline(settings.catalogue), log.partitions
-        self._home, self._log = settings.home, log
+        self._home, self._log, self.redaction = settings.home, log, settings.redaction
 
     @cached_property
     def _policies(self) -> InboxPolicies:
@@ -107,7 +110,8 @@ class Extractor(Stage):
         # The producer chooses a record's timestamp. An agent's never counts, and a harness's not in the future.
         sent_at = instant(datetime.fromtimestamp(min(max(record.timestamp, 0), 2**33), UTC))
         recorded_at = door.now() if record.role == "agent" else min(sent_at, door.now())
-        return door.admit(turn.model_copy(update=stamps), record.role, recorded_at, credential=INBOX + record.topic)
+        stamped, credential = turn.model_copy(update=stamps), INBOX + record.topic
+        return door.admit(stamped, record.role, recorded_at, credential=credential, redaction=self.redaction)
 
 
 class Detector(Stage):

@@ -164,6 +164,7 @@ class ModelWorker:
                         turn_id=ids.model_turn_id(entry.receipt_id),
                         time=entry.effective_time,
                         credential=f"{INTERNAL}model",
+                        redaction=self._service.settings.redaction,
                     )
                 ]
             )

@@ -1,0 +1,77 @@
+"""Replaces what the finders find with keyed hashes. A plain hash of a card number is easily reversed."""
+
+import base64
+import hmac
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+
+from scorekeeper.events.json_values import decoded
+from scorekeeper.services.config.redaction import Redaction
+from scorekeeper.services.door.personal import cards, contacts, national_ids
+from scorekeeper.services.door.personal.found import before
+
+_FINDERS = {
+    "emails": ("email", contacts.find_emails),
+    "cards": ("card", cards.find),
+    "national_ids": ("national-id", national_ids.find),
+    "phones": ("phone", contacts.find_phones),
+}
+_SHORTEST = 6
+_MARK_CHARACTERS = 12
+_LONGEST_FIELD = 60
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+_CEL_STRING = re.compile(rf"{_JSON_STRING.pattern}|'(?:[^'\\]++|\\.)*+'?")
+_AFTER_KEY = re.compile(r'(\\*+")\s*+:\s*+\Z')
+_ENDS_VALUE = re.compile(r"\s*+(?:[,}]|\\+n)")
+
+
+class Marker:
+    """It notes which kinds it has replaced. Marking its result again changes nothing."""
+
+    def __init__(self, redaction: Redaction) -> None:
+        self._redaction = redaction
+        self._finders = [(kind, *finder) for kind, finder in _FINDERS.items() if kind in redaction.kinds]
+        self.replaced: set[str] = set()
+
+    def text(self, text: str, field: str = "", *, is_cel: bool = False) -> str:
+        """`field` is the name that the text is under. JSON and CEL stay valid: a number's mark is quoted."""
+        if len(text) < _SHORTEST:
+            return text
+        for kind, name, find in self._finders:
+            if found := list(find(text, field[-_LONGEST_FIELD:])):
+                self.replaced.add(kind)
+                pieces, position, quote_at = [], 0, _quoting(text, is_cel)
+                for start, end, value in found:
+                    quote = quote_at(start, end)
+                    if quote:  # The sign of a negative number goes with it.
+                        start -= text.endswith("-", position, start)
+                    pieces += [text[position:start], quote, self._mark(name, value), quote]
+                    position = end
+                text = "".join([*pieces, text[position:]])
+        return text
+
+    def number(self, number: int | float, field: str = "") -> int | float | str:
+        if number < 10**_SHORTEST or number % 1:
+            return number
+        written = str(int(number))
+        return number if (marked := self.text(written, field)) == written else marked
+
+    def _mark(self, name: str, value: str) -> str:
+        digest = hmac.digest(self._redaction.key, f"{name}:{value}".encode(), "sha256")
+        return f"[{name}:{base64.b32encode(digest[:10])[:_MARK_CHARACTERS].decode().lower()}]"
+
+
+def _quoting(text: str, is_cel: bool) -> Callable[[int, int], str]:
+    """Gives the quote that a mark needs at a place: none inside a string or in prose."""
+    is_code = is_cel or decoded(text) is not text
+    strings = [each.span() for each in (_CEL_STRING if is_cel else _JSON_STRING).finditer(text)] if is_code else []
+
+    def quote_at(start: int, end: int) -> str:
+        index = bisect_right(strings, (start, len(text)))
+        if is_code and not (index and start < strings[index - 1][1]):
+            return '"'
+        key = _AFTER_KEY.search(before(text, start))  # In JSON that is embedded or cut short.
+        return key[1] if key and _ENDS_VALUE.match(text, end) else ""
+
+    return quote_at
