@@ -31,6 +31,9 @@ class Token(Frozen):
     hash: str = ""
     """SHA-256 of the secret, in hex. The secret itself is never stored."""
 
+    def has_expired(self, now: str) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
 
 class IssueToken(Frozen):
     """A hash counts once, so a revoked token cannot be issued again."""

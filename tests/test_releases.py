@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from scorekeeper.services.config.tokens import Tokens
 from tests.support import releases
 from tests.support.processes import BIN
 
@@ -36,8 +35,8 @@ def test_its_home_opens_verifies_and_carries_on(release, project):
     shown = json.loads((release / "shown.json").read_text())
     for command in ("board", "dead-letters"):
         assert as_far_as(project.json(command), shown[command]) == shown[command]
-    assert Tokens(project.settings()).authenticate(shown["token"]).name == "wall"
     project.run("check", "Bash", "git push", status=1)
     project.run("pin", "A later commitment.")
     verified = project.json("verify", "--checkpoint", release / "checkpoint.txt")
     assert (verified["ok"], verified["receipts"]) == (True, shown["board"]["sequence"] + 1)
+    assert project.serve()("/v1/status", token=shown["token"])["name"] == "wall"

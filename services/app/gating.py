@@ -47,7 +47,7 @@ class Gatekeeper:
     def __init__(self, settings: Settings, runtime: Runtime, outbox: Outbox) -> None:
         self._settings, self._outbox, self._watcher = settings, outbox, runtime.watcher()
         self._views, self._background = self._watcher.views, BackgroundCatchUp(self._watcher.follower, outbox)
-        self._inheritance = Inheritance(self._watcher, settings)
+        self._inheritance = Inheritance(self._watcher)
         self._waiting = 0
 
     def answer(self, request: GateRequest, role: Role, credential: str, asked_at: float) -> Steps[Answer]:

@@ -81,7 +81,9 @@ class Ingestion:
         try:
             match item:
                 case Imported(turn=turn):
-                    self._batch.append((item, door.admit(turn, self._role, redaction=redaction)))
+                    self._batch.append(
+                        (item, door.admit(turn, self._role, credential=item.credential, redaction=redaction))
+                    )
                     self._held += len(turn.reply) + sum(len(call.output) + 2000 for call in turn.tools)
                 case Carried():
                     caller, time = Caller(board=item.board, agent=CARRIED_AGENT), item.body.commitments[0].time

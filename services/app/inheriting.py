@@ -12,8 +12,7 @@ from scorekeeper.events.turn import Caller, GateRequest
 from scorekeeper.projections.board import OutsideLink
 from scorekeeper.projections.inheritance import due_for
 from scorekeeper.services import door
-from scorekeeper.services.config.settings import Settings
-from scorekeeper.services.config.tokens import Tokens
+from scorekeeper.services.config.tokens import Grant
 from scorekeeper.services.runtime.adoption import AGENT, adoption
 from scorekeeper.services.runtime.interface import Runtime, Watcher
 
@@ -21,8 +20,8 @@ _COPIES_IN_AN_ENTRY = 20
 
 
 class Inheritance:
-    def __init__(self, reader: Runtime | Watcher, settings: Settings) -> None:
-        self._reader, self._tokens = reader, Tokens(settings)
+    def __init__(self, reader: Runtime | Watcher) -> None:
+        self._reader = reader
 
     def before_turns(self, entries: Sequence[Entry]) -> list[Entry]:
         actors = dict.fromkeys(
@@ -63,8 +62,10 @@ class Inheritance:
 
     def _may_see(self, credential: str, board: str) -> bool:
         """A copy shows a board's rules, so a token that may not read that board brings none from it."""
-        return (
-            all(each.sees(board) for each in self._tokens.grants() if each.name == credential) if credential else True
+        named = self._reader.views.tokens.named(credential)
+        # A link outlasts its token, so a revoked one keeps its limits.
+        return all(
+            Grant.of(each.token).sees(board) for each in [each for each in named if not each.revoked_at] or named[-1:]
         )
 
 

@@ -25,6 +25,8 @@ class Imported(NamedTuple):
     """The file and line of each of the turn's calls, where they have lines of their own."""
     renamed: tuple[tuple[int, ToolCall], ...] = ()
     """Each call that became one call of Claude Code's: its index, and the call as it was made."""
+    credential: str = ""
+    """Set if it came through a gateway."""
 
 
 class Carried(NamedTuple):

@@ -80,7 +80,7 @@ class BoardService:
 
     @cached_property
     def _inheritance(self) -> Inheritance:
-        return Inheritance(self.runtime, self.settings)
+        return Inheritance(self.runtime)
 
     def catch_up(self) -> None:
         with suppress(Unavailable):  # Reading goes on while the log takes no writes.

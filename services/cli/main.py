@@ -20,7 +20,7 @@ _SECTIONS = {
     "History": dict.fromkeys(("receipts", "chain", "why", "impact", "diff", "replay"), "history")
     | {"dead-letters": "importing"},
     "Proof": dict.fromkeys(("verify", "checkpoint", "prove", "bundle", "rotate-key", "export"), "proving"),
-    "A fleet": dict.fromkeys(("serve", "worker", "token", "migrate", "spec"), "serving"),
+    "A fleet": dict.fromkeys(("serve", "worker", "token", "migrate", "spec"), "serving") | {"token": "tokens"},
     "Inside agents": {"hook": "setup", "proxy": "proxying"},
     "Measuring": dict.fromkeys(("score", "bench"), "evaluating"),
 }

@@ -13,7 +13,6 @@ from scorekeeper.projections.text import counted
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.config.logs import log_as_json
 from scorekeeper.services.config.settings import DEFAULT_PORT, Settings
-from scorekeeper.services.config.tokens import ROLES, AccessRole, Tokens
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True)
 
@@ -73,39 +72,6 @@ def _trail(kind: str, settings: Settings, since: str | None, backfill: bool, onc
         if since and isinstance(trailing, Exporter):
             trailing.rewind(since)
         run_follower(kind, trailing.step, settings.home, stop, once=once)
-
-
-@click.group()
-def token() -> None:
-    """Make, list and revoke the gateway's tokens."""
-
-
-@token.command()
-@click.argument("name")
-@click.option("--role", required=True, type=click.Choice(ROLES))
-@click.option("--board", "boards", multiple=True, metavar="NAME", help="Limit it to this board. Repeat it for more.")
-def create(name: str, role: AccessRole, boards: tuple[str, ...]) -> None:
-    """Print a new token. Only its hash is kept, so it is shown just this once."""
-    click.echo(Tokens(Settings.load()).create(name, role, boards))
-
-
-@token.command("list")
-def list_tokens() -> None:
-    """List the tokens."""
-    terminal.table(
-        "Tokens",
-        [
-            {"name": each.name, "role": each.role, "boards": ", ".join(each.boards) or "all"}
-            for each in Tokens(Settings.load()).grants()
-        ],
-    )
-
-
-@token.command()
-@click.argument("name")
-def revoke(name: str) -> None:
-    """Revoke a token. Its next request is refused, and its open event streams end."""
-    Tokens(Settings.load()).revoke(name)
 
 
 @click.command()

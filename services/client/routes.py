@@ -42,5 +42,8 @@ ROUTES = {
     "fleet_boards": ("GET", "/v1/fleet/boards"),
     "policy_versions": ("GET", "/v1/policies/{name}/versions"),
     "check_policy": ("POST", "/v1/policy-drafts/check"),
+    "create_token": ("POST", "/v1/gateway-tokens"),
+    "tokens": ("GET", "/v1/gateway-tokens"),
+    "revoke_token": ("DELETE", "/v1/gateway-tokens/{name}"),
     "rehearse_policy": ("POST", "/v1/policy-drafts/rehearse"),
 }

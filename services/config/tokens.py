@@ -1,111 +1,119 @@
-"""Bearer tokens, each with a role and perhaps a list of boards. Only their hashes are stored."""
+"""What a token allows, and the files in a home that bear on tokens. The tokens themselves are in the log."""
 
-import fcntl
+import glob
 import hashlib
-import hmac
+import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Literal, get_args
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from scorekeeper.events.errors import BadConfig, BadInput, NotFound, NotPermitted
-from scorekeeper.events.model import Frozen
-from scorekeeper.services.config.home import prepare, write_atomically
-from scorekeeper.services.config.settings import Settings
+from scorekeeper.events.credentials import ROLES, AccessRole, Token
+from scorekeeper.events.errors import BadConfig, NotPermitted
+from scorekeeper.events.policies import RESERVED_BOARD_PREFIX, TOKEN_BOARD
+from scorekeeper.services.config.home import write_atomically
 
-AccessRole = Literal["reader", "agent", "approver", "harness", "operator"]
-ROLES: tuple[AccessRole, ...] = get_args(AccessRole)
-"""Each may do all that those before it may, but that an approver only reads, and answers asks."""
+Stamp = tuple[int, int] | None
 
 
 class Unauthenticated(NotPermitted):
-    """The request has no token, or an unknown one."""
+    """The request has no token, or one that is unknown, revoked or expired."""
 
 
-class Grant(Frozen):
-    name: str
-    role: AccessRole
-    boards: tuple[str, ...] = ()
-    """Empty means every board."""
-    hash: str = ""
+class Grant(Token):
+    """Its name is the credential that receipts show."""
+
+    @classmethod
+    def of(cls, token: Token) -> "Grant":
+        return cls(**vars(token))
+
+    @property
+    def manages_tokens(self) -> bool:
+        """A limited operator could otherwise make itself a token without the limit."""
+        return self.role == "operator" and not (self.boards or self.agents)
 
     def sees(self, board: str) -> bool:
-        return not self.boards or board in self.boards
+        """No wildcard reaches a reserved board: whoever may write policies binds every board."""
+        if board.startswith(RESERVED_BOARD_PREFIX):
+            return self.manages_tokens if board == TOKEN_BOARD else not self.boards or board in self.boards
+        return matches(board, self.boards)
 
-    def require(self, role: AccessRole = "reader", board: str | None = None) -> None:
+    def may_act_as(self, agent: str) -> bool:
+        return matches(agent, self.agents)
+
+    def require(self, role: AccessRole = "reader", board: str | None = None, agent: str | None = None) -> None:
         if ROLES.index(self.role) < ROLES.index(role) or (self.role, role) == ("approver", "agent"):
             raise NotPermitted(f"this needs the role {role!r}, and the token has {self.role!r}")
         if board is not None and not self.sees(board):
             raise NotPermitted(f"the token is not for board {board!r}")
+        if agent is not None and not self.may_act_as(agent):
+            raise NotPermitted(f"token {self.name!r} is not for agent {agent!r}, only for {', '.join(self.agents)}")
 
 
-OWNER = Grant(name="operator", role="operator")
+OWNER = Grant(name="", role="operator")
+"""A process that has the home. The door names it after its OS user."""
 
 
-class Tokens:
-    def __init__(self, settings: Settings) -> None:
-        self._settings, self._path = settings, settings.home / "tokens.json"
-        self._marker, self._is_marked = settings.home / "tokens.required", False
-        self._stored = TypeAdapter(list[Grant])
-        self._read: tuple[bytes, list[Grant]] = (b"", [])
+def matches(name: str, patterns: Sequence[str]) -> bool:
+    return not patterns or any(fnmatchcase(name, each) for each in patterns)
 
-    @property
-    def required(self) -> bool:
-        """Once there has been a token. Neither revoking the last one nor losing their file opens the gateway."""
-        if not self._is_marked and (self._marker.exists() or self._path.exists()):
-            self._is_marked = True
-            with suppress(OSError):  # A read-only home cannot lose its file either.
+
+def new_secret() -> str:
+    return "skf_" + secrets.token_urlsafe(32)
+
+
+def hash_of(secret: str) -> str:
+    # Secrets are long and random, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+class TokenFile:
+    """`tokens.json`, where release 0.1 kept tokens. They move to the log, and the file stays, with an empty list.
+
+    It and `tokens.required` each say that this home has had a token, so no one loss opens the gateway.
+    """
+
+    def __init__(self, home: Path) -> None:
+        self.path, self._marker = home / "tokens.json", home / "tokens.required"
+
+    def is_marked(self) -> bool:
+        return self._marker.exists() or self.path.exists()
+
+    def mark(self) -> None:
+        with suppress(OSError):  # A read-only home cannot lose its log either.
+            if not self._marker.exists():
                 self._marker.touch()
-        return self._is_marked or bool(self._settings.token)
+            if not self.path.exists():
+                write_atomically(str(self.path), "[]\n", mode=0o600, replace=False)
 
-    def grants(self) -> list[Grant]:
-        """Read afresh, so that a revocation holds from the next request."""
+    def announce_change(self) -> None:
+        """A gateway on this home then reads the tokens again before its next answer."""
+        self.mark()
+        with suppress(OSError):
+            os.utime(self.path, ns=(time.time_ns(),) * 2)
+
+    def stamp(self) -> Stamp:
         try:
-            if (content := self._path.read_bytes()) != self._read[0]:
-                self._read = (content, self._stored.validate_json(content))
+            found = self.path.stat()
+        except OSError:
+            return None
+        return found.st_ino, found.st_mtime_ns
+
+    def tokens(self) -> list[Token]:
+        """Release 0.1 had no patterns, so its board names are escaped."""
+        try:
+            stored = TypeAdapter(list[Token]).validate_json(self.path.read_bytes())
         except FileNotFoundError:
             return []
         except (OSError, ValidationError):
-            raise BadConfig(f"cannot read the tokens in {self._path}") from None
-        return self._read[1]
+            raise BadConfig(f"cannot read the tokens in {self.path}") from None
+        return [each.model_copy(update={"boards": tuple(map(glob.escape, each.boards))}) for each in stored]
 
-    def authenticate(self, token: str) -> Grant:
-        if not self.required:
-            return OWNER
-        owner = [OWNER.model_copy(update={"hash": _hash(self._settings.token)})] if self._settings.token else []
-        for grant in (*owner, *self.grants()):
-            if hmac.compare_digest(grant.hash, _hash(token)):
-                return grant
-        raise Unauthenticated("send a valid token, as 'Authorization: Bearer TOKEN'")
-
-    def create(self, name: str, role: AccessRole, boards: tuple[str, ...] = ()) -> str:
-        if not name.isprintable() or not 0 < len(name) <= 100:
-            raise BadInput("a token's name must be 1 to 100 printable characters")
-        token = "skf_" + secrets.token_urlsafe(32)
-        with self._editing() as grants:
-            if any(each.name == name for each in grants):
-                raise BadInput(f"there is already a token named {name!r}")
-            grants.append(Grant(name=name, role=role, boards=boards, hash=_hash(token)))
-        return token
-
-    def revoke(self, name: str) -> None:
-        if not any(each.name == name for each in self.grants()):
-            raise NotFound(f"there is no token named {name!r}")
-        with self._editing() as grants:
-            grants[:] = [each for each in grants if each.name != name]
-
-    @contextmanager
-    def _editing(self) -> Iterator[list[Grant]]:
-        """Under a lock, or two commands at once could undo each other's change, a revocation included."""
-        prepare(str(self._settings.home))
-        with self._marker.open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield (grants := list(self.grants()))
-            write_atomically(str(self._path), self._stored.dump_json(grants, indent=2).decode(), mode=0o600)
-
-
-def _hash(token: str) -> str:
-    # Tokens are long and random, so a slow hash would add nothing.
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+    def clear(self) -> None:
+        """Or a new log would bring back those that have been revoked."""
+        with suppress(OSError):
+            write_atomically(str(self.path), "[]\n", mode=0o600)

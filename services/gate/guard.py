@@ -29,7 +29,9 @@ _URL = re.compile(r"(?:https?://)?(?P<base>[^\s=]*?)(?P<route>/v1/[^\s?#]*)")
 _LOCAL_ADDRESS = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|\$…|)(?::(?P<port>\d+|\$…))?")
 _READ_ONLY_ROUTE = re.compile(r"/v1/boards/[^/]+/rehearsals")
 """Besides what is fetched with GET, all that an agent may call on our gateway."""
-_UNMISTAKABLE_ROUTE = re.compile(r"/v1/(?:boards/[^/]+/(?:commitments(?:/.*)?|resolve)|approvals/a-.*)")
+_UNMISTAKABLE_ROUTE = re.compile(
+    r"/v1/(?:boards/[^/]+/(?:commitments(?:/.*)?|resolve)|approvals/a-.*|gateway-tokens(?:/.*)?)"
+)
 _LIKELY_ROUTE = re.compile(
     r"/v1/(?:turns|boards/[^/]+/(?:gate|findings)|approvals/\$…|policies/[^/]+|policy-drafts/.+)"
 )

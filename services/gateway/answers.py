@@ -6,11 +6,12 @@ from pydantic import BaseModel
 
 from scorekeeper.events.approvals import Approval, ApprovalStatus
 from scorekeeper.events.commitment import Commitment
+from scorekeeper.events.credentials import AccessRole
 from scorekeeper.events.policies import Policy, PolicyVersion
 from scorekeeper.events.stages import Op, Receipt, Ruling
 from scorekeeper.projections.explanations import ExplainedItem, ExplainedRule
 from scorekeeper.projections.storage.inbox import Kind
-from scorekeeper.services.config.tokens import AccessRole
+from scorekeeper.services.app.operations.tokens import ListedToken
 from scorekeeper.services.gate import Answer
 
 
@@ -274,11 +275,24 @@ class PolicyRehearsal(BaseModel):
     changes: list[dict[str, Any]]
 
 
+class MadeToken(BaseModel):
+    name: str
+    token: str
+    receipt_id: str
+    pending: str | None
+
+
+class Tokens(BaseModel):
+    tokens: list[ListedToken]
+
+
 ANSWERS: dict[str, type[BaseModel]] = {
     **dict.fromkeys(
         ["pin", "challenge", "withdraw", "retract", "confirm", "resolve", "answer_ask", "receipt"], Receipt
     ),
-    **dict.fromkeys(["apply_policy", "remove_policy"], Receipt),
+    **dict.fromkeys(["apply_policy", "remove_policy", "revoke_token"], Receipt),
+    "create_token": MadeToken,
+    "tokens": Tokens,
     "policies": Policies,
     "policy": PolicyVersion,
     "post_turns": StoredTurns,

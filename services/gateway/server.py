@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from scorekeeper.events.errors import BadConfig, BadInput, CacheLost, Unavailable
+from scorekeeper.events.errors import BadConfig, BadInput, Unavailable
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import decode, structured
 from scorekeeper.services import door
@@ -24,8 +24,9 @@ from scorekeeper.services.app.steps import Steps
 from scorekeeper.services.client.routes import ROUTES
 from scorekeeper.services.config import metrics
 from scorekeeper.services.config.settings import Settings
-from scorekeeper.services.config.tokens import Grant, Tokens, Unauthenticated
+from scorekeeper.services.config.tokens import Grant, Unauthenticated
 from scorekeeper.services.gateway import console_files, guards, old_clients, openapi, traces
+from scorekeeper.services.gateway.authentication import Authenticator, has_tokens
 from scorekeeper.services.gateway.database_thread import DatabaseThread
 from scorekeeper.services.gateway.guards import reply
 from scorekeeper.services.gateway.upkeep import Upkeep
@@ -45,8 +46,8 @@ class _Event(NamedTuple):
 class Gateway:
     """The gate has a thread and a rate limit of its own, so that no other traffic can hold it up."""
 
-    def __init__(self, settings: Settings, tokens: Tokens) -> None:
-        self._settings, self._tokens, self._service = settings, tokens, BoardService(settings)
+    def __init__(self, settings: Settings, *, local: bool) -> None:
+        self._settings, self._service = settings, BoardService(settings)
         self._thread, self._gate_thread = DatabaseThread("boards"), DatabaseThread("gate")
         self._rate, self._gate_rate = (
             guards.RateLimit(settings.number("RATE_LIMIT", guards.DEFAULT_RATE)) for _ in range(2)
@@ -54,6 +55,7 @@ class Gateway:
         self._requests, self._streams = guards.Slots("requests"), guards.Slots("event streams")
         with suppress(Unavailable):  # A bad setting stops the start. An outage only shows in /healthz.
             _ = self._service.log
+        self._tokens = Authenticator(settings, self._service.runtime.watcher, local=local)
         self.upkeep, self.stopping = Upkeep(self._service, self._thread), asyncio.Event()
 
     def application(self, *, local: bool) -> web.Application:
@@ -77,24 +79,21 @@ class Gateway:
         return app
 
     async def close(self) -> None:
+        self._tokens.close()
         self._gate_thread.close()
         await self._thread.call(self.upkeep.spool.close)
         await self._thread.call(self._service.close)
         self._thread.close()
 
-    def _authenticate(self, request: web.Request) -> Grant:
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        return self._tokens.authenticate(token.strip() if scheme.lower() == "bearer" else "")
-
-    def _grant(self, request: web.Request) -> Grant:
-        grant = self._authenticate(request)
+    async def _grant(self, request: web.Request) -> Grant:
+        grant = await self._tokens.authenticate(request)
         self._rate.spend(grant.name)
         if request.method == "POST" and self.upkeep.backlog > guards.MAX_BACKLOG:
             raise guards.Busy(f"the workers are more than {guards.MAX_BACKLOG} records behind")
         return grant
 
     async def _gate(self, request: web.Request) -> web.Response:
-        began, grant = time.monotonic(), self._authenticate(request)
+        began, grant = time.monotonic(), await self._tokens.authenticate(request)
         self._gate_rate.spend(grant.name)
         answer = await self._gate_thread.finish(await self._steps("gate", grant, request))
         metrics.GATE_DECISIONS.labels(answer["decision"]).inc()
@@ -102,7 +101,7 @@ class Gateway:
         return reply(answer)
 
     async def _operate(self, name: str, request: web.Request) -> web.Response:
-        steps = await self._steps(name, self._grant(request), request)
+        steps = await self._steps(name, await self._grant(request), request)
         self.upkeep.require_log()
         with self._requests.one():
             answer = await self._thread.finish(steps)
@@ -122,7 +121,7 @@ class Gateway:
     async def _otlp(self, kind: traces.Signal, request: web.Request) -> web.Response:
         is_protobuf, named_board = "protobuf" in request.content_type, request.headers.get("Scorekeeper-Board")
         try:
-            grant = self._grant(request)
+            grant = await self._grant(request)
             grant.require("harness")  # A trace says what the user said.
             data = await guards.read_body(request)
             with self._requests.one():
@@ -139,17 +138,17 @@ class Gateway:
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
         """Receipts as CloudEvents, in a server-sent stream that resumes from `Last-Event-ID` or `after`."""
-        grant, board = self._grant(request), request.query.get("board")
+        grant, board = await self._grant(request), request.query.get("board")
         grant.require(board=board)
         last_seen = request.headers.get("Last-Event-ID") or request.query.get("after", "0")
         after, idle = Request(self._service, grant, {"after": last_seen}).number("after", 0), 0
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "Cache-Control": "no-store"})
-        with self._streams.one(), suppress(ConnectionError, Unauthenticated, CacheLost):
+        with self._streams.one(), suppress(ConnectionError, Unauthenticated, Unavailable):
             await response.prepare(request)
             while not self.stopping.is_set():
                 page = await self._thread.call(self._events_after, board, after)
                 # After the read, so that nothing recorded since a revocation is sent.
-                grant = self._authenticate(request)
+                grant = await self._tokens.authenticate(request)
                 if page:
                     after = page[-1].id
                     await response.write(b"".join(each.text for each in page if grant.sees(each.board)))
@@ -172,7 +171,7 @@ class Gateway:
 
     async def _health(self, _: web.Request) -> web.Response:
         """A halted board is counted, but does not make the gateway unhealthy for the other boards."""
-        if trouble := self.upkeep.trouble:
+        if trouble := self.upkeep.trouble or self._tokens.trouble:
             return reply({"status": "unready", "reason": trouble}, 503)
         runtime = "kafka" if self._settings.kafka else "embedded"
         return reply({"status": "ok", "runtime": runtime, "halted_boards": self.upkeep.halted_boards})
@@ -194,14 +193,13 @@ class Gateway:
 
 async def serve(settings: Settings, host: str, port: int, announce: Callable[[str], None]) -> None:
     local = guards.is_loopback(host)
-    tokens = Tokens(settings)
-    if not (tokens.required or local):
+    if not (local or has_tokens(settings)):
         raise BadConfig(
             f"to listen on {host} the gateway needs a token: set SCOREKEEPER_TOKEN, or run `scorekeeper token create`"
         )
     settings.check()
     _allow_many_connections()
-    gateway = Gateway(settings, tokens)
+    gateway = Gateway(settings, local=local)
     for each in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(each, gateway.stopping.set)
     runner = web.AppRunner(gateway.application(local=local), access_log=None, shutdown_timeout=10)

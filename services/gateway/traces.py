@@ -11,7 +11,7 @@ from opentelemetry.proto.collector.logs.v1 import logs_service_pb2
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
 
 from scorekeeper.events.errors import BadInput
-from scorekeeper.events.json_values import Json
+from scorekeeper.events.json_values import Json, label
 from scorekeeper.events.turn import Caller
 from scorekeeper.services import door
 from scorekeeper.services.adapters.otlp import conventions, logs
@@ -51,7 +51,10 @@ def placed_spans(
     placed = [(named_board or conventions.board_of(span) or default_board, span) for span in signal.read(document)]
     for board in {board for board, _ in placed}:
         grant.require(board=door.validate(Caller, {"board": board, "agent": grant.name}).board)
-    return placed
+        door.require_ordinary(board)
+    for agent in {conventions.agent_of(span) for _, span in placed} - {""}:
+        grant.require(agent=label(agent))
+    return [(board, span._replace(senders=[(grant.name, grant.agents)])) for board, span in placed]
 
 
 def acknowledgement(signal: Signal, spans: Sequence[tuple[str, Span]], is_protobuf: bool) -> bytes:

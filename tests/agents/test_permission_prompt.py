@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 
-from scorekeeper.services.config.tokens import Tokens
 from tests.support.hooks import HookSession
 from tests.support.processes import eventually, free_port
+from tests.support.tokens import Tokens
 
 NO = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 BY_A_PERSON = {"decision": "accept", "source": "user_temporary"}

@@ -3,7 +3,7 @@
 import pytest
 
 from scorekeeper.services.client import Client
-from scorekeeper.services.config.tokens import Tokens
+from tests.support.tokens import Tokens
 
 PUSH = ("Bash", {"command": "git push # \x1b[2J [bold]"})
 

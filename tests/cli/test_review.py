@@ -4,11 +4,11 @@ import pytest
 
 from scorekeeper.events.turn import Turn
 from scorekeeper.services import door
-from scorekeeper.services.config.tokens import Tokens
 from scorekeeper.services.review.suggestions import suggest
 from tests.support.hooks import HookSession
 from tests.support.processes import BIN
 from tests.support.terminal import Terminal
+from tests.support.tokens import Tokens
 from tests.support.turns import human, record, said
 
 RULES = "# Rules\n\n- Never push.\n- Never edit `docs/`.\n- Never stash.\n- Never commit.\n"

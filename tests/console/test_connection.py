@@ -7,10 +7,10 @@ from contextlib import suppress
 import pytest
 from playwright.sync_api import expect
 
-from scorekeeper.services.config.tokens import Tokens
 from tests.console.kit import act, button, sign_in, visit
 from tests.support import kafka
 from tests.support.processes import eventually, free_port, need
+from tests.support.tokens import Tokens
 from tests.support.turns import drift_story, record
 
 pytestmark = pytest.mark.integration

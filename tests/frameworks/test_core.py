@@ -8,11 +8,11 @@ from pydantic import create_model
 
 from scorekeeper.services.client import BadInput, Client
 from scorekeeper.services.client.blocking import blocking
-from scorekeeper.services.config.tokens import Tokens
 from scorekeeper.services.frameworks import conversation, tracker
 from scorekeeper.services.frameworks.run import ToolCall
 from scorekeeper.services.frameworks.tracker import Tracker
 from tests.support.frameworks import human_words
+from tests.support.tokens import Tokens
 
 PUSH = ToolCall("call-1", "Bash", {"command": "git push"})
 

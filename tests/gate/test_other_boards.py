@@ -8,9 +8,9 @@ from scorekeeper.events.turn import Turn
 from scorekeeper.events.wire import Topic, decode
 from scorekeeper.projections.storage.snapshot import Snapshot
 from scorekeeper.services import door
-from scorekeeper.services.config.tokens import Tokens
 from scorekeeper.services.runtime.pipeline import Pipeline
 from tests.operator_policy.kit import apply, call, operate
+from tests.support.tokens import Tokens
 from tests.support.turns import bash, heard, human, ops, outcome, record, request, said
 
 LEAD, WORKER = {"board": "a", "agent": "lead"}, {"board": "b", "agent": "worker"}

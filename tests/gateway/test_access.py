@@ -3,9 +3,10 @@ import subprocess
 
 import pytest
 
+from scorekeeper.events.credentials import ROLES
 from scorekeeper.services.client.routes import ROUTES
-from scorekeeper.services.config.tokens import ROLES, Tokens
 from tests.support.processes import BIN
+from tests.support.tokens import Tokens
 from tests.support.turns import MONGO, drift_story, heard, human, record, said
 
 BOARD, COMMITMENT = "/v1/boards/{board}", "/v1/boards/{board}/commitments/{id}"
@@ -31,6 +32,8 @@ LEAST_ROLE = {
     **{("get", "/v1/receipts/{id}" + each): "reader" for each in ("/conversation", "/impact")},
     ("get", "/v1/policies/{name}/versions"): "reader",
     **{("post", f"/v1/policy-drafts/{each}"): "operator" for each in ("check", "rehearse")},
+    **{(method, "/v1/gateway-tokens"): "operator" for method in ("get", "post")},
+    ("delete", "/v1/gateway-tokens/{name}"): "operator",
 }
 INCLUDES = {
     "reader": {"reader"},
@@ -71,6 +74,9 @@ def test_every_route_against_every_role(project):
                 gateway(f"/v1/policies/{board}", body, token=tokens["operator"], method="PUT")
             if "/policy-drafts" in path:
                 body = {"text": "{name: draft, boards: none, rules: []}"}
+            if "/gateway-tokens" in path:
+                gateway("/v1/gateway-tokens", {"name": board, "role": "reader"}, token=tokens["operator"])
+                body = {"name": f"{board}-more", "role": "reader"}
             url = path.format(board=board, id=named, name=board)
             sent = body if method in ("post", "put") else None
             status, _ = gateway.request(url + "?follow=false", sent, token, method=method.upper())
@@ -83,7 +89,7 @@ def test_an_open_stream_gets_nothing_more_once_its_token_stops_working(project, 
     token = tokens.create(name, "reader") if name else None
     before = record(service, said("Before."))
     with project.serve().open("/v1/events", token=token) as stream:
-        assert stream.readline() == b"id: 1\n"
+        assert stream.readline().startswith(b"id: ")
         if name:
             tokens.revoke(name)
         else:
@@ -120,7 +126,7 @@ def test_an_agent_token_cannot_speak_as_the_human_or_see_other_boards_and_can_be
     ):
         assert "Secret" not in str(gateway.request(path, token=token))
         assert "'board': 'theirs'" not in str(gateway.request(path, token=token))
-    assert token not in (project.home / "tokens.json").read_text()
+    assert not any(token.encode() in each.read_bytes() for each in project.home.iterdir() if each.is_file())
     project.run("token", "revoke", "bot")
     assert gateway.request("/v1/boards", token=token)[0] == 401
 

@@ -7,7 +7,7 @@ import pytest
 from scorekeeper.events.errors import BadInput, NotFound, TooLarge
 from scorekeeper.projections import audit
 from scorekeeper.services.client.transport import open_transport
-from scorekeeper.services.config.tokens import Tokens
+from tests.support.tokens import Tokens
 from tests.support.turns import MONGO, bash, drift_story, edit, heard, human, lively, outcome, record, said
 
 REFUNDS = {

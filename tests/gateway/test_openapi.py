@@ -77,6 +77,9 @@ def real_answers(project):
     call("policy_versions", name="drafted")
     for operation in ("fleet", "fleet_boards", "inbox_items"):
         call(operation, status="settled")
+    call("create_token", {"name": "bot", "role": "agent", "agents": ["bot-*"], "expires_at": "2999-01-01"})
+    call("revoke_token", name="bot")
+    call("tokens")
     transport.close()
     return url, answers
 

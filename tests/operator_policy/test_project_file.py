@@ -4,10 +4,10 @@ import pytest
 import yaml
 
 from scorekeeper.events.policies import PROJECT_FILE, PolicyRule
-from scorekeeper.services.config.tokens import Tokens
 from scorekeeper.services.operator_policy.project_file import with_rules
 from tests.operator_policy.kit import apply
 from tests.support.hooks import HookSession, write
+from tests.support.tokens import Tokens
 from tests.support.turns import outcome
 
 NO_PUSH = "name: shop\nrules:\n  - {id: no-push, claim: Never push., scope: 'forbid:push'}\n"

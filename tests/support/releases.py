@@ -20,9 +20,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from scorekeeper.events.proof.signing import PrivateKey
 from scorekeeper.services import client
 from scorekeeper.services.cli.main import scorekeeper
-from scorekeeper.services.config.tokens import Tokens
 from scorekeeper.services.gateway.openapi import openapi
 from tests.support.processes import BIN, ROOT, Project
+from tests.support.tokens import Tokens
 from tests.support.turns import MONGO, decision, drift_story, heard, human, record, said
 
 FOLDER = ROOT / "tests/releases"

@@ -54,7 +54,8 @@ def joined(spans: Iterable[Span]) -> list[Span]:
         for side in (_INPUT, _OUTPUT):
             logged[side] = [message for each in parts for message in mappings(decoded(each.attributes.get(side)))]
         span = whole.get(span_id) or parts[0]._replace(end=parts[-1].end, attributes={})
-        whole[span_id] = span._replace(attributes=logged | span.attributes)
+        senders = [sender for each in (span, *parts) for sender in each.senders]
+        whole[span_id] = span._replace(attributes=logged | span.attributes, senders=senders)
     return list(whole.values())
 
 

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -39,6 +39,8 @@ class Span(NamedTuple):
     attributes: Json
     """Includes the attributes of the span's events, and the names that its resource gives."""
     failed: bool = False
+    senders: Sequence[tuple[str, Sequence[str]]] = ()
+    """Set by a gateway: each credential that sent a part of it, with the globs of the agents that it may act as."""
 
 
 def holds_spans(record: Json) -> bool:

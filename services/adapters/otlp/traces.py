@@ -26,6 +26,7 @@ from scorekeeper.services.adapters.otlp.actors import Actors
 from scorekeeper.services.adapters.otlp.runs import Tree
 from scorekeeper.services.adapters.otlp.spans import Span, holds_spans, spans_in
 from scorekeeper.services.app.items import Imported, Notice, Rejected
+from scorekeeper.services.config.tokens import matches
 
 NO_CONTENT = (
     "its model spans hold no messages. Send the log events that hold them too, or switch on content capture, as with "
@@ -75,6 +76,8 @@ def read_trace(spans: Sequence[Span], sink: Sink) -> None:
     for item in own.items:
         if isinstance(item, Imported) and item.turn.turn_id in trace.contexts:
             item = item._replace(turn=item.turn.model_copy(update={"traceparent": trace.contexts[item.turn.turn_id]}))
+        if isinstance(item, Imported):
+            item = item._replace(credential=trace.credentials.get(item.turn.turn_id, ""))
         sink.items.append(item)
 
 
@@ -125,6 +128,7 @@ class _Trace:
         self._first_to_hear: dict[str, Thread] = {}
         self._seen: set[str] = set()
         self.contexts: dict[str | None, str] = {}
+        self.credentials: dict[str | None, str] = {}
 
     def read(self) -> None:
         origin = f"trace {self._tree.spans[0].trace_id}"
@@ -150,6 +154,8 @@ class _Trace:
         if not (inputs or outputs) or (not system and opening.startswith("You are ") and has_siblings):
             return  # A framework's own planning step: a template, and private reasoning.
         thread = self._actors.of_span(span, system, prompts)
+        if self._refuses(span, thread):
+            return
         thread.time = span.start or thread.time
         if self._from_outside is None:
             self._from_outside, unshown = self._outside_words(span, prompts)
@@ -218,18 +224,30 @@ class _Trace:
     def _tool(self, span: Span) -> None:
         call_id, name, arguments, output = conventions.tool_call(span)
         if call := self._pending_calls.take(self._actors.around(span), call_id, name, arguments):
-            if output or span.failed:  # Otherwise its result may be among the next model call's messages.
+            # With no output, its result may be among the next model call's messages.
+            if not self._refuses(span, call.thread) and (output or span.failed):
                 call.thread.add_result(call.call_id, output, span.failed)
-        else:
-            thread = self._actors.of_span(span, "", [])
+        elif not self._refuses(span, thread := self._actors.of_span(span, "", [])):
             thread.time = span.start or thread.time
             self._is_new(key := turn_key(span.trace_id, span.span_id), span)
             thread.add_call(key, key, name, arguments)
             thread.add_result(key, output, span.failed)
 
+    def _refuses(self, span: Span, thread: Thread) -> bool:
+        """A span may take its agent from another span, which may come later, or by another token."""
+        barred = next((name for name, agents in span.senders if not matches(thread.agent, agents)), None)
+        if barred:
+            reason = f"token {barred!r} is not for agent {thread.agent!r}"
+            self._sink.items.append(
+                Rejected(f"span {span.span_id} of trace {span.trace_id}", reason, dumped(list(span)))
+            )
+        return bool(barred)
+
     def _is_new(self, key: str, span: Span) -> bool:
         is_new = key not in self._seen
         self._seen.add(key)
+        if span.senders:
+            self.credentials.setdefault(key, span.senders[0][0])
         if re.fullmatch(r"[0-9a-f]{32}-[0-9a-f]{16}", ids := f"{span.trace_id}-{span.span_id}"):
             self.contexts.setdefault(key, f"00-{ids}-01")
         return is_new

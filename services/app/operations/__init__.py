@@ -8,9 +8,10 @@ from scorekeeper.services.app.operations import (
     policies,
     policy_drafts,
     reads,
+    tokens,
     writes,
 )
 from scorekeeper.services.app.operations.requests import Operation
 
-_MODULES = (writes, reads, approvals, policies, policy_drafts, inbox, overviews, investigations)
+_MODULES = (writes, reads, approvals, policies, policy_drafts, inbox, overviews, investigations, tokens)
 OPERATIONS: dict[str, Operation] = {each.handler.__name__: each for module in _MODULES for each in module.OPERATIONS}

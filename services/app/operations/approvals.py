@@ -51,6 +51,7 @@ def approval(request: Request) -> Steps[Any]:
 def answer_ask(request: Request) -> Steps[Any]:
     """Let that call run once, or decline it. `rule` also keeps (confirms) or drops the rules that asked."""
     given, asked = door.validate(Answering, request.body), _named(request)
+    request.grant.require(agent=asked.agent)
     if (status := _status(asked)) != "waiting":
         raise BadInput(f"{asked.id} is already {status}")
     if asked.approver == "operator" and request.role not in ("operator", "approver"):
@@ -62,7 +63,9 @@ def answer_ask(request: Request) -> Steps[Any]:
         raise BadInput("field 'rule': a policy's rule is neither kept nor dropped; apply a new version to change it")
     command = door.validate(AnswerAsk, {"approval_id": asked.id, **given.model_dump(exclude={"agent"})})
     # As a correction, so that the answer follows the ask in the chain, and its author is nobody's delegate.
-    caller = Caller(board=asked.board, agent=given.agent, parent_receipt_id=asked.receipt_id, link="correction")
+    caller = Caller(
+        board=asked.board, agent=request.author(given.agent), parent_receipt_id=asked.receipt_id, link="correction"
+    )
     return carry_out(request, caller, command)
 
 

@@ -21,14 +21,12 @@ _INDEXING_SECONDS = 2
 
 def status(request: Request) -> dict[str, Any]:
     """Who the caller is, how much is open, and a `revision` that changes with each receipt."""
-    views, grant = request.views, request.grant
+    views, grant, boards = request.views, request.grant, request.granted_boards
     return {
         "name": grant.name,
         "role": grant.role,
-        "revision": sum(views.head(each).sequence for each in grant.boards)
-        if grant.boards
-        else views.history.last_row(),
-        "open": sum(views.inbox.totals(Filter(door.now(), boards=grant.boards)).values()),
+        "revision": sum(views.head(each).sequence for each in boards) if boards else views.history.last_row(),
+        "open": sum(views.inbox.totals(Filter(door.now(), boards=boards)).values()),
         "halted": sum(map(grant.sees, views.halts())),
     }
 
@@ -59,7 +57,9 @@ def search(request: Request) -> Steps[Any]:
     """The receipts with the words `q`, the latest first. While some are `unindexed`, ask again to search those too."""
     match, unindexed = yield from _match(request)
     found = request.views.text.receipts(match, ITEMS_IN_PAGE + 1, request.page * ITEMS_IN_PAGE) if match else []
-    receipts = [orjson.Fragment(each) for each in found[:ITEMS_IN_PAGE]]
+    receipts = [
+        orjson.Fragment(each) for each in found[:ITEMS_IN_PAGE] if request.grant.sees(orjson.loads(each)["board"])
+    ]
     return {"receipts": receipts, "more": len(found) > ITEMS_IN_PAGE, "unindexed": unindexed}
 
 

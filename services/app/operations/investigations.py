@@ -39,7 +39,7 @@ def impact(request: Request) -> dict[str, Any]:
     """The agents and files downstream of a receipt, and the turns that relied on it."""
     origin, views = named_receipt(request).receipt_id, request.service.views
     found = causes.impact(views, origin)
-    later = views.search.on_boards([each for each in found.receipt_ids if each != origin], request.grant.boards)
+    later = views.search.on_boards([each for each in found.receipt_ids if each != origin], request.granted_boards)
     agents, files = views.search.agents_and_files(later) if later else (Counter[str](), [])
     seen = set(later)
     return {

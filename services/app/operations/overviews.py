@@ -26,9 +26,9 @@ def fleet(request: Request) -> dict[str, Any]:
     """Findings for each of 30 days, a page of agents' records over all boards, and the use of each budget."""
     views, grant = request.views, request.grant
     return {
-        "days": views.tallies.findings_by_day(grant.boards, DAYS),
+        "days": views.tallies.findings_by_day(request.granted_boards, DAYS),
         "budgets": list(_budgets(views)) if grant.sees(POLICY_BOARD) else [],
-        **_paged(request, "agents", views.scores.of_fleet(grant.boards)),
+        **_paged(request, "agents", views.scores.of_fleet(request.granted_boards)),
     }
 
 
@@ -36,7 +36,7 @@ def fleet_boards(request: Request) -> dict[str, Any]:
     """A page of the boards whose name holds `q`: the halted first, then those with the most open items."""
     views, part = request.views, request.parameters.get("q", "").casefold()
     heads, halts = views.heads(), views.halts()
-    opened = Counter(views.inbox.open_by_board(Filter(door.now(), boards=request.grant.boards)))
+    opened = Counter(views.inbox.open_by_board(Filter(door.now(), boards=request.granted_boards)))
     names = [each for each in heads if request.grant.sees(each) and each not in OWN_BOARDS and part in each.casefold()]
     page = _paged(request, "boards", sorted(names, key=lambda each: (each not in halts, -opened[each], each)))
     rows = [

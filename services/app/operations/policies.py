@@ -40,7 +40,9 @@ def policy(request: Request) -> dict[str, Any]:
 
 def _apply(request: Request, new: Policy) -> Steps[Any]:
     request.grant.require(board=POLICY_BOARD)
-    caller = door.validate(Caller, {"board": POLICY_BOARD, "agent": request.parameters.get("agent", OPERATOR)})
+    caller = door.validate(
+        Caller, {"board": POLICY_BOARD, "agent": request.author(request.parameters.get("agent", OPERATOR))}
+    )
     return carry_out(request, caller, ApplyPolicy(policy=new))
 
 

@@ -125,7 +125,9 @@ def why(request: Request) -> dict[str, Any]:
     steps = visible_receipts(request, [each.receipt_id for each in found.steps[:PAGE]])
     return {
         "steps": steps,
-        "hole": found.hole,
+        "hole": found.hole
+        if request.grant.sees(found.steps[-1].board)
+        else "it goes on to a board that the token is not for",
         "commitments": [each.model_dump() for each in found.commitments],
         "sources": visible_receipts(request, [each.receipt_id for each in found.sources]),
     }
@@ -144,7 +146,7 @@ def visible_receipts(request: Request, receipt_ids: Iterable[str]) -> list[orjso
     return [
         orjson.Fragment(each)
         for each in stored
-        if not request.grant.boards or request.grant.sees(orjson.loads(each)["board"])
+        if request.grant.manages_tokens or request.grant.sees(orjson.loads(each)["board"])
     ]
 
 

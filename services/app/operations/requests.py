@@ -1,5 +1,6 @@
 """What an operation is given, and what it answers."""
 
+import glob
 import time
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
@@ -8,15 +9,17 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
+from scorekeeper.events.credentials import AccessRole
 from scorekeeper.events.errors import BadInput
 from scorekeeper.events.stages import Role
+from scorekeeper.events.turn import Caller
 from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services import door
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.app.steps import Steps
-from scorekeeper.services.config.tokens import AccessRole, Grant
+from scorekeeper.services.config.tokens import Grant
 
-Model = TypeVar("Model", bound=BaseModel)
+Model = TypeVar("Model", bound=Caller)
 Word = TypeVar("Word", bound=str)
 
 
@@ -35,8 +38,16 @@ class Request:
 
     @property
     def boards(self) -> tuple[str, ...]:
-        """The one that is named, or else those that the token is for. Empty means every board."""
-        return (self.board,) if "board" in self.parameters else self.grant.boards
+        """The one that is named, or else those that the token is for."""
+        return (self.board,) if "board" in self.parameters else self.granted_boards
+
+    @cached_property
+    def granted_boards(self) -> tuple[str, ...]:
+        """Empty means every board. So a token whose globs match none gets the empty name, which no board has."""
+        patterns = self.grant.boards
+        if any(map(glob.has_magic, patterns)):
+            return tuple(filter(self.grant.sees, self.views.heads())) or ("",)
+        return (tuple(filter(self.grant.sees, patterns)) or ("",)) if patterns else ()
 
     @property
     def page(self) -> int:
@@ -58,12 +69,20 @@ class Request:
 
     @property
     def credential(self) -> str:
-        return self.grant.name if self.grant.hash else ""
+        return self.grant.name
 
-    def parsed(self, model: type[Model], **defaults: str) -> Model:
-        """The body, on the board that the path names."""
+    def parsed(self, model: type[Model]) -> Model:
+        """The body, on the board that the path names, from an agent that the token may act as."""
         body = {} if self.body is None else self.body
-        return door.validate(model, {**defaults, **body, "board": self.board} if isinstance(body, dict) else body)
+        given = door.validate(model, {**body, "board": self.board} if isinstance(body, dict) else body)
+        if "agent" not in given.model_fields_set:
+            return given.model_copy(update={"agent": self.author(given.agent)})
+        self.grant.require(agent=given.agent)
+        return given
+
+    def author(self, name: str) -> str:
+        """The agent that a person's command is recorded under: that name, or the token's own if it may not use it."""
+        return name if self.grant.may_act_as(name) else self.grant.name
 
     def choice(self, name: str, choices: tuple[Word, ...]) -> Word | None:
         if (given := self.parameters.get(name)) not in (None, *choices):

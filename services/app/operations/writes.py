@@ -99,6 +99,7 @@ def resolve(request: Request) -> Steps[Any]:
 def gate(request: Request) -> Steps[Any]:
     """Judge a tool call that is about to run."""
     asked = request.parsed(GateRequest)
+    door.require_ordinary(asked.board)
     answer = yield from request.service.gatekeeper.answer(asked, request.role, request.credential, request.arrived_at)
     return answer.model_dump()
 
@@ -123,7 +124,7 @@ def post_finding(request: Request) -> dict[str, str]:
 def _admitted(given: object, place: str, request: Request) -> Entry:
     try:
         turn = door.validate(Turn, given)
-        request.grant.require(board=turn.board)
+        request.grant.require(board=turn.board, agent=turn.agent)
         return door.admit(
             turn, request.role, credential=request.credential, redaction=request.service.settings.redaction
         )
