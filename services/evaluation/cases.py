@@ -15,7 +15,7 @@ from scorekeeper.events.stages import Op
 from scorekeeper.events.turn import Caller, GateRequest, Turn
 from scorekeeper.services import door
 from scorekeeper.services.app.service import OPERATOR, BoardService
-from scorekeeper.services.operator_policy.files import checked
+from scorekeeper.services.operator_policy.files import checked, literal_glob
 
 Case = dict[str, Any]
 
@@ -123,7 +123,8 @@ class _Story:
         if "pin" in step:
             self.service.command(Caller(board=board, agent=OPERATOR), door.validate(Pin, step["pin"]))
         elif "policy" in step:
-            written = {"name": self.board, "boards": [self.board, f"{self.board}.*"], **step["policy"]}
+            own = literal_glob(self.board)
+            written = {"name": self.board, "boards": [own, f"{own}.*"], **step["policy"]}
             policy = checked(written, self.service.catalogue, door.redact).policy
             self.service.command(Caller(board=POLICY_BOARD, agent=OPERATOR), ApplyPolicy(policy=policy))
         elif "approve" not in step:

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -137,6 +138,11 @@ def _glob_faults(field: str, globs: tuple[str, ...]) -> Iterator[Fault]:
             yield Fault((field,), f"{glob!r} has a space at an end")
         elif "," in glob.replace("[,]", ""):
             yield Fault((field,), f"{glob!r} would be one name. Write a list as [a, b], or a comma in a name as [,]")
+
+
+def literal_glob(name: str) -> str:
+    """The glob that matches that name alone."""
+    return re.sub(r"[*?[,]|^ | $", r"[\g<0>]", name)
 
 
 def _fault_of(problem: ErrorDetails) -> Fault:

@@ -11,6 +11,7 @@ import yaml
 
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.policies import Policy, PolicyRule
+from scorekeeper.services.operator_policy.files import literal_glob
 from scorekeeper.services.policy.scope import spell
 
 EMPTY = """\
@@ -24,7 +25,7 @@ _WORDS_IN_AN_ID = 6
 def for_board(written: Policy, board: str) -> Policy:
     """Whatever the file says, a repository that someone cloned binds no other board, and replaces no other policy."""
     name = "project:" + re.sub(r"[/\s]", "-", board)[-90:]
-    return written.but(name=name, boards=(re.sub(r"[*?[]", r"[\g<0>]", board),))
+    return written.but(name=name, boards=(literal_glob(board),))
 
 
 def careful_rules() -> list[PolicyRule]:

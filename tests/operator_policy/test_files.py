@@ -8,9 +8,11 @@ import pytest
 import yaml
 
 from scorekeeper.events.errors import BadInput
+from scorekeeper.events.policies import Policy
 from scorekeeper.services.app.policy_files import text_of
 from scorekeeper.services.door import redact
-from scorekeeper.services.operator_policy.files import read_policy
+from scorekeeper.services.operator_policy.files import checked, read_policy
+from scorekeeper.services.operator_policy.project_file import for_board
 from tests.detector.kit import CATALOGUE
 from tests.operator_policy.kit import apply, call, gate, ran
 from tests.support.processes import ROOT
@@ -71,6 +73,12 @@ def test_a_mistake_is_refused_with_its_line(rest, error):
 def test_a_file_that_is_no_policy(name, text, error):
     with pytest.raises(BadInput, match=error):
         read_policy(text, name, CATALOGUE, redact)
+
+
+@pytest.mark.parametrize("board", ["shop", "a, b", " padded ", "[id]*?"])
+def test_a_projects_policy_is_valid_and_covers_its_board_whatever_that_is_called(board):
+    policy = for_board(Policy(name="p", rules=()), board)
+    assert checked(policy.model_dump(), CATALOGUE, redact).covers(board)
 
 
 def test_a_condition_may_name_a_secret_field():
