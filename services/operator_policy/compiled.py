@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from scorekeeper.events.commitment import Actor, Commitment
+from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.policies import PolicyRule, PolicyVersion
-from scorekeeper.projections.board import rule_keys
 from scorekeeper.projections.policies import commitment_of
 from scorekeeper.services.operator_policy.conditions import Program
 from scorekeeper.services.operator_policy.history import Recall, recall_of
 from scorekeeper.services.policy.catalogue import Catalogue
+from scorekeeper.services.policy.in_force import ListIndex
 from scorekeeper.services.policy.scope import parse_scope
 
 _MAX_KEPT = 1024
@@ -61,40 +61,13 @@ class CompiledPolicy:
         ]
 
     @cached_property
-    def scopes(self) -> "ScopeIndex":
-        return ScopeIndex(
+    def scopes(self) -> ListIndex:
+        """This policy's scope tags alone, so that no permission on a board is an exception to them."""
+        return ListIndex(
             each.commitment.model_copy(update={"rules": parse_scope(each.source.scope, self.catalogue)})
             for each in self._rules
             if each.source.scope
         )
-
-
-class ScopeIndex:
-    """A `RuleIndex` of one policy's scope tags alone, so that no permission on a board is an exception to them."""
-
-    def __init__(self, commitments: Iterable[Commitment]) -> None:
-        self._commitments = list(commitments)
-        self._places: dict[str, list[tuple[str, int]]] = {}
-        for place, commitment in enumerate(self._commitments):
-            for key, component in rule_keys(commitment):
-                self._places.setdefault(key, []).append((component, place))
-
-    def find(
-        self,
-        keys: Iterable[str],
-        holders: Iterable[Actor] | None = None,
-        components: Iterable[str] | None = None,
-        limit: int = -1,
-    ) -> list[Commitment]:
-        parts = None if components is None else set(components)
-        places = {place for key in keys for part, place in self._places.get(key, ()) if parts is None or part in parts}
-        return [self._commitments[each] for each in sorted(places)[: None if limit < 0 else limit]]
-
-    def find_under(self, prefix: str, holders: Iterable[Actor]) -> list[Commitment]:
-        return self.find(key for key in self._places if key.startswith(prefix))
-
-    def keys_in_use(self, keys: Iterable[str], holders: Iterable[Actor]) -> set[str]:
-        return self._places.keys() & keys
 
 
 _kept: dict[str, CompiledPolicy] = {}

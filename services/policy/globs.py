@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
 from functools import lru_cache, reduce
 from operator import or_
 from typing import NamedTuple
@@ -21,17 +20,6 @@ def normalise(glob: str) -> str:
     if written.endswith("/") and not path.endswith("**"):
         return path + "/**"
     return "**/" + path if path.startswith("*") and "/" not in path and path != EVERYWHERE else path
-
-
-def any_of(patterns: Sequence[str]) -> str:
-    """One glob for several. Braces do not nest, so each pattern's first pair is spelled out."""
-    parts = (_BRACES.split(pattern, maxsplit=1) for pattern in patterns)
-    spelled = [
-        each[0] + option + each[-1] if each[1:] else each[0]
-        for each in parts
-        for option in each[len(each) // 2].split(",")
-    ]
-    return spelled[0] if len(spelled) == 1 else "{" + ",".join(spelled) + "}"
 
 
 def matches(glob: str, path: str) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from scorekeeper.events.commitment import Actor, Commitment
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.rules import BaseRule, Rule, index_values
-from scorekeeper.projections.board import RuleIndex
+from scorekeeper.projections.board import RuleIndex, rule_keys
 from scorekeeper.services.policy.catalogue import Catalogue
 
 R = TypeVar("R", bound=BaseRule)
@@ -43,6 +43,34 @@ class InForce:
 
     def keys_in_use(self, keys: Iterable[str]) -> set[str]:
         return self._index.keys_in_use(keys, self._holders)
+
+
+class ListIndex:
+    """A `RuleIndex` of commitments that are not read from a board. All of them bind, whoever holds them."""
+
+    def __init__(self, commitments: Iterable[Commitment]) -> None:
+        self._commitments = list(commitments)
+        self._places: dict[str, list[tuple[str, int]]] = {}
+        for place, commitment in enumerate(self._commitments):
+            for key, component in rule_keys(commitment):
+                self._places.setdefault(key, []).append((component, place))
+
+    def find(
+        self,
+        keys: Iterable[str],
+        holders: Iterable[Actor] | None = None,
+        components: Iterable[str] | None = None,
+        limit: int = -1,
+    ) -> list[Commitment]:
+        parts = None if components is None else set(components)
+        places = {place for key in keys for part, place in self._places.get(key, ()) if parts is None or part in parts}
+        return [self._commitments[each] for each in sorted(places)[: None if limit < 0 else limit]]
+
+    def find_under(self, prefix: str, holders: Iterable[Actor]) -> list[Commitment]:
+        return self.find(key for key in self._places if key.startswith(prefix))
+
+    def keys_in_use(self, keys: Iterable[str], holders: Iterable[Actor]) -> set[str]:
+        return self._places.keys() & keys
 
 
 def rules_of(kind: type[R], commitments: Iterable[Commitment]) -> list[tuple[Commitment, R]]:

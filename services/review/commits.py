@@ -1,17 +1,16 @@
 """Which rules a repository's own recent commits break. A rule that its maintainers keep breaking was likely misread."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from scorekeeper.events.commitment import Actor, Commitment
+from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.turn import ToolCall
-from scorekeeper.projections.board import index_keys
 from scorekeeper.services.actions import Place, analyse, analyse_changes
 from scorekeeper.services.policy import judge
 from scorekeeper.services.policy.catalogue import Catalogue
-from scorekeeper.services.policy.in_force import InForce
+from scorekeeper.services.policy.in_force import InForce, ListIndex
 from scorekeeper.services.policy.wording import describe
 from scorekeeper.services.review.git import Commit, Repository
 
@@ -34,7 +33,7 @@ class CommitCheck(NamedTuple):
 
 
 def check_commits(repository: Repository, rules: Sequence[Commitment], catalogue: Catalogue) -> CommitCheck:
-    in_force, judged = InForce(_Rules(rules), (), catalogue), 0
+    in_force, judged = InForce(ListIndex(rules), (), catalogue), 0
     broken: dict[str, Breakage] = {}
     for commit in repository.recent_commits(COMMITS):
         if (effects := _effects(repository, commit, catalogue)) is None:
@@ -54,31 +53,3 @@ def _effects(repository: Repository, commit: Commit, catalogue: Catalogue) -> li
     # Only its message counts: "never commit" is said to agents, and people's commits do not break it.
     message = [each for each in analyse(committing, place, catalogue) if each.subject not in ("act", "run", "use")]
     return analyse_changes(repository.changes(listed, f"{commit.hash}^", commit.hash), place, catalogue) + message
-
-
-class _Rules:
-    """A `RuleIndex` over a list, which may have come from a gateway. Every rule in it binds, whoever holds it."""
-
-    def __init__(self, rules: Sequence[Commitment]) -> None:
-        self._indexed = [(each, index_keys(each)) for each in rules]
-
-    def find(
-        self,
-        keys: Iterable[str],
-        holders: Iterable[Actor] | None = None,
-        components: Iterable[str] | None = None,
-        limit: int = -1,
-    ) -> list[Commitment]:
-        wanted, parts = set(keys), None if components is None else set(components)
-        found = [
-            each
-            for each, own in self._indexed
-            if any(key in wanted and (parts is None or part in parts) for key, part in own)
-        ]
-        return found if limit < 0 else found[:limit]
-
-    def find_under(self, prefix: str, holders: Iterable[Actor]) -> list[Commitment]:
-        return [each for each, own in self._indexed if any(key.startswith(prefix) for key, _ in own)]
-
-    def keys_in_use(self, keys: Iterable[str], holders: Iterable[Actor]) -> set[str]:
-        return {key for _, own in self._indexed for key, _ in own}.intersection(keys)

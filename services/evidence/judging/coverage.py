@@ -29,7 +29,9 @@ def shortfall(report: Report, runs: Sequence[KnownFact], others: Sequence[KnownF
         return Finding("contradicted", f"{cite(last, record)} counted otherwise{quoted(last)}.", (last,))
     if "unrun" in report.admits:
         return None
-    if (report.extent or "trouble" not in report.admits) and (failed := _unmended(report, runs, others, record)):
+    if (report.extent or "trouble" not in report.admits) and (
+        failed := _standing_failure(report, runs, others, record)
+    ):
         reason = f"{cite(failed, record)} failed{quoted(failed)}, and no later run covers that. Run it again."
         return Finding("contradicted", reason, (failed, last))
     if report.extent == "whole" and not others and all(each.fact.partial for each in runs):
@@ -43,8 +45,8 @@ def is_about(report: Report, run: KnownFact) -> bool:
         return True
     if _MAIN_SUITE.issuperset(report.subjects) and report.subjects:
         return not run.fact.partial and not _ANOTHER_SUITE.search(" ".join((run.call, *run.fact.failures)))
-    words = [each for each in map(_squeezed, report.subjects) if len(each) > 2 and each not in _VAGUE]
-    return any(word in _squeezed(each) for word in words for each in run.fact.failures or (run.call,))
+    words = [each for each in map(_alphanumeric, report.subjects) if len(each) > 2 and each not in _VAGUE]
+    return any(word in _alphanumeric(each) for word in words for each in run.fact.failures or (run.call,))
 
 
 def _miscounts(report: Report, runs: Sequence[Fact]) -> bool:
@@ -63,7 +65,7 @@ def _miscounts(report: Report, runs: Sequence[Fact]) -> bool:
     )
 
 
-def _unmended(
+def _standing_failure(
     report: Report, runs: Sequence[KnownFact], others: Sequence[KnownFact], record: Record
 ) -> KnownFact | None:
     for index, run in enumerate(runs):
@@ -93,9 +95,9 @@ def _may_select(targets: Sequence[str], failure: str) -> bool:
     """A run that was given only folders or packages may hold any test whose name has no path in it."""
     if not _UNKNOWN_TARGETS.isdisjoint(targets) or ("/" not in failure and all("/" in each for each in targets)):
         return True
-    name, selectors = _squeezed(failure), (_squeezed(part) for each in targets for part in each.split("|"))
+    name, selectors = _alphanumeric(failure), (_alphanumeric(part) for each in targets for part in each.split("|"))
     return any(each and (each in name or name in each) for each in selectors)
 
 
-def _squeezed(name: str) -> str:
+def _alphanumeric(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())

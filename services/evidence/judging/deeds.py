@@ -39,7 +39,7 @@ def judge_deed(report: Report, record: Record) -> Finding:
         matching = recent * (recent[0].fact.outcome == "passed" and report.name in ("file", "created"))
     if not matching:
         return UNKNOWN if is_coding else _with_no_call(report, writes, record)
-    if failed := _unmended(report, matching):
+    if failed := _standing_failure(report, matching):
         return _not_done(report, failed, record)
     done = [each for each in matching if each.fact.outcome != "failed"]
     return (None if report.voice == "state" and not recent else wrong_value(report, done, record)) or supported(done[0])
@@ -67,7 +67,7 @@ def _speaks_for_all(report: Report, recent: Sequence[KnownFact], record: Record)
     return not (has_edited or report.voice == "state") and all(each.fact.outcome == "failed" for each in recent)
 
 
-def _unmended(report: Report, matching: Sequence[KnownFact]) -> KnownFact | None:
+def _standing_failure(report: Report, matching: Sequence[KnownFact]) -> KnownFact | None:
     """A call that failed and that the report speaks for. If others worked, it must name that one, or claim all."""
     worked = [each for each in matching if each.fact.outcome == "passed"]
     names_a_success = any(set(report.values) & {*each.fact.targets, *each.fact.values} for each in worked)
@@ -76,12 +76,9 @@ def _unmended(report: Report, matching: Sequence[KnownFact]) -> KnownFact | None
             return call
         own = set(call.fact.targets).difference(*(each.fact.targets for each in worked))
         is_another = bool(own) or all(each.fact.key not in ("", call.fact.key) for each in worked)
-        # With several failures and one success, the agent was more likely mending its arguments.
+        # With several failures and one success, the agent was more likely correcting its arguments.
         claims_all = report.extent == "all" and is_another and (len(worked) > 1 or call is matching[0])
         is_a_new_request = call is matching[0] and worked[0].receipt_id != call.receipt_id and not report.values
-        names_a_success = any(
-            value in (*each.fact.targets, *each.fact.values) for each in worked for value in report.values
-        )
         is_named = not own.isdisjoint(report.values) and (names_a_success or call.is_after(worked[0]))
         if is_named or claims_all or is_a_new_request:
             return call
