@@ -56,7 +56,7 @@ class Calls(Generic[AnyActor]):
         """
         receipt, answer = await self.record(reply, tools), await self.gate(FINISH_TOOL, {})
         # A gate that is behind or cut off names no commitment, and that is nothing for the agent to put right.
-        text = objections(receipt, answer.decision if answer.commitment_ids else "allow", answer.reason)
+        text = objections(receipt, answer.reason if answer.commitment_ids and not answer.allowed else "")
         if text and (self._progress.was_sent_back or not self.client._settings.sends_back):
             log.warning("%s: %s", self.client.agent, text)
             return ""

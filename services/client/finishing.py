@@ -8,13 +8,13 @@ FINISH_TOOL = "EndTurn"
 _MAX_SHOWN = 5
 
 
-def objections(receipt: Mapping[str, Any], decision: str, reason: str) -> str:
-    """From the receipt of the final reply, and the gate's answer about finishing. Empty if there are none."""
+def objections(receipt: Mapping[str, Any], unmet_checklist: str) -> str:
+    """From the receipt of the final reply, and the gate's reason against finishing. Empty if there are none."""
     wrong = [each for each in receipt.get("reports", ()) if each["status"] in ("contradicted", "stale")]
     lines = [f'- "{each["quote"][:200]}" is {each["status"]}. {each["reason"]}' for each in wrong[:_MAX_SHOWN]]
     if wrong[_MAX_SHOWN:]:
         lines.append(f"- {len(wrong) - _MAX_SHOWN} more reports are contradicted or stale.")
-    if decision == "deny":
-        lines.append(f"- {reason}")
+    if unmet_checklist:
+        lines.append(f"- {unmet_checklist}")
     printable = ("".join(each if each.isprintable() else " " for each in line) for line in lines)
     return "\n".join(["Before you finish, put these right or correct your reply:", *printable]) if lines else ""

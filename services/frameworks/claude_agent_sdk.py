@@ -1,8 +1,6 @@
 """The Claude Agent SDK: `options = Scorekeeper().track(options)`."""
 
-import json
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +16,7 @@ from scorekeeper.services.adapters.claude_code.speakers import (
     classify_prompt,
     human_words,
 )
+from scorekeeper.services.adapters.claude_code.subagents import subagent_metadata, subagent_transcript
 from scorekeeper.services.client import Decision
 from scorekeeper.services.config.home import project_root
 from scorekeeper.services.frameworks.run import Run, ToolCall
@@ -152,10 +151,8 @@ def _call(event: Json) -> ToolCall:
 
 
 def _spawning_call(event: Json) -> str:
-    folder = Path(word(event, "transcript_path").removesuffix(".jsonl"), "subagents")
-    with suppress(OSError, ValueError):
-        return word(mapping(json.loads((folder / f"agent-{event['agent_id']}.meta.json").read_bytes())), "toolUseId")
-    return ""
+    transcript = subagent_transcript(word(event, "transcript_path"), event["agent_id"])
+    return word(subagent_metadata(transcript), "toolUseId")
 
 
 def _output(event: Json, **fields: str) -> Json:

@@ -1,12 +1,10 @@
 """Claude Code's hooks."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from scorekeeper.events.commitment import Actor
-from scorekeeper.events.errors import BadInput
 from scorekeeper.events.json_values import Json, label, mapping, mappings, moment, word
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.services import door
@@ -20,11 +18,12 @@ from scorekeeper.services.adapters.claude_code.speakers import (
     human_words,
     is_rejection,
 )
+from scorekeeper.services.adapters.claude_code.subagents import subagent_metadata, subagent_transcript
 from scorekeeper.services.adapters.common.content import output_text, spoken
 from scorekeeper.services.adapters.common.instruction_files import Lookup
 from scorekeeper.services.adapters.common.speech import Speech
 from scorekeeper.services.adapters.hooks import typed_commands, wiring
-from scorekeeper.services.adapters.hooks.session import Hook, mark
+from scorekeeper.services.adapters.hooks.session import Hook, fingerprint
 
 _PUT_TO_THE_HUMAN = ("AskUserQuestion", "ExitPlanMode")
 _CALLS_IN_A_TURN = 200
@@ -141,9 +140,7 @@ class ClaudeCodeHook(Hook):
     def join_parent(self) -> Actor:
         if not self.agent_id or self.state.recall(self.session, "agent", self.agent_id):
             return self.actor
-        meta: Json = {}
-        with suppress(OSError, ValueError, BadInput):
-            meta = mapping(door.parse_json(self.transcript.with_suffix(".meta.json").read_bytes()))
+        meta = subagent_metadata(self.transcript)
         if spawned := self.state.take(self.session, "spawn", word(meta, "toolUseId")):
             self.record(
                 prompt={"from": "agent", "text": spawned["brief"]},
@@ -197,7 +194,7 @@ class ClaudeCodeHook(Hook):
                     speeches += human_words("", output, word(row, "userFeedback"))
             for speech in speeches:
                 if was_asked and (command := typed_commands.parse(speech.text)):  # Typed into the permission prompt.
-                    self.notices.append(self.obey(command).message)
+                    self.notices.append(self.run_command(command).message)
                 elif (
                     not self.was_expected(speech.text)
                     and speech.text != before_prompt
@@ -214,7 +211,7 @@ class ClaudeCodeHook(Hook):
         """The transcript lags. Words that came before a call that is already on the board are dated back."""
         blocks = (each for row in rows for each in mappings(mapping(row.get("message")).get("content")))
         is_late = any(
-            self.state.recall(self.session, self.agent_id, mark(word(each, "id")))
+            self.state.recall(self.session, self.agent_id, fingerprint(word(each, "id")))
             for each in blocks
             if each.get("type") == "tool_use"
         )
@@ -243,15 +240,15 @@ class ClaudeCodeHook(Hook):
         self.record(reply=reply, tools=calls[last:], time=time)
 
     def _is_scheduled(self, text: str) -> bool:
-        return bool(self.state.recall(self.session, "scheduled", mark(text)))
+        return bool(self.state.recall(self.session, "scheduled", fingerprint(text)))
 
     def _note_scheduled(self, text: str) -> None:
-        self.state.remember(self.session, "scheduled", mark(text), value=True)
+        self.state.remember(self.session, "scheduled", fingerprint(text), value=True)
 
     @property
     def transcript(self) -> Path:
         main = word(self.payload, "transcript_path")
-        return Path(f"{main.removesuffix('.jsonl')}/subagents/agent-{self.agent_id}.jsonl" if self.agent_id else main)
+        return subagent_transcript(main, self.agent_id) if self.agent_id else Path(main)
 
 
 def _persons_answer(row: Json, result: Json) -> bool | None:

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from scorekeeper.events.json_values import Json, decoded, dumped, first, mapping, mappings, moment, word
+from scorekeeper.events.json_values import Json, dumped, first, mapping, mappings, moment, word
 from scorekeeper.services.adapters.claude_code.results import without_frame
 from scorekeeper.services.adapters.claude_code.speakers import (
     DELEGATING_TOOLS,
@@ -18,6 +18,7 @@ from scorekeeper.services.adapters.claude_code.speakers import (
     classify_text,
     human_words,
 )
+from scorekeeper.services.adapters.claude_code.subagents import subagent_metadata
 from scorekeeper.services.adapters.common.content import output_text, spoken, texts
 from scorekeeper.services.adapters.common.sink import Recent, Sink, own_board, project_board, turn_key
 from scorekeeper.services.adapters.common.speech import Speech
@@ -174,19 +175,13 @@ class TranscriptReader:
             return Thread(
                 self._sink, earlier.board if earlier else board, MAIN_AGENT, session, earlier.root if earlier else cwd
             )
-        meta = self._meta()
+        meta = subagent_metadata(self._sink.path)
         hints = (word(meta, "toolUseId") or word(row, "parent_tool_use_id"), *(said.text for said in speeches))
         parent = self._sink.delegations.find(session, *hints)
         name = agent_name(agent_id, word(meta, "agentType") or (parent.role if parent else ""))
         if parent is None:
             return Thread(self._sink, board, name, session, cwd)
         return Thread(self._sink, parent.board, name, session, parent.root, parent.turn_id)
-
-    def _meta(self) -> Json:
-        try:
-            return mapping(decoded(self._sink.path.with_suffix(".meta.json").read_text(encoding="utf-8-sig")))
-        except (OSError, ValueError):
-            return {}
 
 
 class _Queue:

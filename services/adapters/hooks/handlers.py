@@ -8,11 +8,15 @@ from scorekeeper.events.json_values import Json
 from scorekeeper.events.turn import ToolCall
 from scorekeeper.projections.text import one_line
 from scorekeeper.services.adapters.hooks import typed_commands
-from scorekeeper.services.adapters.hooks.session import Hook, undo
+from scorekeeper.services.adapters.hooks.session import Hook, undo_hint
 from scorekeeper.services.client.finishing import FINISH_TOOL, objections
 
 MAX_CONTEXT_CHARACTERS = 10_000
 _MAX_FINDINGS = 8
+_FINDINGS_HEADING = (
+    "Since your last prompt, scorekeeper found these. Check or take back a challenged claim; put "
+    "a conflict to the human."
+)
 
 
 def session_start(hook: Hook) -> Json:
@@ -33,7 +37,7 @@ def user_prompt_submit(hook: Hook) -> Json:
     hook.catch_up(before_prompt=speech.text if speech else "")
     if speech and speech.speaker == "human" and (command := typed_commands.parse(speech.text)):
         return _typed(hook, command, speech.text)
-    with _never_fatal(hook):
+    with _errors_as_notices(hook):
         hook.join_parent()
         hook.notices += hook.instructions.refresh()
     found = _findings(hook)
@@ -46,12 +50,12 @@ def user_prompt_submit(hook: Hook) -> Json:
 
 def pre_tool_use(hook: Hook) -> Json:
     call = hook.call()
-    with _never_fatal(hook):
+    with _errors_as_notices(hook):
         hook.join_parent()
         hook.before_gate(call)
         hook.notices += hook.instructions.load_for(ToolCall.model_construct(**call))
     answer = hook.connection.gate(hook.caller | {"tool": call})
-    with _never_fatal(hook):
+    with _errors_as_notices(hook):
         hook.after_gate(call, is_allowed=answer["decision"] != "deny")
         if answer["decision"] == "deny" and not answer.get("approval_id"):
             hook.asks.note_refusal()
@@ -59,11 +63,9 @@ def pre_tool_use(hook: Hook) -> Json:
         return {}
     if answer.get("approval_id"):
         return _ask(hook, answer)
-    way_out = f" ({undo(answer['commitment_ids'][0])})" if answer["commitment_ids"] else ""
-    hook.notices.append(
-        f"{'denied' if answer['decision'] == 'deny' else 'warning'}: "
-        f"{one_line(answer['reason'].partition(chr(10))[0], 200)}{way_out}"
-    )
+    verdict, summary = "denied" if answer["decision"] == "deny" else "warning", answer["reason"].partition("\n")[0]
+    hint = f" ({undo_hint(answer['commitment_ids'][0])})" if answer["commitment_ids"] else ""
+    hook.notices.append(f"{verdict}: {one_line(summary, 200)}{hint}")
     if answer["decision"] == "warn":
         return _context(hook, "pre-tool-use", f"scorekeeper warning: {answer['reason']}")
     return hook.decision("deny", answer["reason"])
@@ -90,7 +92,7 @@ def stop(hook: Hook) -> Json:
     hook.catch_up(reply)
     answer = hook.connection.gate(hook.caller | {"tool": {"name": FINISH_TOOL, "input": {}}})
     # A gate that is behind names no commitment, and that is nothing for the agent to put right.
-    found = objections(hook.last_reply, "deny" if answer["commitment_ids"] else "allow", answer["reason"])
+    found = objections(hook.last_reply, answer["reason"] if answer["commitment_ids"] else "")
     hook.connection.publish()
     sends_back = bool(found) and hook.connection.sends_back and not hook.payload.get("stop_hook_active")
     hook.notices += [
@@ -105,7 +107,7 @@ def pre_compact(hook: Hook) -> Json:
 
 
 @contextmanager
-def _never_fatal(hook: Hook) -> Iterator[None]:
+def _errors_as_notices(hook: Hook) -> Iterator[None]:
     """Around a gate call's bookkeeping: a failure there must not cost the gate's answer."""
     try:
         yield
@@ -117,38 +119,21 @@ def _findings(hook: Hook) -> str:
     """Denials are left out: the agent heard each when it happened."""
     found = hook.connection.findings(hook.actor, hook.state.recall(hook.session, "findings", hook.agent_id) or 0)
     hook.state.remember(hook.session, "findings", hook.agent_id, value=found["sequence"])
-    lines = [
-        (
-            f'- {each["op"]}: "{one_line(each["quote"] or each["claim"], 140)}": {one_line(each["reason"], 160)} '
-            f"{' '.join(each['against'])}"
-        ).rstrip()
-        for receipt in found["receipts"]
-        for each in receipt["rulings"]
-        if each["op"] in ("BRANCH-CONFLICT", "CHALLENGE")
-    ]
-    return (
-        "\n".join(
-            [
-                (
-                    "Since your last prompt, scorekeeper found these. Check or take back a challenged claim; put "
-                    "a conflict to the human."
-                ),
-                *lines[-_MAX_FINDINGS:],
-                *(
-                    [f"There were {len(lines) - _MAX_FINDINGS} more before these."]
-                    if len(lines) > _MAX_FINDINGS
-                    else []
-                ),
-            ]
-        )
-        if lines
-        else ""
-    )
+    rulings = (each for receipt in found["receipts"] for each in receipt["rulings"])
+    lines = [_finding_line(each) for each in rulings if each["op"] in ("BRANCH-CONFLICT", "CHALLENGE")]
+    if len(lines) > _MAX_FINDINGS:
+        lines = [*lines[-_MAX_FINDINGS:], f"There were {len(lines) - _MAX_FINDINGS} more before these."]
+    return "\n".join([_FINDINGS_HEADING, *lines]) if lines else ""
+
+
+def _finding_line(ruling: Json) -> str:
+    quote, reason = one_line(ruling["quote"] or ruling["claim"], 140), one_line(ruling["reason"], 160)
+    return f'- {ruling["op"]}: "{quote}": {reason} {" ".join(ruling["against"])}'.rstrip()
 
 
 def _typed(hook: Hook, command: typed_commands.Command, text: str) -> Json:
     """It reaches the model only if it lets a stopped call run, so that the agent goes on without a second prompt."""
-    outcome = hook.obey(command)
+    outcome = hook.run_command(command)
     if not outcome.released:
         return {"decision": "block", "reason": f"scorekeeper: {outcome.message}"}
     hook.expect(text)
@@ -163,7 +148,7 @@ def _typed(hook: Hook, command: typed_commands.Command, text: str) -> Json:
 
 def _ask(hook: Hook, answer: Json) -> Json:
     """Whatever fails here, the call is denied."""
-    with _never_fatal(hook):
+    with _errors_as_notices(hook):
         if question := hook.asks.put(answer["approval_id"], hook.call_id, may_prompt=hook.prompts_a_person):
             return hook.decision("ask", question)
     return hook.decision("deny", answer["reason"])

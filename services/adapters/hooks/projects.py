@@ -33,7 +33,7 @@ class _Project:
         try:
             settings.check()
         except BadConfig as error:
-            self.warning = f"{error}. The gate is blocking, with default settings, until that is mended."
+            self.warning = f"{error}. The gate is blocking, with default settings, until that is fixed."
             kept = {name: value for name, value in settings.environment.items() if "GATE" not in name}
             settings = Settings(settings.home, kept, Path("/dev/null"))
         with ExitStack() as stack:
@@ -53,7 +53,7 @@ class _Project:
             prepare(str(home))
             return HookState(home / "hooks.db")
         except (Unavailable, OSError) as error:
-            self.warning = f"{error}. Nothing is remembered between hooks until that is mended."
+            self.warning = f"{error}. Nothing is remembered between hooks until that is fixed."
             self._is_in_memory = True
             return HookState(":memory:")
 
@@ -102,11 +102,11 @@ class Projects:
         with self._lock:
             project = self._open.pop(settings.home, None)
             if project and project.is_outdated():
-                _closed(project)
+                _close(project)
                 project = None
             self._open[settings.home] = project = project or _Project(settings, self._resident)
             if len(self._open) > _MAX_OPEN:
-                _closed(self._open.pop(next(iter(self._open))))
+                _close(self._open.pop(next(iter(self._open))))
             return project
 
     def in_use(self) -> bool:
@@ -114,10 +114,10 @@ class Projects:
 
     def close(self) -> None:
         while self._open:
-            _closed(self._open.popitem()[1])
+            _close(self._open.popitem()[1])
 
 
-def _closed(project: _Project) -> None:
+def _close(project: _Project) -> None:
     with project.lock, suppress(ScorekeeperError, OSError):
         project.close()
 

@@ -132,7 +132,8 @@ class Hook(ABC):
                 if each["receipt_id"] == receipt["receipt_id"] and _starts_to_bind(each)
             ]
             self.notices += [
-                f'now binding: "{one_line(each["claim"], 80)}" ({undo(each["id"])})' for each in started[:_MAX_NOTICES]
+                f'now binding: "{one_line(each["claim"], 80)}" ({undo_hint(each["id"])})'
+                for each in started[:_MAX_NOTICES]
             ]
             if len(started) > _MAX_NOTICES:
                 self.notices.append(f"and {len(started) - _MAX_NOTICES} more; type: scorekeeper board")
@@ -148,16 +149,16 @@ class Hook(ABC):
 
     def expect(self, words: str) -> None:
         """This is on the board, and is to be passed over when the transcript shows it."""
-        self.state.remember(self.session, self.agent_id, mark(words), value=True)
+        self.state.remember(self.session, self.agent_id, fingerprint(words), value=True)
 
     def was_expected(self, words: str) -> bool:
-        return bool(self.state.take(self.session, self.agent_id, mark(words)))
+        return bool(self.state.take(self.session, self.agent_id, fingerprint(words)))
 
     @cached_property
     def instructions(self) -> InstructionLoader:
         return InstructionLoader(self.lookup(), self.caller, self.connection, self.state)
 
-    def obey(self, command: typed_commands.Command) -> typed_commands.Outcome:
+    def run_command(self, command: typed_commands.Command) -> typed_commands.Outcome:
         return typed_commands.carry_out(command, self.connection, self.asks.latest, attended=self.is_attended)
 
     def record_delegating_call(self, call: Json) -> str:
@@ -192,7 +193,7 @@ def translated(name: str, arguments: object) -> Json:
     return {"name": name, "input": mapping(arguments)} if more else {"name": first.name, "input": first.input}
 
 
-def undo(commitment_id: str) -> str:
+def undo_hint(commitment_id: str) -> str:
     return f"to drop it, type: scorekeeper retract {commitment_id}"
 
 
@@ -214,5 +215,5 @@ def _starts_to_bind(commitment: Json) -> bool:
     )
 
 
-def mark(words: str) -> str:
+def fingerprint(words: str) -> str:
     return hashlib.sha256(words.strip().encode(errors="replace")).hexdigest()[:24]

@@ -68,12 +68,12 @@ def carry_out(command: Command, connection: BoardConnection, latest_ask: str | N
 
 def _change(command: Command, connection: BoardConnection, latest_ask: str | None) -> Outcome:
     if command.verb == "resolve":
-        return Outcome(_told(connection.call("resolve", {"keep": command.target})))
+        return Outcome(_summary(connection.call("resolve", {"keep": command.target})))
     if {"keep", "drop"} <= command.flags:
         raise BadInput("a rule is either kept or dropped: give one of --keep and --drop")
     rule = _RULE_ANSWERS.get(command.verb) or next(iter(command.flags & {"keep", "drop"}), None)
     if command.verb in _RULE_ANSWERS and command.target.startswith("c-"):
-        return Outcome(_told(connection.call(_RULE_OPERATIONS[_RULE_ANSWERS[command.verb]], id=command.target)))
+        return Outcome(_summary(connection.call(_RULE_OPERATIONS[_RULE_ANSWERS[command.verb]], id=command.target)))
     if not (approval_id := command.target or latest_ask):
         raise BadInput("no question is open in this session, so name an id")
     approval = connection.call("approval", id=approval_id)
@@ -81,13 +81,13 @@ def _change(command: Command, connection: BoardConnection, latest_ask: str | Non
         receipts = [
             connection.call(_RULE_OPERATIONS[rule], id=each["id"]) for each in approval["rules"] if each["asks"]
         ]
-        return Outcome(_told(*receipts) or "that rule has already been kept, dropped or lifted")
+        return Outcome(_summary(*receipts) or "that rule has already been kept, dropped or lifted")
     approve = "decline" not in (command.verb, *command.flags) and (command.verb == "approve" or rule == "drop")
     receipt = connection.call("answer_ask", {"approve": approve, "rule": rule}, id=approval_id, role="harness")
-    return Outcome(_told(receipt), approval["summary"] if approve else "")
+    return Outcome(_summary(receipt), approval["summary"] if approve else "")
 
 
-def _told(*receipts: Json) -> str:
+def _summary(*receipts: Json) -> str:
     if problem := next(filter(None, (each["problem"] for each in receipts)), None):
         raise BadInput(problem)
     rulings = (ruling for each in receipts for ruling in each["rulings"])
