@@ -59,14 +59,14 @@ class Approval(TypedDict):
     expires_at: str
 
 
-class _Three(NamedTuple):
+class _DecisionTuple(NamedTuple):
     decision: Literal["allow", "warn", "deny"]
     reason: str
     commitment_ids: list[str]
 
 
-class Decision(_Three):
-    """It unpacks to three values."""
+class Decision(_DecisionTuple):
+    """It unpacks to three values, as in release 0.1.0, so `approval_id` is a plain attribute."""
 
     decision: Literal["allow", "warn", "deny"]
     reason: str

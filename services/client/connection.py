@@ -21,7 +21,7 @@ MAX_HELD_TURNS = 1000
 _WRITE_SECONDS = 40
 """Longer than a gateway waits for a receipt."""
 _NETWORK_SECONDS = 5
-_REST_SECONDS = 5
+_BACKOFF_SECONDS = 5
 _REFUSALS = (BadInput, NotPermitted)
 
 log = logging.getLogger("scorekeeper.client")
@@ -40,16 +40,16 @@ class Connection:
             gate_seconds = settings.gate_seconds + _NETWORK_SECONDS if settings.url else None
             self._transport = open_transport(settings, _WRITE_SECONDS, gate_seconds)
         self._held: dict[str, tuple[dict[str, Any], Callable[[Receipt], None]]] = {}
-        self._outage, self._rests_until = "", 0.0
+        self._outage, self._retry_at = "", 0.0
 
     async def call(self, operation: str, body: Any = None, /, **parameters: str) -> Any:
         await self._send_held()
         return await self._send(operation, body, **parameters)
 
     async def read(self, operation: str, /, **parameters: str) -> Any:
-        """None in an outage that the client is to ride out."""
+        """None in an outage, if `fail` is set."""
         try:
-            self._require_rested()
+            self._raise_if_backing_off()
             return await self.call(operation, **parameters)
         except Unavailable:
             if not self.fail:
@@ -59,7 +59,7 @@ class Connection:
     async def post(self, turn: dict[str, Any], on_receipt: Callable[[Receipt], None]) -> Receipt:
         """`on_receipt` is called once the turn has one: now, or after an outage."""
         try:
-            self._require_rested()
+            self._raise_if_backing_off()
             await self._send_held()
             on_receipt(receipt := await self._post(turn))
             return receipt
@@ -68,7 +68,7 @@ class Connection:
                 raise
             if len(self._held) >= MAX_HELD_TURNS:
                 raise Unavailable(f"{MAX_HELD_TURNS} turns are already held, so this one is not: {error}") from None
-            receipt = _in_place_of_receipt(turn, str(error))
+            receipt = _placeholder_receipt(turn, str(error))
             if not isinstance(error, NoReceipt):
                 self._held[receipt["receipt_id"]] = json.loads(json.dumps(turn, default=str)), on_receipt
             return receipt
@@ -101,9 +101,9 @@ class Connection:
         else:
             await self._transport.close_async()
 
-    def _require_rested(self) -> None:
+    def _raise_if_backing_off(self) -> None:
         """After a failure only the gate tries again at once, so a hung gateway costs one time-out a tool call."""
-        if self.fail and time.monotonic() < self._rests_until:
+        if self.fail and time.monotonic() < self._retry_at:
             raise Unavailable(self._outage)
 
     async def _send_held(self) -> None:
@@ -131,9 +131,9 @@ class Connection:
             else:
                 answer = await self._transport.call_async(operation, body, **parameters)
         except NoAnswer as error:
-            self._outage, self._rests_until = str(error), time.monotonic() + _REST_SECONDS
+            self._outage, self._retry_at = str(error), time.monotonic() + _BACKOFF_SECONDS
             raise
-        self._rests_until = 0
+        self._retry_at = 0
         return answer
 
 
@@ -144,7 +144,7 @@ def _seconds(given: float | str) -> float:
     raise BadConfig(f"the time-out is {given!r}; it must be a number of seconds above 0")
 
 
-def _in_place_of_receipt(turn: dict[str, Any], cause: str) -> Receipt:
+def _placeholder_receipt(turn: dict[str, Any], cause: str) -> Receipt:
     """It has the id that the real one will have, so that a delegate can name it as its parent."""
     return {
         "receipt_id": ids.receipt_id(turn["board"], turn["turn_id"]),

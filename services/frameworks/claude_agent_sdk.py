@@ -132,14 +132,14 @@ class _Hooks:
     async def _find_run(self, event: Json) -> Run:
         """Until a sub-agent's own file says which call started it, it is held to the main agent's limits."""
         session, agent_id, name = word(event, "session_id"), word(event, "agent_id"), word(event, "agent_type")
-        main = await self._tracker.run(MAIN_AGENT, session, session)
+        main = await self._tracker._run_for(MAIN_AGENT, session, session)
         if not agent_id or agent_id in self._delegates:
             return self._delegates.get(agent_id, main)
         if not (call_id := _spawning_call(event)) and event["hook_event_name"] == "SubagentStart":
             return main
         parent, call = self._spawns.get(call_id) or (main, ToolCall(call_id or agent_id, "Agent", {}))
         with parent.inside(call):
-            run = await self._tracker.run(name, session)
+            run = await self._tracker._run_for(name, session)
         await run.hear(word(call.arguments, "prompt"), "agent")
         if self._spawns.pop(call_id, None):  # Only now, so that its parallel calls all wait for the brief.
             self._delegates[agent_id] = run

@@ -72,4 +72,4 @@ class Scorekeeper(Tracker):
 
     async def _run_of(self, context: Any) -> Run:
         work = context.task or context.agent
-        return await self.run(context.agent and context.agent.role, None, str(work and work.id), is_delegate=True)
+        return await self._run_for(context.agent and context.agent.role, None, str(work and work.id), is_delegate=True)

@@ -17,7 +17,7 @@ class Scorekeeper(Tracker, BasePlugin):
 
     async def on_user_message_callback(self, *, invocation_context: Any, user_message: Content) -> None:
         root = invocation_context.agent and invocation_context.agent.root_agent.name
-        run = await self.run(root, invocation_context.session.id, invocation_context.invocation_id)
+        run = await self._run_for(root, invocation_context.session.id, invocation_context.invocation_id)
         await run.hear(_text(user_message), self.speaker)
 
     async def before_agent_callback(self, *, agent: BaseAgent, callback_context: CallbackContext) -> None:
@@ -55,7 +55,7 @@ class Scorekeeper(Tracker, BasePlugin):
         await _record(tool_context, str(error), failed=True)
 
     async def _run_of(self, context: CallbackContext, handed_by: str = "") -> Run:
-        return await self.run(context.agent_name, context.session.id, context.invocation_id, handed_by=handed_by)
+        return await self._run_for(context.agent_name, context.session.id, context.invocation_id, handed_by=handed_by)
 
 
 async def _record(context: ToolContext, output: Any, *, failed: bool) -> None:

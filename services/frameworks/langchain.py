@@ -87,7 +87,7 @@ class Scorekeeper(Tracker, AgentMiddleware):
         config = get_config()
         outer_task = config["configurable"]["checkpoint_ns"].rpartition("|")[0]
         name = config["metadata"].get("lc_agent_name") or outer_task.rpartition("|")[2].partition(":")[0]
-        return await self.run(name, _thread(), state.get("scorekeeper_run", ""), is_delegate=bool(outer_task))
+        return await self._run_for(name, _thread(), state.get("scorekeeper_run", ""), is_delegate=bool(outer_task))
 
 
 def _thread() -> str:

@@ -45,7 +45,7 @@ class Scorekeeper(Tracker):
                 self._reach(other)
 
     async def _run_of(self, context: RunContextWrapper, agent: Agent, handed_by: str = "") -> Run:
-        return await self.run(agent.name, None, _new_prompt(context.turn_input), handed_by=handed_by)
+        return await self._run_for(agent.name, None, _new_prompt(context.turn_input), handed_by=handed_by)
 
 
 class _Tracked(Agent):

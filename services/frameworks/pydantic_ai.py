@@ -18,7 +18,7 @@ class Scorekeeper(Tracker, AbstractCapability):
     async def for_run(self, ctx: RunContext) -> AbstractCapability:
         new = texts(_listed(ctx.prompt)) or _prompts(ctx.messages[-1:])
         brief = (new or _prompts(ctx.messages) or [""])[-1]
-        run = await self.run(ctx.agent and ctx.agent.name, ctx.conversation_id, brief)
+        run = await self._run_for(ctx.agent and ctx.agent.name, ctx.conversation_id, brief)
         await run.hear("\n\n".join(new), self.speaker)
         return _OneRun(run)
 

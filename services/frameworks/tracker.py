@@ -58,7 +58,7 @@ class Tracker:
             lead.record(questions_in(after))
         lead.hear(text, speaker)
 
-    async def run(
+    async def _run_for(
         self, agent: str | None, session: str | None, key: str = "", *, is_delegate: bool = False, handed_by: str = ""
     ) -> Run:
         """`session` is the framework's id for the conversation, and `key` tells one parent's parallel delegates apart.

@@ -24,7 +24,7 @@ def client(project):
 
 
 def started(adapter, agent, session, prompt=""):
-    run = blocking(adapter.run(agent, session))
+    run = blocking(adapter._run_for(agent, session))
     blocking(run.hear(prompt, adapter.speaker))
     return run
 
@@ -79,7 +79,7 @@ def test_a_yes_that_no_agent_heard_answers_the_reply_before_it(client):
     adapter = Tracker(client)
     adapter.hear("Don't push.")
     adapter.hear("Yes.", after="All tests pass. May I push?")
-    assert may_push(blocking(adapter.run("coder", None, is_delegate=True)))
+    assert may_push(blocking(adapter._run_for("coder", None, is_delegate=True)))
     assert client.findings() == []
 
 
@@ -160,7 +160,7 @@ def test_each_handoff_names_the_turn_that_it_follows(client):
     adapter = Tracker(client)
     for prompt in ("Fix the typo.", "Fix the next one."):
         lead = started(adapter, "triage", "thread", prompt).client.client
-        coder = blocking(adapter.run("coder", "thread", handed_by="triage")).client.client
+        coder = blocking(adapter._run_for("coder", "thread", handed_by="triage")).client.client
     order = lead.last_receipt_id
     assert coder.record("On it.")["parent_receipt_id"] == order
 

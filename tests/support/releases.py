@@ -39,7 +39,9 @@ def surface():
 
 def _commands(name, command):
     yield name
-    yield from (f"{name} {flag}" for each in command.params for flag in each.opts if flag.startswith("-"))
+    yield from (
+        f"{name} {flag}" for each in command.params for flag in each.opts + each.secondary_opts if flag.startswith("-")
+    )
     if isinstance(command, click.Group):
         for each in command.list_commands(None):
             yield from _commands(f"{name} {each}", command.get_command(None, each))
