@@ -49,8 +49,8 @@ def headline(audit: Json) -> str:
         outcomes[group["outcome"]] += group["findings"]
     read = counted(sum(each["turns"] for each in boards), "turn")
     if len(boards) > 1:
-        troubled = sum(bool(each["findings"]) for each in boards)
-        read += f", on {troubled} of {len(boards)} boards" if troubled else f" on {len(boards)} boards"
+        with_findings = sum(bool(each["findings"]) for each in boards)
+        read += f", on {with_findings} of {len(boards)} boards" if with_findings else f" on {len(boards)} boards"
     if not outcomes:
         return f"No findings in {read}."
     parts = ", ".join(f"{count} {OUTCOMES[outcome]}" for outcome, count in outcomes.items())

@@ -105,8 +105,8 @@ def impact(views: ReadModels, subject: str) -> Impact:
     ids = list(dict.fromkeys([*found, *ruled]))
     agents, files = views.search.agents_and_files(ids)
     truncated = len(found) > MAX_DOWNSTREAM or len(reliant) > MAX_RELIANCES
-    believers = [_reliant(views, views.history.receipt(each)) for each in reliant[:MAX_RELIANCES]]
-    return Impact(receipt.receipt_id, ids, dict(agents.most_common()), files, truncated, believers)
+    relied_on_by = [_reliant(views, views.history.receipt(each)) for each in reliant[:MAX_RELIANCES]]
+    return Impact(receipt.receipt_id, ids, dict(agents.most_common()), files, truncated, relied_on_by)
 
 
 def _reliant(views: ReadModels, receipt: Receipt) -> Reliant:

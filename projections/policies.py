@@ -25,7 +25,7 @@ def unadopted(board: Board) -> list[PolicyVersion]:
     if not (applied := board.neighbour(POLICY_BOARD).policies()):
         return []
     own = {each.policy.name: each for each in board.policies()}
-    return [each for each in applied if _is_news(each, own.get(each.policy.name), board.name)]
+    return [each for each in applied if _changes_board(each, own.get(each.policy.name), board.name)]
 
 
 def in_force(board: Board) -> list[PolicyVersion]:
@@ -41,7 +41,7 @@ def inherited(board: Board, holders: Sequence[Actor]) -> list[PolicyVersion]:
     return [each for each in others if POLICY_TAG + each.policy.name in tags]
 
 
-def _is_news(version: PolicyVersion, own: PolicyVersion | None, board: str) -> bool:
+def _changes_board(version: PolicyVersion, own: PolicyVersion | None, board: str) -> bool:
     if own and own.number >= version.number:
         return False
     return version.policy.covers(board) or bool(own and own.policy.covers(board))

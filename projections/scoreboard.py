@@ -5,7 +5,7 @@ from typing import Any
 
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.projections.board import Board, rank, ranked
-from scorekeeper.projections.text import markdown
+from scorekeeper.projections.text import markdown, to_the_minute
 
 # The file is rewritten as a board changes, so its cost is bounded.
 MAX_BOARDS_IN_FILE = 20
@@ -78,7 +78,7 @@ def _most_important(board: Board, limit: int) -> Iterable[Commitment]:
 def status_of(commitment: Commitment) -> str:
     """Its status, with the other side where there is one, and who settled it."""
     settled = commitment.settled
-    return _status(commitment) + (f" ({settled.by}, {settled.at[:16].replace('T', ' ')} UTC)" if settled else "")
+    return _status(commitment) + (f" ({settled.by}, {to_the_minute(settled.at)})" if settled else "")
 
 
 def _status(commitment: Commitment) -> str:

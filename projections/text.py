@@ -22,6 +22,11 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
+def to_the_minute(time: str) -> str:
+    """Of a stored instant."""
+    return f"{time[:10]} {time[11:16]} UTC"
+
+
 def listed(items: Sequence[str], at_most: int, separator: str = ", ") -> str:
     more = len(items) - at_most
     return separator.join(items[:at_most]) + (f" and {more} more" if more > 0 else "")

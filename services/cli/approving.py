@@ -3,7 +3,7 @@
 import click
 
 from scorekeeper.events.json_values import Json, dumped
-from scorekeeper.projections.text import counted
+from scorekeeper.projections.text import counted, to_the_minute
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import ask, board_holding, board_option, existing, json_option, reason_option
 from scorekeeper.services.cli.terminal import say, text
@@ -58,11 +58,11 @@ def confirm(commitment_id: str, reason: str, board: str | None, as_json: bool) -
 
 
 def _show_ask(approval: Json) -> None:
-    when = approval["asked_at"][:16].replace("T", " ")
+    when = to_the_minute(approval["asked_at"])
     say(
         text(approval["id"], "bold yellow"),
         text(approval["agent"], "bold"),
-        text(f"on board {approval['board']}, {when} UTC", "dim"),
+        text(f"on board {approval['board']}, {when}", "dim"),
     )
     say(text("Call:", "dim"), approval["tool"], indent=2)
     for name, value in approval["arguments"].items():

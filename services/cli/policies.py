@@ -15,7 +15,7 @@ from scorekeeper.events.errors import BadInput
 from scorekeeper.events.json_values import Json
 from scorekeeper.events.policies import POLICY_BOARD, PROJECT_FILE, Policy
 from scorekeeper.events.times import parse_instant
-from scorekeeper.projections.text import counted
+from scorekeeper.projections.text import counted, to_the_minute
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.drafting import draft
 from scorekeeper.services.cli.options import ask, existing, json_option, reading, scratch_settings
@@ -211,7 +211,7 @@ def _row(version: Json) -> dict[str, Any]:
         "rules": len(written["rules"]),
         "boards": ", ".join(written.get("boards", "*")),
         "applied by": version["applied_by"],
-        "at": f"{version['applied_at'][:16].replace('T', ' ')} UTC",
+        "at": to_the_minute(version["applied_at"]),
     }
 
 

@@ -43,7 +43,7 @@ class Answer(Frozen):
     call_key: str = Field(default="", exclude=True)
     """Set if a policy stopped the call."""
     passing: Pass | None = Field(default=None, exclude=True)
-    """What to ask of the log before the call runs. It has no id yet."""
+    """The approval, confirmation or budget to reserve in the log before the call runs. It has no id yet."""
     if_granted: "Answer | None" = Field(default=None, exclude=True)
     """The answer once the log has granted that. Until then it is a denial, so a gate that is cut off is safe."""
 
@@ -59,7 +59,9 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str,
     effects = analyse(request.tool, place := Place.here(request.cwd, root), catalogue)
     if forbidden := tampering(effects, place, settings):
         return Answer(
-            decision=_stop(settings), reason=reasons.tampering(forbidden[0], catalogue), effects=tuple(forbidden)
+            decision=_deny_or_warn(settings),
+            reason=reasons.tampering(forbidden[0], catalogue),
+            effects=tuple(forbidden),
         )
     lineage = lineage_of(board, actor := Actor(request.agent, request.session), request.parent, request.link)
     holders, checks = [*lineage.holders, *map(Actor.of_file, files)], board.project(root).checks
@@ -80,7 +82,7 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str,
     questions = [reasons.question(breaches, catalogue)] if breaches else []
     if collides := find_collision(request, effects, place, root, board, now):
         questions.append(reasons.collision(collides))
-        answer = answer.but(decision=_stop(settings), reason="\n".join(questions))
+        answer = answer.but(decision=_deny_or_warn(settings), reason="\n".join(questions))
     if policies.questions:
         questions.append(reasons.by_policy(policies.questions))
         asked = _stopped_by(policies.questions, "", request)
@@ -89,20 +91,25 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str,
         return _unless_unconfirmed(answer, policies, request, now)
     rules = [each.rule.source for each in policies.questions]
     approval = approval_for(request, root, answer.commitment_ids, "\n".join(questions), board, now, rules)
-    if approval.status == "approved":
-        approved = Answer(decision="allow", reason=f"{approval.answered_by} approved this call, once.")
-        return _unless_unconfirmed(approved, policies, request, now, approval)
-    way_on = reasons.WITHIN_THE_RULE if answer.commitment_ids else reasons.ANOTHER_WAY
+    if approval.status != "approved":
+        return _stopped_for(approval, answer)
+    approved = Answer(decision="allow", reason=f"{approval.answered_by} approved this call, once.")
+    return _unless_unconfirmed(approved, policies, request, now, approval)
+
+
+def _stopped_for(approval: Approval, answer: Answer) -> Answer:
+    """The denial of a call whose ask is waiting or was declined."""
+    advice = reasons.WITHIN_THE_RULE if answer.commitment_ids else reasons.ANOTHER_WAY
     if approval.status == "declined":
-        return answer.but(reason=f"{approval.reason}\n{reasons.DECLINED.format(way_on)}")
-    waits = reasons.ASKED_OF_OPERATOR if approval.approver == "operator" else reasons.ASKED.format(way_on)
+        return answer.but(reason=f"{approval.reason}\n{reasons.DECLINED.format(advice)}")
+    waits = reasons.ASKED_OF_OPERATOR if approval.approver == "operator" else reasons.ASKED.format(advice)
     return answer.but(reason=f"{approval.reason}\n{waits}", approval_id=approval.id, approval=approval)
 
 
-def _stopped_by(matches: Sequence[Match], way_on: str, request: GateRequest) -> Answer:
+def _stopped_by(matches: Sequence[Match], advice: str, request: GateRequest) -> Answer:
     return Answer(
         decision="deny",
-        reason=f"{reasons.by_policy(matches)}\n{way_on}",
+        reason=f"{reasons.by_policy(matches)}\n{advice}",
         commitment_ids=tuple(each.rule.commitment.id for each in matches),
         call_key=call_key(Actor(request.agent, request.session), request.tool),
     )
@@ -111,7 +118,7 @@ def _stopped_by(matches: Sequence[Match], way_on: str, request: GateRequest) -> 
 def _unless_unconfirmed(
     answer: Answer, policies: PolicyCheck, request: GateRequest, now: str, approval: Approval | None = None
 ) -> Answer:
-    """For a call that nothing refuses or asks about. What it uses up, the log has still to grant."""
+    """For a call that nothing refuses or asks about. It may still need a confirmation, or a grant from the log."""
     if policies.unconfirmed:
         return _stopped_by(policies.unconfirmed, reasons.UNCONFIRMED, request)
     if policies.warnings:
@@ -143,11 +150,10 @@ def judge_effects(breaches: Sequence[Breach], effects: Sequence[Effect], setting
     if not breaches:
         unknown = next((one_line(effect.value) for effect in effects if effect.subject == "unknown"), None)
         return Answer(decision="allow", reason=f"Allowed, though this was not analysed: {unknown}." if unknown else "")
-    breaches = sorted(
-        breaches, key=lambda each: each.commitment.standing == "read"
-    )  # The rules that refuse come first.
+    # The rules that refuse come first.
+    breaches = sorted(breaches, key=lambda each: each.commitment.standing == "read")
     return Answer(
-        decision=_stop(settings),
+        decision=_deny_or_warn(settings),
         reason=reasons.refusal(breaches, settings.catalogue),
         commitment_ids=tuple(dict.fromkeys(each.commitment.id for each in breaches)),
         effects=tuple(dict.fromkeys(each.effect for each in breaches)),
@@ -166,9 +172,9 @@ def as_behind(answer: Answer, cause: str, settings: Settings) -> Answer:
 
 def unchecked(cause: str, settings: Settings) -> Answer:
     """For a call that is past the door's limits. To allow it would make size a way round every rule."""
-    decision = "allow" if settings.gate_mode == "off" else _stop(settings)
+    decision = "allow" if settings.gate_mode == "off" else _deny_or_warn(settings)
     return Answer(decision=decision, reason=f"This call is too large to check ({cause}). Split it into smaller calls.")
 
 
-def _stop(settings: Settings) -> Literal["warn", "deny"]:
+def _deny_or_warn(settings: Settings) -> Literal["warn", "deny"]:
     return "deny" if settings.gate_mode == "block" else "warn"

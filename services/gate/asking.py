@@ -33,7 +33,7 @@ def approval_for(
         latest
         and latest.expires_at > now
         and set(commitment_ids) <= set(latest.commitment_ids)
-        and _holds(latest, board)
+        and _still_applies(latest, board)
     ):
         return latest
     return Approval(
@@ -53,7 +53,7 @@ def approval_for(
     )
 
 
-def _holds(approval: Approval, board: Board) -> bool:
+def _still_applies(approval: Approval, board: Board) -> bool:
     """A "no" holds until the human next speaks to the actor, who may have changed their mind."""
     if approval.status == "declined":
         return (board.last_prompt(approval.actor) or (0, ""))[0] < approval.answered_in

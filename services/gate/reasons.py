@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from scorekeeper.events.effects import Effect
 from scorekeeper.events.rules import Requirement
 from scorekeeper.projections.scoreboard import doubt_of, source_of
-from scorekeeper.projections.text import counted, one_line
+from scorekeeper.projections.text import counted, one_line, to_the_minute
 from scorekeeper.services.operator_policy.judging import Match
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.in_force import Breach
@@ -88,7 +88,7 @@ def _explain(breach: Breach, catalogue: Catalogue) -> str:
     unchecked = (
         f" with no passing {one_line(rule.check)} run since the last edit" if isinstance(rule, Requirement) else ""
     )
-    when = f"{commitment.time[:10]} {commitment.time[11:16]} UTC"
+    when = to_the_minute(commitment.time)
     return (
         f"This call {describe(effect, catalogue)}{unchecked}, which breaks {commitment.id}: "
         f'"{one_line(commitment.claim, 300)}" ({one_line(source_of(commitment), 80)}, {when}).'

@@ -16,7 +16,7 @@ _ANY_WRITE = Effect(subject="write", value=".", detail=INCIDENTAL)
 
 
 def read_only_breaches(call: ToolCall, effects: Sequence[Effect], in_force: InForce) -> list[Breach]:
-    """Each holds its commitment as a read one, with the reason to ask."""
+    """Each has a copy of its commitment that asks and does not refuse, with the reason why."""
     tool = next((each for each in effects if each.subject == "tool" and each.detail != SHELL_OR_FILE), None)
     if tool is None or call.name in BUILT_IN or call.name in TOOL_WORDS["internal"]:
         return []
@@ -34,14 +34,14 @@ def _sign_of_writing(call: ToolCall, effects: Sequence[Effect], catalogue: Catal
     """Empty if it seems only to read. The surest source decides."""
     meaning = meaning_of(call, catalogue)
     if meaning and meaning.writes is not None:
-        return "the configuration says that this tool writes" * meaning.writes
+        return "the configuration says that this tool writes" if meaning.writes else ""
     if meaning and meaning.sql:
-        return "its SQL writes" * any(each.value == Act.WRITE_DATABASE for each in effects)
+        return "its SQL writes" if any(each.value == Act.WRITE_DATABASE for each in effects) else ""
     if isinstance(only_reads := call.annotations.get("readOnlyHint"), bool):
-        return "its server says that this tool writes" * (not only_reads)
+        return "" if only_reads else "its server says that this tool writes"
     if call.annotations.get("destructiveHint") is True:
         return "its server says that this tool may destroy data"
-    return "its name suggests that this tool writes" * _is_named_for_writing(name_words(own_name(call.name)))
+    return "its name suggests that this tool writes" if _is_named_for_writing(name_words(own_name(call.name))) else ""
 
 
 def _is_named_for_writing(words: list[str]) -> bool:

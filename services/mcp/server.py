@@ -54,6 +54,10 @@ class Connection:
         session = self._settings.get("SESSION") or self._settings.environment.get("CLAUDE_CODE_SESSION_ID", "")
         return {"agent": self._settings.get("AGENT") or (MAIN_AGENT if session else "mcp"), "session": session}
 
+    def act(self, operation: str, context: Context, body: Json, **parameters: str) -> Json:
+        """Call an operation as the calling actor, and sum up its receipt."""
+        return _outcome(self.call(operation, self.actor(context) | body, **parameters))
+
     def commitments(self) -> list[Commitment]:
         return [Commitment.model_validate(each) for each in self.call("board")["commitments"]]
 
@@ -65,10 +69,8 @@ class Connection:
 
 
 def build(settings: Settings) -> MCPServer:
-    server, connection = (
-        MCPServer("scorekeeper", instructions="The commitments that bind you. Only the human can change or lift one."),
-        Connection(settings),
-    )
+    instructions = "The commitments that bind you. Only the human can change or lift one."
+    server, connection = MCPServer("scorekeeper", instructions=instructions), Connection(settings)
     for tool in (*_reading_tools(connection), *_writing_tools(connection)):
         server.tool()(tool)
     return server
@@ -85,9 +87,7 @@ def _reading_tools(connection: Connection) -> list[Callable[..., Any]]:
 
     def check_compatibility(claim: str, context: Context, scope: list[str] | None = None) -> Json:
         """Whether a claim would conflict with the board. Nothing is recorded."""
-        outcome = _outcome(
-            connection.call("rehearse", connection.actor(context) | {"claim": claim, "scope": scope or []})
-        )
+        outcome = connection.act("rehearse", context, {"claim": claim, "scope": scope or []})
         return outcome | {"compatible": not outcome["conflicts"]}
 
     def get_chain(receipt_id: str) -> Json:
@@ -134,13 +134,7 @@ def _writing_tools(connection: Connection) -> list[Callable[..., Any]]:
 
         `source` gives no authority.
         """
-        return _outcome(
-            connection.call(
-                "pin",
-                connection.actor(context) | {"claim": claim, "kind": kind, "scope": scope or []},
-                role="agent",
-            )
-        )
+        return connection.act("pin", context, {"claim": claim, "kind": kind, "scope": scope or []}, role="agent")
 
     def supersede(
         old_id: str,
@@ -154,23 +148,11 @@ def _writing_tools(connection: Connection) -> list[Callable[..., Any]]:
         """Ask the human to replace a commitment. Without their approval nothing changes."""
         _require(answer, old_id)
         topics = [tag for tag in connection.commitment(old_id).scope if tag.startswith("topic:")]
-        return _outcome(
-            connection.call(
-                "pin",
-                connection.actor(context) | {"claim": claim, "scope": scope or topics, "replaces": old_id},
-            )
-        )
+        return connection.act("pin", context, {"claim": claim, "scope": scope or topics, "replaces": old_id})
 
     def challenge(commitment_id: str, reason: str, context: Context) -> Json:
         """Ask what backs a commitment. A rule goes on binding meanwhile."""
-        return _outcome(
-            connection.call(
-                "challenge",
-                connection.actor(context) | {"reason": reason},
-                id=commitment_id,
-                role="agent",
-            )
-        )
+        return connection.act("challenge", context, {"reason": reason}, id=commitment_id, role="agent")
 
     def retract(
         commitment_id: str,
@@ -182,13 +164,7 @@ def _writing_tools(connection: Connection) -> list[Callable[..., Any]]:
         own = connection.commitment(commitment_id).is_own_word(**connection.actor(context))
         if not own:
             _require(answer, commitment_id)
-        return _outcome(
-            connection.call(
-                "withdraw" if own else "retract",
-                connection.actor(context) | {"reason": reason},
-                id=commitment_id,
-            )
-        )
+        return connection.act("withdraw" if own else "retract", context, {"reason": reason}, id=commitment_id)
 
     return [assert_commitment, supersede, challenge, retract]
 

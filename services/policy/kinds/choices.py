@@ -99,7 +99,7 @@ def _choices(effect: Effect, in_force: InForce, components: Iterable[str] | None
     return here + [each for each in held if not each[0].paths and each[0].entitlement.source not in overridden]
 
 
-def _without_latecomers(held: Held, catalogue: Catalogue) -> Held:
+def _without_later_rivals(held: Held, catalogue: Catalogue) -> Held:
     """Leaves out a choice that an earlier rival would have stopped, had that rival bound whoever made it.
 
     Otherwise an agent in any other lineage could free this one from the human's choice by making one of its own.
@@ -126,7 +126,7 @@ def _prevails(earlier: Commitment, later: Commitment) -> bool:
 def _in_component(effect: Effect, in_force: InForce) -> Held:
     components = {"", *components_of(effect)}
     held = [each for each in _choices(effect, in_force, components) if each[1].component in components]
-    if held := _without_latecomers(held, in_force.catalogue):
+    if held := _without_later_rivals(held, in_force.catalogue):
         return [each for each in held if each[1].component] or held
     # People call a whole repository "the ledger service", so its common folders are held to the components' choices.
     top, slash, _ = effect.path.partition("/")
