@@ -140,15 +140,15 @@ class SqliteLog:
             )
             return [Record(*row) for row in rows]
 
-    def pending_of_shortest_queues(self, limit: int, skipping: Collection[str] = ()) -> list[Record]:
-        """As `pending`, but the boards that have the fewest waiting come first."""
+    def pending_of_shortest_queues(self, limit: int, skipping: Collection[str], few: int) -> list[Record]:
+        """As `pending`, but only of the boards that have the fewest waiting. Any number up to `few` counts alike."""
         with sqlite_files.reported(self._path):
             rows = self._db.execute(
-                f"SELECT {_RECORD} FROM records WHERE position IN ("
-                "SELECT position FROM pending CROSS JOIN records USING (position) "
-                "WHERE board NOT IN (SELECT value FROM json_each(?)) "
-                "ORDER BY count(*) OVER (PARTITION BY board), position LIMIT ?)",
-                (orjson.dumps(list(skipping)).decode(), limit),
+                "WITH queued AS (SELECT position, max(count(*) OVER (PARTITION BY board), ?) AS length "
+                "FROM pending CROSS JOIN records USING (position) WHERE board NOT IN (SELECT value FROM json_each(?))) "
+                f"SELECT {_RECORD} FROM records WHERE position IN (SELECT position FROM queued "
+                "WHERE length = (SELECT min(length) FROM queued) ORDER BY position LIMIT ?) ORDER BY position",
+                (few, orjson.dumps(list(skipping)).decode(), limit),
             )
             return [Record(*row) for row in rows.fetchall()]
 

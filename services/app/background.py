@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 
 from scorekeeper.events.errors import ScorekeeperError
 from scorekeeper.services.app.outbox import Outbox
@@ -17,8 +18,8 @@ log = logging.getLogger("scorekeeper.gate")
 class BackgroundCatchUp:
     """It owns `runtime`. Its thread runs only while there is work, so an idle process can still fork."""
 
-    def __init__(self, runtime: Runtime, outbox: Outbox) -> None:
-        self.runtime, self._outbox = runtime, outbox
+    def __init__(self, runtime: Runtime, outbox: Outbox, is_awaited: Callable[[], bool]) -> None:
+        self.runtime, self._outbox, self._is_awaited = runtime, outbox, is_awaited
         self._lock, self._wanted = threading.Lock(), False
         self._thread: threading.Thread | None = None
         self.failure: str | None = None
@@ -60,7 +61,9 @@ class BackgroundCatchUp:
         try:
             self._outbox.flush(self.runtime.submit)
         finally:  # A log that takes no writes may still have receipts to read.
-            self.runtime.catch_up()
+            # In short parts, so that a flood on one board keeps no other's denial in the outbox.
+            if self.runtime.advance() and self._is_awaited():
+                self.request()
 
     def _take_request(self) -> bool:
         with self._lock:

@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -37,7 +38,7 @@ _WAITING_SHARE = 0.8
 """Of the deadline. The rest is for judging the call, and those that queue with it."""
 _TRIES = 3
 _PAUSE_FOR_EACH_WAITER = 0.001
-"""Or the polls of a burst of calls would starve the thread that they wait for."""
+"""Or the polls of a burst of calls would starve the thread that they wait for. Boards share the polls equally."""
 _MODEL_PATIENCE = timedelta(seconds=60)
 
 
@@ -46,9 +47,9 @@ class Gatekeeper:
 
     def __init__(self, settings: Settings, runtime: Runtime, outbox: Outbox) -> None:
         self._settings, self._outbox, self._watcher = settings, outbox, runtime.watcher()
-        self._views, self._background = self._watcher.views, BackgroundCatchUp(self._watcher.follower, outbox)
+        self._views, self._waiting = self._watcher.views, Counter[str]()
+        self._background = BackgroundCatchUp(self._watcher.follower, outbox, lambda: bool(self._waiting))
         self._inheritance = Inheritance(self._watcher)
-        self._waiting = 0
 
     def answer(self, request: GateRequest, role: Role, credential: str, asked_at: float) -> Steps[Answer]:
         """A denial or a warning gets a receipt: before the answer if there is time, and otherwise later."""
@@ -177,12 +178,13 @@ class Gatekeeper:
             failed = self._background.has_tried(began) and (self._watcher.stall(board) or self._background.failure)
             return bool(failed or self._halt(board))
 
-        self._waiting += 1
+        self._waiting[board] += 1
         try:
             for pause in until(is_over, deadline):
-                yield max(pause, min(self._waiting * _PAUSE_FOR_EACH_WAITER, deadline - time.monotonic()))
+                share = self._waiting[board] * len(self._waiting) * _PAUSE_FOR_EACH_WAITER
+                yield max(pause, min(share, deadline - time.monotonic()))
         finally:
-            self._waiting -= 1
+            self._waiting -= Counter([board])
         if test():
             return None
         cause = self._halt(board) or self._background.failure or self._watcher.follower.stall(board)

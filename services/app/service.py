@@ -1,7 +1,7 @@
 """The boards of one home, as the CLI, the gateway, the hooks and the client all use them."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Self
@@ -21,11 +21,12 @@ from scorekeeper.projections.lineage import lineage_of
 from scorekeeper.projections.policies import coming_changes
 from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services import door
+from scorekeeper.services.app.backlog import Backlog
 from scorekeeper.services.app.gating import Gatekeeper, judge_request
 from scorekeeper.services.app.inheriting import Inheritance, in_order
 from scorekeeper.services.app.outbox import Outbox
 from scorekeeper.services.app.settlements import due_settlements
-from scorekeeper.services.app.steps import Steps, finish, until
+from scorekeeper.services.app.steps import Result, Steps, finish, until
 from scorekeeper.services.config.home import write_atomically
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.gate import Answer
@@ -34,6 +35,10 @@ from scorekeeper.services.policy.scope import parse_scope
 from scorekeeper.services.runtime import open_runtime
 
 WAIT_SECONDS = 30.0
+MAX_UNSIGNED = 200
+"""A board with more inputs than this on their way waits before it adds to them."""
+_ROOM_SECONDS = 3.0
+_ROOM_PAUSE_SECONDS = 0.02
 OPERATOR = "operator"
 
 
@@ -43,6 +48,7 @@ class BoardService:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.runtime = settings, open_runtime(settings)
         self.outbox = Outbox(settings.home, settings.environment)
+        self.backlog = Backlog(self.runtime)
         self.write_failure: tuple[float, str] | None = None
         """When and why the last write failed, if it did."""
         self._wrote = False
@@ -82,13 +88,41 @@ class BoardService:
     def _inheritance(self) -> Inheritance:
         return Inheritance(self.runtime)
 
-    def catch_up(self) -> None:
+    def catch_up(self, board: str | None = None) -> None:
+        """With a board, it leaves the long backlogs of others."""
+        if board is None:
+            self._work(self.runtime.catch_up)
+        else:
+            while self.advance(board):
+                pass
+
+    def advance(self, board: str | None = None) -> bool:
+        """A short part of `catch_up`. Whether more is left."""
+        return self._work(lambda: self.runtime.advance(board))
+
+    def _work(self, work: Callable[[], Result]) -> Result:
         with suppress(Unavailable):  # Reading goes on while the log takes no writes.
             self.outbox.flush(self.submit)
-        self.runtime.catch_up()
+        result = work()
         with suppress(Unavailable):
             while (due := due_settlements(self.views)) and "new" in self.submit(due):
-                self.runtime.catch_up()
+                result = work()
+        return result
+
+    def wait_for_room(self, boards: Collection[str]) -> Steps[None]:
+        """A flood waits here, and not in the log, where other boards would queue behind it. An outage ends the wait."""
+        deadline = time.monotonic() + _ROOM_SECONDS
+
+        def full() -> str | None:
+            crowded = (each for each in boards if self.backlog.exceeds(each, MAX_UNSIGNED))
+            return next((each for each in crowded if not self.runtime.stall(each)), None)
+
+        with suppress(Unavailable):
+            while (board := full()) and time.monotonic() < deadline:
+                is_working = self.advance(board)
+                if not (is_working or self.settings.kafka):
+                    break  # Embedded, all is signed that can be.
+                yield 0 if is_working else _ROOM_PAUSE_SECONDS
 
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
         """Returns once the entries are durable. Their receipts may come later."""
@@ -103,22 +137,33 @@ class BoardService:
             self.write_failure = time.monotonic(), str(error)
             raise
         self._wrote, self.write_failure = True, None
+        self.backlog.add([entry for entry, outcome in zip(entries, outcomes, strict=True) if outcome == "new"])
         return outcomes
 
     def wait_for(self, entries: Sequence[Entry], timeout: float = WAIT_SECONDS) -> Steps[str | None]:
         """Until each stored entry has its receipt where the gate can see it. Returns why not, if one has not."""
         waiting = list(entries)
 
-        def is_over() -> bool:
-            self.catch_up()
+        def has_moved() -> bool:
+            """Whether to look again at once."""
+            board = waiting[-1].board
+            is_working = self.advance(board)
             while waiting and self.views.board(waiting[-1].board).turn(waiting[-1].receipt_id):
                 waiting.pop()
             if waiting:
                 self.require_sound(waiting[-1].board)
-            return not waiting or not self.settings.kafka  # Embedded, catching up has signed all that can be signed.
+            return bool(waiting) and (is_working or waiting[-1].board != board)
+
+        def is_over() -> bool:
+            has_moved()
+            return not waiting
 
         try:
-            yield from until(is_over, time.monotonic() + timeout)
+            if waiting and self.settings.kafka:
+                yield from until(is_over, time.monotonic() + timeout)
+            else:  # Embedded, this signs all that can be signed.
+                while waiting and has_moved():
+                    yield 0
         except Unavailable as error:
             return str(error)
         if not waiting:
@@ -171,7 +216,7 @@ class BoardService:
 
     def board(self, name: str) -> Board:
         """The board as the log has it now."""
-        self.catch_up()
+        self.catch_up(name)
         return self.views.board(name)
 
     def waiting_approvals(self) -> list[Approval]:

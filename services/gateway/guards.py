@@ -4,6 +4,7 @@ import asyncio
 import ipaddress
 import logging
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,6 +20,9 @@ from scorekeeper.services.config.tokens import Unauthenticated
 MAX_IN_FLIGHT = 512
 BODY_SECONDS = 60
 MAX_BACKLOG = 100_000
+SMALL_SHARE = 100
+"""Past a limit, a board that holds under one part in this many is still let in, so that a flood shuts out no other."""
+_MOST_OVER_LIMIT = 10
 DEFAULT_RATE = 2000
 """Requests a second, for each token."""
 
@@ -68,21 +72,30 @@ class RateLimit:
         self._buckets[name] = (left - 1, now)
 
 
+def is_full(used: int, limit: int, has_its_share: bool) -> bool:
+    return used >= (limit if has_its_share else _MOST_OVER_LIMIT * limit)
+
+
 class Slots:
     """Counts one kind of request, so that no kind can use up another's room. Gate calls are not counted."""
 
     def __init__(self, kind: str) -> None:
         self._kind, self._used = kind, 0
+        self._by_board = Counter[str | None]()
 
     @contextmanager
-    def one(self) -> Iterator[None]:
-        if self._used >= MAX_IN_FLIGHT:
+    def one(self, board: str | None = None) -> Iterator[None]:
+        if is_full(self._used, MAX_IN_FLIGHT, self._by_board[board] > MAX_IN_FLIGHT // SMALL_SHARE):
             raise Busy(f"more than {MAX_IN_FLIGHT} {self._kind} are under way")
         self._used += 1
+        self._by_board[board] += 1
         try:
             yield
         finally:
             self._used -= 1
+            self._by_board[board] -= 1
+            if not self._by_board[board]:
+                del self._by_board[board]
 
 
 async def read_body(request: web.Request) -> bytes:

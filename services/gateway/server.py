@@ -3,24 +3,26 @@
 import asyncio
 import resource
 import signal
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from scorekeeper.events import ids
 from scorekeeper.events.errors import BadConfig, BadInput, Unavailable
 from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import decode, structured
 from scorekeeper.services import door
 from scorekeeper.services.app.operations import OPERATIONS
 from scorekeeper.services.app.operations.requests import Accepted, Request
+from scorekeeper.services.app.operations.writes import MAX_TURNS_IN_A_REQUEST
 from scorekeeper.services.app.service import BoardService
-from scorekeeper.services.app.steps import Steps
 from scorekeeper.services.client.routes import ROUTES
 from scorekeeper.services.config import metrics
 from scorekeeper.services.config.settings import Settings
@@ -35,6 +37,8 @@ from scorekeeper.services.workers.model import background
 _STREAM_PAGE = 200
 _STREAM_SECONDS = 0.25
 _KEEP_ALIVE_ROUNDS = 60
+_SWITCH_SECONDS = 0.0001
+"""The gate gives up the interpreter at each of its queries, and by default would wait 5 ms to have it back."""
 
 
 class _Event(NamedTuple):
@@ -88,35 +92,46 @@ class Gateway:
     async def _grant(self, request: web.Request) -> Grant:
         grant = await self._tokens.authenticate(request)
         self._rate.spend(grant.name)
-        if request.method == "POST" and self.upkeep.backlog > guards.MAX_BACKLOG:
-            raise guards.Busy(f"the workers are more than {guards.MAX_BACKLOG} records behind")
         return grant
+
+    async def _require_room(self, boards: Sequence[str]) -> None:
+        """Past the backlog limit, only the boards that filled it are refused."""
+        if (backlog := self.upkeep.backlog) < guards.MAX_BACKLOG:
+            return
+        share, exceeds = guards.MAX_BACKLOG // guards.SMALL_SHARE, self._service.backlog.exceeds
+        has_its_share = await self._thread.call(lambda: any(exceeds(each, share) for each in boards), queue=boards[0])
+        if guards.is_full(backlog, guards.MAX_BACKLOG, has_its_share):
+            raise guards.Busy(f"the workers are more than {guards.MAX_BACKLOG} records behind")
 
     async def _gate(self, request: web.Request) -> web.Response:
         began, grant = time.monotonic(), await self._tokens.authenticate(request)
         self._gate_rate.spend(grant.name)
-        answer = await self._gate_thread.finish(await self._steps("gate", grant, request))
+        asked = await self._read("gate", grant, request)
+        answer = await self._gate_thread.finish(OPERATIONS["gate"].steps(asked), asked.board)
         metrics.GATE_DECISIONS.labels(answer["decision"]).inc()
         metrics.GATE_SECONDS.observe(time.monotonic() - began)
         return reply(answer)
 
     async def _operate(self, name: str, request: web.Request) -> web.Response:
-        steps = await self._steps(name, await self._grant(request), request)
+        asked = await self._read(name, await self._grant(request), request)
         self.upkeep.require_log()
-        with self._requests.one():
-            answer = await self._thread.finish(steps)
+        boards = _boards_of(asked) or [""]
+        with self._requests.one(boards[0]):
+            if request.method == "POST":
+                await self._require_room(boards)
+            answer = await self._thread.finish(OPERATIONS[name].steps(asked), boards[0])
         if isinstance(answer, Accepted):
             return reply(answer.body | {"cause": answer.cause}, 202)
         return reply(old_clients.for_release_0_1(name, answer) if old_clients.is_from_release_0_1(request) else answer)
 
-    async def _steps(self, name: str, grant: Grant, request: web.Request) -> Steps[Any]:
+    async def _read(self, name: str, grant: Grant, request: web.Request) -> Request:
         """The body is read first, so that one that stalls holds no slot and no thread."""
         grant.require(OPERATIONS[name].role)
         parameters = {**request.query, **request.match_info}
         if not all(map(str.isprintable, parameters.values())):
             raise BadInput("the path or a parameter holds control characters, or is not UTF-8")
         body = door.parse_json(data) if (data := await guards.read_body(request)) else None
-        return OPERATIONS[name].steps(Request(self._service, grant, parameters, body))
+        return Request(self._service, grant, parameters, body)
 
     async def _otlp(self, kind: traces.Signal, request: web.Request) -> web.Response:
         is_protobuf, named_board = "protobuf" in request.content_type, request.headers.get("Scorekeeper-Board")
@@ -124,11 +139,13 @@ class Gateway:
             grant = await self._grant(request)
             grant.require("harness")  # A trace says what the user said.
             data = await guards.read_body(request)
-            with self._requests.one():
-                spans = await self._thread.call(
+            with self._requests.one(named_board):
+                call = partial(self._thread.call, queue=named_board)
+                spans = await call(
                     traces.placed_spans, kind, data, is_protobuf, named_board, grant, self._settings.board
                 )
-                await self._thread.call(self.upkeep.spool.keep, spans)
+                await self._require_room([*{board for board, _ in spans}] or [""])
+                await call(self.upkeep.spool.keep, spans)
         except Exception as error:
             return traces.as_status(guards.failure(error), is_protobuf)
         return web.Response(
@@ -143,10 +160,10 @@ class Gateway:
         last_seen = request.headers.get("Last-Event-ID") or request.query.get("after", "0")
         after, idle = Request(self._service, grant, {"after": last_seen}).number("after", 0), 0
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "Cache-Control": "no-store"})
-        with self._streams.one(), suppress(ConnectionError, Unauthenticated, Unavailable):
+        with self._streams.one(board), suppress(ConnectionError, Unauthenticated, Unavailable):
             await response.prepare(request)
             while not self.stopping.is_set():
-                page = await self._thread.call(self._events_after, board, after)
+                page = await self._thread.call(self._events_after, board, after, queue=self._streams)
                 # After the read, so that nothing recorded since a revocation is sent.
                 grant = await self._tokens.authenticate(request)
                 if page:
@@ -184,11 +201,20 @@ class Gateway:
 
     async def _metrics(self, _: web.Request) -> web.Response:
         if not self.upkeep.trouble:
-            await self._thread.call(self.upkeep.metrics.count_new_receipts)
+            await self._thread.call(self.upkeep.metrics.count_new_receipts, queue=self.upkeep)
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     async def _openapi(self, _: web.Request) -> web.Response:
         return reply(openapi.openapi())
+
+
+def _boards_of(asked: Request) -> list[str]:
+    """The boards that a request names. It is not validated yet, so this only chooses where it queues."""
+    if "board" in asked.parameters:
+        return [asked.board]
+    given = asked.body if isinstance(asked.body, list) else [asked.body]
+    named = (each.get("board", ids.DEFAULT_BOARD) for each in given[:MAX_TURNS_IN_A_REQUEST] if isinstance(each, dict))
+    return list(dict.fromkeys(each for each in named if isinstance(each, str)))
 
 
 async def serve(settings: Settings, host: str, port: int, announce: Callable[[str], None]) -> None:
@@ -199,6 +225,7 @@ async def serve(settings: Settings, host: str, port: int, announce: Callable[[st
         )
     settings.check()
     _allow_many_connections()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     gateway = Gateway(settings, local=local)
     for each in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(each, gateway.stopping.set)

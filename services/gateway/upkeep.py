@@ -63,8 +63,9 @@ class Upkeep:
     async def run(self) -> None:
         metrics.HEALTHY.set_function(lambda: self.trouble is None)
         while True:
+            is_behind = False
             try:
-                await self._thread.call(self._round)
+                is_behind = await self._thread.call(self._round, queue=self)
                 self._failure = None
             except Exception as error:
                 known = isinstance(error, ScorekeeperError)
@@ -73,12 +74,13 @@ class Upkeep:
                     log.error("the gateway is not keeping up: %s", failure, exc_info=not known)
                 self._failure = failure
             self._last_round = time.monotonic()
-            await asyncio.sleep(_ROUND_SECONDS)
+            await asyncio.sleep(0 if is_behind else _ROUND_SECONDS)
 
-    def _round(self) -> None:
+    def _round(self) -> bool:
+        """Whether turns still wait for it."""
         service = self._service
         try:
-            service.catch_up()
+            is_behind = service.advance()
             self._outage = None
         except Unavailable as error:
             self._outage = str(error) if service.settings.kafka else None
@@ -90,3 +92,4 @@ class Upkeep:
             self._last_measured = time.monotonic()
         for items in self.spool.due(Ingestion(service).knows):
             Ingestion(service).run(items, wait=False)
+        return is_behind

@@ -6,11 +6,14 @@ models' write lock keeps processes from doing the same work, but only the log's 
 """
 
 import logging
+import math
 import os
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,9 +38,12 @@ if TYPE_CHECKING:
     from scorekeeper.services.runtime.pipeline import Pipeline
 
 _BATCH_TURNS = 500
-_SHORT_BATCH_TURNS = 16
-_MOST_SHORT_BATCHES = 100
-"""Choosing one reads the whole backlog, so they grow with it."""
+_SHORT_BATCH_TURNS = 64
+_SHORT_BATCH_SECONDS = 0.025
+_LEAST_BATCH_SECONDS = 0.005
+_OLDEST_EVERY = 4
+_FEW_TURNS = 4
+"""Boards with no more than this waiting keep their order, so a brief is signed before its delegate's first turn."""
 
 logger = logging.getLogger("scorekeeper.pipeline")
 
@@ -52,7 +58,7 @@ class EmbeddedRuntime:
             views_path = Path(self._opened.enter_context(tempfile.TemporaryDirectory()), "views.db")
         self._views_path = views_path or settings.home / "views.db"
         prepare(str(self._views_path.parent))
-        self._waiters = Waiters(self._views_path)
+        self._waiters, self._short_batches = Waiters(self._views_path), count(1)
         self._ahead: ReadAhead | None = None
         self._stalls: dict[str, str] = {}
         """The boards whose next turn could not be signed in the last round, each with the reason."""
@@ -119,10 +125,12 @@ class EmbeddedRuntime:
         end = self.log.end()
         retried_if_lost(lambda: self._work_up_to(end))
 
-    def advance(self) -> bool:
-        end = self.log.end()
+    def advance(self, board: str | None = None) -> bool:
+        last, end = self.log.last_receipt_id(board) if board else None, self.log.end()
         retried_if_lost(lambda: self._work_up_to(end, briefly=True))
-        return not self._read_only and bool(self._pending(1, end, self._stalls))
+        if self._read_only or not self._pending(1, end, self._stalls) or board in (*self._stalls, *self.views.halts()):
+            return False
+        return board is None or (last is not None and not self.views.board(board).turn(last))
 
     def lag(self) -> dict[str, int]:
         return {"pipeline": self.log.backlog()}
@@ -145,7 +153,11 @@ class EmbeddedRuntime:
             try:
                 with self.views.writing():
                     if self._has_followed():
-                        turns = self._short_batch(stalls) if briefly else self._long_batch(end, stalls)
+                        turns = (
+                            self._short_batch(stalls)
+                            if briefly
+                            else self._in_time(self._pending(_BATCH_TURNS, end, stalls))
+                        )
                         signed = self._sign(turns, stalls)
             except StaleHead as error:
                 self._recover(error, suspects, stalls)
@@ -170,17 +182,23 @@ class EmbeddedRuntime:
     def _pending(self, limit: int, end: int, stalls: dict[str, str]) -> list[Record]:
         return [each for each in self.log.pending(limit, [*self.views.halts(), *stalls]) if each.offset < end]
 
-    def _short_batch(self, stalls: dict[str, str]) -> list[Record]:
-        """The oldest turns, so that every board moves, and those of the boards that have the fewest waiting."""
-        size = min(max(_SHORT_BATCH_TURNS, self.log.backlog() // _MOST_SHORT_BATCHES), _BATCH_TURNS)
-        skipping = [*self.views.halts(), *stalls]
-        return sorted({*self.log.pending(size, skipping), *self.log.pending_of_shortest_queues(size, skipping)})
+    def _short_batch(self, stalls: dict[str, str]) -> Iterator[Record]:
+        """The shortest queues go first. Now and then the oldest turns do, so that every board moves."""
+        began, skipping = time.monotonic(), [*self.views.halts(), *stalls]
+        if next(self._short_batches) % _OLDEST_EVERY:
+            turns = self.log.pending_of_shortest_queues(_SHORT_BATCH_TURNS, skipping, _FEW_TURNS)
+        else:
+            turns = self.log.pending(_SHORT_BATCH_TURNS, skipping)
+        # Choosing reads the whole backlog, which must stay a small part of the work.
+        return self._in_time(turns, max(_SHORT_BATCH_SECONDS, 4 * (time.monotonic() - began)))
 
-    def _long_batch(self, end: int, stalls: dict[str, str]) -> Iterator[Record]:
-        """The oldest turns, until someone else waits for the write lock."""
-        for number, record in enumerate(self._pending(_BATCH_TURNS, end, stalls), 1):
+    def _in_time(self, turns: Iterable[Record], seconds: float = math.inf) -> Iterator[Record]:
+        """At least one. It ends early too if someone waits for the write lock."""
+        began = time.monotonic()
+        for record in turns:
             yield record
-            if number % _SHORT_BATCH_TURNS == 0 and self._waiters.exist():
+            taken = time.monotonic() - began
+            if taken >= seconds or (taken >= _LEAST_BATCH_SECONDS and self._waiters.exist()):
                 return
 
     def _has_followed(self) -> bool:

@@ -44,8 +44,11 @@ class Runtime(Protocol):
     def catch_up(self) -> None:
         """Bring the read models up to the log."""
 
-    def advance(self) -> bool:
-        """A short part of `catch_up`, in which no board waits behind another's backlog. Whether more is left."""
+    def advance(self, board: str | None = None) -> bool:
+        """A short part of `catch_up`, in which no board waits behind another's backlog.
+
+        Returns whether another call would do more for that board, or with None, for any.
+        """
 
     def lag(self) -> dict[str, int]:
         """For each stage, how many records wait for it."""

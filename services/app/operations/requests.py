@@ -55,8 +55,8 @@ class Request:
 
     @cached_property
     def views(self) -> ReadModels:
-        """Brought up to the log."""
-        self.service.catch_up()
+        """Brought up to the log: for the board that is named, or else for all."""
+        self.service.catch_up(self.parameters.get("board"))
         return self.service.views
 
     @property

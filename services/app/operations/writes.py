@@ -15,6 +15,8 @@ from scorekeeper.services.app.service import OPERATOR, WAIT_SECONDS
 from scorekeeper.services.app.steps import Steps
 
 MAX_TURNS_IN_A_REQUEST = 10_000
+_TURNS_IN_A_STEP = 32
+"""Other boards' requests run between steps."""
 
 
 class Commanding(Caller):
@@ -47,10 +49,12 @@ def post_turns(request: Request) -> Steps[Any]:
     given = request.body if isinstance(request.body, list) else [request.body]
     if len(given) > MAX_TURNS_IN_A_REQUEST:
         raise TooLarge(f"a request may hold at most {MAX_TURNS_IN_A_REQUEST} turns")
-    entries = [
-        _admitted(each, f"turn {index}: " if isinstance(request.body, list) else "", request)
-        for index, each in enumerate(given, 1)
-    ]
+    entries = []
+    for index, each in enumerate(given, 1):
+        if index % _TURNS_IN_A_STEP == 0:
+            yield 0
+        entries.append(_admitted(each, f"turn {index}: " if isinstance(request.body, list) else "", request))
+    yield from request.service.wait_for_room({entry.board for entry in entries})
     request.service.submit(entries, all_or_none=True)
     named = {"receipts": [{"receipt_id": entry.receipt_id} for entry in entries]}
     if request.parameters.get("wait", "false").lower() not in ("true", "1", "yes"):

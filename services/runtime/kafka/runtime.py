@@ -83,7 +83,7 @@ class KafkaRuntime:
             self._failure = (time.monotonic(), str(error))
             raise
 
-    def advance(self) -> bool:
+    def advance(self, board: str | None = None) -> bool:
         self.catch_up()
         return False
 

@@ -1,0 +1,51 @@
+"""For each board, how many of the inputs that this process stored have no receipt yet."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from scorekeeper.events.errors import Unavailable
+from scorekeeper.events.stages import Entry
+from scorekeeper.services.runtime.interface import Runtime
+
+_FEWEST_TO_RECOUNT = 1000
+
+
+class Backlog:
+    """It counts whole writes, and looks at the read models only when it must, so it costs a write next to nothing."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._writes: dict[str, list[tuple[str, int]]] = {}
+        """Oldest first, each with the receipt id of its last input, and the board's running total before it."""
+        self._totals = Counter[str]()
+        self._until_recount = _FEWEST_TO_RECOUNT
+
+    def add(self, entries: Sequence[Entry]) -> None:
+        last = {each.board: each.receipt_id for each in entries}
+        for board, receipt_id in last.items():
+            self._writes.setdefault(board, []).append((receipt_id, self._totals[board]))
+        self._totals.update(each.board for each in entries)
+        self._until_recount -= len(last)
+        if self._until_recount <= 0:
+            for board in list(self._writes):
+                self._forget_signed(board)
+            self._until_recount = max(len(self._writes), _FEWEST_TO_RECOUNT)
+
+    def exceeds(self, board: str, most: int) -> bool:
+        if self._count(board) > most:
+            self._forget_signed(board)
+        return self._count(board) > most
+
+    def _count(self, board: str) -> int:
+        return self._totals[board] - self._writes[board][0][1] if board in self._writes else 0
+
+    def _forget_signed(self, name: str) -> None:
+        """A board's inputs are signed in order."""
+        writes = self._writes[name]
+        with suppress(Unavailable):  # A write must not depend on the read models.
+            board = self._runtime.views.board(name)
+            del writes[: bisect_left(writes, True, key=lambda write: board.turn(write[0]) is None)]
+        if not writes:
+            del self._writes[name], self._totals[name]
