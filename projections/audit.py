@@ -31,7 +31,10 @@ Locate = Callable[[str, int | None], str]
 
 def report(views: ReadModels, locate: Locate) -> dict[str, Any]:
     found = Findings(views)
-    boards = [_board(views, name, found, locate) for name in views.heads() if name not in OWN_BOARDS]
+    return of_boards([_board(views, name, found, locate) for name in views.heads() if name not in OWN_BOARDS])
+
+
+def of_boards(boards: list[Json]) -> dict[str, Any]:
     return {"summary": [_group(each) for each in ranked(boards)], "boards": boards}
 
 

@@ -18,7 +18,10 @@ def main() -> None:
     else:
         from scorekeeper.services.cli.main import run_command
 
-        run_command()
+        try:
+            run_command()
+        finally:
+            gc.freeze()  # On its way out, Python would search every object for cycles, several times.
 
 
 if __name__ == "__main__":

@@ -12,18 +12,18 @@ from scorekeeper.events.wire import encode
 from scorekeeper.services import door
 from scorekeeper.services.extractor.worker import extract
 from scorekeeper.services.policy.catalogue import Catalogue
-from scorekeeper.services.runtime import parallel
+from scorekeeper.services.runtime import parallel, processes
 from tests.support.processes import children, eventually
 from tests.support.turns import human, lively
 
 needs_helpers = pytest.mark.skipif(
-    not (Path("/proc/self").exists() and parallel._has_spare_cores()), reason="some tests need Linux and two cores"
+    not (Path("/proc/self").exists() and processes.cores() > 1), reason="some tests need Linux and two cores"
 )
 TURNS = 4000
 
 
 def _helpers(process):
-    found = [pid for pid in children(process.pid) if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    found = children(process.pid)
     return found if len(found) == 2 else []
 
 
@@ -39,7 +39,7 @@ def _has_ended(pid):
 def test_the_readings_are_the_same_with_the_users_own_technologies_too():
     catalogue = Catalogue.load(technologies := {"acmedb": {"family": "database"}})
     entries = [door.admit(Turn(**each), "harness") for each in (*lively(300), human("Use acmedb as the database."))]
-    ahead = parallel.ReadAhead([technologies])
+    ahead = parallel.ReadAhead([technologies], 0)
     ahead.start([encode(each) for each in entries])
     readings = [ahead.take(encode(each)) for each in entries]
     ahead.close()

@@ -17,7 +17,7 @@ from scorekeeper.services.adapters import formats, legacy
 from scorekeeper.services.adapters.claude_code.transcript import subagent_files
 from scorekeeper.services.adapters.common.files import files_in, may_be_history
 from scorekeeper.services.adapters.common.records import Parsed, Record, read_records
-from scorekeeper.services.adapters.common.sink import Known, Reader, Sink
+from scorekeeper.services.adapters.common.sink import Delegations, Known, Reader, Sink
 from scorekeeper.services.adapters.formats import Format
 from scorekeeper.services.adapters.native import resembles_turn
 from scorekeeper.services.app.items import Imported, Item, Notice, Rejected
@@ -58,18 +58,24 @@ def find_sources(paths: Iterable[Path]) -> list[Source]:
     return list(found.values())
 
 
+def size_of(sources: Iterable[Source]) -> int:
+    """In bytes on disk. A pipe counts as none."""
+    return sum(each.path.stat().st_size for each in sources if each.path.is_file())
+
+
 def read_sources(
     sources: Sequence[Source],
     board: str | None = None,
     known: Known = lambda board, turn_id: False,
     on_read: Callable[[int], None] | None = None,
+    delegations: Delegations | None = None,
 ) -> Iterator[Item]:
     """Files in the order given; then the files of concurrent agents, merged by time."""
-    shared = Sink(STDIN, board, known)
+    shared = Sink(STDIN, board, known, delegations or Delegations())
     dated = []
     for source in sources:
         items = _read_source(source, replace(shared, path=source.path, items=[]), on_read)
-        if len(sources) > 1 and (start := _start_time(source.path)):
+        if len(sources) > 1 and (start := start_time(source.path)):
             dated.append((start, items))
         else:
             yield from items
@@ -90,7 +96,8 @@ def _merged_by_time(streams: list[tuple[str, Iterator[Item]]]) -> Iterator[Item]
             heapq.heappush(heap, (max(time, when or time), order, following, items))
 
 
-def _start_time(path: Path) -> str | None:
+def start_time(path: Path) -> str | None:
+    """For a session in a format whose agents run concurrently, each with its own file."""
     if not path.is_file():  # A pipe can be read only once.
         return None
     try:

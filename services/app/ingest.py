@@ -34,8 +34,26 @@ class Tally:
     problems: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
+    @classmethod
+    def total(cls, parts: Iterable["Tally"]) -> "Tally":
+        whole = cls()
+        for part in parts:
+            for name, value in vars(part).items():
+                if isinstance(value, list):
+                    for line in value:
+                        _note(getattr(whole, name), line)
+                elif isinstance(value, set):
+                    getattr(whole, name).update(value)
+                else:
+                    setattr(whole, name, getattr(whole, name) + value)
+        return whole
+
+    def all_notices(self) -> list[str]:
+        changed = "of a forked or edited history differed from the stored copy, which stands"
+        return [*self.notices, f"{counted(self.changed, 'turn')} {changed}"] if self.changed else self.notices
+
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"agents": len(self.agents), "boards": sorted(self.boards)}
+        return vars(self) | {"notices": self.all_notices(), "agents": len(self.agents), "boards": sorted(self.boards)}
 
 
 class Ingestion:
@@ -67,11 +85,6 @@ class Ingestion:
                 self._flush()
         self._flush()
         self._service.catch_up()
-        if self.tally.changed:
-            changed = counted(self.tally.changed, "turn")
-            self.tally.notices.append(
-                f"{changed} of a forked or edited history differed from the stored copy, which stands"
-            )
         if wait:
             self._service.receipts(list(self._last.values()), _WAIT_SECONDS)
         return self.tally

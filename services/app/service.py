@@ -33,6 +33,7 @@ from scorekeeper.services.gate import Answer
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.scope import parse_scope
 from scorekeeper.services.runtime import open_runtime
+from scorekeeper.services.runtime.interface import Runtime
 
 WAIT_SECONDS = 30.0
 MAX_UNSIGNED = 200
@@ -45,8 +46,8 @@ OPERATOR = "operator"
 class BoardService:
     """One thread at a time may use it, and another its `gatekeeper`. Any number may be open on one home."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.runtime = settings, open_runtime(settings)
+    def __init__(self, settings: Settings, runtime: Runtime | None = None) -> None:
+        self.settings, self.runtime = settings, runtime or open_runtime(settings)
         self.outbox = Outbox(settings.home, settings.environment)
         self.backlog = Backlog(self.runtime)
         self.write_failure: tuple[float, str] | None = None

@@ -2,31 +2,26 @@
 
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import click
 
-from scorekeeper.events import ids
 from scorekeeper.events.json_values import Json
 from scorekeeper.projections import audit as audits
 from scorekeeper.projections.audit_page import as_html
-from scorekeeper.projections.storage.worker_state import WorkerState
 from scorekeeper.projections.text import counted
-from scorekeeper.services.app.items import Imported, Item
-from scorekeeper.services.app.service import BoardService
+from scorekeeper.services.adapters.history import find_sources
 from scorekeeper.services.cli import terminal
-from scorekeeper.services.cli.importing import customers_option, into_option, paths_argument, take_in
+from scorekeeper.services.cli.importing import customers_option, into_option, paths_argument, progress_of, warn_of
 from scorekeeper.services.cli.options import json_option, scratch_settings
 from scorekeeper.services.cli.policies import POLICY_FILE, read_policy_file
 from scorekeeper.services.cli.terminal import say, text
-from scorekeeper.services.evaluation.policy_trials import held_to
+from scorekeeper.services.evaluation.audits import Audit
 
 _MAX_GROUPS = 10
 _MAX_FINDINGS = 20
-_ORIGINS_IN_A_WRITE = 1000
 _STYLES = {"refused": "bold red", "asked": "yellow", "warned": "yellow", "challenged": "yellow"}
 
 
@@ -51,18 +46,12 @@ def audit(
 ) -> None:
     """Report what would have been refused, asked about or challenged."""
     rules = read_policy_file(policy)[0].policy if policy else None
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        BoardService(scratch_settings(scratch)) as service,
-        closing(WorkerState(Path(scratch, "origins.db"))) as store,
-    ):
-        origins = _Origins(store)
-
-        def watch(items: Iterable[Item]) -> Iterable[Item]:
-            return origins.noting(held_to(rules, service, items) if rules else items)
-
-        tally = take_in(service, paths, board, watch, customers=customers)
-        report = {**audits.report(service.views, origins.locate), "read": tally.as_json()}
+    sources = find_sources(paths)
+    with tempfile.TemporaryDirectory() as scratch:
+        trial = Audit(scratch_settings(scratch), board, customers, rules)
+        report, tally = trial.run(sources, partial(progress_of, sources))
+    warn_of(tally)
+    report["read"] = tally.as_json()
     if page:
         page.write_text(as_html(report), encoding="utf-8")
     if as_json:
@@ -71,32 +60,6 @@ def audit(
         _show(report)
     broken = any(finding["broke"] for each in report["boards"] for finding in each["findings"])
     sys.exit(1 if tally.rejected or (strict and broken) else 0)
-
-
-class _Origins:
-    """The file and line of each turn and call. They are kept on disk, so that memory does not grow with the history."""
-
-    def __init__(self, store: WorkerState) -> None:
-        self._store = store
-
-    def noting(self, items: Iterable[Item]) -> Iterator[Item]:
-        batch: dict[str, list[str]] = {}
-        for item in items:
-            if isinstance(item, Imported) and item.turn.turn_id:
-                batch[ids.receipt_id(item.turn.board, item.turn.turn_id)] = [item.origin, *item.call_origins]
-            if len(batch) >= _ORIGINS_IN_A_WRITE:
-                self._write(batch)
-            yield item
-        self._write(batch)
-
-    def locate(self, receipt_id: str, call: int | None) -> str:
-        turn, *calls = self._store.get(receipt_id) or [""]
-        return str(calls[call] if calls and call is not None else turn)
-
-    def _write(self, batch: dict[str, list[str]]) -> None:
-        with self._store.transaction():
-            self._store.put(**batch)
-        batch.clear()
 
 
 def _show(report: Json) -> None:

@@ -1,18 +1,18 @@
 """Putting histories on a board, and the input that was not accepted."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
-from rich.progress import Progress
 
 from scorekeeper.events.errors import NotFound
 from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.projections.text import counted
-from scorekeeper.services.adapters.history import find_sources, read_sources
+from scorekeeper.services.adapters.history import Source, find_sources, read_sources, size_of
 from scorekeeper.services.app.ingest import Ingestion, Tally
-from scorekeeper.services.app.items import Item, as_customers
+from scorekeeper.services.app.items import as_customers
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import json_option, read_file, reading
@@ -39,8 +39,16 @@ customers_option = click.option(
 @json_option
 def ingest(paths: tuple[Path, ...], board: str | None, customers: bool, as_json: bool) -> None:
     """Put turns or histories on a board. The format is told from the content; `-` is standard input."""
-    with BoardService(Settings.load()) as service:
-        tally = take_in(service, paths, board, customers=customers)
+    sources = find_sources(paths)
+    with (
+        BoardService(Settings.load()) as service,
+        service.runtime.bulk(size_of(sources)),
+        progress_of(sources) as advance,
+    ):
+        ingestion = Ingestion(service, board=board)
+        items = read_sources(sources, board, ingestion.knows, advance)
+        tally = ingestion.run(map(as_customers, items) if customers else items)
+    warn_of(tally)
     if as_json:
         terminal.print_json(tally.as_json())
     else:
@@ -95,22 +103,19 @@ def _retry_all(service: BoardService, letters: Sequence[DeadLetter], mended: byt
     return not any(faults)
 
 
-def take_in(
-    service: BoardService,
-    paths: Sequence[Path],
-    board: str | None,
-    watch: Callable[[Iterable[Item]], Iterable[Item]] = iter,
-    *,
-    customers: bool = False,
-) -> Tally:
-    sources, ingestion = find_sources(paths), Ingestion(service, board=board)
-    progress = Progress(console=terminal.errors, transient=True, disable=not sys.stderr.isatty())
-    with service.runtime.bulk(), progress:
-        task = progress.add_task(
-            "Reading", total=sum(each.path.stat().st_size for each in sources if each.path.is_file()) or None
-        )
-        items = read_sources(sources, board, ingestion.knows, lambda size: progress.advance(task, size))
-        tally = ingestion.run(watch(map(as_customers, items) if customers else items))
-    for line in (*tally.notices, *tally.problems):
+@contextmanager
+def progress_of(sources: Sequence[Source]) -> Iterator[Callable[[int], None] | None]:
+    """In a terminal: a bar, and the function that moves it on by so many bytes."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.progress import Progress
+
+    with Progress(console=terminal.errors, transient=True) as progress:
+        task = progress.add_task("Reading", total=size_of(sources) or None)
+        yield lambda size: progress.advance(task, size)
+
+
+def warn_of(tally: Tally) -> None:
+    for line in (*tally.all_notices(), *tally.problems):
         terminal.warn(line)
-    return tally

@@ -89,10 +89,10 @@ class EmbeddedRuntime:
         return Pipeline(self._settings.catalogue)
 
     @contextmanager
-    def bulk(self) -> Iterator[None]:
+    def bulk(self, size: int) -> Iterator[None]:
         from scorekeeper.services.runtime.parallel import ReadAhead
 
-        self._ahead = ahead = ReadAhead(self._settings.additions_to_catalogue)
+        self._ahead = ahead = ReadAhead(self._settings.additions_to_catalogue, size)
         try:
             yield
         finally:

@@ -35,8 +35,11 @@ class Runtime(Protocol):
     @property
     def views(self) -> ReadModels: ...
 
-    def bulk(self) -> AbstractContextManager[None]:
-        """For a command's long import, during which the runtime may take more of the machine."""
+    def bulk(self, size: int) -> AbstractContextManager[None]:
+        """For a command's import of so many bytes, or 0 if that is not known. The runtime may take more cores for it.
+
+        Enter it first, before the process has a thread or an open database.
+        """
 
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
         """Return once the new entries are durable. With `all_or_none`, a reused id raises and none is stored."""

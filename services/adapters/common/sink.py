@@ -46,13 +46,17 @@ class Delegations:
 
     def __init__(self) -> None:
         self._by_hint: Recent[Delegation] = Recent()
+        self.sessions: set[str] = set()
+        """Those in which a delegation was noted or looked for."""
 
     def note(self, session: str, delegation: Delegation, *hints: str) -> None:
+        self.sessions.add(session)
         for hint in (*hints, ""):
             self._by_hint.put(turn_key(session, hint.strip()), delegation)
 
     def find(self, session: str, *hints: str) -> Delegation | None:
         """The delegation for the first hint that matches, or else the session's latest."""
+        self.sessions.add(session)
         keys = (turn_key(session, hint.strip()) for hint in (*filter(None, hints), ""))
         return next(filter(None, map(self._by_hint.get, keys)), None)
 

@@ -52,7 +52,7 @@ class KafkaRuntime:
         retried_if_lost(lambda: views.attach(log.identity))
         return views
 
-    def bulk(self) -> AbstractContextManager[None]:
+    def bulk(self, size: int) -> AbstractContextManager[None]:
         return nullcontext()  # The workers are processes of their own already.
 
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
