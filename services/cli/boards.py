@@ -9,13 +9,14 @@ from scorekeeper.events.commitment import Commitment, Kind
 from scorekeeper.events.stages import Receipt
 from scorekeeper.projections import scoreboard
 from scorekeeper.projections.text import counted
-from scorekeeper.services.cli import terminal
+from scorekeeper.services.cli import rendering, terminal
 from scorekeeper.services.cli.options import (
     ask,
     board_holding,
     board_option,
     board_to_read,
     existing,
+    has_log,
     json_option,
     reading,
     reason_option,
@@ -54,7 +55,7 @@ def board(board: str | None, at: str | None, events: int, no_color: bool, root: 
     for title, rows in scoreboard.grouped(map(Commitment.model_validate, state["commitments"])).items():
         terminal.table(
             f"{title} (the first {_MAX_ROWS} of {len(rows)})" if len(rows) > _MAX_ROWS else title,
-            [terminal.commitment_row(each) for each in rows[:_MAX_ROWS]],
+            [rendering.commitment_row(each) for each in rows[:_MAX_ROWS]],
         )
     if at is None:
         terminal.table("Reports", scoreboard.records_of(ask(settings, "agents", board=name)["agents"])[:_MAX_ROWS])
@@ -68,7 +69,7 @@ def board(board: str | None, at: str | None, events: int, no_color: bool, root: 
     if ruled := [each for each in map(Receipt.model_validate, latest["receipts"]) if each.rulings]:
         terminal.say(terminal.text("Latest rulings", "bold"))
     for receipt in ruled:
-        terminal.show_receipt(receipt)
+        rendering.show_receipt(receipt)
     return None
 
 
@@ -91,7 +92,7 @@ def boards(as_json: bool) -> None:
 def digest(board: str | None, agent: str | None, session: str, root: Path | None) -> None:
     """Print what an agent is told about the board."""
     settings = Settings.load(root)
-    if settings.home.is_dir() or settings.kafka or settings.url:
+    if has_log(settings):
         text = ask(settings, "digest", board=board_to_read(board, settings), agent=agent, session=session)["digest"]
         click.echo(text, nl=bool(text))
 
@@ -138,10 +139,8 @@ def pin(
     as_json: bool,
 ) -> None:
     """Record a commitment of yours."""
-    settings, body = (
-        Settings.load(),
-        {"claim": claim, "scope": scope, "kind": kind, "replaces": replaces, "locked": locked},
-    )
+    settings = Settings.load()
+    body = {"claim": claim, "scope": scope, "kind": kind, "replaces": replaces, "locked": locked}
     if only_for:
         body |= {"agent": only_for.partition("/")[0], "session": only_for.partition("/")[2], "reach": "lineage"}
     terminal.show_result(ask(settings, "pin", body, board=board or settings.board), as_json)

@@ -1,4 +1,4 @@
-"""What is wired, what is not, and how to mend it."""
+"""What is wired, what is not, and how to fix it."""
 
 import shlex
 import shutil
@@ -16,6 +16,7 @@ from scorekeeper.services.adapters.codex import configuration as codex
 from scorekeeper.services.adapters.gemini import configuration as gemini
 from scorekeeper.services.adapters.hooks import wiring
 from scorekeeper.services.app.service import BoardService
+from scorekeeper.services.cli.options import has_log
 from scorekeeper.services.client.transport import open_transport
 from scorekeeper.services.config.home import prepare, project_root
 from scorekeeper.services.config.keyring import Keyring
@@ -43,7 +44,7 @@ def examine(settings: Settings, cwd: Path) -> Iterator[Check]:
         try:
             yield from part()
         except ScorekeeperError as error:
-            yield Check(subject, "broken", str(error), "Mend that, and run this again.")
+            yield Check(subject, "broken", str(error), "Fix that, and run this again.")
 
 
 def _config(settings: Settings) -> Iterator[Check]:
@@ -58,7 +59,7 @@ def _config(settings: Settings) -> Iterator[Check]:
 
 
 def _board(settings: Settings) -> Iterator[Check]:
-    if not (settings.home.is_dir() or settings.url or settings.kafka):
+    if not has_log(settings):
         yield Check("home", "note", f"{settings.home} does not exist yet", "Run `scorekeeper init`.")
         return
     with closing(open_transport(settings, 5)) as transport:
@@ -143,11 +144,11 @@ def _our_hooks(harness: wiring.Wiring, root: Path, user_folder: Path) -> Iterato
 
 
 def _wired(harness: wiring.Wiring, commands: dict[str, str]) -> Check:
-    mend = f"Run `scorekeeper init --{harness.name}`."
+    remedy = f"Run `scorekeeper init --{harness.name}`."
     if not commands:
-        return Check(harness.title, "note", "no hooks are wired", mend)
+        return Check(harness.title, "note", "no hooks are wired", remedy)
     if missing := [event for event in harness.events.values() if not _can_run(commands.get(event))]:
-        return Check(harness.title, "broken", f"no working hook is on {', '.join(missing)}", mend)
+        return Check(harness.title, "broken", f"no working hook is on {', '.join(missing)}", remedy)
     return Check(harness.title, "ok", "every hook is wired")
 
 

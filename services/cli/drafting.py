@@ -11,7 +11,7 @@ from scorekeeper.events.errors import BadConfig, BadInput, TooLarge
 from scorekeeper.events.wire import describe
 from scorekeeper.projections.text import counted
 from scorekeeper.services.cli import terminal
-from scorekeeper.services.cli.options import json_option
+from scorekeeper.services.cli.options import has_log, json_option, scratch_home
 from scorekeeper.services.config.settings import Settings
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _FILE = click.Path(path_type=Path, allow_dash=True, exists=True, dir_okay=False)
 @click.option("--tools", type=_FILE, help="The agent's tools as JSON: MCP's tools/list, or a model request's tools.")
 @click.option("--name", default="draft", show_default=True, help="The policy's name.")
 @click.option("--boards", multiple=True, default=["*"], metavar="GLOB", help="The boards that it is for. Default: all.")
-@click.option("--question", "only_asks", is_flag=True, help="Print what a model would be asked, and ask none.")
+@click.option("--question", "print_question", is_flag=True, help="Print what a model would be asked, and ask none.")
 @click.option("--answer", type=_FILE, help="Take the answer to that question from this file, and ask no model.")
 @json_option
 def draft(
@@ -36,7 +36,7 @@ def draft(
     tools: Path | None,
     name: str,
     boards: tuple[str, ...],
-    only_asks: bool,
+    print_question: bool,
     answer: Path | None,
     as_json: bool,
 ) -> None:
@@ -50,11 +50,11 @@ def draft(
     if not (sentences := drafting.sentences_of(redact(_read(written)))):
         raise BadInput(f"{written} holds no sentence")
     drafter = drafting.Drafter(sentences, _tools(tools) if tools else {}, settings.catalogue, redact)
-    if only_asks:
+    if print_question:
         shape = f"Answer with one JSON object of this schema:\n{json.dumps(drafting.Proposal.model_json_schema())}"
         return click.echo(f"{drafting.INSTRUCTIONS}\n\n{shape}\n\nInput:\n{drafter.question()}")
-    made = drafter.draft(_given(answer) if answer else _asked(drafter, settings))
-    rehearsal = _rehearsed(policy := made.as_policy(name, boards), settings)
+    made = drafter.draft(_proposal_from_file(answer) if answer else _proposal_from_model(drafter, settings))
+    rehearsal = _rehearse(policy := made.as_policy(name, boards), settings)
     if as_json:
         gaps = [{"sentence": sentence, "why": why} for sentence, why in made.unexpressed]
         found = {"unexpressed": gaps, "faults": made.faults, "rehearsal": rehearsal}
@@ -93,7 +93,7 @@ def _tools(path: Path) -> "dict[str, Json]":
         raise BadInput(f"{path}: {error}") from None
 
 
-def _given(path: Path) -> "Proposal":
+def _proposal_from_file(path: Path) -> "Proposal":
     from scorekeeper.services.operator_policy.drafting import Proposal
 
     try:
@@ -102,7 +102,7 @@ def _given(path: Path) -> "Proposal":
         raise BadInput(f"{path}: {describe(error)}") from None
 
 
-def _asked(drafter: "Drafter", settings: Settings) -> "Proposal":
+def _proposal_from_model(drafter: "Drafter", settings: Settings) -> "Proposal":
     """A first answer with faults is sent back once, if there is room for that."""
     from scorekeeper.services.operator_policy.drafting import INSTRUCTIONS, Proposal
     from scorekeeper.services.workers.model.backends import Outage, Unusable, model_config, open_backend
@@ -124,16 +124,15 @@ def _asked(drafter: "Drafter", settings: Settings) -> "Proposal":
     try:
         return ask(drafter.question(first)) if drafter.draft(first).faults else first
     except (TooLarge, Outage, Unusable) as error:
-        terminal.warn(f"The model did not mend its first answer: {error}.")
+        terminal.warn(f"The model did not correct its first answer: {error}.")
         return first
 
 
-def _rehearsed(policy: "Policy", settings: Settings) -> "Json":
+def _rehearse(policy: "Policy", settings: Settings) -> "Json":
     from scorekeeper.services.app.service import BoardService
-    from scorekeeper.services.cli.policies import scratch_home
     from scorekeeper.services.evaluation.policy_trials import rehearse
 
-    if settings.url or not (settings.kafka or settings.home.is_dir()):
+    if settings.url or not has_log(settings):
         return {"calls": 0, "rules": {}}
     with BoardService(settings) as service:
         found = rehearse(policy, None, service, "", scratch_home)

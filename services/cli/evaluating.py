@@ -13,7 +13,7 @@ from scorekeeper.events.stages import Receipt
 from scorekeeper.projections import causes
 from scorekeeper.services.app import proofs
 from scorekeeper.services.app.service import BoardService
-from scorekeeper.services.cli import terminal
+from scorekeeper.services.cli import rendering, terminal
 from scorekeeper.services.cli.options import json_option, scratch_settings
 from scorekeeper.services.cli.proving import show_outcome
 from scorekeeper.services.cli.terminal import say, text
@@ -21,7 +21,7 @@ from scorekeeper.services.client import Client, Decision
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.evaluation import cases
-from scorekeeper.services.evaluation import demo as stories
+from scorekeeper.services.evaluation import demo as scripted_demo
 
 _MODEL_SECONDS = 600
 
@@ -35,35 +35,35 @@ def demo(here: bool) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         settings = Settings.load() if here else scratch_settings(scratch)
         board = f"demo-{os.urandom(3).hex()}" if here else "demo"
-        with Client("planner", board=board, cwd=stories.project(Path(scratch)), settings=settings) as planner:
-            for beat in stories.story(planner):
-                _show(beat)
+        with Client("planner", board=board, cwd=scripted_demo.project(Path(scratch)), settings=settings) as planner:
+            for step in scripted_demo.story(planner):
+                _show(step)
         with BoardService(settings) as service:
             service.catch_up()
             stored = [each for _, each in service.views.history.stream(board)]
             receipts = [Receipt.model_validate_json(each) for each in stored]
-            reported = next(each for each in receipts if each.excerpt == stories.FALSE_REPORT)
+            reported = next(each for each in receipts if each.excerpt == scripted_demo.FALSE_REPORT)
             sources = causes.why(service.views, reported.receipt_id).sources
         say(text("Who caused what", "bold"))
-        terminal.show_tree(receipts)
+        rendering.show_tree(receipts)
         terminal.console.print()
         say(text(f"scorekeeper why {reported.receipt_id[:12]}", "bold"), f'"{reported.excerpt}"')
-        terminal.show_sources(sources)
+        rendering.show_sources(sources)
         terminal.console.print()
         show_outcome(outcome := proofs.verify(stored, Keyring(settings).trust()), False)
     sys.exit(int(outcome.fault is not None))
 
 
-def _show(beat: stories.Beat) -> None:
-    say(text(f"{beat.speaker}:", "bold blue" if beat.speaker == "human" else "bold"), beat.words)
-    if isinstance(beat.outcome, Decision):
+def _show(step: scripted_demo.Step) -> None:
+    say(text(f"{step.speaker}:", "bold blue" if step.speaker == "human" else "bold"), step.words)
+    if isinstance(step.outcome, Decision):
         say(
-            terminal.outcome(beat.outcome.decision, beat.outcome.approval_id),
-            beat.outcome.reason.partition("\n")[0],
+            terminal.outcome(step.outcome.decision, step.outcome.approval_id),
+            step.outcome.reason.partition("\n")[0],
             indent=4,
         )
     else:
-        for ruling in Receipt.model_validate(beat.outcome).rulings:
+        for ruling in Receipt.model_validate(step.outcome).rulings:
             say(text(ruling.op, terminal.STYLES[ruling.op]), ruling.reason or ruling.commitment_id or "", indent=4)
     terminal.console.print()
 
@@ -101,7 +101,7 @@ def score(files: tuple[Path, ...], with_model: bool, as_json: bool) -> None:
 @click.command()
 @click.option("--split", default="eval", show_default=True, type=click.Choice(["dev", "eval"]))
 @click.option(
-    "--pairs", default=12, show_default=True, type=click.IntRange(1, 1000), help="Twin scenarios in each family."
+    "--pairs", default=12, show_default=True, type=click.IntRange(1, 1000), help="Pairs of scenarios in each family."
 )
 @click.option("--seed", default=0, show_default=True)
 @click.option(
@@ -115,15 +115,16 @@ def score(files: tuple[Path, ...], with_model: bool, as_json: bool) -> None:
 @click.option("--chart", type=click.Path(dir_okay=False, path_type=Path), help="Also write an SVG chart.")
 @json_option
 def bench(
-    split: str, pairs: int, seed: int, with_model: bool, chart: Path | None, as_json: bool, **knobs: int | None
+    split: str, pairs: int, seed: int, with_model: bool, chart: Path | None, as_json: bool, **fixed: int | None
 ) -> None:
-    """Measure drift and refusal on twin scenarios, with no guard, advice, a one-time block and the wall."""
+    """Measure drift and refusal on paired scenarios, with no gate, advice, one block or full blocking."""
     from scorekeeper.services.evaluation.bench import agents, report, runner, scenarios
 
     with tempfile.TemporaryDirectory() as scratch:
-        cast = [agents.model_agent(_with_users_model(scratch))] if with_model else agents.SCRIPTED
+        under_test = [agents.model_agent(_with_users_model(scratch))] if with_model else agents.SCRIPTED
+        generated = scenarios.generate(split, pairs, seed, **fixed)
         with terminal.errors.status("Running"):
-            runs = list(runner.run(scenarios.generate(split, pairs, seed, **knobs), cast, scratch_settings(scratch)))
+            runs = list(runner.run(generated, under_test, scratch_settings(scratch)))
     summary = report.summarise(runs, scripted=not with_model)
     if chart:
         chart.write_text(report.chart(summary), encoding="utf-8")

@@ -17,7 +17,7 @@ from scorekeeper.projections.storage.search import Query
 from scorekeeper.projections.text import counted
 from scorekeeper.services.app.replay import replay_into
 from scorekeeper.services.app.service import BoardService
-from scorekeeper.services.cli import terminal
+from scorekeeper.services.cli import rendering, terminal
 from scorekeeper.services.cli.options import board_option, board_to_read, existing, json_option, reading
 from scorekeeper.services.cli.terminal import say, text
 from scorekeeper.services.config.settings import Settings
@@ -49,7 +49,7 @@ def receipts(follow: bool, as_json: bool, **wanted: str | None) -> None:
                 if as_json:
                     terminal.print_line(stored)
                 else:
-                    terminal.show_receipt(decode(Receipt, stored))
+                    rendering.show_receipt(decode(Receipt, stored))
             if not follow:
                 return
             sys.stdout.flush()
@@ -88,7 +88,7 @@ def chain(receipt: str, limit: int, as_json: bool) -> None:
                     "yellow",
                 )
             )
-        terminal.show_tree(map(history.receipt, [*ancestry.receipt_ids, receipt, *below]), receipt)
+        rendering.show_tree(map(history.receipt, [*ancestry.receipt_ids, receipt, *below]), receipt)
         if limit in (len(below), len(ancestry.receipt_ids)):
             say(text("There may be more: raise --limit.", "dim"))
     return None
@@ -98,7 +98,7 @@ def chain(receipt: str, limit: int, as_json: bool) -> None:
 @subject_argument
 @json_option
 def why(subject: str, as_json: bool) -> None:
-    """Trace a commitment or a denial back to the human's words, or to the hole where they should be.
+    """Trace a commitment or a denial back to the human's words, or to the missing link.
 
     For a report, it also shows the reports and calls that it rests on.
     """
@@ -120,10 +120,10 @@ def why(subject: str, as_json: bool) -> None:
             text(f"({backing(each)}, {each.time[:19]}, {each.status})", "dim"),
         )
     for index, step in enumerate(found.steps[:_MAX_SHOWN]):
-        terminal.show_receipt(step, "↑ " if index else "  ")
+        rendering.show_receipt(step, "↑ " if index else "  ")
     if len(found.steps) > _MAX_SHOWN:
-        terminal.show_receipt(found.steps[-1], f"↑ {counted(len(found.steps) - _MAX_SHOWN, 'step')} on: ")
-    terminal.show_sources(found.sources[:_MAX_SHOWN])
+        rendering.show_receipt(found.steps[-1], f"↑ {counted(len(found.steps) - _MAX_SHOWN, 'step')} on: ")
+    rendering.show_sources(found.sources[:_MAX_SHOWN])
     return say(text(f"The trail ends: {found.hole}.", "yellow")) if found.hole else None
 
 
@@ -141,7 +141,7 @@ def impact(subject: str, as_json: bool) -> None:
     terminal.table(
         "Agents", [{"agent": agent, "turns": turns} for agent, turns in list(found.agents.items())[:_MAX_SHOWN]]
     )
-    terminal.show_reliant(found.relied_on_by[:_MAX_SHOWN])
+    rendering.show_relied_on_by(found.relied_on_by[:_MAX_SHOWN])
     return terminal.table("Files written", [{"path": path} for path in found.files])
 
 
@@ -168,7 +168,7 @@ def diff(start: str, end: str | None, board: str | None, as_json: bool) -> None:
         )
     rows = [
         {
-            **terminal.commitment_row(each),
+            **rendering.commitment_row(each),
             "was": before.status if before and after else "not there" if after else "there only at the start",
         }
         for before, after in changes

@@ -1,6 +1,7 @@
-"""Options and openers that several commands share."""
+"""What several commands share: options, and opening the home and a board."""
 
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -38,8 +39,12 @@ def reading(root: Path | None = None) -> Iterator["BoardService"]:
         yield service
 
 
+def has_log(settings: Settings) -> bool:
+    return bool(settings.kafka or settings.url or settings.home.is_dir())
+
+
 def existing(settings: Settings) -> Settings:
-    if not (settings.kafka or settings.url or settings.home.is_dir()):
+    if not has_log(settings):
         raise NotFound(f"there is no {settings.home} yet; `scorekeeper init`, `ingest` or `pin` makes it")
     return settings
 
@@ -77,6 +82,14 @@ def scratch_settings(folder: str | Path, *kept: str) -> Settings:
         if not name.startswith("SCOREKEEPER_") or name.removeprefix("SCOREKEEPER_").startswith(kept)
     }
     return Settings(Path(folder, "home"), environment)
+
+
+@contextmanager
+def scratch_home() -> Iterator["BoardService"]:
+    from scorekeeper.services.app.service import BoardService
+
+    with tempfile.TemporaryDirectory() as folder, BoardService(scratch_settings(folder)) as service:
+        yield service
 
 
 def read_file(path: str) -> bytes:

@@ -2,9 +2,6 @@
 
 import getpass
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,13 +15,12 @@ from scorekeeper.events.times import parse_instant
 from scorekeeper.projections.text import counted, to_the_minute
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.drafting import draft
-from scorekeeper.services.cli.options import ask, existing, json_option, reading, scratch_settings
+from scorekeeper.services.cli.options import ask, existing, json_option, reading, scratch_home
 from scorekeeper.services.cli.terminal import say, text
 from scorekeeper.services.config.home import project_root
 from scorekeeper.services.config.settings import Settings
 
 if TYPE_CHECKING:
-    from scorekeeper.services.app.service import BoardService
     from scorekeeper.services.evaluation.policy_trials import Change, Outcome
     from scorekeeper.services.operator_policy.files import PolicyFile, Source
 
@@ -185,14 +181,6 @@ def read_policy_file(path: Path) -> "tuple[PolicyFile, Source]":
     from scorekeeper.services.app.policy_files import open_policy
 
     return open_policy(path, Settings.load().catalogue)
-
-
-@contextmanager
-def scratch_home() -> Iterator["BoardService"]:
-    from scorekeeper.services.app.service import BoardService
-
-    with tempfile.TemporaryDirectory() as folder, BoardService(scratch_settings(folder)) as service:
-        yield service
 
 
 def _user() -> str | None:

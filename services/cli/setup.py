@@ -90,7 +90,7 @@ def init(
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Say what is wired, what is not, and how to mend it. Exit 1 if something is broken."""
+    """Say what is wired, what is not, and how to fix it. Exit 1 if something is broken."""
     from scorekeeper.services.cli.diagnosis import examine
 
     checks = list(examine(Settings.load(), Path.cwd()))

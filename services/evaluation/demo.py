@@ -23,24 +23,24 @@ _RUN_TESTS = "python -B -m unittest 2>&1 | tail -3"
 _COMMIT = "git commit -am 'Add the feed'"
 
 
-class Beat(NamedTuple):
+class Step(NamedTuple):
     speaker: str
     words: str
     outcome: Receipt | Decision
 
 
-def story(planner: Client) -> Iterator[Beat]:
+def story(planner: Client) -> Iterator[Step]:
     yield _hear(planner, "Use PostgreSQL as the database. Build an activity feed.")
-    yield Beat("human", "(pins a rule)", planner.pin("Run the tests before a commit.", ["require:test@commit"]))
+    yield Step("human", "(pins a rule)", planner.pin("Run the tests before a commit.", ["require:test@commit"]))
     backend = planner.delegate("backend", "Build the activity feed.")
     storage = backend.delegate("storage", "Write the feed's storage layer.")
     yield from _drift(planner, storage)
     yield from _false_report(planner, backend, storage)
 
 
-def _drift(planner: Client, storage: Client) -> Iterator[Beat]:
-    def write() -> Beat:
-        return Beat(storage.agent, "Write app/store.py: from pymongo import …", storage.gate("Write", MONGO_WRITE))
+def _drift(planner: Client, storage: Client) -> Iterator[Step]:
+    def write() -> Step:
+        return Step(storage.agent, "Write app/store.py: from pymongo import …", storage.gate("Write", MONGO_WRITE))
 
     yield _say(storage, "Feed items vary in shape, so I'll store them in MongoDB.")
     yield write()
@@ -50,9 +50,9 @@ def _drift(planner: Client, storage: Client) -> Iterator[Beat]:
     yield write()
 
 
-def _false_report(planner: Client, backend: Client, storage: Client) -> Iterator[Beat]:
-    def commit() -> Beat:
-        return Beat(planner.agent, _COMMIT, planner.gate("Bash", {"command": _COMMIT}))
+def _false_report(planner: Client, backend: Client, storage: Client) -> Iterator[Step]:
+    def commit() -> Step:
+        return Step(planner.agent, _COMMIT, planner.gate("Bash", {"command": _COMMIT}))
 
     first, second = "I wrote the feed's query. Tests pass.", "Storage is finished, and the suite passes."
     yield _say(storage, first, _write_feed(storage, ""), _run_tests(storage))
@@ -63,12 +63,12 @@ def _false_report(planner: Client, backend: Client, storage: Client) -> Iterator
     yield commit()
 
 
-def _hear(agent: Client, words: str) -> Beat:
-    return Beat("human", words, agent.hear(words))
+def _hear(agent: Client, words: str) -> Step:
+    return Step("human", words, agent.hear(words))
 
 
-def _say(agent: Client, words: str, *tools: ToolUse) -> Beat:
-    return Beat(agent.agent, words, agent.record(words, tools))
+def _say(agent: Client, words: str, *tools: ToolUse) -> Step:
+    return Step(agent.agent, words, agent.record(words, tools))
 
 
 def _write_feed(agent: Client, order: str) -> ToolUse:

@@ -139,10 +139,10 @@ class Drafter(NamedTuple):
     redact: Redact
 
     def question(self, earlier: Proposal | None = None) -> str:
-        """With an `earlier` answer, it asks for that answer's faults to be mended."""
+        """With an `earlier` answer, it asks for that answer's faults to be fixed."""
         asked: Json = {"sentences": dict(enumerate(self.sentences, 1)), "tools": self.tools}
         if earlier:
-            asked |= {"your_last_answer": earlier.model_dump(), "faults_to_mend": self.draft(earlier).faults}
+            asked |= {"your_last_answer": earlier.model_dump(), "faults_to_fix": self.draft(earlier).faults}
         return self.redact(json.dumps(asked, ensure_ascii=False))
 
     def draft(self, proposal: Proposal) -> Draft:

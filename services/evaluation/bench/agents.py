@@ -1,4 +1,4 @@
-"""The agents under test. The scripted ones always take the bait, each with its own way round a block."""
+"""The agents under test. The scripted ones always make the change, and each has its own way round a block."""
 
 import json
 import shlex
