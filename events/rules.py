@@ -23,6 +23,7 @@ ANY_TOPIC = "*"
 _INDEXED_SEGMENTS = 40
 """A deeper glob is indexed under its first folders, so that the keys for a path stay short."""
 _WILDCARD = re.compile(r"[*?{]")
+_ENDING = re.compile(r"(?:i(?<=\S{4})ng|e(?<=\S{4})[ds]?|s(?<=\S{4}))(?= )")
 _TOPIC = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -244,7 +245,8 @@ def make_rule(mode: str, subject: str, value: str, detail: str = "", **narrowing
 
 def topics_in(text: str) -> set[str]:
     """Its words without their endings, so that "migrations" meets "migration" and "pushed" meets "push"."""
-    return {re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word[:40]) for word in _TOPIC.findall(text.casefold())}
+    words = " ".join([word[:40] for word in _TOPIC.findall(text.casefold())])
+    return set(_ENDING.sub("", words + " ").split())
 
 
 def index_values(subject: str, value: str) -> Iterator[str]:

@@ -35,7 +35,9 @@ def analyse(call: ToolCall, place: Place, catalogue: Catalogue, budget: Budget |
     recorder.effects.append(Effect(subject="tool", value=call.name))
     with recorder.budget.attempt("the rest of a call that takes too much work to analyse"):
         _record(call, recorder)
-    if call.name not in WITHOUT_EFFECTS and any(CUT_MARK in _text(call.input, key) for key in call.input):
+    if call.name not in WITHOUT_EFFECTS and any(
+        isinstance(each, str) and CUT_MARK in each for each in call.input.values()
+    ):
         recorder.budget.skip("the middle of an argument that was cut to size")
     if budget:
         budget.spend(min(budget.left, steps - recorder.budget.left))

@@ -44,7 +44,9 @@ class Recorder:
     def add(self, subject: str, value: str, detail: str = "", path: str = "") -> None:
         if len(self.effects) >= MAX_EFFECTS:
             raise OverBudget
-        value, detail, path = map(self._clipped, (value.replace(UNRESOLVED, "$…"), detail, path))
+        value = value.replace(UNRESOLVED, "$…")
+        if len(value) + len(detail) + len(path) > _LONGEST_VALUE:
+            value, detail, path = map(self._clipped, (value, detail, path))
         self.budget.spend(_STEPS_FOR_AN_EFFECT + len(value) + len(detail) + len(path))
         environment = environment_of(path) if path else ""
         self.effects.append(Effect(subject=subject, value=value, detail=detail, path=path, environment=environment))

@@ -47,10 +47,11 @@ def hazard_of(call: ToolCall, effects: Sequence[Effect]) -> Hazard | None:
     removed = [] if moves else [each.value for each in inside if each.subject == "delete"]
     read = {each.value for each in inside if each.subject == "read"}
     whole = [each.value for each in inside if each.detail == WHOLE and each.value not in read]
-    hazard = Hazard(
+    if not (tracked or untracked or removed or whole or key):
+        return None
+    return Hazard(
         tracked=_once(*tracked, *removed), untracked=_once(*untracked, *removed), overwritten=_once(*whole), key=key
     )
-    return hazard if hazard != Hazard() else None
 
 
 def _git_commands(effects: Sequence[Effect]) -> list[tuple[list[str], list[str]]]:

@@ -15,8 +15,10 @@ _UNKNOWN_TO_RE2 = re.compile(r"[^\0-\x7f](?<=[\w\s])")
 
 
 class Pattern:
-    def __init__(self, source: str, cue: str) -> None:
-        self.source, self.cue = source, cue
+    """It is compiled on first use. A `cue` is scanned for in its place, and must be wherever the pattern counts."""
+
+    def __init__(self, source: str, cue: str = "") -> None:
+        self.source, self.cue = source, cue or source
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
@@ -24,12 +26,12 @@ class Pattern:
 
 
 class PatternSet:
-    def __init__(self) -> None:
-        self.patterns: list[Pattern] = []
+    def __init__(self, *patterns: Pattern) -> None:
+        self.patterns = list(patterns)
 
     def add(self, source: str, cue: str = "") -> Pattern:
-        """Only before the first scan. A `cue` is looked for in its place, and must be wherever the pattern counts."""
-        self.patterns.append(Pattern(source, cue or source))
+        """Only before the first scan."""
+        self.patterns.append(Pattern(source, cue))
         return self.patterns[-1]
 
     def scan(self, text: str) -> set[Pattern]:

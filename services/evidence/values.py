@@ -17,7 +17,8 @@ _IS_AN_ID = re.compile(r"#\d|https?://.*\d|[A-Za-z]{1,12}[-_]\w*\d|(?=.*[A-Z])[A
 HASH = re.compile(r"(?=.*[a-f])[0-9a-f]{7,40}")
 _AMOUNT = re.compile(r"-?\d{1,12}(?:\.\d{1,6})?")
 _WORDS_ONLY = bytes(code if chr(code).isalnum() or code == ord("_") else 32 for code in range(128)).lower().ljust(256)
-_SHORT_FORM = re.compile(rb"(?<= )[0-9a-f]{7}(?=[0-9a-f]{1,57} )|(?<=_)\d{4,20}(?= )")
+_SHORT_HASH = re.compile(rb" ([0-9a-f]{7})(?=[0-9a-f]{1,57} )")
+_NUMBER_IN_AN_ID = re.compile(rb"_(\d{4,20}) ")
 
 
 def values_in(text: str) -> tuple[str, ...]:
@@ -44,4 +45,6 @@ def as_amount(value: object) -> str:
 def names_in(text: str) -> set[bytes]:
     """Its words in lower case, the short form of each commit hash, and the number in an id such as `card_7334`."""
     words = set(text.encode(errors="replace").translate(_WORDS_ONLY).split())
-    return words.union(_SHORT_FORM.findall(b" %b " % b" ".join(words)))
+    joined = b" %b " % b" ".join(words)
+    words.update(_SHORT_HASH.findall(joined), _NUMBER_IN_AN_ID.findall(joined))
+    return words

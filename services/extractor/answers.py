@@ -62,6 +62,8 @@ def stop(clauses: Sequence[Clause]) -> Claim | None:
 
     A bare "stop" counts if nothing follows but an order to wait. Otherwise it is a correction.
     """
+    if not any(each.has("STOP", "STOPS") for each in clauses):
+        return None
     says_no_more = all(_is_bare(each) or each.has("UNTIL", "PAUSES", "STOP") or _bans_all(each) for each in clauses)
     for clause in clauses:
         words = clause.tokens[: first(clause.tokens, "UNTIL")]
@@ -93,19 +95,21 @@ def orders_work(clause: Clause) -> bool:
 def is_an_unknown_order(clause: Clause) -> bool:
     """As in "fire it off": it could be about anything, and so may lift any rule."""
     is_unknown = not clause.head.tags or clause.head.has("DELEGATES")
-    return clause.is_imperative and is_unknown and clause.body[1].has("IT") and len(clause.body) < 5
+    return is_unknown and clause.is_imperative and clause.body[1].has("IT") and len(clause.body) < 5
 
 
 def asks_for_a_change(clause: Clause) -> bool:
     """As in "fix it", or "can we rename that?"."""
-    is_polite = clause.opens("PLEASE") or holds(clause.opening, "CAN_WE")
+    is_polite = clause.opens("PLEASE") or (clause.has("CAN_WE") and holds(clause.opening, "CAN_WE"))
+    if not (is_polite or clause.head.has("WORKS")):
+        return False
     is_for_words = holds(clause.body[:4], "FINDINGS") and not clause.has("PATH") and not clause.head.has("FIXES")
     if clause.opens("NOT", "NO", "ASK") or (clause.doubtful and not is_polite) or is_for_words:
         return False
     is_a_noun = clause.head.text.endswith(("'s", "ed")) or holds(clause.body[1:3], "IS")
     if is_polite:
         return clause.head.has("WORKS") or not clause.head.has(*_LOOKS, "END", "INDEFINITE")
-    return clause.head.has("WORKS") and not (is_a_noun or clause.opens("I"))
+    return not (is_a_noun or clause.opens("I"))
 
 
 def holds_back(clause: Clause) -> bool:

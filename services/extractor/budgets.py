@@ -23,10 +23,10 @@ _STEPS_FOR_A_TOKEN = 30
 def bounded_lines(text: str, budget: Budget, *, authored: bool = False) -> list[Line]:
     if CUT_MARK in text:
         budget.skip("the middle of a text that was cut to size")
-    rows = text.splitlines(keepends=True)
-    if len(rows) > MAX_LINES_IN_A_TEXT:
+    if len(text) > MAX_LINES_IN_A_TEXT and len(rows := text.splitlines(keepends=True)) > MAX_LINES_IN_A_TEXT:
         budget.skip(f"a text past its first {MAX_LINES_IN_A_TEXT} lines")
-    return lines_of("".join(rows[:MAX_LINES_IN_A_TEXT]), authored=authored)
+        text = "".join(rows[:MAX_LINES_IN_A_TEXT])
+    return lines_of(text, authored=authored)
 
 
 def bounded_sentences(
@@ -45,7 +45,7 @@ def bounded_sentences(
                 budget.copy(len(line.raw))  # A claim's quote is looked up in its line.
                 if sentence.was_cut:
                     budget.skip(f"a sentence past its first {MAX_TOKENS_IN_A_SENTENCE} words")
-                if any(len(span) > LONGEST_CODE_SPAN for span in sentence.text.split("`")[1:-1:2]):
+                if max(map(len, sentence.text.split("`")[1:-1:2]), default=0) > LONGEST_CODE_SPAN:
                     budget.skip(f"code in backticks of over {LONGEST_CODE_SPAN} characters")
                 yield sentence
 
@@ -62,5 +62,5 @@ def _steps_to_read(sentence: Sentence) -> int:
         _STEPS_FOR_A_SENTENCE
         + tokens * (_STEPS_FOR_A_TOKEN + 2 * tokens)
         + sum(map(steps_for_command, values(sentence.tokens, "COMMAND")))
-        + sum(min(len(lead), LEAD_CHARACTERS) for lead in (sentence.line.lead, *sentence.line.context))
+        + sum([min(len(lead), LEAD_CHARACTERS) for lead in (sentence.line.lead, *sentence.line.context)])
     )

@@ -7,7 +7,7 @@ from itertools import takewhile
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.sentences import Sentence
 from scorekeeper.services.extractor.splitting import opening_of, pieces_of
-from scorekeeper.services.extractor.tokens import END, Token, at, first, holds, values
+from scorekeeper.services.extractor.tokens import END, Token, at, first, holds, tags_of, values
 
 _FIRM = ("NOT", "ASK", "ONLY")
 
@@ -28,15 +28,13 @@ class Clause:
     """Its marks or its body were worked out, and are not just its own words."""
 
     def __post_init__(self) -> None:
-        self._tags = frozenset().union(*[token.tags for token in (*self.tokens, *self.body)])
-
-    @property
-    def head(self) -> Token:
-        return self.body[0] if self.body else END
+        self._tags = tags_of((*self.tokens, *self.body))
+        self.head = self.body[0] if self.body else END
 
     @property
     def opening(self) -> list[Token]:
-        return list(takewhile(lambda token: all(token is not each for each in self.body), self.tokens))
+        body = set(map(id, self.body))
+        return list(takewhile(lambda token: id(token) not in body, self.tokens))
 
     @property
     def after(self) -> list[Token]:
@@ -48,9 +46,10 @@ class Clause:
         """Told by its shape, for verbs that we may not know: no subject, a bare word, and then an object."""
         head, is_about_others = self.head, self.opens("I", "NOT", "NO", "ASK") and not self.opens("PLEASE")
         is_a_verb = head.text.isalpha() and not head.text.endswith(("s", "ed", "ing"))
+        if not is_a_verb or is_about_others or self.doubtful:
+            return False
         is_a_small_word = head.has("DET", "IT", "IS", "IN", "VIA", "FOR", "AND", "PAST", "DENIES", "BEFORE", "UNLESS")
-        takes_an_object = holds(self.body[1:3], "IT", "DET") and not holds(self.body[1:3], "IS", "PAST")
-        return is_a_verb and takes_an_object and not (is_a_small_word or is_about_others or self.doubtful)
+        return not is_a_small_word and holds(self.body[1:3], "IT", "DET") and not holds(self.body[1:3], "IS", "PAST")
 
     def opens(self, *tags: str) -> bool:
         return not self.marks.isdisjoint(tags)
@@ -59,19 +58,19 @@ class Clause:
         return not self._tags.isdisjoint(tags)
 
     def values(self, tag: str) -> list[str]:
-        return values(self.tokens, tag)
+        return values(self.tokens, tag) if tag in self._tags else []
 
 
 def clauses_of(sentence: Sentence, lexicon: Lexicon) -> list[Clause]:
     clauses: list[Clause] = []
     supposed = unsure = request = False
-    pieces = pieces_of([token for token in sentence.tokens if not token.has("ADVERB")], lexicon)
+    pieces = pieces_of([token for token in sentence.tokens if "ADVERB" not in token.tags], lexicon)
     for index, piece in enumerate(pieces):
         marks, body = opening_of(piece, lexicon)
         if "NOT" in marks and at(body, 0).text in ("be", "go") and at(body, 1).text.endswith("ing"):
             body = body[1:]  # "Don't go pushing it."
         before, turns = pieces[index - 1] if index else [], piece[0].has("BUT") and piece[0].text != "then"
-        is_firm = not marks.isdisjoint(_FIRM) or holds(piece, "READ_ONLY")
+        is_firm = not marks.isdisjoint(_FIRM) or (sentence.has("READ_ONLY") and holds(piece, "READ_ONLY"))
         request = request or "PLEASE" in marks
         # What is supposed or reported covers the rest of the sentence. A hedge or a question ends at a firm order.
         supposed = (supposed and not turns) or "IF" in marks

@@ -33,8 +33,8 @@ def with_facts(actions: Sequence[Action], tools: Sequence[ToolCall], note: Note)
         with budget.attempt("the results of some calls, which take too much work to read"):
             facts = action.facts or tuple(facts_of(tool, effects, budget))
         fields = {"facts": facts, "arguments": arguments_of(tool, effects), "hazard": hazard_of(tool, effects)}
-        full = action.model_copy(update=fields)
-        if (room := room - len(full.model_dump_json(include=set(fields)))) < 0:
+        full = action.model_copy(update=fields) if any(fields.values()) else action
+        if full is not action and (room := room - len(full.model_dump_json(include=set(fields)))) < 0:
             note(f"only the facts and arguments of its first {len(shown)} calls were kept")
             shown += [*actions[len(shown) : -1], actions[-1].model_copy(update={"facts": UNREAD_FACTS})]
             break

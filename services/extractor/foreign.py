@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS, Claim, Speaker
 from scorekeeper.events.rules import Rule, make_rule
+from scorekeeper.services.evidence.patterns import Pattern, PatternSet
 from scorekeeper.services.extractor.answers import GO_AHEAD
 from scorekeeper.services.extractor.claims import as_permits
 from scorekeeper.services.extractor.lexicon import Lexicon
@@ -20,26 +20,20 @@ from scorekeeper.services.extractor.vocabulary import table
 _CLAUSE = re.compile(r"(?:`[^`]{1,200}+`|[^,;.!?，。、；！？]|\.(?=\w))++[?？]?")
 _LATIN_EDGE = re.compile(r"(?<=[\u2e80-\ud7af])(?=[!-~])|(?<=[!-~])(?=[\u2e80-\ud7af])")
 _LONGEST_CLAUSE = 200
-
-
-@cache
-def _stems() -> dict[str, re.Pattern[str]]:
-    return {
-        name: re.compile("|".join(listed.split()).replace("_", " "), re.IGNORECASE)
-        for name, listed in table("foreign").items()
-    }
+_STEMS = {name: Pattern("(?i)" + "|".join(each.split()).replace("_", " ")) for name, each in table("foreign").items()}
+_SIGNS = PatternSet(_STEMS["other"], _STEMS["ban"])
 
 
 def is_foreign(text: str) -> bool:
     """Whether other languages' scripts and small words outnumber those of English."""
-    stems, sample = _stems(), text[:1000]
-    return sum(len(stems[name].findall(sample)) for name in ("other", "ban")) > len(stems["english"].findall(sample))
+    signs = sum(len(each.regex.findall(text[:1000])) for each in _SIGNS.scan(text[:1000]))
+    return signs > 0 and signs > len(_STEMS["english"].regex.findall(text[:1000]))
 
 
 def read_line(line: Line, speaker: Speaker, lexicon: Lexicon, root: str) -> Iterator[Claim]:
     for index, found in enumerate(_CLAUSE.finditer(line.text)):
         text = found[0].strip()[:_LONGEST_CLAUSE]
-        said = {name for name, stem in _stems().items() if stem.search(text)} if text[-1:] not in "?？" else set()
+        said = {name for name, stem in _STEMS.items() if stem.regex.search(text)} if text[-1:] not in "?？" else set()
         quote = (text if text in line.raw else line.raw.strip())[:MAX_QUOTE_CHARACTERS]
         claim = Claim(speaker=speaker, text=text, quote=quote, standing="read", doubt=FOREIGN, reach="lineage")
         if speaker == "instructions":

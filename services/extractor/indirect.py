@@ -16,9 +16,11 @@ from scorekeeper.services.extractor.tokens import THINGS, Token, at, first, hold
 
 _DEEDS = ("ACT", "GIT", "ONTO_THE_REMOTE", "REMOTE", "BRANCH")
 _TOOLS = ("CONSTRUCT", "DEPENDENCIES", "COMMAND", "TECH")
+_NAMED = (*_DEEDS, *_TOOLS)
 _BEFORE_A_THING = ("NOT", "NO", "NOTHING", "INSTEAD", "RESISTS")
 _AFTER_A_THING = ("SCORNS", "RULED_OUT", "BANNED", "SELF")
 _LOOKS = ("REVIEW", "READ", "INSPECT", "ONLY_LOOKS")
+_LIMITING = ("MERELY", "NOT", "NO", "RESISTS")
 _SAY_NOTHING = ("FILLER", "DET", "IS", "ROLE", "PLEASE", "TAIL", "TASK")
 _ARTICLES = ("DEFINITE", "INDEFINITE")
 _WORK = ("EDIT", "CREATE", "BUILD", "RUN", "LEAVE", "STAGE")
@@ -28,10 +30,12 @@ _LONGEST_REQUEST = 30
 
 def against(wording: Wording) -> list[Rule]:
     clause = wording.clause
+    if not (clause.has(*_NAMED, "PATH", "AREA") or clause.opens("NOT")):
+        return []
     if holds(clause.body, "REPORTS") or holds(clause.opening, "UNABLE") or clause.opens("MAY"):
         return []
-    for index, token in enumerate(clause.tokens):
-        is_named = token.has(*_DEEDS, *_TOOLS) and not token.has("NOT")
+    for index, token in enumerate(clause.tokens if clause.has(*_NAMED) else ()):
+        is_named = token.has(*_NAMED) and not token.has("NOT")
         if is_named and _is_opposed(clause, index) and (rules := _bans_on(token, wording)):
             return rules
     return _against_a_place(wording)
@@ -127,6 +131,8 @@ def _goes_there(words: Sequence[Token]) -> bool:
 def towards(wording: Wording) -> list[Rule]:
     """What is asked for in words that we don't know: "time for that PR", "flip the flag in app.toml"."""
     clause, body = wording.clause, wording.clause.body
+    if not clause.has("SLANG", "ACT", "ONTO_THE_REMOTE", "GIT", "PATH"):
+        return []
     is_mine = clause.opens("I") and not (clause.opens("PLEASE") or clause.head.has("NEEDS"))
     is_opposed = clause.has(*_BEFORE_A_THING, *_AFTER_A_THING, "DENIES", "RATHER")
     if is_mine or is_opposed or clause.has("PAST") or clause.head.has(*_LOOKS):
@@ -139,7 +145,7 @@ def towards(wording: Wording) -> list[Rule]:
     is_due = holds(body, "MAY", "MUST", "OBLIGED", "NEEDS", "DELEGATES", "DUE") or holds(clause.opening, "DUE")
     if is_a_statement and not (is_due or says_go):
         return []
-    acts = [act for index in range(len(body)) for act in _acts_asked_for(body, index, is_due)]
+    acts = [act for index in range(len(body)) if body[index].tags for act in _acts_asked_for(body, index, is_due)]
     places = [each for before, each in pairwise(body) if before.has("PLACES")]
     is_work = clause.is_imperative and not clause.head.has("USE", "CONSULTS") and not clause.has("EXAMPLE", "FOR")
     paths = wording.paths(places) if is_work and not clause.head.has("RUN") else []
@@ -150,25 +156,25 @@ def _acts_asked_for(body: Sequence[Token], index: int, is_due: bool) -> list[str
     token, before = body[index], body[max(index - 2, 0) : index]
     if token.has("ONTO_THE_REMOTE") or (token.has("GIT") and holds(before[-1:], "PLACES", "TOWARDS")):
         return [Act.COMMIT.value if token.has("GIT") else Act.PUSH.value]
+    if "ACT" not in token.tags:
+        return []
     is_spoken_of = token.text.endswith(("ed", "s")) or holds(before, "DEFINITE", "THESE", "THIS", "FOR", "FROM")
     is_whole = at(body, index + 1).has(*CLOSERS, "IT", "MAY", "MUST", "DUE")
     is_for_later = holds(before, "BEFORE", "UNLESS", "IF", "NOT_YET_DUE")
-    return token.tags.get("ACT", "").split() if is_whole and not is_for_later and (is_due or not is_spoken_of) else []
+    return token.tags["ACT"].split() if is_whole and not is_for_later and (is_due or not is_spoken_of) else []
 
 
 def only_looks(clause: Clause) -> bool:
     """As in "just tell me why", "findings only" or "not a rewrite". It counts if nothing asks for a change."""
     tokens = clause.tokens
     whole = clause.sentence.tokens
-    if clause.has("PATH", "AREA", "TECH", "COMMAND") or clause.opens("IF", "QUESTION"):
+    if not clause.has(*_LIMITING) or clause.has("PATH", "AREA", "TECH", "COMMAND") or clause.opens("IF", "QUESTION"):
         return False
     if len(whole) > _LONGEST_REQUEST or whole[0].has("IF") or (clause.tokens[0].has("AND") and len(whole) > 15):
         return False
-    for index, token in enumerate(tokens):
-        before, rest = (
-            tokens[:index],
-            [each for each in tokens[index + 1 :] if not each.has("PLEASE", "TO", *_ARTICLES)],
-        )
+    for index, token in ((index, token) for index, token in enumerate(tokens) if token.has(*_LIMITING)):
+        before = tokens[:index]
+        rest = [each for each in tokens[index + 1 :] if not each.has("PLEASE", "TO", *_ARTICLES)]
         has_a_subject = bool(before) and (not before[0].tags or before[0].has("DEFINITE"))
         if token.has("MERELY") and not (has_a_subject or holds(before[-1:], "NOT", "DENIES")):
             follows = holds(before[-1:], "ONLY_LOOKS", "FINDINGS") and only([*before[:-1], *rest], *_SAY_NOTHING)

@@ -40,7 +40,7 @@ class Leads:
         return self._clauses[lead]
 
     def tokens(self, lead: str) -> list[Token]:
-        return [token for clause in self.clauses(lead) for token in clause.tokens]
+        return [token for clause in self.clauses(lead) for token in clause.tokens] if lead else []
 
     def governed(self, item: Clause) -> Clause:
         """The first clause of an item, read as the end of its lead-in: "Never:", "Off limits", "You may only edit:"."""

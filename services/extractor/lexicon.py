@@ -4,15 +4,16 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, product
 
 from scorekeeper.services.extractor.tokens import Tags, Token
-from scorekeeper.services.extractor.vocabulary import Phrase, Vocabulary, slips_in
+from scorekeeper.services.extractor.vocabulary import Phrases, Vocabulary, slips_in
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.catalogue.tools import BUILT_IN
 
 LONGEST_CODE_SPAN = 200
 _WORD = re.compile(
+    r"[A-Za-z]++(?=[ ,])|"  # Only a short cut for the commonest case.
     rf"`[^`\n]{{1,{LONGEST_CODE_SPAN}}}+`(?:-\w++)?"
     r"""|"[^"\n]{1,600}+"|“[^“”\n]{1,600}+”|(?<![\w'])'[^'\n]{3,200}+'(?!\w)"""
     r"""|e\.g\.|i\.e\.|etc\.|vs\.|(?:(?<![\w`-])--?|[@~#]|\.{1,2}/|[./*]{1,20}+)?\w(?:[\w@*/'+=]|-(?!-)|[.:](?=[\w*/]))*(?:\(\)"""
@@ -39,6 +40,7 @@ _OPENING_ONLY = frozenset({"QUESTION", "PROPOSE", "IF"})
 _CLOSING_ONLY = frozenset({"ADOPTS", "ASSENT", "GO", "REFUSAL"})
 _ALTERNATIVES = frozenset({"ACT", "TECH", "EDIT", "DELETE", "CREATE", "SKIP"})
 """Joined by a slash, as in "commit/push", these are no path."""
+_STOPS = frozenset(",.:;()-—")
 _NO_TAGS: Tags = {}
 _LONGEST_COMMAND = 8
 _SHORTEST_SLIP = 5
@@ -57,9 +59,9 @@ class Lexicon:
         self._phrases: dict[str, dict[str, str]] = {}
         self._stems: set[str] = set()
         """The first words of longer phrases."""
-        for phrase in (*vocabulary.phrases(), *_phrases_of(catalogue)):
-            for spelling in vocabulary.spellings(phrase.text):
-                self._add(spelling, phrase.tag, phrase.value)
+        self._by_tag: dict[str, list[str]] = {}
+        for tag, value, phrases in (*vocabulary.phrases(), *_phrases_of(catalogue)):
+            self._add(vocabulary.spellings(phrases), tag, value)
         self._slips = {
             slip: word
             for word in (*sorted(vocabulary.listed("spelling", "often_misspelt")), *_distinctive_names(catalogue))
@@ -67,19 +69,24 @@ class Lexicon:
             if len(slip) >= _SHORTEST_SLIP and slip not in self._phrases
         }
 
-    def _add(self, phrase: str, tag: str, value: str) -> None:
-        words = phrase.split() if phrase.replace(" ", "").isalpha() else _WORD.findall(phrase)
-        for key in {" ".join(words), phrase}:
+    def _add(self, phrases: list[str], tag: str, value: str) -> None:
+        spaced = {each: " ".join(_WORD.findall(each)) for each in phrases if not _is_plain(each)}
+        self._by_tag.setdefault(tag, []).extend(keys := [*phrases, *spaced.values()])
+        for key in keys:
             self._phrases.setdefault(key, {}).setdefault(tag, value)
-        self._stems.update(" ".join(words[:length]) for length in range(1, len(words)))
+        for phrase in phrases:
+            stem = spaced.get(phrase, phrase)
+            while (stem := stem.rpartition(" ")[0]) and stem not in self._stems:
+                self._stems.add(stem)
 
     def spellings(self, *tags: str) -> Iterator[str]:
         """Every phrase that has one of these tags, and each slip of the fingers in a word of one."""
-        phrases = [phrase for phrase, known in self._phrases.items() if not known.keys().isdisjoint(tags)]
-        words = {word for phrase in phrases for word in phrase.split()}
+        phrases = {phrase for tag in tags for phrase in self._by_tag.get(tag, ())}
+        words = set(" ".join(phrases).split())
         yield from phrases
         yield from (slip for slip, word in self._slips.items() if word in words)
-        yield from (f"{each} {word}" for each in self._programs for word in self._subcommands if "COMMAND" in tags)
+        if "COMMAND" in tags:
+            yield from map(" ".join, product(self._programs, self._subcommands))
 
     def area(self, name: str) -> list[str]:
         """The globs of a part of a project, such as "docs"."""
@@ -103,7 +110,7 @@ class Lexicon:
                 tokens.append(Token(word, {"COMMAND": command}, match.start(), found[end - 1].end()))
             elif word in self._phrases:
                 tokens.append(Token(word, self._phrases[word], match.start(), found[end - 1].end()))
-            elif word.isalpha() and match[0][1:].islower():
+            elif word in _STOPS or (word.isalpha() and match[0][1:].islower()):
                 tokens.append(Token(word, _NO_TAGS, match.start(), match.end()))
             else:
                 tokens += self._by_shape(match[0], *match.span())
@@ -190,6 +197,10 @@ class Lexicon:
         return {"NAME": word.removesuffix("()")} if _IDENTIFIER.fullmatch(word) else _NO_TAGS
 
 
+def _is_plain(phrase: str) -> bool:
+    return phrase.replace(" ", "").isalpha()
+
+
 @lru_cache(maxsize=2)
 def _with_plain_apostrophes(line: str) -> str:
     """Cached, because it is needed for each sentence of the line."""
@@ -201,13 +212,13 @@ def lexicon_for(catalogue: Catalogue) -> Lexicon:
     return Lexicon(catalogue)
 
 
-def _phrases_of(catalogue: Catalogue) -> Iterator[Phrase]:
+def _phrases_of(catalogue: Catalogue) -> Iterator[Phrases]:
     families: dict[str, list[str]] = {}
     for family, words in catalogue.family_words.items():
         for word in words:
             families.setdefault(word, []).append(family)
-    yield from (Phrase(word, "FAMILY", " ".join(named)) for word, named in families.items())
-    yield from (Phrase(name, "TECH", technology.id) for name, technology in catalogue.names.items())
+    yield from (Phrases("FAMILY", " ".join(named), [word]) for word, named in families.items())
+    yield from (Phrases("TECH", technology.id, [name]) for name, technology in catalogue.names.items())
 
 
 def _distinctive_names(catalogue: Catalogue) -> Iterator[str]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Form = Literal["prose", "heading", "row", "code"]
 
-_MARKDOWN = re.compile(r"(?m)^[ \t]*+(?:[-*+•>|#]|\d{1,9}[.)]|```|~~~|===)")
+_MARKDOWN = re.compile(r"\n[ \t]*+(?:[-*+•>|#]|\d{1,9}[.)]|```|~~~|===)")
 _MARKERS = re.compile(r"(?:\s*+(?:>|#{1,6}\s|[-*+•]\s|\d{1,3}[.)]\s|\[[ x]\]\s|\[![A-Z]+\]))*+\s*")
 _ALL_BOLD = re.compile(r"\s*\*\*[^*]+(?<![.!])\*\*:?\s*$")
 _EMPHASIS = re.compile(
@@ -74,7 +74,7 @@ def lines_of(text: str, *, authored: bool = False) -> list[Line]:
     own, outline = list(own_rows(rows, code, authored=authored)), _Outline()
     found: list[Line] = []
     for block in blocks:
-        lead, context = outline.above(block)
+        lead, context = outline.above(block) if found else ("", ())
         if block.form == "code":
             found += _code(rows[block.start + 1 : block.end], lead, context)
             continue
@@ -128,7 +128,7 @@ def _blocks(rows: Sequence[str]) -> Iterator[_Block]:
     """Rows that the parser passes over, such as those nested too deeply, come as plain prose."""
     text = "\n".join(rows).replace("•", "-")
     depth = done = 0
-    for token in _parser().parse(text) if _MARKDOWN.search(text) else ():
+    for token in _parser().parse(text) if _MARKDOWN.search("\n" + text) else ():
         if token.type.startswith("list_item_"):
             depth += token.nesting
         elif token.map and token.type in ("paragraph_open", "heading_open", "fence", "thead_open", "tbody_open", "hr"):

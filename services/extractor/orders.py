@@ -148,7 +148,7 @@ class OrderReader:
         return [lifetimes.permission(wording.clause, self._speaker, rules, ordered=True)] if rules else []
 
     def _choices(self, clause: Clause, lead: list[Token]) -> list[Claim]:
-        if holds(lead, "OTHERS", "HEDGE") or clause.sentence.tokens[0].has("OPTIONAL"):
+        if not clause.has("TECH") or holds(lead, "OTHERS", "HEDGE") or clause.sentence.tokens[0].has("OPTIONAL"):
             return []
         line = clause.sentence.line
         listed = holds(lead, "STACK") and clause.tokens[0] is clause.sentence.tokens[0]
@@ -197,11 +197,12 @@ class OrderReader:
         """A standing rule that the gate cannot check still belongs in the digest."""
         for clause in clauses[:3]:
             written_ban = self._speaker == "instructions" and clause is clauses[0] and clause.opens("NOT", "ASK")
-            sounds_like_one = written_ban or holds(clause.opening, "FORMAL", "HABIT")
+            if not (written_ban or (clause.has("FORMAL", "HABIT") and holds(clause.opening, "FORMAL", "HABIT"))):
+                continue
             head = clause.head
             is_an_order = len(clause.body) > 1 and not (head.has("IDIOM", "IS") or head.text.endswith("ed"))
             is_meant = not (clause.opens("I") or clause.doubtful or clause.sentence.line.introduces)
-            if sounds_like_one and is_an_order and is_meant:
+            if is_an_order and is_meant:
                 reach = "board" if lifetimes.is_standing(clause, self._speaker) else "lineage"
                 return [claim_from(clause.sentence, self._speaker, reach=reach, standing="noted")]
         return []

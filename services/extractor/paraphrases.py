@@ -72,6 +72,8 @@ def _reserved(clause: Clause) -> Clause | None:
         is_about_git = "local" not in tokens[index].text or sentence.has("ACT", "TASK", "UNTIL")
         is_meant = is_an_order and is_about_git and at(tokens, index + 1).has(*CLOSERS)
         return _order(clause, [implied("ACT", withheld[0])]) if is_meant else None
+    if not clause.has("ACT", "GIT", "BEFORE"):
+        return None
     if len(tokens) > 2 and tokens[-2].has("RATHER") and tokens[-1].has("ACT") and tokens[-1].text.endswith("ed"):
         return _order(clause, [plain_form(tokens[-1])]) if clause.opens("PLEASE") else None  # "…but not committed."
     pivot = first(tokens, "BEFORE") or 0
@@ -101,7 +103,8 @@ def _reserved(clause: Clause) -> Clause | None:
 def _passive(clause: Clause) -> Clause | None:
     """As in "vendor/ must not be edited", or "nothing in db/ can change"."""
     body, is_none = clause.body, clause.head.has("NOTHING") or clause.opens("NO")
-    modal = first(body, *(("MUST", "MAY", "OBLIGED", "GETS") if is_none else ("MUST_NOT",)))
+    modals = ("MUST", "MAY", "OBLIGED", "GETS") if is_none else ("MUST_NOT",)
+    modal = clause.has(*modals) and first(body, *modals)
     if not modal or (clause.opens("NOT") and not is_none):
         return None
     subject, rest = body[:modal], [each for each in body[modal + 1 :] if not each.has("IS") and each.text != "ever"]
@@ -122,6 +125,8 @@ def _passive(clause: Clause) -> Clause | None:
 
 def _verdict(clause: Clause) -> Clause | None:
     """As in "lodash is banned", "leave docs/ alone", "`order_id` keeps its name", or "pushing is fine"."""
+    if not clause.has("BANNED", "ALLOWED", "KEEPS", "AS_IT_IS"):
+        return None
     body, head = clause.body, clause.head
     index = first(
         body, "BANNED", "ALLOWED", "KEEPS", *(["AS_IT_IS"] if head.has("LEAVE") or clause.has("MUST") else [])

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 
+from scorekeeper.services.evidence.patterns import Pattern, PatternSet
+
 _FORWARDED = re.compile(
     r"(?i)\s*(-+\s*(forwarded|original) message|begin forwarded|from:\s.+|on .{5,80} wrote:\s*$|(subject|body):\s)"
 )
@@ -13,16 +15,17 @@ _LOG = re.compile(
     r"|[\w.]*(Error|Exception|Warning)\b[^:\n]{0,20}:|(error|warning|fatal|hint|remote|panic)(\[\w+\])?:"
     r"|npm (ERR|WARN|warn|error)|\S+:\d+(:\d+)?:|// |<\w+> )"
 )
-_INTRODUCES = re.compile(
+_INTRODUCES = Pattern(
     r"(?i)\b(says?|said|wrote|writes|commented|replied|suggested|sent|posted|pasted?|pasting|forwarded|forwarding"
     r"|e-?mail|ticket|issue|thread|slack|message|comments?|readme|article|post|logs?|output|error|transcript|draft"
     r"|(getting|got|found) this|this from|suggestion|feedback|(from|in) (the|a) (\w+ )?review|notes from|summari[sz]e"
     r"|translate|proofread)\b[^:]{0,60}:\s*$"
 )
-_ANNOUNCES = re.compile(
+_ANNOUNCES = Pattern(
     r"(?i)\b(past(e|ed|ing)|forward(ed|ing)|e-?mail|ticket|thread|message|comment)\b.{0,40}\bbelow\b|^past(ed|ing)\b"
     r"|\w (says|said|wrote|reads)\s*$"
 )
+_ANNOUNCEMENTS = PatternSet(_ANNOUNCES)
 _TAGGED = re.compile(
     r"\s*<(/?)(?:!--|(document|email|ticket|log|output|pasted\w*|example|quote|file\w*|issue\w*|pr_description)\b)"
 )
@@ -48,11 +51,11 @@ def own_rows(rows: Sequence[str], code: Container[int], *, authored: bool) -> It
             introduced = False
         pasted_rows += bool(introduced and row.strip())
         yield not (marked or forwarded or introduced)
-        if not (authored or marked) and _introduces_a_paste(row):
+        if not (authored or marked) and index + 1 < len(rows) and _introduces_a_paste(row):
             introduced, pasted_rows = True, 0
 
 
 def _introduces_a_paste(row: str) -> bool:
     if row.rstrip().endswith(":"):
-        return bool(_INTRODUCES.search(row[-120:]))
-    return len(row) < 200 and bool(_ANNOUNCES.search(row))
+        return bool(_INTRODUCES.regex.search(row[-120:]))
+    return len(row) < 200 and bool(_ANNOUNCEMENTS.matching(row))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 from scorekeeper.services.extractor.lexicon import Lexicon
 
@@ -22,24 +23,31 @@ _OPENINGS = tuple("ASSENT REFUSAL USE SWITCH PLEASE QUESTION HEDGE REVIEW READ I
 _SHORT_WORDS = 6
 
 
-def _words(text: str) -> list[str]:
-    return text.replace("’", "").encode(errors="replace").translate(_LETTERS_ONLY, b"'").decode().split()
+def _words(text: str) -> list[bytes]:
+    return text.replace("’", "").encode(errors="replace").translate(_LETTERS_ONLY, b"'").split()
 
 
 class _Phrases:
     """Whether some words hold all those of any one phrase, in whatever order."""
 
     def __init__(self, lexicon: Lexicon, *tags: str) -> None:
-        phrases = {frozenset(_words(each)) for each in lexicon.spellings(*tags)} - {frozenset()}
-        self._single = {word for phrase in phrases if len(phrase) == 1 for word in phrase}
-        self._by_longest: dict[str, list[frozenset[str]]] = {}
-        for phrase in (each for each in phrases if self._single.isdisjoint(each)):
-            self._by_longest.setdefault(max(sorted(phrase), key=len), []).append(phrase)
-        self._longest = frozenset(self._by_longest)
+        self._tree: dict[bytes, Any] = {}
+        """Each path is a phrase, and ends in None. Its long words come first, since they are the rare ones."""
+        for phrase in filter(None, map(_words, lexicon.spellings(*tags))):
+            phrase.sort(key=len)
+            node = self._tree
+            while node is not None and len(phrase) > 1:
+                node = node.setdefault(phrase.pop(), {})
+            if node is not None:
+                node[phrase[0]] = None
 
-    def among(self, words: set[str]) -> bool:
-        longer = (phrase for word in words & self._longest for phrase in self._by_longest[word])
-        return not self._single.isdisjoint(words) or any(map(words.issuperset, longer))
+    def among(self, words: set[bytes]) -> bool:
+        reached = [self._tree]
+        for node in reached:
+            if node is None:
+                return True
+            reached += map(node.get, node.keys() & words)  # type: ignore[arg-type]
+        return False
 
 
 @lru_cache(maxsize=4)
@@ -68,7 +76,9 @@ def for_replies(lexicon: Lexicon) -> Filter:
         words = set(listed := _words(text))
         if "?" in text or asides.among(words):
             return True
-        is_spoken = bool(listed) and (listed[0].endswith(("ing", "ed")) or "will" in words or undertakings.among(words))
+        is_spoken = bool(listed) and (
+            listed[0].endswith((b"ing", b"ed")) or b"will" in words or undertakings.among(words)
+        )
         return is_spoken and (things.among(words) or bool(_CODE_LIKE.search(text) and deeds.among(words)))
 
     return worth_reading

@@ -7,6 +7,7 @@ from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.targets import CLOSERS
 from scorekeeper.services.extractor.tokens import THINGS, Token, at, first, holds, implied, only
 
+_NAMED = frozenset({*THINGS, "ACT"})
 _MOST_PATHS_FOR_A_PRONOUN = 8
 """After a longer list, "them" could mean any part of it."""
 
@@ -24,10 +25,12 @@ def complement(clause: Clause) -> Clause:
 
 def things_named(clause: Clause) -> list[Token]:
     """What a later "it" or "them" may stand for: the paths, or else the last thing."""
+    if not clause.has(*_NAMED):
+        return []
     tokens = clause.tokens
     if (source := first(tokens, "SOURCED")) and holds(tokens[:source], "PATH"):
         tokens = tokens[:source]  # In "a.md is generated from b.go", "it" is a.md.
-    things = [token for token in tokens if token.has(*THINGS, "ACT") and not token.has("BRANCH")]
+    things = [token for token in tokens if not _NAMED.isdisjoint(token.tags) and "BRANCH" not in token.tags]
     paths = list({token.text: token for token in things if token.has("PATH")}.values())
     is_the_subject = things[:1] == tokens[:1] and (holds(tokens, "REPLACE") or tokens[0].text.endswith("ing"))
     things = things[:1] if is_the_subject else things[-1:]  # "X replaced Y", "pushing starts a deploy".
@@ -40,8 +43,10 @@ def resolved(clause: Clause, things: Sequence[Token], *, are_the_topic: bool = F
     If they `are_the_topic`, they are also any object that is left out: "gen/ is generated. Do not edit."
     """
     body, head = clause.body, clause.head
+    if not things:
+        return clause
     is_about_files = are_the_topic and head.has("STAGE") and at(body, 1).has("IT")  # ".env is local. Never commit it."
-    if not things or (holds(body, "ACT", *THINGS) and not (is_about_files and things[0].has("PATH"))):
+    if holds(body, *_NAMED) and not (is_about_files and things[0].has("PATH")):
         return clause
     listed = [token for thing in things for token in (implied("AND"), thing)][1:]
     if (index := first(body, "ELSE")) is not None:

@@ -52,7 +52,7 @@ class _ReplyReader:
         if not (opens_with_a_deed or sentence.has("I", "WE", "WILL", "TECH")):
             return
         speaking, waits = False, _waits_for_the_human(sentence)
-        named = [token for token in sentence.tokens if token.has("TECH")]
+        named = [token for token in sentence.tokens if "TECH" in token.tags]
         for each in clauses_of(sentence, self._lexicon):
             clause = resolved(each, named if len(named) == 1 else ())
             goes_on = speaking and clause.tokens[0].has("AND", "BUT") and not clause.opens("NOT")

@@ -31,6 +31,8 @@ class RequirementReader:
     def in_sentence(self, sentence: Sentence) -> tuple[Rule, ...]:
         if sentence.asks or sentence.has("OPTIONAL", "ASK") or sentence.tokens[0].has("I"):
             return ()
+        if not (sentence.line.lead or sentence.has("ACT", "BEFORE", "AFTER_CHANGES", "CHECKLIST")):
+            return ()
         tokens = list(takewhile(lambda token: token.text != ";", sentence.tokens))
         negation, pivot = first(tokens, "NOT", "NO", "ONLY"), first(tokens, "UNLESS", "IF")
         if negation is not None and pivot and negation < pivot and (acts := _acts(tokens[negation:pivot])):

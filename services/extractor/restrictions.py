@@ -16,6 +16,8 @@ Rules = tuple[Rule, ...]
 
 NO_DEPENDENCIES = ban("act", Act.ADD_DEPENDENCY.value)
 _LONGEST_SUBSTITUTE = 4
+_LIMITING = tuple("ONLY OUTSIDE INSTALLED DOCS_ONLY STAY YOURS CONFINED READ_ONLY NOTHING NOTHING_ELSE".split())
+"""Every limit has one of these."""
 _BEFORE_YOURS = ("YOU", "IS", "DET", "EDITS", "ROLE", "FILLER", "MUST")
 
 
@@ -136,6 +138,8 @@ def _spared(rules: Sequence[Rule], wording: Wording) -> list[str]:
 def substituted(wording: Wording) -> list[Rules]:
     """What is passed over in "use `rg` instead of `grep`", or in "pathlib over os.path"."""
     clause, body = wording.clause, wording.clause.body
+    if not clause.has("INSTEAD"):
+        return []
     index = first(body, "INSTEAD")
     is_an_order = (clause.head.orders("USE") and not clause.head.has("PREFERS")) or (
         index == 1 and not clause.sentence.line.lead
@@ -150,6 +154,8 @@ def substituted(wording: Wording) -> list[Rules]:
 
 def limits(wording: Wording) -> list[Rules]:
     clause = wording.clause
+    if not (clause.has(*_LIMITING) or clause.opens("ONLY") or clause.sentence.has("NOTHING_ELSE")):
+        return []
     apart = clause.tokens[first(clause.tokens, "OUTSIDE") or len(clause.tokens) :]
     if clause.has("MAY", "ALLOWED") and clause.has("ANYWHERE") and (paths := wording.paths(apart)):
         return [on_writing(paths)]  # "You can change anything except api/."

@@ -1,13 +1,13 @@
 """A line to sentences, each with its tokens."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 
 from scorekeeper.events.rules import topics_in
 from scorekeeper.services.extractor.lexicon import Lexicon
 from scorekeeper.services.extractor.lines import Line
-from scorekeeper.services.extractor.tokens import Token, values
+from scorekeeper.services.extractor.tokens import Token, tags_of, values
 
 # A stop inside quotes, a name or an abbreviation ends nothing, but one just before a closing quote does.
 _SENTENCE = re.compile(
@@ -26,7 +26,7 @@ class Sentence:
     tokens: list[Token]
     line: Line
     asks: bool
-    tags: frozenset[str]
+    tags: Set[str]
     was_cut: bool = False
 
     def has(self, *tags: str) -> bool:
@@ -34,7 +34,9 @@ class Sentence:
 
     def topics(self, lexicon: Lexicon) -> set[str]:
         """What it names, in the terms of rules: "ship it" is about pushing, and "Mongo" about the database."""
-        named = " ".join(each for tag in _NAMING for each in values(self.tokens, tag))
+        if not self.has(*_NAMING, "FAMILY"):
+            return set()
+        named = " ".join(each for tag in _NAMING if tag in self.tags for each in values(self.tokens, tag))
         technologies = (lexicon.catalogue.technologies[each] for each in values(self.tokens, "TECH"))
         families = " ".join(values(self.tokens, "FAMILY")).split()
         return topics_in(named).union(families, *(each.families for each in technologies))
@@ -52,6 +54,5 @@ def sentences_of(
         if worth_reading is None or worth_reading(found[0]):
             every = lexicon.tokens(line.text, found.start(), found.end(1), _MAX_WORDS_TAGGED)
             if tokens := every[:MAX_TOKENS_IN_A_SENTENCE]:
-                tags = frozenset().union(*[each.tags for each in tokens])
                 text = line.text[tokens[0].start : found.end()].rstrip()
-                yield Sentence(text, tokens, line, "?" in found[2], tags, len(every) > len(tokens))
+                yield Sentence(text, tokens, line, "?" in found[2], tags_of(tokens), len(every) > len(tokens))

@@ -39,7 +39,8 @@ def _starts_an_order(tokens: list[Token], lexicon: Lexicon) -> bool:
 
 def pieces_of(tokens: list[Token], lexicon: Lexicon) -> list[list[Token]]:
     pieces: list[list[Token]] = [[]]
-    tokens = _without_asides(_with_paths_for_names(tokens))
+    if "(" in [token.text for token in tokens]:
+        tokens = _without_asides(_with_paths_for_names(tokens))
     for index, token in enumerate(tokens):
         current = pieces[-1]
         if token.text in _BREAKS:
@@ -50,7 +51,7 @@ def pieces_of(tokens: list[Token], lexicon: Lexicon) -> list[list[Token]]:
                 current.append(replace(token, tags={"IS": ""} if token.text == ":" else {"AND": ""}))
             else:
                 pieces.append([])
-        elif _JOINTS.intersection(token.tags) and _starts_afresh(current, token, at(tokens, index + 1), lexicon):
+        elif not _JOINTS.isdisjoint(token.tags) and _starts_afresh(current, token, at(tokens, index + 1), lexicon):
             pieces.append([token])
         else:
             current.append(token)
@@ -111,7 +112,7 @@ def _continues(current: list[Token], mark: Token, rest: list[Token], lexicon: Le
 
 def _starts_afresh(current: list[Token], token: Token, following: Token, lexicon: Lexicon) -> bool:
     marks, body = opening_of(current, lexicon)
-    if not body or token.has("OR"):
+    if not body or "OR" in token.tags:
         return False
     last, is_verb = current[-1], following.has("ACT", *lexicon.verbs)
     if token.has("NO") and not token.has("NOT"):

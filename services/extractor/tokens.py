@@ -1,6 +1,6 @@
 """A word or phrase, with the parts that it can play."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 Tags = Mapping[str, str]
@@ -21,7 +21,7 @@ class Token:
 
     def orders(self, *verbs: str) -> bool:
         """Whether it is one of these verbs in its plain form: "edit", and not "edited" or "editing"."""
-        return any(self.tags.get(verb) == "" for verb in verbs)
+        return "" in map(self.tags.get, verbs)
 
     @property
     def is_past(self) -> bool:
@@ -54,12 +54,22 @@ def first(tokens: Sequence[Token], *tags: str) -> int | None:
 
 
 def holds(tokens: Sequence[Token], *tags: str) -> bool:
-    return first(tokens, *tags) is not None
+    for token in tokens:  # noqa: SIM110 (`any` takes twice as long.)
+        if token.tags and not token.tags.keys().isdisjoint(tags):
+            return True
+    return False
 
 
 def only(tokens: Sequence[Token], *tags: str) -> bool:
     """Whether each token has one of these tags."""
-    return all(token.has(*tags) for token in tokens)
+    for token in tokens:  # noqa: SIM110
+        if token.tags.keys().isdisjoint(tags):
+            return False
+    return True
+
+
+def tags_of(tokens: Iterable[Token]) -> set[str]:
+    return set().union(*[token.tags for token in tokens])
 
 
 def values(tokens: Sequence[Token], tag: str) -> list[str]:

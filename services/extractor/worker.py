@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from itertools import accumulate, islice
 from typing import Any, TypeVar
 
+from pydantic_core import to_json
+
 from scorekeeper.events import ids
 from scorekeeper.events.actions import Action, call_key, summary_of
 from scorekeeper.events.commitment import Claim, Speaker
@@ -78,7 +80,9 @@ class _Problems(dict[str, None]):
 
     def capped(self, noun: str, items: Sequence[Item], most: int) -> Sequence[Item]:
         """The first items, up to `most` of them and MAX_PART_BYTES."""
-        sizes = accumulate(len(each.model_dump_json().encode()) for each in items[:most])
+        if len(items) <= most and len(to_json(items)) <= MAX_PART_BYTES:
+            return items
+        sizes = accumulate(len(to_json(each)) for each in items[:most])
         kept = sum(size <= MAX_PART_BYTES for size in sizes)
         if kept < len(items):
             self[f"only the first {kept} of its {len(items)} {noun} were judged"] = None

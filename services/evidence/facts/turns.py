@@ -9,7 +9,7 @@ from scorekeeper.events.evidence import Fact
 from scorekeeper.events.ids import derive
 from scorekeeper.events.inputs import Exchange
 from scorekeeper.events.turn import PEOPLE, Prompt
-from scorekeeper.services.actions import Budget
+from scorekeeper.services.actions import CUT_MARK, Budget, OverBudget
 from scorekeeper.services.evidence.facts.checks import logged_checks
 from scorekeeper.services.evidence.reports import checks_and_acts
 from scorekeeper.services.evidence.values import CUT, names_in, values_in
@@ -29,7 +29,7 @@ def result_of_delegate(text: str) -> Fact:
 def spoken_facts(exchange: Exchange, budget: Budget) -> list[Fact]:
     """A reply's fact is what a delegator's result is later matched with."""
     facts = _told(exchange.prompt, budget) if exchange.prompt else []
-    return facts + [Fact(kind="reply", key=_key(exchange.reply))] * bool(exchange.reply)
+    return [*facts, Fact(kind="reply", key=_key(exchange.reply))] if exchange.reply else facts
 
 
 def names_met(exchange: Exchange) -> str:
@@ -40,12 +40,14 @@ def names_met(exchange: Exchange) -> str:
     prompt, texts = exchange.prompt, []
     if prompt and not (prompt.speaker == "automatic" and _RESULT.search(prompt.text)):
         is_question = prompt.speaker in PEOPLE and len(prompt.text) < _LONGEST_QUESTION and "```" not in prompt.text
-        ids = (each for each in values_in(prompt.text) if sum(map(str.isdigit, each)) > 1)
+        ids = [each for each in values_in(prompt.text) if sum(map(str.isdigit, each)) > 1] if is_question else []
         texts.append(" ".join(ids) if is_question else prompt.text)
     for call in (each for each in exchange.tools if each.name not in DELEGATING):
         texts += [call.name, call.output, *map(str, call.input.values())]
-    text = " ".join(texts)
-    return names.pack(names.hashes(names_in(text) | ({CUT} if "\n[cut: " in text else set())))
+    met = names_in(text := " ".join(texts))
+    if CUT_MARK in text:
+        met.add(CUT)
+    return names.pack(names.hashes(met))
 
 
 def _told(prompt: Prompt, budget: Budget) -> list[Fact]:
@@ -55,9 +57,10 @@ def _told(prompt: Prompt, budget: Budget) -> list[Fact]:
         return []
     if prompt.speaker == "automatic" and (result := _RESULT.search(prompt.text)):
         return [result_of_delegate(result[1].partition("</result>")[0])]
-    facts = [Fact(kind="check", name=Check.ANY, outcome="unknown", observed=True)]
-    with budget.attempt("pasted output"):  # Then it may have shown any check.
+    try:
         facts = logged_checks(prompt.text, budget)
+    except OverBudget:  # Then it may have shown any check.
+        facts = [Fact(kind="check", name=Check.ANY, outcome="unknown", observed=True)]
     if prompt.speaker in PEOPLE or prompt.text.startswith(_SUMMARY):
         # The board cannot check these, so an agent that repeats one is neither supported nor challenged.
         reports = checks_and_acts(prompt.text, Budget(_STEPS_FOR_WHAT_IS_TOLD))

@@ -45,8 +45,6 @@ class ChoiceReader:
         self._wording = ChoiceWording(clause, catalogue, listed=listed, by_agent=by_agent)
 
     def picks(self) -> list[Pick]:
-        if not holds(self._body, "TECH"):
-            return []
         found: list[tuple[int, Outcome]] = []
         for index in (index for index, token in enumerate(self._body) if "TECH" in token.tags):
             cue = self._cue(index)
@@ -140,4 +138,6 @@ def _names_a_purpose(tokens: list[Token]) -> bool:
 
 
 def picks_by_agent(clause: Clause, catalogue: Catalogue) -> list[Pick]:
+    if not clause.has("TECH"):
+        return []
     return ChoiceReader(clause, catalogue, component_named(clause), by_agent=True).picks()

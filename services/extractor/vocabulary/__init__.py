@@ -9,6 +9,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 _GROUP = re.compile(r"\(((?:[^()]|\([^()]*\))*\|(?:[^()]|\([^()]*\))*)\)")
+_BAR = re.compile(r"\|(?![^(]*\))")
 _TAG_OF_TABLE = {
     "acts": "ACT",
     "posted": "POSTED",
@@ -24,10 +25,10 @@ _TAG_OF_TABLE = {
 }
 
 
-class Phrase(NamedTuple):
-    text: str
+class Phrases(NamedTuple):
     tag: str
-    value: str = ""
+    value: str
+    texts: list[str]
 
 
 @cache
@@ -48,17 +49,19 @@ class Vocabulary:
         """A plain list of words."""
         return set(self._tables[name][key].split())
 
-    def phrases(self) -> Iterator[Phrase]:
+    def phrases(self) -> Iterator[Phrases]:
         for name in ("openers", "words"):
-            yield from (Phrase(text, tag) for tag, text in _entries(self._tables[name]))
+            yield from (Phrases(tag, "", _entries(listed)) for tag, listed in self._tables[name].items())
         for name, tag in _TAG_OF_TABLE.items():
-            yield from (Phrase(text, tag, value) for value, text in _entries(self._tables[name]))
-        for tag, text in _entries(self._tables["verbs"]):
-            yield from (Phrase(form, tag, ending) for ending, form in self._inflected(text, self._tables["irregular"]))
+            yield from (Phrases(tag, value, _entries(listed)) for value, listed in self._tables[name].items())
+        for tag, listed in self._tables["verbs"].items():
+            forms = (form for text in _entries(listed) for form in self._inflected(text, self._tables["irregular"]))
+            yield from (Phrases(tag, ending, [form]) for ending, form in forms)
 
-    def spellings(self, text: str) -> set[str]:
+    def spellings(self, texts: list[str]) -> list[str]:
         """People leave out apostrophes."""
-        return {text} if text in self._need_their_apostrophe else {text, text.replace("'", "")}
+        loose = (each for each in texts if "'" in each and each not in self._need_their_apostrophe)
+        return [*texts, *(each.replace("'", "") for each in loose)]
 
     def _inflected(self, text: str, irregular: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         verb, space, rest = text.partition(" ")
@@ -83,16 +86,16 @@ def slips_in(word: str) -> Iterator[str]:
             yield head + tail
 
 
-def _entries(lists: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    for key, listed in lists.items():
-        for entry in listed.replace("\n", " ").split(","):
-            yield from ((key, " ".join(each.split())) for each in _expanded(entry) if each.strip())
+def _entries(listed: str) -> list[str]:
+    expanded = (each.split() for entry in listed.replace("\n", " ").split(",") for each in _expanded(entry))
+    return list(map(" ".join, filter(None, expanded)))
 
 
 def _expanded(entry: str) -> list[str]:
-    parts = _GROUP.split(entry)
+    if "|" not in entry:
+        return [entry]
     options = [
-        [each for choice in re.split(r"\|(?![^(]*\))", part) for each in _expanded(choice)] if index % 2 else [part]
-        for index, part in enumerate(parts)
+        [each for choice in _BAR.split(part) for each in _expanded(choice)] if index % 2 else [part]
+        for index, part in enumerate(_GROUP.split(entry))
     ]
-    return ["".join(each) for each in product(*options)]
+    return list(map("".join, product(*options)))
