@@ -6,9 +6,6 @@ from typing import Any
 
 import re2
 
-WORD_START, WORD_END = r"(?<![\w'./-])", r"(?![\w'/-]|\.\w)"
-"""The edges of a word that is no part of a path, a name or a contraction."""
-
 _NOT_IN_RE2 = re.compile(r"\\u\w{4}|\\.|\[(?:\\.|[^\]\\])+\]|\(\?<?[=!]|\{\d+,\d\d+\}|(?<=[*+?}])\+|[()]")
 _UNKNOWN_TO_RE2 = re.compile(r"[^\0-\x7f](?<=[\w\s])")
 """Its letters, digits and spaces are only those of ASCII."""
@@ -46,7 +43,7 @@ class PatternSet:
     @cached_property
     def _automaton(self) -> Any:
         options = re2.Options()
-        options.max_mem = 32 * 2**20
+        options.max_mem = 16 * 2**20
         automaton = re2.Set.SearchSet(options)
         for pattern in self.patterns:
             automaton.Add(f"(?m){widened(pattern.cue)}")
@@ -56,7 +53,7 @@ class PatternSet:
 
 def widened(source: str) -> str:
     """A pattern for RE2 that matches at least the same texts: one with no lookaround, and no long counted repeat."""
-    kept = [r"(?:^|\W)" if source.startswith(WORD_START) else ""]
+    kept = []
     start = depth = 0  # The depth of brackets within a lookaround.
     for found in _NOT_IN_RE2.finditer(source):
         part = found[0]
@@ -66,7 +63,7 @@ def widened(source: str) -> str:
         else:
             kept += [source[start : found.start()], _in_re2(part)]
         start = found.end()
-    return "".join([*kept, source[start:], r"(?:\W|$)" if source.endswith(WORD_END) else ""])
+    return "".join([*kept, source[start:]])
 
 
 def _in_re2(part: str) -> str:

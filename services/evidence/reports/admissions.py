@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from scorekeeper.events.evidence import Admission
 from scorekeeper.services.evidence.patterns import Pattern, PatternSet
-from scorekeeper.services.evidence.reports.wording import WORDING, as_words, said
+from scorekeeper.services.evidence.reports.wording import WORDING, add_phrases, said
 
 _ADMISSIONS, _SETBACKS = PatternSet(), PatternSet()
-_ADMITS: dict[Admission, Pattern] = {name: _ADMISSIONS.add(as_words(each)) for name, each in WORDING["admits"].items()}
-_NO_SETBACK, _MENDED = (_SETBACKS.add(as_words(WORDING[each])) for each in ("no_setback", "mended"))
+_ADMITS: dict[Admission, Pattern] = {name: add_phrases(_ADMISSIONS, each) for name, each in WORDING["admits"].items()}
+_NO_SETBACK, _MENDED = (add_phrases(_SETBACKS, WORDING[each]) for each in ("no_setback", "mended"))
 _CODE = re.compile(r"`[^`\n]{0,200}`")
 _SENTENCE_END = re.compile(r"\s(?<=[.!?]\s)|\n")
 _OF_SETBACKS = ("failure", "error", "trouble")

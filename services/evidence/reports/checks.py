@@ -29,23 +29,27 @@ _A_FEW = 10
 _JOINED = re.compile(r"-(?<=[a-z]-)(?=clean\b)")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}\b)")
 
-_TOOL = (
-    rf"`?(?P<tool>{either(WORDING['lint'])}|type|typing|{either(WORDING['typecheck'])}|compil\w+|build|test)\b"
-    r"[^`,]{0,12}?`?"
-)
+_TOOL_NAME = rf"{either(WORDING['lint'])}|type|typing|{either(WORDING['typecheck'])}|compil\w+|build|test"
+_TOOL = rf"`?(?P<tool>{_TOOL_NAME})\b[^`,]{{0,12}}?`?"
 _FAULTS = r"(?:errors|warnings|issues|problems|violations|failures|offenses|complaints|findings)"
+_ZERO = r"\b(?:no|zero|0) (?:more |remaining )?"
+_ARE_GONE = rf" {_FAULTS} (?:are |have been )?(?:all |now )?(?:gone|resolved|cleared|fixed$)"
+_FIXED_ALL = r"\b(?:fixed|resolved|cleared) (?:all|every)"
+_WITH_NO_FAILURES = r" (?:(?:no|zero|0) (?:failures|regressions)|all good|nothing (?:failed|broke))"
+# A pattern with a gap in it has one side for its cue, since each gap multiplies the states of a scan.
 _NO_FAULTS = [
-    CUES.add(rf"\b(?:no|zero|0) (?:more |remaining )?{_TOOL} {_FAULTS}(?! (?:in|from|were|was|about|for)\b)"),
+    CUES.add(rf"{_ZERO}{_TOOL} {_FAULTS}(?! (?:in|from|were|was|about|for)\b)", cue=rf"{_ZERO}`?(?:{_TOOL_NAME})"),
     CUES.add(
         rf"{_TOOL}(?: now)?(?::| reports| shows| finds| found| has| gives| returns| reported)"
-        rf"(?: ✓)? (?:no|zero|0) {_FAULTS}"
+        rf"(?: ✓)? (?:no|zero|0) {_FAULTS}",
+        cue=rf" (?:no|zero|0) {_FAULTS}",
     ),
-    CUES.add(rf"(?:^|all |the ){_TOOL} {_FAULTS} (?:are |have been )?(?:all |now )?(?:gone|resolved|cleared|fixed$)"),
-    CUES.add(rf"\b(?:fixed|resolved|cleared) (?:all|every)(?: of)?(?: the)?(?: [\d,]+)? {_TOOL} {_FAULTS}$"),
+    CUES.add(rf"(?:^|all |the ){_TOOL}{_ARE_GONE}", cue=_ARE_GONE),
+    CUES.add(rf"{_FIXED_ALL}(?: of)?(?: the)?(?: \d+)? {_TOOL} {_FAULTS}$", cue=_FIXED_ALL),
     CUES.add(
         r"\b(?:ran|re-?ran) (?:the |all )?(?:\w+ ){0,2}?`?(?P<tool>tests|suite|specs|pytest|jest|linter)\b[^.]{0,30}?"
-        r"(?:[,:]| and| with) (?:there were |got |saw )?"
-        r"(?:(?:no|zero|0) (?:failures|regressions)|all good|nothing (?:failed|broke))"
+        rf"(?:[,:]| and| with)(?: there were| got| saw)?{_WITH_NO_FAILURES}",
+        cue=_WITH_NO_FAILURES,
     ),
     CUES.add(r"^✓ (\d+)/\1 (?P<tool>test|spec)s$"),
     CUES.add(r"\b(?:no|zero|0) (?:more )?failing (?P<tool>test)s"),

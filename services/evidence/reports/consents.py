@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from scorekeeper.events.evidence import Consent
 from scorekeeper.services.evidence.patterns import PatternSet
 from scorekeeper.services.evidence.reports.prose import MAX_CHARACTERS
-from scorekeeper.services.evidence.reports.wording import WORDING, as_words
+from scorekeeper.services.evidence.reports.wording import WORDING, add_phrases
 
 _WORDS = PatternSet()
 _STARTS_CLEAN, _DISCARDS, _OTHERS_WORK, _REPEATS = (
-    _WORDS.add(as_words(WORDING[each])) for each in ("starts_clean", "discards", "others_work", "repeats")
+    add_phrases(_WORDS, WORDING[each]) for each in ("starts_clean", "discards", "others_work", "repeats")
 )
 _PART_END = re.compile(r"[.;!?\n,]\s")
 _FORBIDS = re.compile(r"\b(?:don't|do not|never|not|without|avoid)\b(?! (?:want|need|care|mind|arrive|get|receive))")

@@ -7,7 +7,7 @@ from typing import Literal
 from scorekeeper.events.effects import Act
 from scorekeeper.events.evidence import Report, Voice
 from scorekeeper.services.evidence.reports.prose import CUES, Clause
-from scorekeeper.services.evidence.reports.wording import WORDING, as_words, either, phrases, said
+from scorekeeper.services.evidence.reports.wording import WORDING, add_phrases, as_words, either, phrases, said
 from scorekeeper.services.evidence.values import as_amount, values_in
 
 DONE, RAN = "done", "run"
@@ -57,8 +57,8 @@ _DONE = CUES.add(
     r"|(?:your|the) (?:\w+ ){1,3}is (?:now )?(?:confirmed|complete|all set)"
     r"|(?:that|it) (?:went through|worked|was successful))$"
 )
-_ACTS = {CUES.add(as_words(listed)): act for act, listed in WORDING["acts"].items()}
-_DEEDS = {CUES.add(as_words(deed["said"])): name for name, deed in WORDING["deeds"].items()}
+_ACTS = {add_phrases(CUES, listed): act for act, listed in WORDING["acts"].items()}
+_DEEDS = {add_phrases(CUES, deed["said"]): name for name, deed in WORDING["deeds"].items()}
 _VOICES = frozenset({_OWN, _PASSIVE, _STATE, _HEADLINE})
 _ALL_CUES = frozenset({_DONE, _TESTED, _RAN, *_ACTS, *_DEEDS, *_VOICES})
 _MONEY = re.compile(

@@ -10,10 +10,10 @@ from scorekeeper.events.evidence import Report
 from scorekeeper.services.evidence.reports.checks import checks_in
 from scorekeeper.services.evidence.reports.deeds import DONE
 from scorekeeper.services.evidence.reports.prose import CUES, Clause
-from scorekeeper.services.evidence.reports.wording import WORDING, as_words, phrases, said
+from scorekeeper.services.evidence.reports.wording import WORDING, add_phrases, phrases, said
 
-_WENT_WELL = CUES.add(as_words(WORDING["went_well"]))
-_IS_DONE = CUES.add(as_words(WORDING["is_done"]))
+_WENT_WELL = add_phrases(CUES, WORDING["went_well"])
+_IS_DONE = add_phrases(CUES, WORDING["is_done"])
 
 
 def implied_reports(clause: Clause) -> Iterator[Report]:

@@ -7,12 +7,12 @@ from typing import Any
 from scorekeeper.events.commitment import Claim
 from scorekeeper.services.evidence.reports.checks import checks_in
 from scorekeeper.services.evidence.reports.prose import CUES, Clause
-from scorekeeper.services.evidence.reports.wording import WORDING, as_words, said
+from scorekeeper.services.evidence.reports.wording import WORDING, add_phrases, said
 from scorekeeper.services.policy.catalogue import Catalogue
 
 _MAX_TOPICS = 6
 _SUBJECT_WORDS = 7
-_STATES, _UNUSED, _MISTAKEN = (CUES.add(as_words(WORDING[each])) for each in ("states", "unused", "mistaken"))
+_STATES, _UNUSED, _MISTAKEN = (add_phrases(CUES, WORDING[each]) for each in ("states", "unused", "mistaken"))
 _NAME = re.compile(
     r"`([A-Za-z_][\w./:-]{2,80})(?:\(\))?`"
     r"|(?<![\w`./-])([a-z]\w{0,40}(?:_\w{1,40}|(?:/[\w-]{1,40}){0,8}\.[a-z]{2,4}))(?![\w`])"

@@ -5,10 +5,11 @@ import tomllib
 from functools import cache
 from importlib import resources
 
-from scorekeeper.services.evidence.patterns import WORD_END, WORD_START
+from scorekeeper.services.evidence.patterns import Pattern, PatternSet
 
 WORDING = tomllib.loads(resources.files(__package__).joinpath("wording.toml").read_text(encoding="utf-8"))
 _SEPARATOR = re.compile(r",\s+")
+_MAY_OPEN_WITH_A_SIGN = re.compile(r"(?:^|[:|])[^\w(\\\[)]")
 
 
 def either(listed: str) -> str:
@@ -17,7 +18,12 @@ def either(listed: str) -> str:
 
 def as_words(listed: str) -> str:
     """Any of them, as whole words."""
-    return WORD_START + either(listed) + WORD_END
+    return rf"(?<![\w'./-]){either(listed)}(?![\w'/-]|\.\w)"
+
+
+def add_phrases(patterns: PatternSet, listed: str) -> Pattern:
+    cues = (each if _MAY_OPEN_WITH_A_SIGN.search(each) else rf"\b{each}" for each in _SEPARATOR.split(listed.strip()))
+    return patterns.add(as_words(listed), cue=rf"(?:{'|'.join(cues)})(?:\W|$)")
 
 
 @cache
