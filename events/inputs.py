@@ -176,6 +176,22 @@ class Inherit(Frozen):
     ended: tuple[str, ...] = ()
 
 
+class Erase(Frozen):
+    """Its receipt takes the place of all that its board held before it, and the chain goes on from there."""
+
+    type: Literal["erase"] = "erase"
+    reason: Sentence = ""
+    if_sequence: int | None = None
+    """Only if the board still ends at this sequence."""
+
+
+class Hold(Frozen):
+    """A board that is on hold cannot be erased."""
+
+    type: Literal["hold", "release"] = "hold"
+    reason: Sentence = ""
+
+
 Command = (
     Retract
     | Resolve
@@ -193,11 +209,13 @@ Command = (
     | Inherit
     | IssueToken
     | RevokeToken
+    | Erase
+    | Hold
 )
 """Inputs that need no reading: the extractor hands them to the detector as they are."""
 
 Body = Exchange | Pin | Command
 BodyType = Literal[
     "turn", "pin", "retract", "resolve", "challenge", "confirm", "answer", "use", "gate", "model", "rotation",
-    "carried", "settle", "policy", "adopt", "inherit", "token", "revoke",
+    "carried", "settle", "policy", "adopt", "inherit", "token", "revoke", "erase", "hold", "release",
 ]  # fmt: skip

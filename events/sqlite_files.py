@@ -58,6 +58,25 @@ def set_aside(path: Path) -> Path:
     return kept
 
 
+def compact(db: sqlite3.Connection, path: Path | str) -> None:
+    """Rewrite the file and empty its write-ahead log, so that no byte of a deleted row is left in either.
+
+    `secure_delete` is not enough: it misses what earlier releases wrote, and the copies that moving a row leaves.
+    """
+    with reported(path):
+        temp_store = db.execute("PRAGMA temp_store").fetchone()[0]
+        db.execute("PRAGMA temp_store = FILE")  # The copy is as large as the database.
+        try:
+            db.execute("VACUUM")
+        finally:
+            db.execute(f"PRAGMA temp_store = {temp_store}")
+        deadline = time.monotonic() + BUSY_SECONDS
+        while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:  # It does not wait for another checkpoint.
+            if time.monotonic() > deadline:
+                raise Unavailable(f"cannot empty {path}-wal: another program is reading it")
+            time.sleep(0.05)
+
+
 def is_damage(error: BaseException | None) -> bool:
     """As against a full disk, a lock or a missing permission, which a new file would not cure."""
     name = getattr(error, "sqlite_errorname", "")

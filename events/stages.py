@@ -249,8 +249,23 @@ class Verdict(Header):
     problem: str = ""
     """Why the input could not be read or carried out."""
 
+    @property
+    def erases(self) -> bool:
+        return self.type == "erase" and not self.problem
+
+
+class Erased(Frozen):
+    """The receipts that an erasure removed, as the notary signed them: all of its board's, up to its own."""
+
+    size: int
+    root: str
+    """Of their Merkle tree, in base64, as in a checkpoint of that size."""
+    peaks: tuple[str, ...]
+    """The roots of that tree's complete subtrees, from which later checkpoints and proofs go on."""
+
 
 class Receipt(Verdict):
+    erased: Erased | None = left_out_if_empty(None)
     previous_hash: str | None
     key_id: str
     signature: str

@@ -240,6 +240,13 @@ class Board(RuleIndex, Protocol):
     def passes_for(self, call_key: str, status: PassStatus) -> list[Pass]:
         """Oldest first."""
 
+    def open_passes(self, limit: int) -> list[Pass]:
+        """The latest grants whose calls have not been recorded, oldest first."""
+
+    @property
+    def is_held(self) -> bool:
+        """Whether a hold keeps it from being erased."""
+
     def is_yes_used(self, receipt_id: str) -> bool: ...
 
     def spent(self, count: str, period: tuple[str, str] | None) -> int:

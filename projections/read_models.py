@@ -24,6 +24,7 @@ from scorekeeper.projections.storage import (
     approvals,
     boards,
     chains,
+    erasure,
     history,
     inbox,
     progress,
@@ -87,8 +88,10 @@ class ReadModels:
         self.search, self.scores, self.progress = search.Search(db), scores.Scores(db), progress.Progress(db)
         self.approvals, self.reliance = approvals.Approvals(db), reliance.Reliance(db)
         self.settlements, self.tokens = settlements.Settlements(db), tokens.Tokens(db)
+        self.erasures = erasure.Erasures(db)
         self.inbox, self.tallies, self.text = inbox.Inbox(db), tallies.Tallies(db), text_index.TextIndex(db)
         self.head, self.heads, self.halts = self.progress.head, self.progress.heads, self.progress.halts
+        self.is_compacted, self.compact = db.is_compacted, db.compact_through
         self.writing, self.close = db.transaction, db.close
 
     def board(self, name: str) -> Board:
@@ -133,6 +136,10 @@ class ReadModels:
     def fold(self, receipt: Receipt, stored: bytes) -> None:
         """Inside a transaction, for a receipt that is known to extend its board's head. All or nothing."""
         with self.cache.savepoint():
+            if receipt.erases:
+                self.text.forget(receipt.board)
+                inbox.uncount(self.cache, receipt.board)
+                erasure.remove_views(self.cache, receipt.board)
             board = self.boards[receipt.board]
             row = board.fold(receipt := board.upgraded(receipt))
             for fold in _FOLDS:
@@ -146,9 +153,7 @@ class ReadModels:
         try:
             receipt = decode(Receipt, record.value)
             head = self.head(receipt.board)
-            fit = head.fit(
-                receipt.seal, lambda: self.history.stored_at(receipt.board, receipt.sequence) == record.value
-            )
+            fit = head.fit(receipt.seal, lambda: self._is_repeat(receipt, record.value))
             if fit is Fit.EXTENDS:
                 self.fold(receipt, record.value)
         except (Unavailable, UnknownVersion):
@@ -156,6 +161,10 @@ class ReadModels:
         except Exception as error:
             return str(error) if isinstance(error, BadInput) else f"folding it raised {type(error).__name__}"
         return head.misfit(receipt.seal) if fit is Fit.FORK or (fit is Fit.GAP and not self._gaps_refill) else fit
+
+    def _is_repeat(self, receipt: Receipt, stored: bytes) -> bool:
+        is_erased = receipt.sequence < self.erasures.latest(receipt.board).sequence
+        return is_erased or self.history.stored_at(receipt.board, receipt.sequence) == stored
 
     def _authenticate(self, batch: Sequence[Record]) -> list[str | None]:
         """What is wrong with each record's signature. It checks the stored bytes, before any is decoded or upgraded."""

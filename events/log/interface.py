@@ -1,9 +1,14 @@
 """The log's interface: append-only topics in which each board's records keep their order."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple, Protocol
 
+import orjson
+
 from scorekeeper.events.errors import TurnIdReused
+from scorekeeper.events.ids import DEFAULT_BOARD
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.stages import Header, Role
 from scorekeeper.events.wire import Topic
@@ -13,6 +18,7 @@ Position = Mapping[int, int]
 
 Admission = Literal["new", "repeat", "reused"]
 """`reused`: the turn id is already in the log with other content, so this turn was not stored."""
+_BOARD_FIELD = re.compile(r'"board"\s*:\s*("(?:[^"\\]|\\.){1,1600}")')
 
 
 class Record(NamedTuple):
@@ -36,6 +42,19 @@ class DeadLetter(Frozen):
     """A retry has the authority of the first attempt, not that of whoever retries."""
     recorded_at: str
 
+    @property
+    def named_board(self) -> str | None:
+        """Its own, or else the one in its payload, which may not even be JSON."""
+        with suppress(ValueError):
+            if self.board is None and (found := _BOARD_FIELD.search(self.payload)):
+                return str(orjson.loads(found[1]))
+        return self.board
+
+    @property
+    def owner(self) -> str:
+        """The board that it is erased with. Like a turn, one that names none is the default board's."""
+        return self.named_board or DEFAULT_BOARD
+
 
 class Log(Protocol):
     def append(self, topic: Topic, events: Sequence[tuple[Header, bytes]]) -> None:
@@ -53,6 +72,15 @@ class Log(Protocol):
     def count_dead_letters(self) -> int: ...
 
     def clear_dead_letters(self, ids: Sequence[str]) -> None: ...
+
+    def compact(self) -> None:
+        """Leave no trace of what has been removed, as far as a client of this log can."""
+
+    def is_erasing(self, board: str, sequence: int) -> bool:
+        """Whether it has yet to finish its own part of that erasure."""
+
+    def remains(self, board: str) -> list[str]:
+        """What it cannot remove of an erased board, in words for the operator."""
 
     def close(self) -> None: ...
 

@@ -1,11 +1,13 @@
 """The log on Apache Kafka, through kafka-python. A board's records share a partition, and so keep their order."""
 
 import ssl
+import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
@@ -14,6 +16,7 @@ from kafka.partitioner import murmur2
 from pydantic import ValidationError
 
 from scorekeeper.events.errors import BadConfig, Unavailable
+from scorekeeper.events.log.board_keys import BoardKeys, Headers, Opened
 from scorekeeper.events.log.interface import DeadLetter, Position, Record
 from scorekeeper.events.stages import Header
 from scorekeeper.events.wire import Topic, kafka_headers
@@ -21,6 +24,8 @@ from scorekeeper.events.wire import Topic, kafka_headers
 INBOXES = {"inbox": "harness", "agent-inbox": "agent"}
 """Topics for plain turns from any client, each with the role that writing to it confers."""
 DEAD_LETTERS = "dead-letters"
+ENCRYPTED = "encrypted"
+"""An empty topic, which tells every process that each board has a key."""
 MAX_RECORD_BYTES = 4 * 2**20
 ANSWER_SECONDS = 5
 DELIVERY_SECONDS = 20
@@ -42,6 +47,7 @@ class Cluster:
     mechanism: str = "PLAIN"
     username: str | None = None
     password: str | None = field(default=None, repr=False)
+    key_folder: Path | None = None
 
     def topic(self, name: str) -> str:
         return f"{self.prefix}.{name}"
@@ -65,16 +71,20 @@ def partition_of(board: str, partitions: int) -> int:
     return int(murmur2(board.encode()) & 0x7FFFFFFF) % partitions
 
 
-def create_topics(cluster: Cluster, partitions: int, replicas: int | None = None) -> None:
+def create_topics(cluster: Cluster, partitions: int, replicas: int | None = None, *, board_keys: bool = False) -> None:
     """Those that exist are left as they are: to change a partition count would scatter the boards."""
     with _reported(cluster), KafkaAdminClient(**_options(cluster)) as admin:
         replicas = replicas or min(len(admin.describe_cluster()["brokers"]), 3)
-        names = [*Topic, *INBOXES, DEAD_LETTERS]
+        names = [*[ENCRYPTED] * board_keys, *Topic, *INBOXES, DEAD_LETTERS]
         existing = {
             each["name"]: len(each["partitions"])
             for each in admin.describe_topics([cluster.topic(name) for name in names])
             if each["partitions"]
         }
+        if board_keys and existing and cluster.topic(ENCRYPTED) not in existing:
+            raise BadConfig(f"the topics {cluster.prefix}.* exist and are plain; board keys need new ones")
+        if board_keys and cluster.key_folder:
+            _prepare_folder(cluster.key_folder)
         partitions = existing.get(cluster.topic(Topic.TURNS), partitions)
         durable = {
             "retention.ms": "-1",
@@ -88,7 +98,7 @@ def create_topics(cluster: Cluster, partitions: int, replicas: int | None = None
         }
         wanted = {
             cluster.topic(name): {
-                "num_partitions": partitions,
+                "num_partitions": 1 if name == ENCRYPTED else partitions,
                 "replication_factor": replicas,
                 "configs": durable | {"cleanup.policy": "delete"} | special.get(name, {}),
             }
@@ -98,6 +108,10 @@ def create_topics(cluster: Cluster, partitions: int, replicas: int | None = None
         if wanted:
             with suppress(TopicAlreadyExistsError):
                 admin.create_topics(wanted, wait_for_metadata=True)
+        if board_keys and cluster.key_folder:
+            [receipts] = admin.describe_topics([cluster.topic(Topic.RECEIPTS)])
+            if cluster.topic(Topic.RECEIPTS) in wanted:  # Never later: a second folder would get other keys.
+                (cluster.key_folder / str(receipts["topic_id"])).mkdir()
 
 
 class KafkaLog:
@@ -105,7 +119,7 @@ class KafkaLog:
         self.cluster = cluster
         with _reported(cluster):
             self._admin = KafkaAdminClient(**_options(cluster))
-            names = {cluster.topic(name): name for name in (*Topic, *INBOXES)}
+            names = {cluster.topic(name): name for name in (*Topic, *INBOXES, ENCRYPTED)}
             described = {names[each["name"]]: each for each in self._admin.describe_topics(list(names))}
         counts = {len(described[name]["partitions"]) for name in Topic}
         if 0 in counts or len(counts) > 1:
@@ -122,6 +136,14 @@ class KafkaLog:
         self.topics = {name for name, each in described.items() if len(each["partitions"]) == self.partitions}
         """An ACL may hide the inboxes, since they hold text from before redaction."""
         self.identity = str(described[Topic.RECEIPTS]["topic_id"])
+        folder = cluster.key_folder and cluster.key_folder / self.identity
+        self.keys = BoardKeys(folder) if folder and folder.is_dir() else None
+        if described[ENCRYPTED]["partitions"] and not self.keys:
+            self._admin.close()
+            raise BadConfig(
+                f"the topics {cluster.prefix}.* have a key for each board, but there is no {folder}; "
+                "set SCOREKEEPER_BOARD_KEYS to the folder that `scorekeeper init` used"
+            )
         self._consumers: dict[str, KafkaConsumer] = {}
         self._letters: dict[bytes, DeadLetter] = {}
         self._letters_read: dict[int, int] = {}
@@ -138,7 +160,29 @@ class KafkaLog:
         )
 
     def append(self, topic: Topic, events: Sequence[tuple[Header, bytes]]) -> None:
-        self._send(topic, ((event.board, value, kafka_headers(event)) for event, value in events))
+        while events:
+            used = self._generations(events) if topic is Topic.TURNS else {}
+            records = ((event.board, self.outgoing(event, value)) for event, value in events)
+            self._send(topic, ((board, *record) for board, record in records if record))
+            # A key that an erasure has replaced meanwhile may be destroyed before the turn is read.
+            replaced = {board for board, _ in self._generations(events).items() - used.items()} if used else set()
+            events = [each for each in events if each[0].board in replaced]
+
+    def _generations(self, events: Sequence[tuple[Header, bytes]]) -> dict[str, int]:
+        return {board: self.keys.generation(board) for board in {each.board for each, _ in events}} if self.keys else {}
+
+    def outgoing(
+        self, content: Header | DeadLetter, value: bytes, generation: int | None = None
+    ) -> tuple[bytes, Headers] | None:
+        """A record's value and headers. None if its board's key is destroyed."""
+        if isinstance(content, Header):
+            return self.keys.seal_event(content, value, generation) if self.keys else (value, kafka_headers(content))
+        sealed = self.keys.seal(content.owner, value, generation) if self.keys else value
+        return (sealed, []) if sealed else None
+
+    def incoming(self, topic: str, value: bytes) -> Opened | None:
+        """None if it is erased. Anyone may write to an inbox, so nothing there is taken as ours."""
+        return self.keys.open(value) if self.keys and topic not in INBOXES else Opened(value)
 
     def _send(self, topic: str, records: Iterable[tuple[str, bytes | None, list[tuple[str, bytes]]]]) -> None:
         with _reported(self.cluster):
@@ -156,8 +200,8 @@ class KafkaLog:
         partitions = range(self.partitions) if board is None else [partition_of(board, self.partitions)]
         for each in self._fetch(topic, start or {}, partitions):
             key = (each.key or b"").decode(errors="replace")
-            if board in (None, key):
-                yield Record(each.partition, each.offset, key, each.value or b"")
+            if board in (None, key) and (opened := self.incoming(topic, each.value or b"")):
+                yield Record(each.partition, each.offset, key, opened.value)
 
     def ends(self, topic: str) -> dict[int, int]:
         with _reported(self.cluster):
@@ -226,14 +270,16 @@ class KafkaLog:
         }
 
     def add_dead_letters(self, letters: Sequence[DeadLetter]) -> None:
-        self._send(DEAD_LETTERS, ((each.id, each.model_dump_json().encode(), []) for each in letters))
+        records = ((each.id, self.outgoing(each, each.model_dump_json().encode())) for each in letters)
+        self._send(DEAD_LETTERS, ((name, *record) for name, record in records if record))
 
     def dead_letters(self) -> Iterator[DeadLetter]:
         for each in self._fetch(DEAD_LETTERS, self._letters_read, range(self.partitions)):
+            opened = self.incoming(DEAD_LETTERS, each.value or b"")
             self._letters_read[each.partition] = each.offset + 1
             self._letters.pop(each.key, None)
             with suppress(ValidationError):
-                self._letters[each.key] = DeadLetter.model_validate_json(each.value or b"")
+                self._letters[each.key] = DeadLetter.model_validate_json(opened.value if opened else b"")
         return iter(sorted(self._letters.values(), key=lambda letter: letter.recorded_at))
 
     def count_dead_letters(self) -> int:
@@ -242,12 +288,41 @@ class KafkaLog:
     def clear_dead_letters(self, ids: Sequence[str]) -> None:
         self._send(DEAD_LETTERS, ((each, None, []) for each in ids))
 
+    def compact(self) -> None:
+        """Only the brokers can."""
+
+    def is_erasing(self, board: str, sequence: int) -> bool:
+        return bool(self.keys and self.keys.earlier(board, sequence))
+
+    def remains(self, board: str) -> list[str]:
+        name, found = self.cluster.topic, []
+        if not self.keys:
+            found.append(
+                f"Kafka keeps every record with the key {board!r}, in plain text, in partition "
+                f"{partition_of(board, self.partitions)} of {', '.join(map(name, Topic))}. scorekeeper no longer "
+                "serves them, but any client of those topics can read them."
+            )
+            if any(self.ends(DEAD_LETTERS).values()):
+                found.append(f"{name(DEAD_LETTERS)} keeps the board's dead letters until the brokers compact it.")
+        for inbox in INBOXES:
+            if inbox not in self.topics or any(self.ends(inbox).values()):
+                found.append(f"{name(inbox)} keeps any turn that was sent there, in plain text, until it expires.")
+        return found
+
     def close(self) -> None:
         with suppress(KafkaError):
             if "_producer" in vars(self):
                 self._producer.close(1)
             for client in (*self._consumers.values(), self._admin):
                 client.close()
+
+
+def _prepare_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise BadConfig(f"cannot keep the board keys in {folder}: {error.strerror}") from None
 
 
 def _options(cluster: Cluster) -> dict[str, Any]:

@@ -76,7 +76,19 @@ class SqliteLog:
                 heads[receipt.board] = Head.after(receipt.seal, stored)
             before = self.end(Topic.RECEIPTS)
             self._insert(Topic.RECEIPTS, receipts)
+            for receipt in (each for each, _ in receipts if each.erases):
+                self._erase(receipt)
             return before, self.end(Topic.RECEIPTS)
+
+    def _erase(self, record: Receipt) -> None:
+        """In the transaction that stores its record, so that no crash leaves one without the other."""
+        for topic in (Topic.TURNS, Topic.RECEIPTS):
+            self._db.execute(
+                "DELETE FROM records WHERE board = ?1 AND topic = ?2 "
+                "AND position < (SELECT position FROM records WHERE receipt_id = ?3 AND topic = ?2) "
+                "AND CASE WHEN json_valid(value) THEN json_extract(value, '$.erased') END IS NULL",
+                (record.board, topic.value, record.receipt_id),
+            )
 
     def _head(self, board: str) -> Head:
         stored = self._last("CAST(value AS BLOB)", Topic.RECEIPTS, board)
@@ -186,6 +198,15 @@ class SqliteLog:
     def clear_dead_letters(self, ids: Sequence[str]) -> None:
         with sqlite_files.transaction(self._db, self._path):
             self._db.executemany("DELETE FROM dead_letters WHERE id = ?", [(each,) for each in ids])
+
+    def compact(self) -> None:
+        sqlite_files.compact(self._db, self._path)
+
+    def is_erasing(self, board: str, sequence: int) -> bool:
+        return False
+
+    def remains(self, board: str) -> list[str]:
+        return []
 
     def close(self) -> None:
         self._db.close()

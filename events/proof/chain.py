@@ -25,17 +25,21 @@ class Seal(NamedTuple):
     previous_hash: str | None
     key_id: str
     next_key: str | None
+    erases: bool
 
     @classmethod
     def of(cls, receipt: Mapping[str, Any]) -> Self:
-        return cls._make(receipt[name] for name in cls._fields)
+        return cls._make([*(receipt[name] for name in cls._fields[:-1]), bool(receipt.get("erased"))])
 
 
-def fit_in_order(last: int, sequence: int, is_repeat: Callable[[], bool]) -> Fit:
-    """By sequence alone, as for verdicts. `is_repeat` says whether it equals the record that holds its sequence."""
+def fit_in_order(last: int, sequence: int, is_repeat: Callable[[], bool], *, erases: bool = False) -> Fit:
+    """By sequence alone, as for verdicts. `is_repeat` says whether it equals the record that holds its sequence.
+
+    The record of an erasure accounts for whatever is missing before it.
+    """
     if sequence <= last:
         return Fit.REPEAT if is_repeat() else Fit.FORK
-    return Fit.EXTENDS if sequence == last + 1 else Fit.GAP
+    return Fit.EXTENDS if sequence == last + 1 or erases else Fit.GAP
 
 
 class Head(NamedTuple):
@@ -50,9 +54,9 @@ class Head(NamedTuple):
         return cls(seal.sequence, sha256(stored), PublicKey.parse(seal.next_key).id if seal.next_key else seal.key_id)
 
     def fit(self, seal: Seal, is_repeat: Callable[[], bool] = lambda: False) -> Fit:
-        fit = fit_in_order(self.sequence, seal.sequence, is_repeat)
+        fit = fit_in_order(self.sequence, seal.sequence, is_repeat, erases=seal.erases)
         is_linked = seal.previous_hash == self.hash and self.key_id in (None, seal.key_id)
-        return Fit.FORK if fit is Fit.EXTENDS and not is_linked else fit
+        return Fit.FORK if seal.sequence == self.sequence + 1 and not is_linked else fit
 
     def misfit(self, seal: Seal) -> str:
         """Why a receipt does not extend this head."""

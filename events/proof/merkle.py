@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 
 def leaf_hash(data: bytes) -> bytes:
@@ -13,30 +14,43 @@ def _node(left: bytes, right: bytes) -> bytes:
 
 
 class Tree:
-    def __init__(self) -> None:
-        self.size = 0
-        self._peaks: list[bytes] = []
+    def __init__(self, size: int = 0, peaks: Iterable[bytes] = ()) -> None:
+        self.size, self.peaks = size, list(peaks)
+        """The roots of its complete subtrees, the largest first."""
 
     def add(self, data: bytes) -> None:
-        peak, full = leaf_hash(data), self.size
+        self.add_subtree(leaf_hash(data), 1)
+
+    def add_subtree(self, peak: bytes, leaves: int) -> None:
+        full = self.size // leaves
         while full & 1:
-            peak, full = _node(self._peaks.pop(), peak), full >> 1
-        self._peaks.append(peak)
-        self.size += 1
+            peak, full = _node(self.peaks.pop(), peak), full >> 1
+        self.peaks.append(peak)
+        self.size += leaves
+
+    def subtrees(self) -> list[tuple[bytes, int]]:
+        """Each peak, with its number of leaves."""
+        sizes = [1 << bit for bit in reversed(range(self.size.bit_length())) if self.size >> bit & 1]
+        return list(zip(self.peaks, sizes, strict=True))
 
     def root(self) -> bytes:
-        root, *peaks = self._peaks[::-1] or [hashlib.sha256().digest()]
+        root, *peaks = self.peaks[::-1] or [hashlib.sha256().digest()]
         for peak in peaks:
             root = _node(peak, root)
         return root
 
 
-def inclusion_path(leaves: Iterable[bytes], index: int) -> list[bytes]:
-    """A leaf's siblings, lowest first. The highest bit in which another's position differs is its level."""
+def inclusion_path(leaves: Iterable[bytes], index: int, before: Tree | None = None) -> list[bytes]:
+    """A leaf's siblings, lowest first. The highest bit in which another's position differs is its level.
+
+    `before` stands for earlier leaves that are gone.
+    """
     levels: dict[int, Tree] = {}
-    for position, data in enumerate(leaves):
+    position = 0
+    for peak, size in chain(before.subtrees() if before else (), ((leaf_hash(data), 1) for data in leaves)):
         if position != index:
-            levels.setdefault((position ^ index).bit_length(), Tree()).add(data)
+            levels.setdefault((position ^ index).bit_length(), Tree()).add_subtree(peak, size)
+        position += size
     return [levels[level].root() for level in sorted(levels)]
 
 

@@ -28,10 +28,7 @@ class Verifier:
         self._trust, self._at_least_once = trust, at_least_once
         self._early: dict[str, int] = {}
         self.heads: dict[str, Head] = {}
-
-    @property
-    def count(self) -> int:
-        return sum(head.sequence for head in self.heads.values())
+        self.count = 0
 
     def check(self, stored: bytes) -> Fault | None:
         try:
@@ -60,6 +57,7 @@ class Verifier:
             if seal.next_key:
                 self._trust.add(PublicKey.parse(seal.next_key))
             self.heads[board] = Head.after(seal, stored)
+            self.count += 1
         elif fit is Fit.FORK or not self._at_least_once:
             return head.misfit(seal)
         else:

@@ -6,15 +6,17 @@ from typing import Any, TypeVar
 
 from scorekeeper.events.approvals import Approval
 from scorekeeper.events.commitment import Actor, Commitment
+from scorekeeper.events.passes import Pass
 from scorekeeper.events.stages import ACCOUNTED_FOR, ALL_LINES, EDITED, Memory, Project, Verdict
 from scorekeeper.projections.board import KnownTurn, index_keys
-from scorekeeper.projections.storage import approvals, delegations, evidence, outside_links, passes, policies
+from scorekeeper.projections.storage import approvals, delegations, erasure, evidence, outside_links, passes, policies
 from scorekeeper.projections.storage.database import Database, json_list
 from scorekeeper.projections.storage.delegations import Delegations, actor_key
 
 SCHEMA = (
     approvals.SCHEMA
     + delegations.SCHEMA
+    + erasure.SCHEMA
     + evidence.SCHEMA
     + outside_links.SCHEMA
     + passes.SCHEMA
@@ -102,6 +104,7 @@ class StoredBoard:
              verdict.parent_receipt_id, verdict.link, verdict.type, verdict.effective_time, verdict.input_hash,
              verdict.prompt_from),
         )  # fmt: skip
+        erasure.fold(self._db, row, verdict)
         self._fold_links(verdict)
         self._evidence.fold(row, verdict)
         self._policies.fold(verdict)
@@ -181,6 +184,13 @@ class StoredBoard:
     @property
     def sequence(self) -> int:
         return self._db.value("SELECT max(sequence) FROM turns WHERE board = ?", (self.name,)) or 0
+
+    @property
+    def is_held(self) -> bool:
+        return erasure.Erasures(self._db).hold(self.name) is not None
+
+    def open_passes(self, limit: int) -> list[Pass]:
+        return self._passes.still_open(limit)
 
     def turn(self, receipt_id: str) -> KnownTurn | None:
         rows = self._db.execute(

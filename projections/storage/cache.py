@@ -64,6 +64,15 @@ class SqliteCache(SqliteDatabase):
         self._open()
         old.close()
 
+    def is_compacted(self, row: int) -> bool:
+        """Since the erasure in that row was folded. The mark is in the file's header, and so goes with the file."""
+        return bool(self.value("PRAGMA application_id") >= row)
+
+    def compact_through(self, row: int) -> None:
+        if not self.is_compacted(row):
+            self.compact()
+            self.execute(f"PRAGMA application_id = {row}")
+
     def clear(self) -> None:
         """Call it inside a transaction, so that no other process sees the tables missing."""
         self._create_tables(self.execute)
@@ -117,7 +126,11 @@ class SqliteCache(SqliteDatabase):
     def _create_tables(self, execute: Callable[[str], list[Any]]) -> None:
         for (table,) in execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"):
             execute(f'DROP TABLE IF EXISTS "{table}"')  # A full-text index takes its own tables with it.
-        for statement in [*self._schema.split(";"), f"PRAGMA user_version = {self._version}"]:
+        for statement in [
+            *self._schema.split(";"),
+            "PRAGMA application_id = 0",
+            f"PRAGMA user_version = {self._version}",
+        ]:
             execute(statement)
 
     def _inodes_on_disk(self) -> list[int | None]:

@@ -93,6 +93,13 @@ def fold(db: Database, row: int, receipt: Receipt, _: bytes) -> None:
         _close_needless_asks(db, receipt)
 
 
+def uncount(db: Database, board: str) -> None:
+    """For a board whose items are about to be erased."""
+    query = "SELECT kind, subject, count(*) FROM inbox WHERE board = ? AND closed_in IS NULL GROUP BY kind, subject"
+    for rank, subject, items in db.execute(query, (board,)):
+        _count(db, rank, subject, -items, 0)
+
+
 def _open_kind(commitment: Commitment | None) -> Kind | None:
     if commitment is None or not commitment.live:
         return None

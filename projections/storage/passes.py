@@ -57,6 +57,11 @@ class StoredPasses:
         )
         return [self._db.parsed(Pass.model_validate_json, stored) for (stored,) in rows]
 
+    def still_open(self, limit: int) -> list[Pass]:
+        query = "SELECT pass FROM passes WHERE board = ? AND status = 'granted' ORDER BY ordinal DESC LIMIT ?"
+        rows = self._db.execute(query, (self._board, limit))
+        return [self._db.parsed(Pass.model_validate_json, stored) for (stored,) in rows[::-1]]
+
     def is_yes_used(self, receipt_id: str) -> bool:
         return self._first("yes = ?", receipt_id) is not None
 

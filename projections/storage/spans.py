@@ -1,8 +1,8 @@
 """Spans that a gateway has acknowledged, until their trace has been read."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
-from scorekeeper.projections.storage.database import Database
 from scorekeeper.projections.storage.sqlite import SqliteWorkFile
 
 _SCHEMA = """
@@ -18,7 +18,7 @@ TraceKey = tuple[str, str]
 
 class SpanStore:
     def __init__(self, path: Path) -> None:
-        self._db: Database = SqliteWorkFile(path, _SCHEMA, durable=True)
+        self._db = SqliteWorkFile(path, _SCHEMA, durable=True)
         self.transaction, self.close = self._db.transaction, self._db.close
 
     def add(
@@ -49,6 +49,14 @@ class SpanStore:
 
     def mark_read(self, key: TraceKey) -> None:
         self._db.execute("UPDATE traces SET due = NULL WHERE trace = ? AND board = ?", key)
+
+    def erase(self, until: Mapping[str, float]) -> None:
+        """Each board's traces that were last heard of by that time."""
+        with self.transaction():
+            for trace, board, heard in self._db.execute("SELECT trace, board, heard FROM traces"):
+                for table in ("spans", "traces") if heard <= until.get(board, 0) else ():
+                    self._db.execute(f"DELETE FROM {table} WHERE trace = ? AND board = ?", (trace, board))
+        self._db.compact()
 
     def forget_read(self, before: float) -> None:
         stale = "SELECT trace, board FROM traces WHERE due IS NULL AND heard < ? LIMIT ?"

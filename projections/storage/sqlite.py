@@ -70,6 +70,9 @@ class SqliteDatabase:
         finally:
             self._open_blocks -= 1
 
+    def compact(self) -> None:
+        sqlite_files.compact(self._db, self.path)
+
     def close(self) -> None:
         self._db.close()
 

@@ -11,7 +11,7 @@ from scorekeeper.projections.storage.database import Database, json_list
 from scorekeeper.projections.storage.history import History
 
 SCHEMA = """
-CREATE TABLE IF NOT EXISTS finding_keys (key TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS finding_keys (board TEXT, key TEXT, PRIMARY KEY (board, key)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS first_findings (board TEXT NOT NULL, sequence INTEGER NOT NULL, day TEXT, op TEXT);
 CREATE INDEX IF NOT EXISTS first_findings_by_board ON first_findings (board, sequence);
 CREATE INDEX IF NOT EXISTS first_findings_by_day ON first_findings (day, op, board);
@@ -29,8 +29,9 @@ def fold(db: Database, _: int, receipt: Receipt, __: bytes) -> None:
     history = History(db)
     for source, ruling in history.findings_in(receipt):
         keys = history.repeat_keys(source, ruling)
-        query = "INSERT INTO finding_keys VALUES (?) ON CONFLICT DO NOTHING RETURNING 1"
-        if any([db.value(query, (derive(*each, length=24),)) for each in keys]) or not keys:  # noqa: C419 (store all)
+        query = "INSERT INTO finding_keys VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING 1"
+        added = [db.value(query, (source.board, derive(*each, length=24))) for each in keys]
+        if any(added) or not keys:
             found = (source.board, source.sequence, source.effective_time[:10], ruling.op.value)
             db.execute("INSERT INTO first_findings VALUES (?, ?, ?, ?)", found)
     if receipt.board == BUDGET_BOARD:

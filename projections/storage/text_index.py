@@ -41,6 +41,12 @@ class TextIndex:
                 query = "INSERT INTO indexed_receipts VALUES (1, ?1) ON CONFLICT (one) DO UPDATE SET last = ?1"
                 self._db.execute(query, (rows[-1][0],))
 
+    def forget(self, board: str) -> None:
+        """The index cannot tell which words were a receipt's, so if it has any of this board's, it starts again."""
+        if self._db.value("SELECT 1 FROM turns WHERE board = ? AND id <= ? LIMIT 1", (board, self._last())):
+            self._db.execute(f"INSERT INTO {TABLE} ({TABLE}) VALUES ('delete-all')")
+            self._db.execute("DELETE FROM indexed_receipts")
+
     def match(self, text: str, boards: Iterable[str], agent: str | None, *, findings_only: bool = False) -> str:
         """A query for receipts with all of these words, or if there are none, with words that start so."""
         tags = [

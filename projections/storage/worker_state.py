@@ -1,10 +1,12 @@
 """What the workers that follow the log keep between runs. Losing it loses nothing: the work is done again."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import orjson
 
+from scorekeeper.projections.storage.erasure import Erasure
 from scorekeeper.projections.storage.sqlite import SqliteWorkFile
 
 
@@ -33,6 +35,28 @@ class WorkerState:
         rows = [(name, orjson.dumps(value)) for name, value in values.items()]
         self._db.execute_many("INSERT OR REPLACE INTO notes VALUES (?, ?)", rows)
 
+    def _drop_notes(self, prefixes: Sequence[str]) -> None:
+        for (name,) in self._db.execute("SELECT name FROM notes"):
+            if name.startswith(tuple(prefixes)):
+                self._db.execute("DELETE FROM notes WHERE name = ?", (name,))
+
+
+class Scrubbed(WorkerState):
+    """The erasures that this home's files have been cleared for."""
+
+    schema = (
+        "CREATE TABLE IF NOT EXISTS scrubbed (source TEXT, board TEXT, time TEXT, PRIMARY KEY (source, board, time))"
+    )
+
+    def missing(self, source: str, erasures: Sequence[Erasure]) -> list[Erasure]:
+        done = set(self._db.execute("SELECT board, time FROM scrubbed WHERE source = ?", (source,)))
+        return [each for each in erasures if (each.board, each.recorded_at) not in done]
+
+    def add(self, source: str, erasures: Sequence[Erasure]) -> None:
+        with self.transaction():
+            rows = [(source, each.board, each.recorded_at) for each in erasures]
+            self._db.execute_many("INSERT OR IGNORE INTO scrubbed VALUES (?, ?, ?)", rows)
+
 
 class ModelQueue(WorkerState):
     """The turns that the model has yet to read."""
@@ -59,6 +83,15 @@ class ModelQueue(WorkerState):
 
     def remove(self, receipt_id: str) -> None:
         self._db.execute("DELETE FROM readings WHERE receipt_id = ?", (receipt_id,))
+
+    def erase(self, until: Mapping[str, str]) -> None:
+        """Each board's turns that were recorded by that time."""
+        with self.transaction():
+            for receipt_id, stored in self._db.execute("SELECT receipt_id, entry FROM readings"):
+                if (entry := self._loaded(stored))["recorded_at"] <= until.get(entry["board"], ""):
+                    self.remove(receipt_id)
+            self._drop_notes([f"file {board} " for board in until])
+        self._db.compact()
 
 
 class ExportState(WorkerState):

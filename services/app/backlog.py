@@ -17,15 +17,15 @@ class Backlog:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._writes: dict[str, list[tuple[str, int]]] = {}
-        """Oldest first, each with the receipt id of its last input, and the board's running total before it."""
+        self._writes: dict[str, list[tuple[str, int, str]]] = {}
+        """Oldest first, each with its last input's receipt id, the board's total before it, and that input's stamp."""
         self._totals = Counter[str]()
         self._until_recount = _FEWEST_TO_RECOUNT
 
     def add(self, entries: Sequence[Entry]) -> None:
-        last = {each.board: each.receipt_id for each in entries}
-        for board, receipt_id in last.items():
-            self._writes.setdefault(board, []).append((receipt_id, self._totals[board]))
+        last = {each.board: each for each in entries}
+        for board, entry in last.items():
+            self._writes.setdefault(board, []).append((entry.receipt_id, self._totals[board], entry.recorded_at))
         self._totals.update(each.board for each in entries)
         self._until_recount -= len(last)
         if self._until_recount <= 0:
@@ -45,7 +45,7 @@ class Backlog:
         """A board's inputs are signed in order."""
         writes = self._writes[name]
         with suppress(Unavailable):  # A write must not depend on the read models.
-            board = self._runtime.views.board(name)
-            del writes[: bisect_left(writes, True, key=lambda write: board.turn(write[0]) is None)]
+            board, erased_at = self._runtime.views.board(name), self._runtime.views.erasures.latest(name).recorded_at
+            del writes[: bisect_left(writes, True, key=lambda write: write[2] > erased_at and not board.turn(write[0]))]
         if not writes:
             del self._writes[name], self._totals[name]

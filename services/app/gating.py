@@ -26,7 +26,7 @@ from scorekeeper.services.actions import is_for_shell_or_files
 from scorekeeper.services.app.background import BackgroundCatchUp
 from scorekeeper.services.app.inheriting import Inheritance
 from scorekeeper.services.app.outbox import Outbox
-from scorekeeper.services.app.settlements import due_settlements
+from scorekeeper.services.app.settlements import due_settlements, on_budgets
 from scorekeeper.services.app.steps import Steps, until
 from scorekeeper.services.config.redaction import Redaction
 from scorekeeper.services.config.settings import Settings
@@ -97,7 +97,7 @@ class Gatekeeper:
         passing, (role, credential) = passing.but(id=ids.pass_id(uuid.uuid4().hex)), sender
         for_budgets, for_board = (
             door.admit_command(each, GrantPass(passing=passing), role, credential=credential)
-            for each in (Caller(board=BUDGET_BOARD, agent=request.agent, session=request.session), request)
+            for each in (Caller(board=BUDGET_BOARD, **on_budgets(request.agent, request.session)), request)
         )
         is_granted = (yield from self._ask(for_budgets, deadline)) if passing.charges else True
         if is_granted is False:

@@ -109,7 +109,9 @@ class Ingestion:
                 case Notice():
                     _note(self.tally.notices, f"{item.origin}: {item.message}")
         except (BadInput, NotPermitted) as error:
-            self._reject(item.origin, str(error), _payload(item))
+            self._reject(
+                item.origin, str(error), _payload(item), item.turn.board if isinstance(item, Imported) else None
+            )
 
     def _reject(self, origin: str, reason: str, payload: str, board: str | None = None) -> None:
         self.tally.rejected += 1

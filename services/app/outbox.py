@@ -51,6 +51,12 @@ class Outbox:
             with suppress(OSError):
                 path.unlink()
 
+    def discard(self, until: Mapping[str, str]) -> None:
+        """Each board's saved entries that were stamped by that time."""
+        for path, entry in (*_read(self._folder), *_read(self._spare(create=False))):
+            if entry.recorded_at <= until.get(entry.board, ""):
+                path.unlink(missing_ok=True)
+
     def _spare(self, *, create: bool) -> Path | None:
         folder = private_folder(self._environment, create=create)
         return Path(folder, self._spare_name) if folder else None

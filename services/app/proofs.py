@@ -4,6 +4,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import orjson
 
@@ -11,6 +12,7 @@ from scorekeeper.events.errors import BadInput, BrokenChain, NotFound
 from scorekeeper.events.inputs import KeyRotation
 from scorekeeper.events.model import canonical
 from scorekeeper.events.proof.checkpoints import PROOF_HEADER, Checkpoint, read_checkpoint, read_proof, write_proof
+from scorekeeper.events.proof.erased import erased_by, tree_of
 from scorekeeper.events.proof.merkle import Tree, inclusion_path
 from scorekeeper.events.proof.signing import PublicKey, Trust
 from scorekeeper.events.proof.verification import Fault, Verifier
@@ -19,6 +21,7 @@ from scorekeeper.services.app.service import OPERATOR, BoardService
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.door.text_files import open_text
 
+_ABOUT_AN_ERASURE = ("board", "receipt_id", "agent", "credential", "recorded_at")
 _BUNDLE_NOTE = """To check this bundle, get the public key from its owner by some other way, and run:
 
     scorekeeper verify BUNDLE --key KEY
@@ -36,6 +39,8 @@ class Outcome:
     """Where the fault is, among the receipts read."""
     anchored: list[str] = field(default_factory=list)
     """The boards whose end a checkpoint vouches for."""
+    erasures: list[dict[str, Any]] = field(default_factory=list)
+    """Who erased which board, and when, with the size and the root hash of what was removed."""
 
 
 def verify(
@@ -50,31 +55,43 @@ def verify(
     verifier = Verifier(trust, at_least_once=at_least_once)
     checkpoints = [read_checkpoint(note, None) for note in notes]
     trees, roots = {each.board: Tree() for each in checkpoints}, set[Checkpoint]()
-    for line, stored in enumerate(stream, 1):
-        if stored.strip() and (fault := verifier.check(stored.strip())):
+    sizes, erasures = {each[:2] for each in checkpoints}, list[dict[str, Any]]()
+    erased_sizes: dict[str, int] = {}
+
+    def note_root(board: str) -> None:
+        if (board, trees[board].size) in sizes:
+            roots.add(Checkpoint(board, trees[board].size, trees[board].root()))
+
+    for line, stored in enumerate(map(bytes.strip, stream), 1):
+        before = verifier.count
+        if stored and (fault := verifier.check(stored)):
             return Outcome(verifier.count, len(verifier.heads), fault, line)
-        if (
-            trees
-            and stored.strip()
-            and (tree := trees.get((receipt := orjson.loads(stored))["board"]))
-            and receipt["sequence"] == tree.size + 1 == verifier.heads[receipt["board"]].sequence
-        ):
-            tree.add(canonical(receipt))
-            roots.update(
-                Checkpoint(each.board, each.size, tree.root())
-                for each in checkpoints
-                if (each.board, each.size) == (receipt["board"], tree.size)
-            )
+        if verifier.count == before or not (trees or b'"erased"' in stored):
+            continue
+        board = (receipt := orjson.loads(stored))["board"]
+        if erased := erased_by(stored := canonical(receipt)):
+            erasures.append({name: receipt[name] for name in _ABOUT_AN_ERASURE} | receipt["erased"])
+            del erasures[-1]["peaks"]
+            erased_sizes[board] = erased.size
+        if board in trees:
+            trees[board] = erased or trees[board]
+            note_root(board)
+            trees[board].add(stored)
+            note_root(board)
     for note in notes:  # Only now: a rotation in the stream may have vouched for the key that signed it.
         read_checkpoint(note, trust)
     expected = [known or {}, *({each.board: each.size} for each in checkpoints)]
     fault = next(filter(None, map(verifier.finish, expected)), None)
+    # One from the middle of what was erased can no longer be compared with anything.
+    compared = {each[:2] for each in roots}
+    checkpoints = [each for each in checkpoints if each[:2] in compared or each.size > erased_sizes.get(each.board, 0)]
     rewritten = (
         Fault("the receipts up to here are not those in the checkpoint", None, each.board, each.size)
         for each in checkpoints
         if each not in roots
     )
-    return Outcome(verifier.count, len(verifier.heads), fault or next(rewritten, None), None, sorted(trees))
+    anchored = sorted({each.board for each in checkpoints})
+    return Outcome(verifier.count, len(verifier.heads), fault or next(rewritten, None), None, anchored, erasures)
 
 
 def verify_file(path: Path, trust: Trust, notes: Sequence[str] = ()) -> Outcome:
@@ -99,16 +116,17 @@ def checkpoint(service: BoardService, board: str, size: int | None = None) -> st
     head = service.views.head(board)
     if not head.sequence:
         raise NotFound(f"board {board!r} has no receipts")
-    tree = Tree()
-    for stored in _leaves(service, board, size or head.sequence):
-        tree.add(stored)
+    tree = tree_of(_leaves(service, board, size or head.sequence))
     return Checkpoint(board, tree.size, tree.root()).signed(Keyring(service.settings).private_key(head.key_id))
 
 
 def prove(service: BoardService, receipt_id: str) -> str:
     receipt = service.views.history.receipt(receipt_id)
     size, index = service.views.head(receipt.board).sequence, receipt.sequence - 1
-    path = inclusion_path(_leaves(service, receipt.board, size), index)
+    if receipt.sequence < (first := service.views.erasures.latest(receipt.board).sequence):
+        raise BadInput(f"board {receipt.board!r} was erased again after {receipt_id}, so no proof holds it")
+    before = erased_by(service.views.history.stored_at(receipt.board, first) or b"")
+    path = inclusion_path(_leaves(service, receipt.board, size, first), index, before)
     return write_proof(
         service.views.history.stored(receipt_id) or b"", index, path, checkpoint(service, receipt.board, size)
     )
@@ -139,5 +157,5 @@ def rotate_key(service: BoardService) -> PublicKey:
     return key
 
 
-def _leaves(service: BoardService, board: str, size: int) -> Iterator[bytes]:
-    return (stored for sequence, stored in service.views.history.stream(board) if sequence <= size)
+def _leaves(service: BoardService, board: str, size: int, first: int = 1) -> Iterator[bytes]:
+    return (stored for sequence, stored in service.views.history.stream(board, first - 1) if sequence <= size)

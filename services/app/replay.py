@@ -33,7 +33,7 @@ def replay_into(source: BoardService, board: str, target: BoardService, into: st
     batch: dict[str, Entry] = {}
     for record in source.log.read(Topic.TURNS, board=board):
         entry = decode(Entry, record.value)
-        if entry.type == "rotation" or not source.views.history.stored(entry.receipt_id):
+        if entry.type in ("rotation", "erase", "hold", "release") or not source.views.history.stored(entry.receipt_id):
             continue
         if entry.type != "turn" or len(batch) >= _BATCH_TURNS:  # A command needs the new ids of what it names.
             yield from _compare(batch, source, target, renamed)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 from scorekeeper.events.approvals import Approval
@@ -20,11 +21,13 @@ from scorekeeper.projections.digest import digest
 from scorekeeper.projections.lineage import lineage_of
 from scorekeeper.projections.policies import coming_changes
 from scorekeeper.projections.read_models import ReadModels
+from scorekeeper.projections.storage.erasure import Erasure
 from scorekeeper.services import door
 from scorekeeper.services.app.backlog import Backlog
 from scorekeeper.services.app.gating import Gatekeeper, judge_request
 from scorekeeper.services.app.inheriting import Inheritance, in_order
 from scorekeeper.services.app.outbox import Outbox
+from scorekeeper.services.app.scrubbing import Scrubber
 from scorekeeper.services.app.settlements import due_settlements
 from scorekeeper.services.app.steps import Result, Steps, finish, until
 from scorekeeper.services.config.home import write_atomically
@@ -50,6 +53,7 @@ class BoardService:
         self.settings, self.runtime = settings, runtime or open_runtime(settings)
         self.outbox = Outbox(settings.home, settings.environment)
         self.backlog = Backlog(self.runtime)
+        self.scrubber = Scrubber(settings, "kafka" if settings.kafka else "embedded", self._scrub)
         self.write_failure: tuple[float, str] | None = None
         """When and why the last write failed, if it did."""
         self._wrote = False
@@ -108,6 +112,7 @@ class BoardService:
         with suppress(Unavailable):
             while (due := due_settlements(self.views)) and "new" in self.submit(due):
                 result = work()
+        self.scrubber.keep_up(self.views)
         return result
 
     def wait_for_room(self, boards: Collection[str]) -> Steps[None]:
@@ -124,6 +129,15 @@ class BoardService:
                 if not (is_working or self.settings.kafka):
                     break  # Embedded, all is signed that can be.
                 yield 0 if is_working else _ROOM_PAUSE_SECONDS
+
+    def _scrub(self, erasures: Sequence[Erasure]) -> None:
+        until = {each.board: each.recorded_at for each in erasures}
+        if letters := [each.id for each in self.log.dead_letters() if each.recorded_at <= until.get(each.owner, "")]:
+            self.log.clear_dead_letters(letters)
+        self.log.compact()
+        if self._scoreboard_path.exists():
+            self._scoreboard_path.unlink(missing_ok=True)  # Writing it again may fail in silence.
+            self.refresh_scoreboard(always=True)
 
     def submit(self, entries: Sequence[Entry], *, all_or_none: bool = False) -> list[Admission]:
         """Returns once the entries are durable. Their receipts may come later."""
@@ -157,7 +171,10 @@ class BoardService:
 
         def is_over() -> bool:
             has_moved()
-            return not waiting
+            return not waiting or is_erased(waiting[-1])
+
+        def is_erased(entry: Entry) -> bool:
+            return entry.recorded_at < self.views.erasures.latest(entry.board).recorded_at
 
         try:
             if waiting and self.settings.kafka:
@@ -169,6 +186,8 @@ class BoardService:
             return str(error)
         if not waiting:
             return None
+        if is_erased(waiting[-1]):
+            return f"board {waiting[-1].board!r} was erased meanwhile"
         return self.runtime.stall(waiting[-1].board) or f"none came in {timeout:g} s; are the workers running?"
 
     def receipts(self, entries: Sequence[Entry], timeout: float = WAIT_SECONDS) -> list[Receipt]:
@@ -259,13 +278,16 @@ class BoardService:
         self._wrote = True
         return self.views.history.last_row()
 
+    @property
+    def _scoreboard_path(self) -> Path:
+        is_taken = (self.settings.home / "commitments").is_dir()  # There, the usual name is scorekeeper 0.4's file.
+        return self.settings.home / ("scoreboard-fleet.md" if is_taken else "scoreboard.md")
+
     def refresh_scoreboard(self, *, always: bool = False) -> None:
         """Bring scoreboard.md up to date after writes. A process that stays open calls this now and then."""
         if not (self._wrote or always):
             return
-        path = self.settings.home / "scoreboard.md"
-        if (self.settings.home / "commitments").is_dir():  # There, that name is scorekeeper 0.4's file.
-            path = path.with_name("scoreboard-fleet.md")
+        path = self._scoreboard_path
         # It is a cache, so a failure can wait. The lock keeps a slower process from writing an older board over it.
         with suppress(Unavailable, OSError), self.views.writing():
             boards = [self.views.board(name) for name in self.views.boards.with_commitments()]

@@ -20,6 +20,7 @@ _SECTIONS = {
     "History": dict.fromkeys(("receipts", "chain", "why", "impact", "diff", "replay"), "history")
     | {"dead-letters": "importing"},
     "Proof": dict.fromkeys(("verify", "checkpoint", "prove", "bundle", "rotate-key", "export"), "proving"),
+    "Erasure": dict.fromkeys(("erase", "hold"), "erasing"),
     "A fleet": dict.fromkeys(("serve", "worker", "token", "migrate", "spec"), "serving") | {"token": "tokens"},
     "Inside agents": {"hook": "setup", "proxy": "proxying"},
     "Measuring": dict.fromkeys(("score", "bench"), "evaluating"),

@@ -19,6 +19,8 @@ from scorekeeper.services.cli.terminal import say, text
 from scorekeeper.services.config.keyring import Keyring, read_public
 from scorekeeper.services.config.settings import Settings
 
+_ERASURES_SHOWN = 20
+
 
 @click.command()
 @click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
@@ -76,6 +78,14 @@ def show_outcome(outcome: proofs.Outcome, truncation_checked: bool) -> None:
                 "and hash chains hold."
             ),
         )
+        for each in outcome.erasures[-_ERASURES_SHOWN:]:
+            who = each["credential"] or each["agent"]
+            say(
+                text("ERASED", "bold yellow"),
+                f"board {each['board']!r}, up to sequence {each['size']}, by {who} at {each['recorded_at']}.",
+            )
+        if len(outcome.erasures) > _ERASURES_SHOWN:
+            say(f"Those are the latest of {len(outcome.erasures)} erasures. --json lists all.")
         say(
             text(
                 "Truncation was checked, against a checkpoint."
@@ -110,7 +120,10 @@ def bundle(file: Path, boards: tuple[str, ...]) -> None:
     """Write a zip of receipts and checkpoints that verifies anywhere with the public key."""
     with reading() as service:
         proofs.write_bundle(service, boards or list(service.views.heads()), file)
-        signers = {service.views.history.at(name, 1).key_id for name in boards or service.views.heads()}
+        signers = {
+            decode(Receipt, next(service.views.history.stream(name))[1]).key_id
+            for name in boards or service.views.heads()
+        }
         keys = Keyring(service.settings).trust().keys
     say(
         f"Wrote {file}. Check it with: scorekeeper verify {file}",

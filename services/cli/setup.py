@@ -13,7 +13,7 @@ from scorekeeper.services.adapters import legacy
 from scorekeeper.services.cli import terminal
 from scorekeeper.services.cli.options import json_option, root_option
 from scorekeeper.services.cli.terminal import say, text
-from scorekeeper.services.config.home import project_root
+from scorekeeper.services.config.home import prepare, project_root
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
 
@@ -37,6 +37,7 @@ _STYLES = {"ok": "green", "note": "yellow", "broken": "bold red"}
     help="Kafka: for each topic. It cannot be changed later.",
 )
 @click.option("--replicas", type=click.IntRange(1, 9), help="Kafka: default is 3, or as many as there are brokers.")
+@click.option("--board-keys", is_flag=True, help="Kafka: encrypt each board with a key that `erase` can destroy.")
 def init(
     root: Path | None,
     claude_code: bool,
@@ -45,6 +46,7 @@ def init(
     careful: bool | None,
     partitions: int,
     replicas: int | None,
+    board_keys: bool,
 ) -> None:
     """Make the home and the signing key, and on Kafka the topics. It is safe to run again."""
     from scorekeeper.services.adapters.hooks import wiring
@@ -57,8 +59,13 @@ def init(
         from scorekeeper.events.log.kafka import create_topics
         from scorekeeper.services.runtime.kafka.cluster import cluster_of
 
-        create_topics(cluster := cluster_of(settings), partitions, replicas)
+        prepare(str(settings.home))
+        create_topics(cluster := cluster_of(settings), partitions, replicas, board_keys=board_keys)
         say(text("Topics:", "dim"), f"{cluster.prefix}.* at {cluster.servers}")
+        if board_keys:
+            say(text("Board keys:", "dim"), f"{cluster.key_folder}, which every gateway and worker must share")
+    elif board_keys:
+        raise click.UsageError("--board-keys needs SCOREKEEPER_KAFKA; embedded, `erase` removes the records themselves")
     with BoardService(settings) as service:
         Keyring(settings).prepare(may_create=not any(service.log.read(Topic.RECEIPTS)))
         service.refresh_scoreboard(always=not settings.kafka)

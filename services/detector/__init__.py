@@ -11,6 +11,7 @@ standing     how sure a rule is, after it is made
 asks         the gate's findings, and the answers to its asks
 policies     a policy's versions, and recorded calls against its rules
 passes       grants of an approval, a yes or a share of a budget, in log order
+erasure      erasing a board, and holds against that
 commands     retract, resolve, challenge and the rest
 """
 

@@ -13,8 +13,10 @@ from scorekeeper.events.inputs import (
     Challenge,
     Command,
     Confirm,
+    Erase,
     GateFinding,
     GrantPass,
+    Hold,
     Inherit,
     KeyRotation,
     ModelAnswer,
@@ -30,6 +32,7 @@ from scorekeeper.services.detector import (
     commands,
     conduct,
     documents,
+    erasure,
     facts,
     passes,
     permissions,
@@ -87,7 +90,7 @@ def _verdict(draft: Draft, **fields: Any) -> Verdict:
         # On Kafka the extractor may have run another release or config.
         rules_version="/".join(dict.fromkeys([reading.rules_version, own_version])),
         prompt_from=reading.prompt_from,
-        excerpt=reading.excerpt,
+        excerpt=reading.command.reason if isinstance(reading.command, Erase | Hold) else reading.excerpt,
         rulings=tuple(draft.rulings),
         commitments=tuple(draft.changed.values()),
         memory=None if draft.memory == draft.remembered else draft.memory,
@@ -210,5 +213,7 @@ def _carry_out(command: Command, draft: Draft) -> None:  # noqa: C901 (a case fo
             commands.carry_over(command, draft)
         case Inherit():
             commands.inherit(command, draft)
+        case Erase() | Hold():
+            erasure.carry_out(command, draft)
         case ModelAnswer():
             take_answer(command, draft)

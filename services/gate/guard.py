@@ -30,10 +30,10 @@ _LOCAL_ADDRESS = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|\$…
 _READ_ONLY_ROUTE = re.compile(r"/v1/boards/[^/]+/rehearsals")
 """Besides what is fetched with GET, all that an agent may call on our gateway."""
 _UNMISTAKABLE_ROUTE = re.compile(
-    r"/v1/(?:boards/[^/]+/(?:commitments(?:/.*)?|resolve)|approvals/a-.*|gateway-tokens(?:/.*)?)"
+    r"/v1/(?:boards/[^/]+/(?:commitments(?:/.*)?|resolve|erase)|approvals/a-.*|gateway-tokens(?:/.*)?)"
 )
 _LIKELY_ROUTE = re.compile(
-    r"/v1/(?:turns|boards/[^/]+/(?:gate|findings)|approvals/\$…|policies/[^/]+|policy-drafts/.+)"
+    r"/v1/(?:turns|boards/[^/]+/(?:gate|findings|hold|release)|approvals/\$…|policies/[^/]+|policy-drafts/.+)"
 )
 _PLUGIN_OFF = re.compile(r"claude plugins? (disable|uninstall|remove|marketplace (remove|rm)) .*scorekeeper")
 _HOOK_FILES = re.compile(
@@ -79,7 +79,7 @@ def _tampers(effect: Effect, home: str, place: Place) -> bool:
     value = effect.value
     inside = f"{value}/".startswith(f"{home}/") or HOME_NAME in value.casefold().split("/")
     if effect.subject == "read":
-        return inside and value.endswith((".pem", ".retired", "/tokens.json"))
+        return inside and value.endswith((".pem", ".retired", ".key", "/tokens.json"))
     if effect.subject == "write" and value.casefold() == PROJECT_FILE:  # A deletion is also a write.
         return True
     if effect.subject == "delete":

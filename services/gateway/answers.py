@@ -63,6 +63,7 @@ class BoardSummary(BaseModel):
     commitments: int
     conflicts: int
     halted: str | None
+    held: bool = False
 
 
 class Boards(BaseModel):
@@ -286,11 +287,17 @@ class Tokens(BaseModel):
     tokens: list[ListedToken]
 
 
+class Erasure(BaseModel):
+    receipt: Receipt
+    remains: list[str]
+
+
 ANSWERS: dict[str, type[BaseModel]] = {
     **dict.fromkeys(
         ["pin", "challenge", "withdraw", "retract", "confirm", "resolve", "answer_ask", "receipt"], Receipt
     ),
-    **dict.fromkeys(["apply_policy", "remove_policy", "revoke_token"], Receipt),
+    **dict.fromkeys(["apply_policy", "remove_policy", "revoke_token", "hold", "release"], Receipt),
+    "erase": Erasure,
     "create_token": MadeToken,
     "tokens": Tokens,
     "policies": Policies,

@@ -5,6 +5,7 @@ import logging
 import time
 
 from scorekeeper.events.errors import ScorekeeperError, Unavailable
+from scorekeeper.services.app.erasing import Sweeper
 from scorekeeper.services.app.ingest import Ingestion
 from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.config import metrics
@@ -26,6 +27,7 @@ class Upkeep:
         self._service, self._thread = service, thread
         self.spool = SpanSpool(service.settings.home / "spans.db", service.settings.redaction)
         self.metrics = BoardMetrics(service)
+        self._sweeper = Sweeper(service)
         self.backlog = self.halted_boards = 0
         self._failure: str | None = None
         self._outage: str | None = None
@@ -90,6 +92,7 @@ class Upkeep:
             service.refresh_scoreboard()
             self.backlog, self.halted_boards = self.metrics.measure(), len(service.views.halts())
             self._last_measured = time.monotonic()
+        self._sweeper.step()
         for items in self.spool.due(Ingestion(service).knows):
             Ingestion(service).run(items, wait=False)
         return is_behind

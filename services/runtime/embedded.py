@@ -22,6 +22,7 @@ from scorekeeper.events.log.interface import Admission, Record
 from scorekeeper.events.log.sqlite import SqliteLog
 from scorekeeper.events.model import canonical
 from scorekeeper.events.policies import POLICY_BOARD
+from scorekeeper.events.proof.erased import tree_of
 from scorekeeper.events.stages import Entry, Receipt
 from scorekeeper.events.wire import Topic, decode, encode
 from scorekeeper.projections.read_models import ReadModels, retried_if_lost
@@ -231,7 +232,8 @@ class EmbeddedRuntime:
     def _receipt_for(self, record: Record) -> tuple[Receipt, bytes]:
         reading = (self._ahead and self._ahead.take(record.value)) or self._pipeline.read(decode(Entry, record.value))
         verdict = self._pipeline.decide(self.views.board(record.board), reading)
-        signed = notarise(verdict.model_dump(), self.views.head(record.board), self._keyring.private_key)
+        erased = tree_of(each for _, each in self.views.history.stream(record.board)) if verdict.erases else None
+        signed = notarise(verdict.model_dump(), self.views.head(record.board), self._keyring.private_key, erased)
         receipt, stored = Receipt.model_validate(signed | verdict.__dict__), canonical(signed)
         self.views.fold(receipt, stored)
         return receipt, stored

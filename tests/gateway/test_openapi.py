@@ -80,6 +80,8 @@ def real_answers(project):
     call("create_token", {"name": "bot", "role": "agent", "agents": ["bot-*"], "expires_at": "2999-01-01"})
     call("revoke_token", name="bot")
     call("tokens")
+    for operation in ("hold", "release", "erase"):
+        call(operation, {"reason": "Asked for."})
     transport.close()
     return url, answers
 

@@ -23,7 +23,7 @@ INPUTS = {"extractor": Topic.TURNS, "detector": Topic.CLAIMS, "notary": Topic.RU
 class MemoryLog:
     """As much of KafkaLog as the stages and the runtime use."""
 
-    partitions, identity = 3, "memory"
+    partitions, identity, keys = 3, "memory", None
 
     def __init__(self, reached=lambda point, weight: None):
         self.records, self._reached = defaultdict(list), reached

@@ -48,14 +48,14 @@ class Broker:
 
 
 @contextmanager
-def fleet(broker, folder, partitions=4, key=None, **options):
+def fleet(broker, folder, partitions=4, key=None, flags=(), **options):
     """A project with topics of its own, and no workers yet."""
     with Project(
         folder, KAFKA=broker.servers, KAFKA_PREFIX=f"test-{os.urandom(4).hex()}", KAFKA_SESSION_SECONDS=6
     ) as project:
         if key:
             project.write(".scorekeeper/keys/signing.pem", key.pem())
-        project.run("init", "--partitions", partitions, **options)
+        project.run("init", "--partitions", partitions, *flags, **options)
         yield project
 
 

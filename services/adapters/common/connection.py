@@ -19,6 +19,7 @@ from scorekeeper.projections.read_models import ReadModels, retried_if_lost
 from scorekeeper.projections.storage.hook_state import HookState
 from scorekeeper.services import door
 from scorekeeper.services.app.gating import finding_of, judge_request
+from scorekeeper.services.app.scrubbing import Scrubber
 from scorekeeper.services.client.transport import InProcess, open_transport
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
@@ -39,6 +40,7 @@ class BoardConnection:
         self._patience = math.ceil(max(_RECEIPT_SECONDS, settings.gate_seconds))
         self._transport = open_transport(settings, self._patience + _NETWORK_SECONDS)
         self._notices: list[str] = []
+        self._scrubber, state.board = Scrubber(settings, "mirror"), self.board
 
     @cached_property
     def _mirror(self) -> ReadModels:
@@ -189,6 +191,13 @@ class BoardConnection:
         return dict(answer["receipts"][0])
 
     def _unspool(self) -> None:
+        if self._spooled():  # The board may have been erased since, and the spool would bring its words back.
+            try:
+                retried_if_lost(self._follow)
+            except NoAnswer:
+                raise
+            except Exception:
+                pass
         for number, body in self._spooled():
             try:
                 if "finding" in body:
@@ -214,7 +223,8 @@ class BoardConnection:
         for _ in range(_PAGES_AT_A_TIME):
             page = self.call("receipts", after=str(self._mirror.head(self.board).sequence))["receipts"]
             if not self._mirror.follow(Record(0, each["sequence"], self.board, canonical(each)) for each in page):
-                return
+                break
+        self._scrubber.keep_up(self._mirror)
 
     def _with_spooled_turns(self, ask: Callable[[Board], Result]) -> Result:
         """What the human has said since the gateway went down binds too. The mirror keeps none of it."""

@@ -2,6 +2,7 @@
 
 from scorekeeper.services.app.operations import (
     approvals,
+    erasures,
     inbox,
     investigations,
     overviews,
@@ -13,5 +14,5 @@ from scorekeeper.services.app.operations import (
 )
 from scorekeeper.services.app.operations.requests import Operation
 
-_MODULES = (writes, reads, approvals, policies, policy_drafts, inbox, overviews, investigations, tokens)
+_MODULES = (writes, reads, approvals, policies, policy_drafts, inbox, overviews, investigations, tokens, erasures)
 OPERATIONS: dict[str, Operation] = {each.handler.__name__: each for module in _MODULES for each in module.OPERATIONS}

@@ -35,9 +35,9 @@ def fleet(request: Request) -> dict[str, Any]:
 def fleet_boards(request: Request) -> dict[str, Any]:
     """A page of the boards whose name holds `q`: the halted first, then those with the most open items."""
     views, part = request.views, request.parameters.get("q", "").casefold()
-    heads, halts = views.heads(), views.halts()
+    heads, halts, hidden = views.heads(), views.halts(), {*OWN_BOARDS, *views.erasures.unused()}
     opened = Counter(views.inbox.open_by_board(Filter(door.now(), boards=request.granted_boards)))
-    names = [each for each in heads if request.grant.sees(each) and each not in OWN_BOARDS and part in each.casefold()]
+    names = [each for each in heads if request.grant.sees(each) and each not in hidden and part in each.casefold()]
     page = _paged(request, "boards", sorted(names, key=lambda each: (each not in halts, -opened[each], each)))
     rows = [
         {"board": each, "sequence": heads[each].sequence, "halted": halts.get(each), "open": opened[each]}

@@ -24,7 +24,8 @@ PAGE = 1000
 def boards(request: Request) -> dict[str, Any]:
     """Every board that the token may see."""
     views = request.views
-    halts, heads = views.halts(), [(name, head) for name, head in views.heads().items() if request.grant.sees(name)]
+    halts, holds, erased = views.halts(), views.erasures.holds(), views.erasures.unused()
+    heads = [(name, head) for name, head in views.heads().items() if request.grant.sees(name) and name not in erased]
     rows = [
         {
             "board": name,
@@ -32,6 +33,7 @@ def boards(request: Request) -> dict[str, Any]:
             "commitments": views.board(name).count(live=True),
             "conflicts": views.boards.open_conflicts([name]),
             "halted": halts.get(name),
+            "held": name in holds,
         }
         for name, head in heads
     ]

@@ -124,13 +124,15 @@ class _Runner:
             await asyncio.shield(producer.stop())
 
     async def _process(self, events: Sequence[Any], producer: AIOKafkaProducer) -> None:
-        records = [self._input(event.message) for event in events]
+        records = [record for event in events if (record := self._input(event.message))]
         if preparation := self._stage.preparation(records):
             await asyncio.to_thread(preparation)
         for rebuilds in count():
             try:
                 await self._recover(events)
                 await self._handle(records, producer)
+                if (recovery := self._stage.recovery) and recovery.snapshot.needs_compacting():
+                    await asyncio.to_thread(recovery.snapshot.compact)
                 return
             except CacheLost as error:
                 if rebuilds == _REBUILDS:
@@ -156,9 +158,13 @@ class _Runner:
                     await asyncio.sleep(0.5)
             self._followed = time.monotonic()
 
-    def _input(self, message: Any) -> Input:
+    def _input(self, message: Any) -> Input | None:
+        """None if its board's key is destroyed."""
         topic = message.topic.removeprefix(self._kafka.cluster.prefix + ".")
-        return Input(topic, message.partition, message.offset, _key(message), message.value or b"", message.timestamp)
+        if (opened := self._kafka.incoming(topic, message.value or b"")) is None:
+            return None
+        place = (topic, message.partition, message.offset)
+        return Input(*place, _key(message), opened.value, message.timestamp, opened.generation)
 
     async def _handle(self, records: Sequence[Input], producer: AIOKafkaProducer) -> None:
         """The snapshot is committed last, so it never holds what the log does not."""
@@ -179,9 +185,10 @@ class _Runner:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             sent = [
                 await producer.send(
-                    cluster.topic(topic), value, key.encode(), partition_of(key, partitions), headers=headers
+                    cluster.topic(topic), record[0], key.encode(), partition_of(key, partitions), headers=record[1]
                 )
-                for topic, key, value, headers in messages
+                for topic, key, value, content, generation in messages
+                if (record := self._kafka.outgoing(content, value, generation))
             ]
             delivered = await asyncio.gather(*sent)
         offsets: dict[int, list[int]] = {}

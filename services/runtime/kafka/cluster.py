@@ -3,6 +3,7 @@
 import logging
 import re
 import ssl
+from pathlib import Path
 
 from scorekeeper.events.errors import BadConfig
 from scorekeeper.events.log.kafka import Cluster
@@ -39,6 +40,7 @@ def cluster_of(settings: Settings) -> Cluster:
         mechanism,
         username,
         settings.get("KAFKA_PASSWORD"),
+        Path(settings.get("BOARD_KEYS") or settings.home / "keys" / "boards"),
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scorekeeper.events.errors import ScorekeeperError, TooLarge, TurnIdReused
 from scorekeeper.events.log.interface import DeadLetter
 from scorekeeper.events.log.kafka import DEAD_LETTERS, MAX_RECORD_BYTES, KafkaLog
-from scorekeeper.events.wire import kafka_headers
+from scorekeeper.events.stages import Header
 from scorekeeper.services import door
 from scorekeeper.services.config import metrics
 from scorekeeper.services.config.settings import Settings
@@ -32,7 +32,9 @@ class Outgoing(NamedTuple):
     topic: str
     key: str
     value: bytes
-    headers: list[tuple[str, bytes]]
+    content: Header | DeadLetter
+    generation: int | None = None
+    """Of the board key that its input had, so that the two are erased together."""
 
 
 def outgoing(worker: str, stage: Stage, record: Input) -> list[Outgoing]:
@@ -50,11 +52,11 @@ def outgoing(worker: str, stage: Stage, record: Input) -> list[Outgoing]:
             raise
         return [_dead_letter(worker, stage, record, error)]
     metrics.WORKER_RECORDS.labels(worker, "passed" if outputs else "repeat").inc()
-    return addressed(outputs)
+    return addressed(outputs, record.generation)
 
 
-def addressed(outputs: Sequence[Output]) -> list[Outgoing]:
-    return [Outgoing(each.topic, each.event.board, each.value, kafka_headers(each.event)) for each in outputs]
+def addressed(outputs: Sequence[Output], generation: int | None = None) -> list[Outgoing]:
+    return [Outgoing(each.topic, each.event.board, each.value, each.event, generation) for each in outputs]
 
 
 def _dead_letter(worker: str, stage: Stage, record: Input, error: Exception) -> Outgoing:
@@ -66,8 +68,8 @@ def _dead_letter(worker: str, stage: Stage, record: Input, error: Exception) -> 
     )
     log.warning("%s was dead-lettered as %s", record.origin, letter.id, exc_info=not known, extra={"worker": worker})
     metrics.WORKER_RECORDS.labels(worker, "dead_lettered").inc()
-    return _as_outgoing(letter)
+    return _as_outgoing(letter)._replace(generation=record.generation)
 
 
 def _as_outgoing(letter: DeadLetter) -> Outgoing:
-    return Outgoing(DEAD_LETTERS, letter.id, letter.model_dump_json().encode(), [])
+    return Outgoing(DEAD_LETTERS, letter.id, letter.model_dump_json().encode(), letter)

@@ -46,6 +46,10 @@ class InboxPolicies:
             self._state.put(**{self._log.identity: (end, [each.model_dump() for each in self._versions])})
             self._saved = end
 
+    def forget(self, board: str) -> None:
+        """An erased board has to adopt its policies again."""
+        self._served.discard(board)
+
     def adoptions_before(self, entry: Entry) -> list[Entry]:
         """A board that an earlier version covered needs the latest too, to be released."""
         if entry.board in self._served:

@@ -35,10 +35,10 @@ class KafkaRuntime:
         self.views_path = settings.home / "kafka-views.db"
         self.monitor = LagMonitor()
         self._failure = (float("-inf"), "")
-        self._sent: dict[str, str] = {}
-        """Input hashes of the latest turns, whose receipts may not have come yet."""
-        self.last_sent: dict[str, tuple[str, float]] = {}
-        """For each board, the receipt id of the last turn that was sent from here, and when."""
+        self._sent: dict[str, tuple[str, str]] = {}
+        """Input hashes and stamps of the latest turns, whose receipts may not have come yet."""
+        self.last_sent: dict[str, tuple[str, float, str]] = {}
+        """For each board, the receipt id of the last turn that was sent from here, when, and its stamp."""
 
     @cached_property
     def log(self) -> KafkaLog:
@@ -62,13 +62,17 @@ class KafkaRuntime:
         outcomes = admissions(entries, self._input_hash, all_or_none=all_or_none)
         new = [entry for entry, outcome in zip(entries, outcomes, strict=True) if outcome == "new"]
         self.log.append(Topic.TURNS, [(entry, encode(entry)) for entry in new])
-        self._sent = _latest(self._sent, {entry.receipt_id: entry.input_hash for entry in new})
-        self.last_sent = _latest(self.last_sent, {entry.board: (entry.receipt_id, time.monotonic()) for entry in new})
+        self._sent = _latest(self._sent, {entry.receipt_id: (entry.input_hash, entry.recorded_at) for entry in new})
+        self.last_sent = _latest(
+            self.last_sent, {entry.board: (entry.receipt_id, time.monotonic(), entry.recorded_at) for entry in new}
+        )
         return outcomes[len(adoptions) :]
 
     def _input_hash(self, entry: Header) -> str | None:
-        known = self.views.board(entry.board).turn(entry.receipt_id)
-        return known.input_hash if known else self._sent.get(entry.receipt_id)
+        if known := self.views.board(entry.board).turn(entry.receipt_id):
+            return known.input_hash
+        sent = self._sent.get(entry.receipt_id)
+        return sent[0] if sent and sent[1] > self.views.erasures.latest(entry.board).recorded_at else None
 
     def catch_up(self) -> None:
         """Callers that queued behind a failure share it, or each would wait out a time-out of its own."""
@@ -138,12 +142,16 @@ class _Watcher:
     def freshness_test(self, board: str) -> Callable[[], bool]:
         """What others have sent is known only by its receipt, or by the lag of the board's partition."""
         asked = time.monotonic()
-        last, sent_at = self._sender.last_sent.get(board, ("", float("-inf")))
+        last, sent_at, stamp = self._sender.last_sent.get(board, ("", float("-inf"), ""))
         return lambda: (
             self._follower.followed_at >= asked
             and self.views.progress.source() is not None
             and not self._sender.stall(board)
-            and (asked - sent_at > _IN_FLIGHT_SECONDS or self.views.board(board).turn(last) is not None)
+            and (
+                asked - sent_at > _IN_FLIGHT_SECONDS
+                or self.views.board(board).turn(last) is not None
+                or stamp < self.views.erasures.latest(board).recorded_at
+            )
         )
 
 

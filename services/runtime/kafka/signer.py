@@ -12,11 +12,13 @@ from scorekeeper.events.log.interface import Record
 from scorekeeper.events.log.kafka import KafkaLog, partition_of
 from scorekeeper.events.model import canonical
 from scorekeeper.events.proof.chain import Fit, Head
+from scorekeeper.events.proof.erased import tree_of
 from scorekeeper.events.stages import Receipt, Verdict
 from scorekeeper.events.wire import Topic, decode
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.notary import notarise, verdict_in
+from scorekeeper.services.runtime.kafka.key_destruction import KeyDestruction
 from scorekeeper.services.runtime.kafka.recovery import Recovery, is_fault_of_record, mark_of
 from scorekeeper.services.runtime.kafka.stages import Input, Output, Stage, fit_of
 from scorekeeper.services.runtime.kafka.unsigned import Unsigned, letter_id, unsigned_boards
@@ -33,6 +35,9 @@ class Notary(Stage):
         self._trust = self._keyring.signers_trust()
         self.recovery = Recovery(settings.home / "state", log, Topic.RECEIPTS, self._recover)
         self._state = self.recovery.snapshot
+        self._destruction = log.keys and KeyDestruction(log, log.keys)
+        if self._destruction:
+            self._destruction.due = self._state.signed_erasures()
         self._searched: dict[str, tuple[int, int]] = {}
         """For an unsigned board: a sequence, and an offset in `rulings` before which that verdict is not."""
 
@@ -54,6 +59,7 @@ class Notary(Stage):
 
     def resume(self) -> list[Output]:
         outputs: list[Output] = []
+        self._destroy_keys()
         try:
             for board in unsigned_boards(self._log):
                 with suppress(Unsigned):
@@ -66,6 +72,14 @@ class Notary(Stage):
         except Unavailable as error:
             logger.warning("cannot look for unsigned boards: %s", error)
         return outputs
+
+    def _destroy_keys(self) -> None:
+        """By now the receipt of each erasure that is due has been delivered."""
+        try:
+            if self._destruction:
+                self._destruction.step()
+        except Unavailable as error:
+            logger.warning("cannot destroy the keys of erased boards yet: %s", error)
 
     def _passed_over(self, board: str) -> Iterator[Output]:
         """The mark is cleared only by a round that finds nothing to sign, when all before it has been delivered."""
@@ -103,7 +117,8 @@ class Notary(Stage):
         try:
             with self._state.cache.savepoint():
                 head = self._state.progress.head(verdict.board)
-                signed = notarise(orjson.loads(value), head, self._keyring.private_key)
+                erased = self._state.tree(verdict.board) if verdict.erases else None
+                signed = notarise(orjson.loads(value), head, self._keyring.private_key, erased)
                 receipt, stored = Receipt.model_validate(signed | verdict.__dict__), canonical(signed)
                 self._take(receipt, stored, value)
         except Exception as error:
@@ -115,6 +130,10 @@ class Notary(Stage):
     def _take(self, receipt: Receipt, stored: bytes, verdict: bytes) -> None:
         self._state.progress.set_head(receipt.board, Head.after(receipt.seal, stored))
         self._state.set_mark(receipt.board, receipt.sequence, mark_of(verdict))
+        tree = tree_of([stored], self._state.tree(receipt.board))
+        self._state.set_tree(receipt.board, tree, is_erased=receipt.erases)
+        if receipt.erases and self._destruction:
+            self._destruction.due[receipt.board] = receipt.sequence
 
     def _recover(self, record: Record) -> None:
         document = mapping(orjson.loads(record.value))

@@ -32,6 +32,8 @@ class Input(NamedTuple):
     key: str
     value: bytes
     timestamp: float
+    generation: int | None = None
+    """Of the board key that it was encrypted with."""
 
     @property
     def origin(self) -> str:
@@ -98,6 +100,8 @@ class Extractor(Stage):
         entry = decode(Entry, record.value)
         if partition_of(entry.board, self._partitions) != record.partition:
             raise BadInput("a stamped turn must be keyed by its board, with the murmur2 partitioner")
+        if entry.type == "erase" and "_policies" in vars(self):
+            self._policies.forget(entry.board)
         reading = self._pipeline.read(entry)
         return [Output(Topic.CLAIMS, reading, encode(reading))]
 
@@ -123,7 +127,7 @@ class Detector(Stage):
         self._state = self.recovery.snapshot
 
     def is_new_to(self, key: str) -> bool:
-        return self._state.mark(key, 1) is None
+        return not self._state.boards[key].sequence
 
     def handle(self, record: Input) -> list[Output]:
         reading = decode(Reading, record.value)
@@ -132,6 +136,8 @@ class Detector(Stage):
             if known.input_hash != reading.input_hash:
                 raise reused_id(reading)
             return []
+        if self._state.was_erased(reading):
+            return []
         verdict = self._pipeline.decide(board, reading)
         self._take(verdict, value := encode(verdict))
         self._has_decided = True
@@ -139,13 +145,15 @@ class Detector(Stage):
 
     def _take(self, verdict: Verdict, value: bytes) -> None:
         board = self._state.boards[verdict.board]
+        if verdict.erases:
+            self._state.note_erased_inputs(verdict.board)
         board.fold(board.upgraded(verdict))
         self._state.set_mark(verdict.board, verdict.sequence, mark_of(value))
 
     def _recover(self, record: Record) -> None:
         verdict = decode(Verdict, record.value)
         board = self._state.boards[verdict.board]
-        fit = fit_of(verdict, record.value, board.sequence, self._state)
+        fit = fit_of(verdict, record.value, board.sequence, self._state, erases=verdict.erases)
         if fit is Fit.EXTENDS and not board.turn(verdict.receipt_id):
             self._take(verdict, record.value)
         elif fit is Fit.FORK and self._has_decided:
@@ -156,5 +164,7 @@ class Detector(Stage):
             )
 
 
-def fit_of(verdict: Verdict, value: bytes, last: int, state: Snapshot) -> Fit:
-    return fit_in_order(last, verdict.sequence, lambda: state.mark(verdict.board, verdict.sequence) == mark_of(value))
+def fit_of(verdict: Verdict, value: bytes, last: int, state: Snapshot, *, erases: bool = False) -> Fit:
+    return fit_in_order(
+        last, verdict.sequence, lambda: state.mark(verdict.board, verdict.sequence) == mark_of(value), erases=erases
+    )

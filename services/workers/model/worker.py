@@ -53,6 +53,7 @@ class ModelWorker:
 
     def step(self, pause: float = 0.1) -> int:
         """Returns how many turns are still to be read."""
+        self._service.catch_up()
         while self._enqueue():
             pass
         self._service.catch_up()
@@ -85,7 +86,12 @@ class ModelWorker:
         with self._queue.transaction():
             for record in records:
                 position[record.partition] = record.offset + 1
-                if (entry := _worth_reading(record.value)) and entry.recorded_at >= since and self._is_new_text(entry):
+                if (
+                    (entry := _worth_reading(record.value))
+                    and entry.recorded_at >= since
+                    and not self._is_erased(entry)
+                    and self._is_new_text(entry)
+                ):
                     self._queue.add(entry.receipt_id, record.value)
             self._queue.put(position=list(position.items()))
         return True
@@ -109,7 +115,7 @@ class ModelWorker:
             board = self._service.views.board(entry.board)
             if entry.receipt_id in busy or len(self._running) >= self._config.concurrency:
                 continue
-            if board.turn(ids.receipt_id(entry.board, ids.model_turn_id(entry.receipt_id))):
+            if self._is_erased(entry) or board.turn(ids.receipt_id(entry.board, ids.model_turn_id(entry.receipt_id))):
                 self._forget(entry)
             elif (known := board.turn(entry.receipt_id)) is None:
                 self._postpone(entry, 0.1)
@@ -130,6 +136,10 @@ class ModelWorker:
         )
 
     def _settle(self, entry: Entry, done: Future[ModelAnswer]) -> None:
+        self._service.catch_up()
+        if self._is_erased(entry):  # The answer quotes the turn.
+            self._forget(entry)
+            return
         try:
             answer = done.result()
         except Outage as error:
@@ -170,6 +180,9 @@ class ModelWorker:
             )
             self._service.catch_up()
         self._forget(entry)
+
+    def _is_erased(self, entry: Entry) -> bool:
+        return entry.recorded_at <= self._service.views.erasures.latest(entry.board).recorded_at
 
     def _paused_until(self) -> float:
         return float(self._queue.get("paused_until") or 0)

@@ -1,0 +1,87 @@
+import pytest
+
+from scorekeeper.events.errors import BadInput
+from scorekeeper.events.inputs import Erase, Hold
+from scorekeeper.events.times import later_by
+from scorekeeper.events.turn import Caller, Turn
+from scorekeeper.services import door
+from scorekeeper.services.app import erasing, proofs
+from tests.erasure.kit import WORD, call, files_with, planted
+from tests.support.processes import eventually
+from tests.support.turns import decision, human, record, said
+
+POLICY = {"rules": [{"id": "spend", "tool": "refund", "budget": {"amount": "args.amount", "limit": 100}}]}
+
+
+def long_ago(service, *turns):
+    entries = [door.admit(Turn(**each), "harness", later_by(door.now(), -31 * 86_400)) for each in turns]
+    service.submit(entries)
+    service.receipts(entries)
+
+
+def refund(amount, **fields):
+    return {"name": "refund", "input": {"amount": amount, "customer": WORD}, **fields}
+
+
+def test_only_boards_that_are_idle_covered_and_not_held_are_erased(project, service):
+    long_ago(service, *planted("conv-idle"), *(said("Hi.", board=each) for each in ("conv-held", "conv-back", "other")))
+    record(service, said("Hi.", board="conv-back"), said("Hi.", board="conv-imported", time="2001-01-01T00:00:00Z"))
+    project.run("hold", "--board", "conv-held", "--reason", "Case 12.")
+    proofs.rotate_key(service)  # It gives every board a receipt, and is no use of one.
+    project.write(".scorekeeper/config.yaml", "retention: {days: 30, boards: 'conv-*'}")
+
+    def swept():
+        return [(each["board"], each["excerpt"]) for each in project.json("erase", "--idle", "--yes")["receipts"]]
+
+    assert swept() == [("conv-idle", "idle for 30 days")]
+    assert files_with(WORD, project.home) == []
+    assert [each["board"] for each in call(project, "boards")["boards"] if each["held"]] == ["conv-held"]
+    with pytest.raises(BadInput, match="on hold"):
+        call(project, "erase", board="conv-held")
+    call(project, "release", board="conv-held")
+    assert swept() == [("conv-held", "idle for 30 days")]
+
+
+def test_a_turn_or_a_hold_that_gets_in_first_saves_the_board(service):
+    long_ago(service, said("Hi.", board="a"), said("Hi.", board="b"), said("Hi.", board="c"))
+    retention = erasing.Retention(days=30)
+    due, operator = erasing.idle_boards(service, retention), {"agent": "operator"}
+    service.submit([door.admit(Turn(**said("Back.", board="a")), "harness")])
+    service.send(Caller(board="b", **operator), Hold(), "operator")
+    by_a_harness = service.send(Caller(board="d", **operator), Erase(), "harness")
+    receipts = service.receipts([*erasing.send_for_idle(service, retention, due), by_a_harness])
+    assert [each.erases for each in receipts] == [False, False, True, False]
+    assert [service.views.history.at(each, 1).excerpt for each in "ab"] == ["Hi.", "Hi."]
+
+
+@pytest.mark.slow
+def test_a_gateway_applies_the_setting(project, service):
+    long_ago(service, *planted("shop"))
+    assert "retention" in project.run("serve", "--port", 0, RETENTION_DAYS=0, status=2).stderr
+    project.serve(RETENTION_DAYS=30)
+    eventually(lambda: not files_with(WORD, project.home))
+    assert [each["agent"] for each in project.json("verify")["erasures"]] == ["retention"]
+
+
+def test_budgets_stay_right_and_policies_go_on_binding(project, service):
+    call(project, "apply_policy", POLICY, name="support")
+    caller = {"board": "shop", "session": WORD}
+    assert [decision(service, refund(each), **caller) for each in (10, 20, 40)] == ["allow"] * 3
+    record(service, said("", tools=[refund(10), refund(5)], **caller))  # One had a grant, and one ran without.
+
+    [remains] = call(project, "erase", board="shop")["remains"]
+
+    assert ("scorekeeper:budgets" in remains, files_with(WORD, project.home)) == (True, [])
+    record(service, said("", tools=[refund(20), refund(40, failed=True)], **caller))  # They were still running.
+    service.replay()
+    assert [decision(service, refund(each), **caller) for each in (66, 65, 1)] == ["deny", "allow", "deny"]
+
+
+def test_a_board_that_inherited_its_rules_is_named(project, service):
+    parent = record(service, human(f"Never edit {WORD}/.", board="lead"))
+    record(service, said("On it.", board="helper", agent="other", parent_receipt_id=parent.receipt_id))
+    [remains] = call(project, "erase", board="lead")["remains"]
+    assert "'helper'" in remains
+    assert decision(service, f"touch {WORD}/a", board="helper", agent="other") == "deny"
+    assert call(project, "erase", board="helper")["remains"] == []
+    assert files_with(WORD, project.home) == []
