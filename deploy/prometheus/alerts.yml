@@ -1,4 +1,4 @@
-# docs/operations.md has each alert's remedy. Every gateway reports the whole fleet, so they are joined with max.
+# docs/export.md has each alert's remedy. Every gateway reports the whole fleet, so they are joined with max.
 groups:
   - name: scorekeeper
     rules:
@@ -38,3 +38,19 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "Some input was not accepted."}
+      - alert: ScorekeeperAskWaiting
+        expr: max(scorekeeper_oldest_ask_seconds{approver="operator"}) > 900
+        labels: {severity: warning}
+        annotations: {summary: "A call has waited over 15 minutes for an approver."}
+      - alert: ScorekeeperBudgetLow
+        expr: max by (policy, rule) (scorekeeper_budget_used_ratio{shared="true"}) >= 0.8 < 1
+        labels: {severity: warning}
+        annotations: {summary: "Budget {{ $labels.rule }} of policy {{ $labels.policy }} is nearly spent."}
+      - alert: ScorekeeperBudgetSpent
+        expr: max by (policy, rule) (scorekeeper_budget_used_ratio{shared="true"}) >= 1
+        labels: {severity: critical}
+        annotations: {summary: "Budget {{ $labels.rule }} of policy {{ $labels.policy }} is spent."}
+      - alert: ScorekeeperReportContradicted
+        expr: max(increase(scorekeeper_contradicted_reports_total[15m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "An agent reported something that its own tools showed to be false."}

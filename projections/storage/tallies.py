@@ -67,6 +67,11 @@ class Tallies:
         )
         return dict(rows)
 
-    def budget_counts(self, rule_ids: Iterable[str]) -> list[str]:
-        query = "SELECT DISTINCT count FROM budget_counts WHERE rule IN (SELECT value FROM json_each(?))"
-        return [count for (count,) in self._db.execute(query, (json_list(rule_ids),))]
+    def fullest_count(self, rule_ids: Iterable[str], period: tuple[str, str] | None) -> int:
+        """The most that one count of those rules has spent: ever, or after one time and up to another."""
+        counts = "count IN (SELECT count FROM budget_counts WHERE rule IN (SELECT value FROM json_each(?)))"
+        query = f"SELECT max(amount) FROM share_totals WHERE board = ? AND {counts}"
+        if period:
+            sums = f"SELECT sum(amount) AS spent FROM shares WHERE board = ? AND {counts} AND time > ? AND time <= ?"
+            query = f"SELECT max(spent) FROM ({sums} GROUP BY count) AS sums"
+        return int(self._db.value(query, (BUDGET_BOARD, json_list(rule_ids), *(period or ()))) or 0)

@@ -50,6 +50,15 @@ class Timeline:
         query = "SELECT coalesce(max(sequence), 0) FROM turns INDEXED BY turns_by_time WHERE board = ? AND time <= ?"
         return int(self._db.value(query, (self._board, time)))
 
+    def sequence_before_any_after(self, point: str) -> int:
+        """As `sequence_at`, but an old history that was imported late hides no receipt that is after a time."""
+        sequence = self.sequence_at(point)
+        if point.startswith("r-") or (point.isdecimal() and len(point) < 9):
+            return sequence
+        query = "SELECT min(sequence) FROM turns WHERE board = ? AND time > ?"
+        first = self._db.value(query, (self._board, parse_instant(point)))
+        return first - 1 if first else sequence
+
     def stored_at(self, sequence: int) -> list[str]:
         """Each commitment's JSON as it stood after that receipt, oldest first."""
         rows = self._db.execute(

@@ -1,4 +1,4 @@
-"""Prometheus metrics. Every label comes from a small fixed set: numbers for each agent are in the scoreboard."""
+"""Prometheus metrics. No label names a board, and each has few values."""
 
 import threading
 import time
@@ -28,6 +28,15 @@ RULINGS = Counter("scorekeeper_rulings", "Rulings, by operator.", ["op"])
 REPORTS = Counter(
     "scorekeeper_reports", "Reports, by agent and by how they stood against the evidence.", ["agent", "status"]
 )
+CONTRADICTED = Counter("scorekeeper_contradicted_reports", "Reports that the evidence showed to be false.")
+ASKS = Counter("scorekeeper_asks", "Calls that were put to a person, and the answers.", ["outcome"])
+ASKS_WAITING = Gauge("scorekeeper_asks_waiting", "Asks with no answer yet, by who may answer.", ["approver"])
+OLDEST_ASK = Gauge("scorekeeper_oldest_ask_seconds", "How long the oldest of those has waited.", ["approver"])
+BUDGET_USED = Gauge(
+    "scorekeeper_budget_used_ratio",
+    "The part of a budget that is spent. With `by` it is not shared, and this is its fullest count.",
+    ["policy", "rule", "shared"],
+)
 PROBLEMS = Counter("scorekeeper_problems", "Inputs that were not read or judged in full.")
 GATE_DECISIONS = Counter("scorekeeper_gate_decisions", "The gate's answers.", ["decision"])
 GATE_SECONDS = Histogram("scorekeeper_gate_seconds", "Time to answer a gate request.", buckets=_FAST)
@@ -51,6 +60,7 @@ for _counter, _values in (
     (TURNS, get_args(BodyType)),
     (RULINGS, tuple(Op)),
     (GATE_DECISIONS, ("allow", "warn", "deny")),
+    (ASKS, ("asked", "approved", "declined")),
     (MODEL_CALLS, ("answered", "unavailable", "unusable")),
     (MODEL_TOKENS, ("input", "output")),
 ):

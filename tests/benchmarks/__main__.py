@@ -26,6 +26,7 @@ NAMES = (
     "fuzz",
     "growth",
     "redaction",
+    "export",
 )
 
 for name in sys.argv[1:] or NAMES:

@@ -24,7 +24,8 @@ def measure(folder):
         record(service, *(said(f"Hello from {WORD}.", board=f"b{number}") for number in range(BOARDS)))
         with Scripted(lambda _: {}) as receiver:
             project.run("worker", "exporter", "--once", OTEL_EXPORTER_OTLP_ENDPOINT=receiver.url)
-        yield f"{BOARDS} boards of one receipt took these requests: {dict(Counter(each.path for each in receiver.requests))}"
+        requests = dict(Counter(each.path for each in receiver.requests))
+        yield f"{BOARDS} boards of one receipt took these requests: {requests}"
         if not (program := os.environ.get("OTELCOL")):
             yield "OTELCOL is not set, so no real Collector was tried"
             return

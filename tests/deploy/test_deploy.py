@@ -116,6 +116,7 @@ def test_the_deployed_commands_run_a_real_prometheus_scrapes_them_and_the_confli
             return prometheus(f"/api/v1/query?query={urllib.parse.quote(expression)}")["data"]["result"]
 
         gateway("/v1/turns?wait=true&timeout=120", drift_story())
+        gateway("/v1/policies/p", {"rules": [{"id": "tips", "tool": "tip", "budget": {"limit": 5}}]}, method="PUT")
         gateway("/v1/boards/default/gate", {"agent": "feed", "tool": MONGO})
         eventually(
             lambda: (
@@ -132,7 +133,7 @@ def test_the_deployed_commands_run_a_real_prometheus_scrapes_them_and_the_confli
             eventually(lambda expression=expression: all(map(query, re.findall(r"scorekeeper_\w+", expression))))
         for each in parts.values():
             subprocess.run(["promtool", "check", "metrics"], input=each("/metrics"), check=True)
-        assert all(rule["alert"] in (ROOT / "docs/operations.md").read_text() for rule in rules)
+        assert all(rule["alert"] in (ROOT / "docs/export.md").read_text() for rule in rules)
 
 
 def test_a_restart_or_a_replay_counts_no_history_and_logs_hold_ids_but_no_text(project):

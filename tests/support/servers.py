@@ -24,7 +24,9 @@ class Scripted:
                 answer = server.script(request)
                 request.status, body, *headers = answer if isinstance(answer, tuple) else (200, answer)
                 server.requests.append(request)
-                data = body.encode() if isinstance(body, str) else json.dumps(body).encode()
+                data = (
+                    body if isinstance(body, bytes) else (body if isinstance(body, str) else json.dumps(body)).encode()
+                )
                 with suppress(OSError):
                     self.send_response(request.status)
                     self.send_header(

@@ -1,17 +1,15 @@
 """The fleet and its boards at a glance, a page at a time."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from scorekeeper.events.commitment import STANDINGS, Commitment
 from scorekeeper.events.errors import NotFound
-from scorekeeper.events.passes import UNIT
-from scorekeeper.events.policies import BUDGET_BOARD, OWN_BOARDS, PERIODS, POLICY_BOARD
-from scorekeeper.events.times import later_by
+from scorekeeper.events.policies import OWN_BOARDS, POLICY_BOARD
+from scorekeeper.projections.budgets import budgets
 from scorekeeper.projections.explanations import explain_item, explain_rule
 from scorekeeper.projections.policies import coming_changes
-from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.projections.storage.inbox import Filter
 from scorekeeper.services import door
 from scorekeeper.services.app.operations.requests import Operation, Request
@@ -27,7 +25,7 @@ def fleet(request: Request) -> dict[str, Any]:
     views, grant = request.views, request.grant
     return {
         "days": views.tallies.findings_by_day(request.granted_boards, DAYS),
-        "budgets": list(_budgets(views)) if grant.sees(POLICY_BOARD) else [],
+        "budgets": list(budgets(views, door.now())) if grant.sees(POLICY_BOARD) else [],
         **_paged(request, "agents", views.scores.of_fleet(request.granted_boards)),
     }
 
@@ -116,20 +114,6 @@ def _commitments(request: Request, sequence: int) -> list[Commitment]:
 def _paged(request: Request, name: str, rows: Sequence[Any]) -> dict[str, Any]:
     end = (request.page + 1) * ROWS_IN_PAGE
     return {name: rows[end - ROWS_IN_PAGE : end], "total": len(rows), "more": len(rows) > end}
-
-
-def _budgets(views: ReadModels) -> Iterator[dict[str, Any]]:
-    """A budget with `by` has a count for each value, and `used` is of the fullest."""
-    now, applied = door.now(), views.board(POLICY_BOARD)
-    origins = [(each.id, each.policy.name, each.policy.rule) for each in applied.commitments() if each.policy]
-    for policy in (each.policy for each in applied.policies()):
-        for rule in policy.rules:
-            if budget := rule.budget:
-                counts = views.tallies.budget_counts(each[0] for each in origins if each[1:] == (policy.name, rule.id))
-                period = (later_by(now, -PERIODS[budget.per]), now) if budget.per else None
-                spent = max((views.board(BUDGET_BOARD).spent(each, period) for each in counts), default=0)
-                named = {"policy": policy.name, "rule": rule.id, "claim": rule.claim}
-                yield named | budget.model_dump(include={"limit", "per", "by"}) | {"used": spent / UNIT}
 
 
 OPERATIONS = [

@@ -1,1 +1,1 @@
-"""The exporter streams receipts out: to an OpenTelemetry collector, and to a signed webhook."""
+"""The exporter streams receipts out: to an OpenTelemetry collector, a signed webhook and Slack."""
