@@ -31,7 +31,7 @@ def without_text(receipt: Receipt) -> tuple[Receipt, bytes]:
         for each in receipt.rulings
     ]
     approvals = [{name: getattr(each, name) for name in _KEPT_OF_APPROVAL} for each in receipt.approvals]
-    fields = {name: getattr(receipt, name) for name in _KEPT} | {
+    fields: dict[str, Any] = {name: getattr(receipt, name) for name in _KEPT} | {
         "parent_receipt_id": _id(receipt.parent_receipt_id),
         "relied_on": tuple(filter(_id, receipt.relied_on)),
         "traceparent": receipt.traceparent if _TRACEPARENT.fullmatch(receipt.traceparent) else "",
