@@ -37,6 +37,14 @@ def test_a_record_in_an_array_is_read_whatever_its_length(tmp_path, length):
     assert (len(prompt.prompt.text), reply.reply) == (length, "Done.")
 
 
+@pytest.mark.parametrize(("tail", "replies"), [("", ["a", "b", "c"]), ("x", ["a"]), ('{"agent"', ["a"])])
+def test_whole_records_that_share_a_line_are_all_read(tmp_path, tail, replies):
+    a, b, c = (json.dumps({"agent": "main", "reply": each}) for each in "abc")
+    items = imported(tmp_path / "turns.jsonl", f"{a}\n{b}{c}{tail}\n")
+    assert [each.reply for each in turns(items)] == replies
+    assert [each.origin[-2:] for each in items if isinstance(each, Rejected)] == ([":2"] if tail else [])
+
+
 def test_a_queue_that_overflows_says_so(tmp_path):
     rows = [{"type": "queue-operation", "operation": "enqueue", "content": f"Task {n}."} for n in range(257)]
     [notice] = imported(tmp_path / "session.jsonl", "\n".join(map(json.dumps, rows)))

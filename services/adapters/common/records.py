@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NamedTuple, TextIO
 
 import orjson
@@ -97,9 +99,21 @@ def _lines(text: _Buffer) -> Iterator[Parsed]:
         origin = text.origin
         line = text.take_until("\n")
         if content := line.strip(_PADDING).removesuffix(","):
-            parsed = _record(origin, content)
-            truncated = isinstance(parsed, Rejected) and not line.endswith("\n") and _is_truncated(content)
-            yield Notice(origin, _TRUNCATED) if truncated else parsed
+            if isinstance(parsed := _record(origin, content), Record):
+                yield parsed
+            elif not line.endswith("\n") and _is_truncated(content):
+                yield Notice(origin, _TRUNCATED)
+            else:
+                yield from [_record(origin, each) for each in _joined_objects(content)] or [parsed]
+
+
+def _joined_objects(line: str) -> list[str]:
+    """If the line is nothing but objects, their texts. Appending to a file with no final newline joins two."""
+    ends = [0]
+    with suppress(ValueError, RecursionError):
+        while line.startswith("{", ends[-1]):
+            ends.append(_DECODER.raw_decode(line, ends[-1])[1])
+    return [line[start:end] for start, end in pairwise(ends)] if ends[-1] == len(line) else []
 
 
 def _documents(text: _Buffer) -> Iterator[Parsed]:
