@@ -27,7 +27,9 @@ _FILE = click.Path(path_type=Path, allow_dash=True, exists=True, dir_okay=False)
 @click.argument("written", type=_FILE)
 @click.option("--tools", type=_FILE, help="The agent's tools as JSON: MCP's tools/list, or a model request's tools.")
 @click.option("--name", default="draft", show_default=True, help="The policy's name.")
-@click.option("--boards", multiple=True, default=["*"], metavar="GLOB", help="The boards that it is for. Default: all.")
+@click.option(
+    "--board", "boards", multiple=True, default=["*"], metavar="GLOB", help="A board that it is for. Default: all."
+)
 @click.option("--question", "print_question", is_flag=True, help="Print what a model would be asked, and ask none.")
 @click.option("--answer", type=_FILE, help="Take the answer to that question from this file, and ask no model.")
 @json_option
