@@ -4,6 +4,7 @@ x-worker: &worker
   restart: unless-stopped
   environment: &settings
     SCOREKEEPER_KAFKA: kafka:9092
+    SCOREKEEPER_REDACTION_KEY: ${SCOREKEEPER_REDACTION_KEY:-} # See docs/redaction.md.
   depends_on:
     init: {condition: service_completed_successfully}
 

@@ -17,7 +17,9 @@ spec:
           image: scorekeeper-fleet:0.1.0
           args: [serve, --host, 0.0.0.0, --port, "8750"]
           envFrom: [{configMapRef: {name: scorekeeper}}]
-          env: [{name: SCOREKEEPER_TOKEN, valueFrom: {secretKeyRef: {name: scorekeeper-token, key: token}}}]
+          env:
+            - {name: SCOREKEEPER_TOKEN, valueFrom: {secretKeyRef: {name: scorekeeper-token, key: token}}}
+            - {name: SCOREKEEPER_REDACTION_KEY, valueFrom: {secretKeyRef: {name: scorekeeper-token, key: redaction, optional: true}}}
           ports: [{containerPort: 8750}]
           livenessProbe: {httpGet: {path: /livez, port: 8750}, initialDelaySeconds: 20, timeoutSeconds: 5}
           # Not /healthz: with a worker or the broker down, every gateway fails that, and still denies what it knows.

@@ -15,6 +15,7 @@ spec:
         - name: extractor
           image: scorekeeper-fleet:0.1.0
           args: [worker, extractor, --host, 0.0.0.0, --metrics-port, "9750"]
+          env: [{name: SCOREKEEPER_REDACTION_KEY, valueFrom: {secretKeyRef: {name: scorekeeper-token, key: redaction, optional: true}}}]
           envFrom: [{configMapRef: {name: scorekeeper}}]
           ports: [{containerPort: 9750}]
           livenessProbe: {httpGet: {path: /livez, port: 9750}, initialDelaySeconds: 20, timeoutSeconds: 5}

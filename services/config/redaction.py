@@ -51,6 +51,8 @@ class Redaction:
             return self.given_key.encode()
         if self.home is None:
             return _KEY_OF_THIS_PROCESS
+        if self.on_kafka:
+            log.warning("SCOREKEEPER_REDACTION_KEY is not set, so this home marks personal data unlike any other")
         path = self.home / "keys" / "redaction.key"
         try:
             if not path.exists():
@@ -68,8 +70,6 @@ class Redaction:
         path.parent.mkdir(mode=0o700, exist_ok=True)
         write_atomically(str(path.with_name(".gitignore")), "*\n", replace=False)
         write_atomically(str(path), os.urandom(32).hex(), mode=0o600, replace=False)
-        if self.on_kafka:
-            log.warning("SCOREKEEPER_REDACTION_KEY is not set, so this home marks personal data unlike any other")
 
 
 DEFAULT_REDACTION = Redaction()
