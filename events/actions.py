@@ -50,7 +50,7 @@ class Action(Call):
     """Whole, like `input`, since only the detector knows whether a policy needs them."""
 
     def as_call(self, **changes: Any) -> Call:
-        return Call.model_construct(**{name: self.__dict__[name] for name in Call.__pydantic_fields__} | changes)
+        return Call(**{name: self.__dict__[name] for name in Call.__pydantic_fields__} | changes)
 
 
 def summary_of(call: ToolCall, root: str) -> str:

@@ -1,5 +1,6 @@
 """Facts, which tool calls show, and reports, which agents make. Each report is checked against the facts."""
 
+import operator
 from typing import Any, Literal
 
 from pydantic import Field
@@ -28,7 +29,9 @@ CHALLENGED: tuple[ReportStatus, ...] = ("contradicted", "stale", "unsupported")
 
 def left_out_if_empty(default: Any) -> Any:
     """A field that is stored only when it is set. Most facts use few of their fields, and a receipt may hold many."""
-    return Field(default=default, exclude_if=lambda value: not value)
+    if default == {}:  # Pydantic would make a deep copy of it each time.
+        return Field(default_factory=dict, exclude_if=operator.not_)
+    return Field(default=default, exclude_if=operator.not_)
 
 
 class Fact(Frozen):

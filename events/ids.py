@@ -7,7 +7,7 @@ DEFAULT_BOARD = "default"
 
 def derive(*parts: str, length: int) -> str:
     # Length prefixes keep ("ab", "c") apart from ("a", "bc").
-    joined = "".join(f"{len(part)}:{part}" for part in parts)
+    joined = "".join([f"{len(part)}:{part}" for part in parts])
     return hashlib.sha256(joined.encode(errors="replace")).hexdigest()[:length]
 
 

@@ -33,11 +33,17 @@ def string(value: object) -> str:
 
 def first(source: Mapping[str, Any], *keys: str) -> Any:
     """The value under the first of these spellings that is filled in."""
-    return next((source[key] for key in keys if source.get(key) not in (None, "", [], {})), None)
+    for key in keys:
+        if (value := source.get(key)) not in (None, "", [], {}):
+            return value
+    return None
 
 
 def word(source: Mapping[str, Any], *keys: str) -> str:
-    return next(filter(None, (string(source.get(key)) for key in keys)), "")
+    for key in keys:
+        if (value := source.get(key)) is not None and (text := value if type(value) is str else string(value)):
+            return text
+    return ""
 
 
 def decoded(value: Any) -> Any:

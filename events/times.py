@@ -2,8 +2,8 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
 
+_USUAL = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?Z", re.ASCII)
 _NUMBER = re.compile(r"\d{9,19}(\.\d+)?")
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.](\d\d)")
 _ZONE_NAME = re.compile(r"\s*(Z|UTC|GMT)$", re.IGNORECASE)
@@ -42,6 +42,8 @@ def parse_instant(value: object) -> str:
 def _parse(text: str) -> datetime:
     if len(text) > _MAX_CHARACTERS:  # The patterns below are quadratic in a run of spaces.
         raise ValueError
+    if _USUAL.fullmatch(text):
+        return datetime.fromisoformat(text)
     if _NUMBER.fullmatch(text):
         seconds = float(text)
         while seconds >= _LARGEST_SECONDS:
@@ -51,4 +53,6 @@ def _parse(text: str) -> datetime:
     try:
         return datetime.fromisoformat(iso.upper())
     except ValueError:
+        from email.utils import parsedate_to_datetime  # It is slow to load, and seldom needed.
+
         return parsedate_to_datetime(text)

@@ -50,6 +50,8 @@ class Lenient(Frozen):
         if not isinstance(data, dict):
             return data
         known = cls.__pydantic_fields__
+        if data.keys() - known.keys() <= {"from"} and None not in data.values():
+            return data
         unknown = [key for key in data if isinstance(key, str) and key not in known and key != "from"]
         for key in unknown[:_MAX_CHECKED_FOR_TYPOS]:
             unset = [name for name in known if name not in data]

@@ -34,7 +34,8 @@ class StoredEvidence:
 
     def fold(self, row: int, verdict: Verdict) -> None:
         actor = actor_key(verdict.actor)
-        for number, call in enumerate([Call(tool="", summary="", facts=verdict.facts), *verdict.calls]):
+        spoken = [Call(tool="", summary="", facts=verdict.facts)] if verdict.facts else []
+        for number, call in enumerate([*spoken, *verdict.calls], 1 - len(spoken)):
             for each in facts_in(verdict, verdict.sequence, verdict.root, number, call):
                 self._db.execute(
                     "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

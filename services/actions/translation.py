@@ -48,7 +48,7 @@ def translate(name: str, arguments: Any, output: str = "", failed: bool = False)
         translated = list(_translate(name, inputs, output))
         failed = failed or (bool(translated) and _reports_failure(output))
     return [
-        ToolCall.model_construct(name=tool, input=given, output="" if index else output, failed=failed)
+        ToolCall.model_construct(name=tool, input=given, output="" if index else output, failed=failed, annotations={})
         for index, (tool, given) in enumerate(translated or [(label(name, "tool"), inputs)])
     ]
 

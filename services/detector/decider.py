@@ -1,6 +1,6 @@
 """One reading against one board. Within a turn the prompt comes first, then the calls, then the reply's reports."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from scorekeeper.events import names
 from scorekeeper.events.commitment import Claim
@@ -24,7 +24,7 @@ from scorekeeper.events.inputs import (
     Retract,
     SettlePass,
 )
-from scorekeeper.events.stages import Reading, Verdict
+from scorekeeper.events.stages import Memory, Project, Reading, Verdict
 from scorekeeper.events.turn import PEOPLE
 from scorekeeper.projections.board import Board
 from scorekeeper.services.detector import (
@@ -46,6 +46,8 @@ from scorekeeper.services.detector.model_answers import take_answer
 from scorekeeper.services.detector.statements import state
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.policy.version import rules_version
+
+State = TypeVar("State", Memory, Project)
 
 
 def decide(board: Board, reading: Reading, catalogue: Catalogue) -> Verdict:
@@ -86,15 +88,15 @@ def _verdict(draft: Draft, **fields: Any) -> Verdict:
     reading, own_version = draft.reading, rules_version(draft.catalogue)
     return Verdict(
         **reading.header() | {"parent_receipt_id": draft.parent_receipt_id, "link": draft.link},
-        sequence=draft.board.sequence + 1,
+        sequence=draft.sequence,
         # On Kafka the extractor may have run another release or config.
         rules_version="/".join(dict.fromkeys([reading.rules_version, own_version])),
         prompt_from=reading.prompt_from,
         excerpt=reading.command.reason if isinstance(reading.command, Erase | Hold) else reading.excerpt,
         rulings=tuple(draft.rulings),
         commitments=tuple(draft.changed.values()),
-        memory=None if draft.memory == draft.remembered else draft.memory,
-        project=None if draft.project == draft.stored_project else draft.project,
+        memory=_if_changed(draft.memory, draft.remembered),
+        project=_if_changed(draft.project, draft.stored_project),
         approvals=tuple(draft.approvals.values()),
         passes=tuple(draft.ledger.changed.values()),
         policy=draft.policy,
@@ -103,6 +105,10 @@ def _verdict(draft: Draft, **fields: Any) -> Verdict:
         problem=draft.problem,
         **fields,
     )
+
+
+def _if_changed(now: State, before: State) -> State | None:
+    return None if now is before or now.__dict__ == before.__dict__ else now
 
 
 def _read_turn(reading: Reading, draft: Draft) -> None:

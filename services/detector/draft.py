@@ -11,7 +11,7 @@ from scorekeeper.events.commitment import Actor, Claim, Commitment, Entitlement,
 from scorekeeper.events.evidence import Fact, Report
 from scorekeeper.events.passes import Pass
 from scorekeeper.events.policies import PolicyVersion
-from scorekeeper.events.stages import Op, Reading, Ruling
+from scorekeeper.events.stages import Memory, Op, Reading, Ruling
 from scorekeeper.events.turn import PEOPLE, Link
 from scorekeeper.projections.board import Board, KnownFact, index_keys
 from scorekeeper.projections.lineage import lineage_of
@@ -136,7 +136,8 @@ class Draft:
         components: Iterable[str] | None = None,
         limit: int = -1,
     ) -> list[Commitment]:
-        keys = list(keys)
+        if not (keys := list(keys)):
+            return []
         parts, actors = None if components is None else list(components), None if holders is None else list(holders)
         # Those that this turn has changed are replaced below, and must not use up the limit.
         stored = self.board.find(keys, actors, parts, limit if limit < 0 else limit + len(self.changed))
@@ -277,5 +278,5 @@ class Draft:
                 self.put(incumbent, status="active")
 
     def remember(self, **changes: Any) -> None:
-        if any(getattr(self.memory, name) != value for name, value in changes.items()):
-            self.memory = self.memory.model_copy(update=changes)
+        if not changes.items() <= self.memory.__dict__.items():
+            self.memory = Memory(**self.memory.__dict__ | changes)

@@ -11,11 +11,13 @@ from scorekeeper.services.evidence.collisions import collision
 
 def note_spoken(draft: Draft) -> tuple[Fact, ...]:
     """Those facts of the prompt and the reply that are worth keeping: a brief is no result, nor is a lead's reply."""
-    facts = draft.reading.facts
+    if not (facts := draft.reading.facts):
+        return ()
     is_a_delegate = draft.link == "delegation" or (draft.reading.replied and draft.board.direct_delegators(draft.actor))
     kept = tuple(each for each in facts if each.kind != "reply" or is_a_delegate)
-    _add(0, Call(tool="", summary="", facts=kept), draft)
-    draft.project = draft.project.model_copy(update={"checks": checklist.after_logs(draft.project.checks, kept)})
+    if kept:
+        _add(0, Call(tool="", summary="", facts=kept), draft)
+    _set_checks(checklist.after_logs(draft.project.checks, kept), draft)
     return tuple(each for each in kept if not (each.kind == "result" and each.observed))
 
 
@@ -23,7 +25,12 @@ def note_call(number: int, call: Action, draft: Draft) -> None:
     if call.hazard and not call.failed:
         _report_collision(call, draft)
     _add(number, call, draft)
-    draft.project = draft.project.model_copy(update={"checks": checklist.after_call(draft.project.checks, call)})
+    _set_checks(checklist.after_call(draft.project.checks, call), draft)
+
+
+def _set_checks(checks: tuple[str, ...], draft: Draft) -> None:
+    if checks != draft.project.checks:
+        draft.project = draft.project.model_copy(update={"checks": checks})
 
 
 def _add(number: int, call: Call, draft: Draft) -> None:

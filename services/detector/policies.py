@@ -57,11 +57,8 @@ class RecordedCalls:
 
     def __init__(self, draft: Draft) -> None:
         self._draft, self._history = draft, History(draft.board)
-        versions = (
-            [*policies.adopted(draft.board), *policies.inherited(draft.board, draft.holders)]
-            if draft.reading.calls
-            else ()
-        )
+        has_any = draft.reading.calls and draft.board.policies()
+        versions = [*policies.adopted(draft.board), *policies.inherited(draft.board, draft.holders)] if has_any else ()
         self._policies = [compiled(each, draft.catalogue) for each in versions]
 
     def note(self, index: int, call: Action) -> None:

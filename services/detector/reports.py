@@ -19,6 +19,8 @@ _GRAVEST_FIRST = ("contradicted", "stale", "unsupported", "supported", "unknown"
 
 def check_reports(reports: Sequence[Report], draft: Draft) -> None:
     """A reply that says the same thing twice gets one ruling for it."""
+    if not reports:
+        return
     record = draft.record()
     gravest: dict[str, Judged] = {}
     for report in (each for each in reports if each.voice != "implied"):

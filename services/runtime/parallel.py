@@ -13,6 +13,7 @@ from scorekeeper.events.stages import Entry, Reading
 from scorekeeper.events.wire import decode, encode
 from scorekeeper.services.policy.catalogue import Catalogue
 from scorekeeper.services.runtime import processes
+from scorekeeper.services.runtime.pipeline import Pipeline
 
 _FEWEST_BYTES = 500_000
 """Less is read sooner than a helper can load the rules."""
@@ -74,7 +75,5 @@ class ReadAhead:
 
 
 def _read(entries: Sequence[bytes], additions: Additions) -> list[bytes]:
-    from scorekeeper.services.runtime.pipeline import Pipeline
-
     pipeline = Pipeline(Catalogue.load(*additions))
     return [encode(pipeline.read(decode(Entry, each))) for each in entries]
