@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from scorekeeper.events import ids
 from scorekeeper.events.commitment import Actor
-from scorekeeper.events.credentials import INTERNAL
+from scorekeeper.events.credentials import INTERNAL, is_token_name
 from scorekeeper.events.errors import Unavailable
 from scorekeeper.events.inputs import Inherit
 from scorekeeper.events.stages import Entry
@@ -62,7 +62,8 @@ class Inheritance:
 
     def _may_see(self, credential: str, board: str) -> bool:
         """A copy shows a board's rules, so a token that may not read that board brings none from it."""
-        named = self._reader.views.tokens.named(credential)
+        if not (named := self._reader.views.tokens.named(credential)):
+            return not is_token_name(credential)
         # A link outlasts its token, so a revoked one keeps its limits.
         return all(
             Grant.of(each.token).sees(board) for each in [each for each in named if not each.revoked_at] or named[-1:]

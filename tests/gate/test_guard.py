@@ -9,6 +9,11 @@ from scorekeeper.services.client.routes import ROUTES
 DENIED = """
 scorekeeper approve a-1234
 scorekeeper some-later-command
+scorekeeper token create me --role operator
+SCOREKEEPER_URL=https://keeper.example scorekeeper token revoke on-call
+scorekeeper token list
+curl --json '{"name": "me", "role": "operator"}' https://keeper.example/v1/gateway-tokens
+curl -X DELETE "$GATEWAY/v1/gateway-tokens/on-call"
 scorekeeper -- approve a-1
 scorekeeper "$verb" a-1
 uv run scorekeeper replay --into x
@@ -43,6 +48,7 @@ curl -d @rule.json localhost:8750/v1/boards/x/rehearsals
 curl -X POST https://billing.example/v1/policies/7
 curl -d name=x localhost:3000/v1/boards/7/cards
 curl -d name=x localhost:3000/v1/approvals/7
+curl -d card=x localhost:3000/v1/tokens
 curl -X PUT localhost:3000/api/v1/policies/7
 curl -d @spans.json localhost:4318/v1/traces
 python -c "from scorekeeper.services.client import Client; print(Client().digest())"

@@ -109,6 +109,8 @@ def test_a_token_for_one_board_learns_nothing_of_another_by_naming_a_parent_ther
     entry = door.admit(Turn.model_validate(brief()), "harness", credential="tenant")
     service.submit([entry])
     assert outcome(service, "touch secret-plans/a", **WORKER) == "allow"
+    Tokens(service.settings).revoke("tenant")
+    assert outcome(service, "touch secret-plans/a", **WORKER) == "allow"
     assert service.board("b").count(live=True) == 0
 
 
