@@ -36,6 +36,7 @@ def test_a_plain_client_publishes_through_the_same_door_and_poison_stalls_nothin
     fleet.run("dead-letters", "--retry", posing.id, status=1)
     fleet.run("dead-letters", "--retry", nameless.id, "--with", "-", stdin=json.dumps(said("Mended.")))
     assert fleet.receipts("--board", board)[-1]["excerpt"] == "Mended."
+    assert {each["credential"] for each in fleet.receipts("--board", board)[:2]} == {"kafka:inbox", "kafka:turns"}
 
 
 def test_a_reused_id_that_is_seen_too_late_is_dead_lettered(fleet, board):

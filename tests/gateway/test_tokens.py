@@ -29,7 +29,7 @@ def old_file(**tokens):
 
 def share_tokens(project, first, second):
     """Both start open. Returns once a token has been made, used and revoked across them."""
-    assert status(second, None) == 200
+    second("/v1/turns?wait=true&timeout=80", said("The workers are up."))
     admin = project.run("token", "create", "admin", "--role", "operator", URL=first.url).stdout.strip()
     assert status(first, None) == 401
     eventually(lambda: status(second, None) == 401, 10)

@@ -55,6 +55,7 @@ def test_its_answer_is_a_child_receipt_that_a_replay_keeps_without_calling_it(pr
         assert decision(service, "touch ledger/a") == "allow"
         assert worker.drain(20)
         assert service.views.history.at("default", 2).parent_receipt_id == turn.receipt_id
+        assert service.views.history.at("default", 2).credential == "system:model"
         service.replay()
         assert decision(service, "touch ledger/a") == "deny"
     [request] = server.requests
