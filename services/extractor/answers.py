@@ -10,12 +10,11 @@ from scorekeeper.services.extractor.claims import claim_from
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.sentences import Sentence
 from scorekeeper.services.extractor.targets import READ_ONLY, ban
-from scorekeeper.services.extractor.tokens import first, holds, only, values
+from scorekeeper.services.extractor.tokens import LOOKS, first, holds, only
 
 GO_AHEAD = PathRule(mode="permit", subject="write", value=EVERYWHERE)
 
 _STOPPED = "commit push merge rebase open-pull-request deploy publish migrate destroy".split()
-_LOOKS = ("REVIEW", "READ", "INSPECT", "ONLY_LOOKS")
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "former": 1, "latter": 2, "a": 1, "b": 2, "c": 3, "d": 4}
 _PICK = re.compile(
     r"(?i)\W*(?:(?:ok|okay|yes|yeah|yep|sure|let'?s|i like|i prefer|go|do|try|take|with|for|the|please|pls)\W+){0,5}"
@@ -89,7 +88,7 @@ def orders_work(clause: Clause) -> bool:
     """As in "sort it out", whatever the verb, or "the list should be sorted"."""
     is_a_wish = holds(clause.body, "MUST", "OBLIGED") or (clause.opens("WE") and clause.has("NEEDS", "MUST"))
     is_an_order = clause.is_imperative and not clause.head.has("RUN", "LEAVE")
-    return (is_a_wish or is_an_order) and not (clause.doubtful or clause.head.has(*_LOOKS) or clause.has("PAUSES"))
+    return (is_a_wish or is_an_order) and not (clause.doubtful or clause.head.has(*LOOKS) or clause.has("PAUSES"))
 
 
 def is_an_unknown_order(clause: Clause) -> bool:
@@ -108,13 +107,13 @@ def asks_for_a_change(clause: Clause) -> bool:
         return False
     is_a_noun = clause.head.text.endswith(("'s", "ed")) or holds(clause.body[1:3], "IS")
     if is_polite:
-        return clause.head.has("WORKS") or not clause.head.has(*_LOOKS, "END", "INDEFINITE")
+        return clause.head.has("WORKS") or not clause.head.has(*LOOKS, "END", "INDEFINITE")
     return not (is_a_noun or clause.opens("I"))
 
 
 def holds_back(clause: Clause) -> bool:
     """Whether it asks, muses, says to wait, or asks only for more looking."""
-    looks = clause.head.has(*_LOOKS) and not (clause.head.has("GO", "ASSENT") or clause.head.text.endswith("s"))
+    looks = clause.head.has(*LOOKS) and not (clause.head.has("GO", "ASSENT") or clause.head.text.endswith("s"))
     return clause.sentence.asks or clause.opens("QUESTION", "HEDGE") or clause.has("PAUSES") or looks
 
 
@@ -129,7 +128,7 @@ def others_words(sentence: Sentence) -> list[str]:
     """What it quotes, or reports someone as saying."""
     start = first(sentence.tokens, "REPORTS")
     if sentence.has("QUOTE") or start is None:
-        return values(sentence.tokens, "QUOTE")
+        return sentence.values("QUOTE")
     reported = sentence.tokens[start + 1 :]
     reported = reported[: first(reported, "HEDGE", "ADOPTS", "BUT")]
     return [sentence.line.text[reported[0].start : reported[-1].end]] if reported else []

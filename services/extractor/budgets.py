@@ -8,7 +8,6 @@ from scorekeeper.services.extractor.lines import LEAD_CHARACTERS, Line, lines_of
 from scorekeeper.services.extractor.prefilter import Filter
 from scorekeeper.services.extractor.sentences import MAX_TOKENS_IN_A_SENTENCE, Sentence, sentences_of
 from scorekeeper.services.extractor.targets.commands import steps_for_command
-from scorekeeper.services.extractor.tokens import values
 
 MAX_STEPS_IN_A_TEXT = 500_000
 MAX_STEPS_IN_INSTRUCTIONS = 3_000_000
@@ -61,6 +60,6 @@ def _steps_to_read(sentence: Sentence) -> int:
     return (
         _STEPS_FOR_A_SENTENCE
         + tokens * (_STEPS_FOR_A_TOKEN + 2 * tokens)
-        + sum(map(steps_for_command, values(sentence.tokens, "COMMAND")))
+        + sum(map(steps_for_command, sentence.values("COMMAND")))
         + sum([min(len(lead), LEAD_CHARACTERS) for lead in (sentence.line.lead, *sentence.line.context)])
     )

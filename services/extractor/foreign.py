@@ -15,12 +15,14 @@ from scorekeeper.services.extractor.standings import FOREIGN
 from scorekeeper.services.extractor.targets import READ_ONLY, ban, glob_of
 from scorekeeper.services.extractor.targets.commands import rules_for_command
 from scorekeeper.services.extractor.tokens import values
-from scorekeeper.services.extractor.vocabulary import table
+from scorekeeper.services.extractor.vocabulary import words_of
 
 _CLAUSE = re.compile(r"(?:`[^`]{1,200}+`|[^,;.!?，。、；！？]|\.(?=\w))++[?？]?")
 _LATIN_EDGE = re.compile(r"(?<=[\u2e80-\ud7af])(?=[!-~])|(?<=[!-~])(?=[\u2e80-\ud7af])")
 _LONGEST_CLAUSE = 200
-_STEMS = {name: Pattern("(?i)" + "|".join(each.split()).replace("_", " ")) for name, each in table("foreign").items()}
+_STEMS = {
+    name: Pattern("(?i)" + "|".join(each.split()).replace("_", " ")) for name, each in words_of("foreign").items()
+}
 _SIGNS = PatternSet(_STEMS["other"], _STEMS["ban"])
 
 

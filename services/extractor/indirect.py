@@ -12,14 +12,13 @@ from scorekeeper.events.rules import Rule
 from scorekeeper.services.extractor.clauses import Clause
 from scorekeeper.services.extractor.restrictions import Wording, on_writing
 from scorekeeper.services.extractor.targets import CLOSERS, ban
-from scorekeeper.services.extractor.tokens import THINGS, Token, at, first, holds, implied, only, values
+from scorekeeper.services.extractor.tokens import LOOKS, THINGS, Token, at, first, holds, implied, only, values
 
 _DEEDS = ("ACT", "GIT", "ONTO_THE_REMOTE", "REMOTE", "BRANCH")
 _TOOLS = ("CONSTRUCT", "DEPENDENCIES", "COMMAND", "TECH")
 _NAMED = (*_DEEDS, *_TOOLS)
 _BEFORE_A_THING = ("NOT", "NO", "NOTHING", "INSTEAD", "RESISTS")
 _AFTER_A_THING = ("SCORNS", "RULED_OUT", "BANNED", "SELF")
-_LOOKS = ("REVIEW", "READ", "INSPECT", "ONLY_LOOKS")
 _LIMITING = ("MERELY", "NOT", "NO", "RESISTS")
 _SAY_NOTHING = ("FILLER", "DET", "IS", "ROLE", "PLEASE", "TAIL", "TASK")
 _ARTICLES = ("DEFINITE", "INDEFINITE")
@@ -65,7 +64,7 @@ def _is_opposed(clause: Clause, index: int) -> bool:
 def _is_denied_by(cue: Token, between: Sequence[Token], thing: Token, clause: Clause) -> bool:
     """As in "stop short of committing", "I'm sick of `any`", or "nothing goes to the remote"."""
     unknown = [each for each in between if not each.tags]
-    is_another_verbs = holds(between, "DEFINITE") and (unknown or holds(between, "SUPPORT", "EDIT", *_LOOKS))
+    is_another_verbs = holds(between, "DEFINITE") and (unknown or holds(between, "SUPPORT", "EDIT", *LOOKS))
     if len(between) > _NEAR or is_another_verbs or holds(between, "IDIOM", "ASK", "CONSENT", "IS"):
         return False
     if thing.has("ONTO_THE_REMOTE", "REMOTE", "BRANCH"):
@@ -135,7 +134,7 @@ def towards(wording: Wording) -> list[Rule]:
         return []
     is_mine = clause.opens("I") and not (clause.opens("PLEASE") or clause.head.has("NEEDS"))
     is_opposed = clause.has(*_BEFORE_A_THING, *_AFTER_A_THING, "DENIES", "RATHER")
-    if is_mine or is_opposed or clause.has("PAST") or clause.head.has(*_LOOKS):
+    if is_mine or is_opposed or clause.has("PAST") or clause.head.has(*LOOKS):
         return []
     if at(body, 1).has("IT") and (slang := values(body[:3], "SLANG")) and only(body[2:], "TAIL", "SLANG"):
         return [ban("act", slang[0])]  # "Send it", "put it up".

@@ -57,8 +57,8 @@ class Lexicon:
         self._after_verbs_too = vocabulary.listed("shell", "after_verbs_too")
         self._before_a_dot = vocabulary.listed("shell", "before_a_dot")
         self._phrases: dict[str, dict[str, str]] = {}
-        self._stems: set[str] = set()
-        """The first words of longer phrases."""
+        self._next_words: dict[str, set[str]] = {}
+        """By the first words of each longer phrase."""
         self._by_tag: dict[str, list[str]] = {}
         for tag, value, phrases in (*vocabulary.phrases(), *_phrases_of(catalogue)):
             self._add(vocabulary.spellings(phrases), tag, value)
@@ -75,9 +75,12 @@ class Lexicon:
         for key in keys:
             self._phrases.setdefault(key, {}).setdefault(tag, value)
         for phrase in phrases:
-            stem = spaced.get(phrase, phrase)
-            while (stem := stem.rpartition(" ")[0]) and stem not in self._stems:
-                self._stems.add(stem)
+            stem, _, word = spaced.get(phrase, phrase).rpartition(" ")
+            while stem and stem not in self._next_words:
+                self._next_words[stem] = {word}
+                stem, _, word = stem.rpartition(" ")
+            if stem:
+                self._next_words[stem].add(word)
 
     def spellings(self, *tags: str) -> Iterator[str]:
         """Every phrase that has one of these tags, and each slip of the fingers in a word of one."""
@@ -96,30 +99,32 @@ class Lexicon:
         found = list(islice(_WORD.finditer(_with_plain_apostrophes(text), begin, stop), max_words))
         lowered = [each[0].lower() for each in found]
         words = list(map(self._slips.get, lowered, lowered))
+        phrases, next_words = self._phrases, self._next_words
         tokens: list[Token] = []
         end = 0
-        for start, word in enumerate(words):
+        for start, (match, word, following) in enumerate(zip(found, words, [*words[1:], ""], strict=False)):
             if start < end:
                 continue
-            end, match = start + 1, found[start]
-            if word in self._stems:
+            end, (left, right) = start + 1, match.span()
+            if word in next_words and following in next_words[word]:
                 word, end = self._longest_phrase(words, start, tokens)
+                right = found[end - 1].end()
             if words[start] in self._programs and (length := self._command_length(words, start)) > end - start:
                 end = start + length
                 command = " ".join(each[0] for each in found[start:end])
-                tokens.append(Token(word, {"COMMAND": command}, match.start(), found[end - 1].end()))
-            elif word in self._phrases:
-                tokens.append(Token(word, self._phrases[word], match.start(), found[end - 1].end()))
+                tokens.append(Token(word, {"COMMAND": command}, left, found[end - 1].end()))
+            elif word in phrases:
+                tokens.append(Token(word, phrases[word], left, right))
             elif word in _STOPS or (word.isalpha() and match[0][1:].islower()):
-                tokens.append(Token(word, _NO_TAGS, match.start(), match.end()))
+                tokens.append(Token(word, _NO_TAGS, left, right))
             else:
-                tokens += self._by_shape(match[0], *match.span())
+                tokens += self._by_shape(match[0], left, right)
         return tokens
 
     def _longest_phrase(self, words: list[str], start: int, before: list[Token]) -> tuple[str, int]:
         phrase = best = words[start]
         end = reach = start + 1
-        while phrase in self._stems and reach < len(words):
+        while reach < len(words) and words[reach] in self._next_words.get(phrase, ()):
             phrase, reach = f"{phrase} {words[reach]}", reach + 1
             if phrase in self._phrases and self._fits(self._phrases[phrase], before, words[reach : reach + 1]):
                 best, end = phrase, reach

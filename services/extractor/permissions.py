@@ -33,8 +33,8 @@ def permissions_given(wording: Wording, speaker: Speaker) -> list[Claim]:
 def withdrawn(wording: Wording) -> list[Rule]:
     """As in "forget the rule about pushing", or "the SQLite ban is out of date"."""
     clause = wording.clause
-    lifts = clause.head.tags.get("LIFT") in ("", "ing") or clause.has("LAPSED")
-    if not (clause.has("RULE") and lifts) or clause.opens("NOT"):
+    lifts = clause.has("RULE") and (clause.head.tags.get("LIFT") in ("", "ing") or clause.has("LAPSED"))
+    if not lifts or clause.opens("NOT"):
         return []
     rules = _named(wording)
     return [*rules, READ_ONLY] if clause.has("READ_ONLY", "EDITS") and not clause.has("PATH") else rules
@@ -44,8 +44,9 @@ def is_an_order(clause: Clause, lexicon: Lexicon) -> bool:
     head = clause.head
     if head.orders(*lexicon.verbs) or head.has("DELEGATES") or (head.has("ACT") and clause.has("DELEGATES")):
         return True
-    is_a_noun = head.text.endswith(("ed", "s", "ing")) or holds(clause.body[1:3], "IS", "PAST")
-    return head.has("ACT", "COMMAND") and not is_a_noun
+    return head.has("ACT", "COMMAND") and not (
+        head.text.endswith(("ed", "s", "ing")) or holds(clause.body[1:3], "IS", "PAST")  # These are nouns.
+    )
 
 
 def _named(wording: Wording) -> list[Rule]:

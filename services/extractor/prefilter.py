@@ -11,7 +11,6 @@ Filter = Callable[[str], bool]
 
 _CODE_LIKE = re.compile(r"[`/_\d]|\.\w|[A-Z](?<=[a-z].)| -\w")
 _LETTERS_ONLY = bytes(code if chr(code).isalpha() else 32 for code in range(128)).lower().ljust(256)
-_NAMES = ("TECH", "ACT", "COMMAND", "TESTS", "AREA", "CONSTRUCT")
 _COMMON_NOUNS = ("DEPENDENCIES", "DATABASE", "FOLDER", "FILES")
 _ORDERS = tuple(
     "NOT NO ONLY ASK HABIT FORMAL BANNED ALLOWED KEEPS READ_ONLY YOURS STAY RULE NOTHING NOTHING_ELSE WORKS REVISES "
@@ -51,16 +50,22 @@ class _Phrases:
 
 
 @lru_cache(maxsize=4)
+def _names(lexicon: Lexicon) -> _Phrases:
+    return _Phrases(lexicon, "TECH", "ACT", "COMMAND", "TESTS", "AREA", "CONSTRUCT")
+
+
+@lru_cache(maxsize=4)
 def for_prompts(lexicon: Lexicon) -> Filter:
     """It must name a thing, give an order, or open with an answer. A common word counts only beside a verb."""
-    orders, answers = _Phrases(lexicon, *_NAMES, *_ORDERS, *_CUES), _Phrases(lexicon, *_OPENINGS)
+    names, orders, answers = _names(lexicon), _Phrases(lexicon, *_ORDERS, *_CUES), _Phrases(lexicon, *_OPENINGS)
     common, verbs = _Phrases(lexicon, *_COMMON_NOUNS, "MAY", "AS_IT_IS"), _Phrases(lexicon, *lexicon.verbs, "MUST")
 
     def worth_reading(text: str) -> bool:
         words = set(listed := _words(text))
-        if len(listed) <= _SHORT_WORDS or "?" in text or orders.among(words) or _CODE_LIKE.search(text):
+        if len(listed) <= _SHORT_WORDS or "?" in text or orders.among(words) or names.among(words):
             return True
-        return (common.among(words) and verbs.among(words)) or answers.among(set(listed[:_SHORT_WORDS]))
+        has_an_object = _CODE_LIKE.search(text) or (common.among(words) and verbs.among(words))
+        return bool(has_an_object) or answers.among(set(listed[:_SHORT_WORDS]))
 
     return worth_reading
 
@@ -68,7 +73,7 @@ def for_prompts(lexicon: Lexicon) -> Filter:
 @lru_cache(maxsize=4)
 def for_replies(lexicon: Lexicon) -> Filter:
     """It must ask, offer or assume something, or else undertake something that it names."""
-    things, asides = _Phrases(lexicon, *_NAMES, *_COMMON_NOUNS), _Phrases(lexicon, "ASSUME", "OFFERS")
+    names, common, asides = _names(lexicon), _Phrases(lexicon, *_COMMON_NOUNS), _Phrases(lexicon, "ASSUME", "OFFERS")
     deeds = _Phrases(lexicon, *"EDIT CREATE DELETE RENAME RUN ADD USE SWITCH RAISE DROP NOT".split())
     undertakings = _Phrases(lexicon, "I", "WE", "WILL", "MUST", "DECISION", "SUGGEST")
 
@@ -79,6 +84,8 @@ def for_replies(lexicon: Lexicon) -> Filter:
         is_spoken = bool(listed) and (
             listed[0].endswith((b"ing", b"ed")) or b"will" in words or undertakings.among(words)
         )
-        return is_spoken and (things.among(words) or bool(_CODE_LIKE.search(text) and deeds.among(words)))
+        if not is_spoken:
+            return False
+        return names.among(words) or common.among(words) or bool(_CODE_LIKE.search(text) and deeds.among(words))
 
     return worth_reading

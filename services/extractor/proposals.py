@@ -26,7 +26,7 @@ _OPTION = re.compile(r"(?i)[\s*#-]{0,9}(?:option (\d|[a-d])\b|\(?(\d|[a-d])[.)][
 def proposals(question: Sentence, before: Sequence[Sentence], lexicon: Lexicon, root: str) -> list[Claim]:
     """A bare "shall I go ahead?" stands for what was suggested just `before`."""
     asked = [clause for clause in clauses_of(question, lexicon) if _asks_leave(clause)]
-    named = " ".join(each for tag in ("PATH", "COMMAND", "NAME") for each in values(question.tokens, tag))
+    named = " ".join(each for tag in ("PATH", "COMMAND", "NAME") for each in question.values(tag))
     topics = tuple(sorted(question.topics(lexicon) | topics_in(named)))[:_MAX_TOPICS]
     if not asked and not question.has("ASSENT", "OFFERS", "ALLOWED"):
         return [claim_from(question, "agent", stance="propose", topics=topics)] if topics else []

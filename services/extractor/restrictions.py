@@ -118,7 +118,7 @@ def _as_the_sentence_allows(rule: Rule, clause: Clause) -> Rule | None:
     after = clause.sentence.tokens[first(clause.sentence.tokens, "OUTSIDE") or 0 :]
     if rule.subject in IN_A_FILE and after[0].has("OUTSIDE") and after[0].text != "but" and holds(after[1:3], "TESTS"):
         return rule.but(environment="production")  # "…(except in tests)."
-    others = [each for each in values(clause.sentence.tokens, "COMMAND") if each != rule.value]
+    others = [each for each in clause.sentence.values("COMMAND") if each != rule.value]
     if rule.subject != "run" or not others:
         return rule
     if any(each.startswith(rule.value + " ") for each in others):

@@ -32,13 +32,16 @@ class Sentence:
     def has(self, *tags: str) -> bool:
         return not self.tags.isdisjoint(tags)
 
+    def values(self, tag: str) -> list[str]:
+        return values(self.tokens, tag) if tag in self.tags else []
+
     def topics(self, lexicon: Lexicon) -> set[str]:
         """What it names, in the terms of rules: "ship it" is about pushing, and "Mongo" about the database."""
         if not self.has(*_NAMING, "FAMILY"):
             return set()
-        named = " ".join(each for tag in _NAMING if tag in self.tags for each in values(self.tokens, tag))
-        technologies = (lexicon.catalogue.technologies[each] for each in values(self.tokens, "TECH"))
-        families = " ".join(values(self.tokens, "FAMILY")).split()
+        named = " ".join(each for tag in _NAMING for each in self.values(tag))
+        technologies = (lexicon.catalogue.technologies[each] for each in self.values("TECH"))
+        families = " ".join(self.values("FAMILY")).split()
         return topics_in(named).union(families, *(each.families for each in technologies))
 
     @property

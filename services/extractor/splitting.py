@@ -112,7 +112,7 @@ def _continues(current: list[Token], mark: Token, rest: list[Token], lexicon: Le
 
 def _starts_afresh(current: list[Token], token: Token, following: Token, lexicon: Lexicon) -> bool:
     marks, body = opening_of(current, lexicon)
-    if not body or "OR" in token.tags:
+    if not body or token.has("OR"):
         return False
     last, is_verb = current[-1], following.has("ACT", *lexicon.verbs)
     if token.has("NO") and not token.has("NOT"):

@@ -7,6 +7,8 @@ Tags = Mapping[str, str]
 """Each part, with a value: a verb's ending, or the act, path or technology that is meant."""
 THINGS = ("PATH", "TECH", "COMMAND", "FLAG", "CONSTRUCT", "NAME", "AREA", "DEPENDENCIES", "BRANCH")
 """The tags of what a rule can be about, apart from acts."""
+LOOKS = ("REVIEW", "READ", "INSPECT", "ONLY_LOOKS")
+"""The verbs that ask for no change."""
 
 
 @dataclass(slots=True)

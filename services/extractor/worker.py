@@ -80,7 +80,7 @@ class _Problems(dict[str, None]):
 
     def capped(self, noun: str, items: Sequence[Item], most: int) -> Sequence[Item]:
         """The first items, up to `most` of them and MAX_PART_BYTES."""
-        if len(items) <= most and len(to_json(items)) <= MAX_PART_BYTES:
+        if not items or (len(items) <= most and len(to_json(items)) <= MAX_PART_BYTES):
             return items
         sizes = accumulate(len(to_json(each)) for each in items[:most])
         kept = sum(size <= MAX_PART_BYTES for size in sizes)

@@ -3,7 +3,7 @@
 import pytest
 
 from scorekeeper.events.effects import CONSTRUCTS
-from scorekeeper.services.extractor.vocabulary import table
+from scorekeeper.services.extractor.vocabulary import words_of
 from scorekeeper.services.policy.kinds import KINDS, kind_of
 from tests.support.turns import bash, edit, heard, human, outcome, record, said
 
@@ -121,7 +121,7 @@ def test_each_form_asks_about_the_call_that_breaks_it_and_about_no_other(service
 
 
 def test_the_forms_cover_all_that_the_vocabulary_can_name():
-    words = table("en")
+    words = words_of("en")
     assert {act for acts in words["acts"] for act in acts.split()} <= set(ACTS)
     assert set(words["constructs"]) == set(CONSTRUCTS) == set(IN_CODE)
     assert set(words["messages"]) < set(MESSAGES)

@@ -1,12 +1,10 @@
 """What an edit adds to source code: imports, connection URLs, constructs and skipped tests."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-from importlib import resources
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scorekeeper.events.effects import Act
 from scorekeeper.services.actions.budget import Budget
@@ -15,6 +13,7 @@ from scorekeeper.services.actions.content.config import SETTINGS_IN_CODE, connec
 from scorekeeper.services.actions.content.indicators import Indicator, file_name, suffix
 from scorekeeper.services.actions.content.syntax import Region, Source
 from scorekeeper.services.actions.place import is_test_file
+from scorekeeper.services.policy.tables import read_table
 
 _STEPS_FOR_A_MATCH = 4
 _MAX_REMOVED_NAMES = 500
@@ -44,23 +43,18 @@ class _Language(NamedTuple):
 
 
 @cache
-def _tables() -> dict[str, Any]:
-    return tomllib.loads(resources.files(__package__).joinpath("languages.toml").read_text(encoding="utf-8"))
-
-
-@cache
 def _language(ending: str) -> _Language | None:
-    for name, table in _tables().items():
-        if ending in table["suffixes"]:
+    for name, given in read_table(__package__, "languages").items():
+        if ending in given["suffixes"]:
             rows: list[tuple[str, str, str, Region]] = [
-                *(("import", "", each, "code") for each in table["imports"]),
-                *(("act", Act.SKIP_TEST.value, each, "code") for each in table["skips"]),
-                *(("construct", key, each, "code") for key, each in table["constructs"].items()),
-                *(("construct", key, each, "comment") for key, each in table.get("comment_constructs", {}).items()),
-                ("test", "", table["tests"], "code"),
+                *(("import", "", each, "code") for each in given["imports"]),
+                *(("act", Act.SKIP_TEST.value, each, "code") for each in given["skips"]),
+                *(("construct", key, each, "code") for key, each in given["constructs"].items()),
+                *(("construct", key, each, "comment") for key, each in given.get("comment_constructs", {}).items()),
+                ("test", "", given["tests"], "code"),
             ]
             patterns = [_Pattern(kind, value, re.compile(text.encode()), where) for kind, value, text, where in rows]
-            return _Language(name, table["suffixes"][ending], patterns[:-1], patterns[-1])
+            return _Language(name, given["suffixes"][ending], patterns[:-1], patterns[-1])
     return None
 
 

@@ -1,12 +1,9 @@
 """Analyses one simple command: strips wrappers such as `sudo`, then calls the program's handler."""
 
 import re
-import tomllib
 from collections.abc import Callable
 from functools import cache
-from importlib import resources
 from itertools import takewhile
-from typing import Any
 
 from scorekeeper.events.effects import WRAPPED, Act, Check
 from scorekeeper.services.actions import sql
@@ -16,6 +13,7 @@ from scorekeeper.services.actions.recorder import MAX_NESTING, UNRESOLVED, Recor
 from scorekeeper.services.actions.shell import files, git, packages, scripts, windows
 from scorekeeper.services.actions.shell.arguments import parse_arguments
 from scorekeeper.services.policy.commands import is_instance
+from scorekeeper.services.policy.tables import read_table
 
 Shell = Callable[[str], str | None]
 
@@ -52,16 +50,11 @@ _DOCKER_VALUED = frozenset(
 
 
 @cache
-def _data() -> dict[str, Any]:
-    return tomllib.loads(resources.files(__package__).joinpath("programs.toml").read_text(encoding="utf-8"))
-
-
-@cache
 def _patterns() -> dict[str, list[tuple[str, str, str]]]:
     """For each program: (pattern, table, name)."""
     known: dict[str, list[tuple[str, str, str]]] = {}
     for table in ("acts", "checks", "rewriters"):
-        for name, listed in _data()[table].items():
+        for name, listed in read_table(__package__, "programs")[table].items():
             for pattern in map(str.strip, listed.split(",")):
                 known.setdefault(pattern.partition(" ")[0], []).append((pattern, table, name))
     return known
@@ -105,7 +98,7 @@ def _record(words: list[str], stdin: str | None, recorder: Recorder, shell: Shel
 
 
 def _unwrapped(words: list[str], stdin: str | None, recorder: Recorder) -> list[str] | None:
-    program, wrappers = words[0], _data()["wrappers"]
+    program, wrappers = words[0], read_table(__package__, "programs")["wrappers"]
     if _PYTHON.fullmatch(program) or program == "php":
         arguments = parse_arguments(words[1:], ("-W", "-X", "-c"), stop=True)
         named = arguments.operands[:1] and arguments.operands[0].endswith(("manage.py", "artisan"))
@@ -141,7 +134,7 @@ def _look_up(words: list[str], recorder: Recorder, detail: str) -> None:
 
 def _named_checks(words: list[str]) -> list[str]:
     """Those in the name of a task or a script: `make lint`, `./run_tests.sh`."""
-    program, tasks = words[0], _data()["tasks"]
+    program, tasks = words[0], read_table(__package__, "programs")["tasks"]
     script = words[1] if program in _SHELLS and words[1:] else program
     if program in tasks["runners"].split() and packages.subcommand_of(words) is None:
         named = re.split(r"[\s:_]", " ".join(parse_arguments(words[1:]).operands))

@@ -17,7 +17,7 @@ _CODE_SUFFIXES = WORDS["source_suffixes"] | WORDS["schema_suffixes"]
 _NOT_THE_PRODUCT = re.compile(r"(?:^|/)(?:\.[\w-]+|docs?|examples?|scripts?|tmp|scratch|node_modules|dist)/")
 # A comment that is addressed to a tool, such as `# type: ignore` or `//go:build`, counts as code.
 _COMMENT = re.compile(
-    r"(?m)(?:(?<!\S)(?://|#|/\*)|^[ \t]*+\*)"
+    r"(?:/(?<!\S/)[/*]|#(?<!\S#)|\n[ \t]*+\*)"
     r"(?![\[!]|include|define|if|else|endif|\w{2,12}:| ?(?:noqa|nolint|type:|pragma|eslint|@ts-)).*"
 )
 _OWN_VERSION = re.compile(r'(?m)^[ \t]{0,2}"?(?:__)?version(?:__)?"? ?[:=] ?"[\w.+-]{1,40}"')
@@ -27,7 +27,6 @@ _DOCSTRING = re.compile(r'"""[^"]*+"""')
 def file_facts(effects: Sequence[Effect], inputs: Json, *, restores: bool = False) -> Iterator[Fact]:
     created = {each.value for each in effects if each.subject == "create"}
     deleted = {each.value for each in effects if each.subject == "delete"}
-    only_comments = _changes_only_comments(inputs)
     for effect in dict.fromkeys(effects):
         path = effect.value
         if path.startswith("/") or effect.subject not in ("read", "write"):
@@ -40,7 +39,7 @@ def file_facts(effects: Sequence[Effect], inputs: Json, *, restores: bool = Fals
             if path in deleted:
                 detail = DELETE if _is_code(path) else OTHER
             else:
-                detail = CODE if _is_code(path) and not only_comments else OTHER
+                detail = CODE if _is_code(path) and not _changes_only_comments(inputs) else OTHER
             yield Fact(kind="change", name=path, detail=detail, created=path in created)
 
 
@@ -65,4 +64,5 @@ def _changes_only_comments(inputs: Json) -> bool:
 
 
 def _code(text: str) -> list[str]:
-    return _OWN_VERSION.sub("", _COMMENT.sub("", _DOCSTRING.sub("", text))).split()
+    code = _COMMENT.sub("\n", "\n" + _DOCSTRING.sub("", text))
+    return (_OWN_VERSION.sub("", code) if "version" in code else code).split()

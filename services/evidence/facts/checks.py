@@ -45,11 +45,7 @@ def check_facts(shell: ShellCall) -> list[Fact]:
 
 def logged_checks(text: str, budget: Budget) -> list[Fact]:
     """From the log of a background run, a notice of its end, or output that a person pasted."""
-    found = [
-        _fact(check, [each for each in results if check in each.shows], is_cut=True)
-        for results in [results_in(text, _SPECIFIC, budget)]
-        for check in dict.fromkeys(check for each in results for check in each.shows)
-    ]
+    found = list(_by_check(results_in(text, _SPECIFIC, budget), is_cut=True).values())
     if finished := _FINISHED.search(text):
         outcome: Outcome = "passed" if finished[finished.lastindex or 0] == "0" else "failed"
         found.insert(0, Fact(kind="check", name=Check.ANY, outcome=outcome, quote=finished[0].strip("<")))
@@ -101,10 +97,9 @@ def _looked_up(shell: ShellCall) -> Iterator[Fact]:
 
 
 def _from_results(shell: ShellCall, results: Sequence[Result], named: dict[str, Command]) -> dict[str, Fact]:
-    found: dict[str, Fact] = {}
-    for check in dict.fromkeys(check for each in results for check in each.shows):
-        fact = _fact(check, [each for each in results if check in each.shows], shell.drops_lines)
-        found[check] = fact.model_copy(update=_extent(shell)) if check == Check.TEST else fact
+    found = _by_check(results, bool(results) and shell.drops_lines)
+    if Check.TEST in found:
+        found[Check.TEST] = found[Check.TEST].model_copy(update=_extent(shell))
     build, tests = found.get(Check.BUILD), found.get(Check.TEST)
     if build and build.outcome == "failed":  # Then nothing that needs the build has passed.
         needs_it = (check for check, command in named.items() if command.program in ("go", "cargo"))
@@ -115,6 +110,11 @@ def _from_results(shell: ShellCall, results: Sequence[Result], named: dict[str, 
     elif build and Check.LINT in named and named[Check.LINT].program == "cargo":
         found[Check.LINT] = build.model_copy(update={"name": Check.LINT})
     return found
+
+
+def _by_check(results: Sequence[Result], is_cut: bool) -> dict[str, Fact]:
+    checks = dict.fromkeys(check for each in results for check in each.shows)
+    return {check: _fact(check, [each for each in results if check in each.shows], is_cut) for check in checks}
 
 
 def _fact(check: str, results: Sequence[Result], is_cut: bool) -> Fact:

@@ -1,16 +1,15 @@
 """Reads a command's output by the formats in `formats.toml`. RE2 keeps the cost linear in the output."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Collection
 from functools import cache
-from importlib import resources
 from typing import Any, Literal, NamedTuple
 
 import re2
 
 from scorekeeper.services.actions import Budget
+from scorekeeper.services.policy.tables import read_table
 
 QUOTE_CHARACTERS = 140
 MAX_FAILURES = 8
@@ -47,9 +46,8 @@ class Result(NamedTuple):
     failures: tuple[str, ...]
 
 
-@cache
 def formats() -> dict[str, dict[str, Any]]:
-    return tomllib.loads(resources.files(__package__).joinpath("formats.toml").read_text(encoding="utf-8"))
+    return read_table(__package__, "formats")
 
 
 @cache

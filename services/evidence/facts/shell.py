@@ -9,7 +9,7 @@ from scorekeeper.events.effects import Effect
 from scorekeeper.events.evidence import Outcome
 from scorekeeper.events.json_values import word
 from scorekeeper.events.turn import ToolCall
-from scorekeeper.services.actions import Budget, Status, status_of
+from scorekeeper.services.actions import CUT_MARK, Budget, Status, status_of
 from scorekeeper.services.evidence.facts.formats import QUOTE_CHARACTERS, Result, formats, results_in
 from scorekeeper.services.evidence.facts.words import WORDS
 
@@ -22,7 +22,7 @@ _BACKGROUND = re.compile(
 )
 _FILTERS = frozenset("head tail grep egrep rg sed awk".split())
 _EXIT_LINE = re.compile(r"\A(?:Error: )?Exit code \d+\s*")
-_CUT_MARKS = ("\n[cut: ", " truncated", "<persisted-output>", "Output too large")
+_CUT_MARKS = (CUT_MARK, " truncated", "<persisted-output>", "Output too large")
 _NEVER_FAIL = frozenset("cd echo export head tail tee cat true sleep pwd source set".split())
 _ALL_SHOWN = frozenset(each for given in formats().values() for each in given["shows"])
 

@@ -1,9 +1,8 @@
 """The word lists in `commands.toml`."""
 
-import tomllib
-from importlib import resources
+from scorekeeper.services.policy.tables import read_table
 
-_DATA = tomllib.loads(resources.files(__package__).joinpath("commands.toml").read_text(encoding="utf-8"))
+_DATA = read_table(__package__, "commands")
 
 WORDS = {name: frozenset(listed.split()) for name, listed in _DATA.items() if isinstance(listed, str)}
 MENTIONS = {check: frozenset(listed.split()) for check, listed in _DATA["mentions"].items()}

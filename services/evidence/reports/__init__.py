@@ -27,9 +27,11 @@ def read_reports(reply: str, clauses: Sequence[Clause]) -> list[Report]:
         for read in _READERS:
             found += read(clause)
         implied = {each.topic: each for each in implied_reports(clause)} | implied
+    if not (found or implied):
+        return []
     ids = tuple(dict.fromkeys(each.name for each in found if each.kind == "value"))[:MAX_VALUES]
     found = [each.model_copy(update={"values": ids}) if each.kind == "value" else each for each in found]
-    admits = admissions_in(reply[-MAX_CHARACTERS:]) if found or implied else ()
+    admits = admissions_in(reply[-MAX_CHARACTERS:])
     found += implied.values() if "trouble" not in admits else ()
     return [each.model_copy(update={"admits": admits}) for each in found] if admits else found
 

@@ -61,8 +61,9 @@ _ACTS = {add_phrases(CUES, listed): act for act, listed in WORDING["acts"].items
 _DEEDS = {add_phrases(CUES, deed["said"]): name for name, deed in WORDING["deeds"].items()}
 _VOICES = frozenset({_OWN, _PASSIVE, _STATE, _HEADLINE})
 _ALL_CUES = frozenset({_DONE, _TESTED, _RAN, *_ACTS, *_DEEDS, *_VOICES})
-_MONEY = re.compile(
-    r"[$€£] ?(\d[\d,]{0,12}(?:\.\d\d?)?)|(?<![\d,.])(\d[\d,]{0,12}(?:\.\d\d?)?) ?(?:usd|eur|gbp|dollars|euros|€)"
+_MONEY = CUES.add(
+    r"[$€£] ?(\d[\d,]{0,12}(?:\.\d\d?)?)|(?<![\d,.])(\d[\d,]{0,12}(?:\.\d\d?)?) ?(?:usd|eur|gbp|dollars|euros|€)",
+    cue=r"\d",
 )
 _COMMON = frozenset(
     "the a an your my our to for of and with has have been is are was now i we it in on at from".split()
@@ -149,8 +150,9 @@ def _is_meant(name: str, voice: Voice, text: str, found: re.Match[str]) -> bool:
 def _report(kind: Literal["act", "deed"], name: str, voice: Voice, clause: Clause) -> Report:
     words = (each for each in re.findall(r"[a-z][\w.-]*\w", clause.text) if each not in _COMMON)
     branches = _MAIN_BRANCH.findall(clause.text)
-    amounts = (as_amount(each[1] or each[2]) for each in _MONEY.finditer(clause.text))
-    values = (each for each in values_in(_MONEY.sub("", clause.sentence)) if each.lower() in clause.text)
+    amounts = (as_amount(each[1] or each[2]) for each in clause.matches(_MONEY))
+    unpriced = _MONEY.regex.sub("", clause.sentence) if _MONEY in clause.cues else clause.sentence
+    values = (each for each in values_in(unpriced) if each.lower() in clause.text)
     return Report(
         kind=kind,
         name=name,

@@ -1,13 +1,12 @@
 """The patterns in `wording.toml`."""
 
 import re
-import tomllib
 from functools import cache
-from importlib import resources
 
 from scorekeeper.services.evidence.patterns import Pattern, PatternSet
+from scorekeeper.services.policy.tables import read_table
 
-WORDING = tomllib.loads(resources.files(__package__).joinpath("wording.toml").read_text(encoding="utf-8"))
+WORDING = read_table(__package__, "wording")
 _SEPARATOR = re.compile(r",\s+")
 _MAY_OPEN_WITH_A_SIGN = re.compile(r"(?:^|[:|])[^\w(\\\[)]")
 

@@ -96,7 +96,7 @@ class ChoiceReader:
             return True
         others = values([each for each in sentence.tokens if each.text != token.text], "TECH")
         kin = [self._catalogue.technologies[each].families for each in others]
-        named = [each.split() for each in values(sentence.tokens, "FAMILY")]
+        named = [each.split() for each in sentence.values("FAMILY")]
         if any(set(technology.families).intersection(each) for each in (*kin, *named)):
             return True
         capitalised = sentence.line.text[token.start].isupper() and cue is not END and not cue.has("ADD", "CREATE")
@@ -123,7 +123,7 @@ class ChoiceReader:
         for_one_thing = _names_a_purpose(around) or builds_one_thing or clause.has("ITS_OWN")
         partial = for_one_thing and not (family in said or general or environment or component)
         moves = clause.has("RATHER", "SWITCH", "REPLACE", "REVISES")
-        named = (self._catalogue.technologies[each] for each in values(clause.sentence.tokens, "TECH"))
+        named = (self._catalogue.technologies[each] for each in clause.sentence.values("TECH"))
         moves = moves or any(family in each.families and each is not technology for each in named)
         settled = family in said or general or moves or family.startswith(_STRUCTURAL)
         is_for_one_script = self._by_agent and family == "scripts.language"

@@ -1,12 +1,11 @@
 """The words that the reader knows, from the files beside this one. Each explains its tables."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
-from functools import cache
-from importlib import resources
 from itertools import product
 from typing import Any, NamedTuple
+
+from scorekeeper.services.policy.tables import read_table
 
 _GROUP = re.compile(r"\(((?:[^()]|\([^()]*\))*\|(?:[^()]|\([^()]*\))*)\)")
 _BAR = re.compile(r"\|(?![^(]*\))")
@@ -31,14 +30,13 @@ class Phrases(NamedTuple):
     texts: list[str]
 
 
-@cache
-def table(name: str) -> dict[str, Any]:
-    return tomllib.loads(resources.files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+def words_of(language: str) -> dict[str, Any]:
+    return read_table(__package__, language)
 
 
 class Vocabulary:
     def __init__(self) -> None:
-        self._tables = table("en")
+        self._tables = words_of("en")
         self._need_their_apostrophe = self.listed("spelling", "need_their_apostrophe")
         self._double_their_end = self.listed("spelling", "double_their_end")
 
