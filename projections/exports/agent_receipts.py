@@ -15,8 +15,11 @@ _CONTEXT = ["https://www.w3.org/ns/credentials/v2", "https://agentreceipts.ai/co
 
 def agent_receipts(stored_receipts: Iterable[bytes], key: PrivateKey) -> Iterator[dict[str, Any]]:
     issuer, previous = f"did:agent:scorekeeper-{key.public.id.partition(':')[2]}", None
+    erased = 0
     for stored in stored_receipts:
         receipt = decode(Receipt, stored)
+        if receipt.erased:  # Their chains start at 1 and have no holes, so an erasure starts another.
+            erased, previous = receipt.erased.size, None
         name, ops = uuid.uuid5(uuid.NAMESPACE_URL, receipt.receipt_id), {ruling.op for ruling in receipt.rulings}
         action = {
             "id": f"act_{name}",
@@ -30,9 +33,9 @@ def agent_receipts(stored_receipts: Iterable[bytes], key: PrivateKey) -> Iterato
             "action": action,
             "outcome": {"status": "failure" if Op.DENY in ops else "success"},
             "chain": {
-                "sequence": receipt.sequence,
+                "sequence": receipt.sequence - erased,
                 "previous_receipt_hash": previous,
-                "chain_id": f"scorekeeper/{receipt.board}",
+                "chain_id": f"scorekeeper/{receipt.board}" + (f"/after-{erased}" if erased else ""),
             },
         }
         if receipt.credential:

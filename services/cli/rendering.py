@@ -30,10 +30,12 @@ def show_receipt(receipt: Receipt, lead: str = "", *, marked: bool = False) -> N
     speaker = f"{receipt.prompt_from} → {receipt.agent}" if receipt.prompt_from else receipt.agent
     head = Text.assemble((lead, "dim"), text(receipt.receipt_id[:12], "reverse" if marked else "dim"))
     margin = "".join("│" if each in "│├" else " " for each in lead) + "  "
+    is_named = not receipt.excerpt or receipt.type in ("erase", "hold", "release")  # Their excerpt is a reason.
+    said = f"({receipt.type}) {receipt.excerpt}".rstrip() if is_named else receipt.excerpt
     say(
         head,
         text(speaker, "bold"),
-        text(receipt.excerpt or f"({receipt.type})", width=90),
+        text(said, width=90),
         text(receipt.credential and f"via {receipt.credential}", "dim"),
     )
     for call in receipt.calls:

@@ -65,6 +65,7 @@ def test_no_file_yields_a_planted_word_and_other_boards_are_untouched(project, s
     assert [(each["board"], each["root"]) for each in verified["erasures"]] == [("b1", root)]
 
 
+@pytest.mark.slow
 def test_the_name_is_used_again_on_the_same_chain(project, service):
     trust, notes = Keyring(service.settings).trust, []
     for count in (7, 4, 0, 5):
@@ -82,6 +83,8 @@ def test_the_name_is_used_again_on_the_same_chain(project, service):
     stored = [each.value for each in service.log.read(Topic.RECEIPTS)]
     outcome = proofs.verify(stored, trust(), [*notes, proofs.checkpoint(service, "shop0")])
     assert (outcome.fault, len(outcome.erasures)) == (None, 4)
+    exported = project.run("export", "agent-receipts", "--board", "shop0").stdout.splitlines()
+    assert [json.loads(each)["credentialSubject"]["chain"]["sequence"] for each in exported][:5] == [1, 1, 1, 1, 2]
     project.run("bundle", "all.zip")
     assert project.json("verify", "all.zip")["truncation_checked"]
 
@@ -111,6 +114,7 @@ def test_a_record_cannot_be_forged_or_stand_for_another_history(project, service
     assert "not those" in proofs.verify([json.dumps(genuine).encode()], trust, [other]).fault.reason
 
 
+@pytest.mark.slow
 def test_what_cannot_be_erased_is_refused_and_agents_are_denied(project, service):
     record(service, said("Hello."))
     for words, cause in [

@@ -23,6 +23,7 @@ def refund(amount, **fields):
     return {"name": "refund", "input": {"amount": amount, "customer": WORD}, **fields}
 
 
+@pytest.mark.slow
 def test_only_boards_that_are_idle_covered_and_not_held_are_erased(project, service):
     long_ago(service, *planted("conv-idle"), *(said("Hi.", board=each) for each in ("conv-held", "conv-back", "other")))
     record(service, said("Hi.", board="conv-back"), said("Hi.", board="conv-imported", time="2001-01-01T00:00:00Z"))

@@ -69,4 +69,7 @@ export const COMMANDS = {
   rotation: "Changed the signing key.",
   token: "Made a token.",
   revoke: "Revoked a token.",
+  erase: "Ordered the board erased.",
+  hold: "Put the board on hold.",
+  release: "Ended the hold.",
 };

@@ -21,6 +21,7 @@ export const byReceiptId = (receipts) => new Map(receipts.map((each) => [each.re
 export function excerpt({ excerpt: words, type, token_change: change }) {
   const isCut = [...words].length >= EXCERPT_CHARACTERS;
   if (change) return html("p", COMMANDS[type], " ", html("code", change.name ?? change.token.name), change.token && ` · ${change.token.role}`);
+  if (["erase", "hold", "release"].includes(type)) return html("p", COMMANDS[type], " ", words);
   if (!words) return COMMANDS[type] && html("p.dim", COMMANDS[type]);
   return html("p", words, isCut && ["… ", html("span.dim.small", `[cut: a receipt keeps ${EXCERPT_CHARACTERS} characters]`)]);
 }
