@@ -21,6 +21,7 @@ from scorekeeper.events.stages import Receipt
 from scorekeeper.events.wire import decode
 from scorekeeper.projections.board import Board
 from scorekeeper.projections.storage import (
+    Cache,
     approvals,
     boards,
     chains,
@@ -51,7 +52,7 @@ _FOLDS = (
     tokens.fold,
 )
 """Each is given the database, the receipt's row in `turns`, the receipt and its bytes."""
-_SCHEMA = "".join(
+SCHEMA = "".join(
     each.SCHEMA
     for each in (
         boards,
@@ -80,10 +81,18 @@ class ReadModels:
     """
 
     def __init__(
-        self, path: Path | str, trust: Trust | None = None, *, gaps_refill: bool = True, reads_only: bool = False
+        self,
+        place: Path | str | Cache,
+        trust: Trust | None = None,
+        *,
+        gaps_refill: bool = True,
+        reads_only: bool = False,
     ) -> None:
         self._trust, self._gaps_refill = trust or Trust(), gaps_refill
-        self.cache = db = SqliteCache(path, _SCHEMA, reads_only=reads_only)
+        self.cache: Cache = (
+            SqliteCache(place, SCHEMA, reads_only=reads_only) if isinstance(place, Path | str) else place
+        )
+        db = self.cache
         self.boards, self.history, self.chains = boards.Boards(db), history.History(db), chains.Chains(db)
         self.search, self.scores, self.progress = search.Search(db), scores.Scores(db), progress.Progress(db)
         self.approvals, self.reliance = approvals.Approvals(db), reliance.Reliance(db)

@@ -1,11 +1,12 @@
 import os
 import signal
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from tests.support import case_files, kafka
+from tests.support import case_files, kafka, postgres
 from tests.support.processes import Project
 
 hypothesis_settings.register_profile(
@@ -27,11 +28,17 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="keep the read models of every test in PostgreSQL")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.get_closest_marker("kafka"):
-            item.add_marker(pytest.mark.xdist_group("kafka"))  # They share a broker.
+        if item.get_closest_marker("kafka") or item.get_closest_marker("postgres"):
+            item.add_marker(pytest.mark.xdist_group("kafka"))  # They share a broker and a database.
+        if item.get_closest_marker("postgres"):
+            item.add_marker(pytest.mark.integration)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -45,6 +52,25 @@ def pytest_runtest_makereport():
 def pytest_terminal_summary(terminalreporter):
     for reason in sorted({each.longrepr[2] for each in terminalreporter.stats.get("skipped", ())}):
         terminalreporter.write_line(reason)
+
+
+@pytest.fixture(scope="session")
+def database():
+    with postgres.Server() as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def _chosen_database(request):
+    wanted = request.config.getoption("postgres") or "on_postgres" in request.keywords
+    with postgres.in_place_of_sqlite(request.getfixturevalue("database")) if wanted else nullcontext():
+        yield
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=[pytest.mark.postgres, pytest.mark.on_postgres])])
+def each_database(request):
+    """A test that uses it runs twice: with the read models of its own process in SQLite, and in PostgreSQL."""
+    return request.param
 
 
 @pytest.fixture

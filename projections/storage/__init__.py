@@ -2,3 +2,7 @@
 
 Each module takes a `Database` and offers typed methods. No other package touches a connection.
 """
+
+from scorekeeper.projections.storage.database import Cache
+
+__all__ = ["Cache"]

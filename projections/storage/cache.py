@@ -11,7 +11,8 @@ from typing import Any, NoReturn
 
 from scorekeeper.events import sqlite_files
 from scorekeeper.events.errors import BadInput, CacheLost, Unavailable
-from scorekeeper.projections.storage.database import Parameters, Value
+from scorekeeper.projections.storage.database import FullText, Parameters, Value
+from scorekeeper.projections.storage.full_text import SqliteFullText
 from scorekeeper.projections.storage.sqlite import SqliteDatabase
 from scorekeeper.projections.storage.waiters import Waiters
 
@@ -23,6 +24,8 @@ class SqliteCache(SqliteDatabase):
     caller gets CacheLost and has to start its work again. With `reads_only`, a full disk does not keep it from opening.
     """
 
+    is_writable = True
+
     def __init__(self, path: Path | str, schema: str, *, reads_only: bool = False, shared: bool = True) -> None:
         self.path, self._schema, self._reads_only, self._shared = path, schema, reads_only, shared
         self._version = zlib.crc32(schema.encode()) >> 1
@@ -30,7 +33,11 @@ class SqliteCache(SqliteDatabase):
         self._inodes: list[int | None] = []
         self.refill: Callable[[], object] | None = None
         self._waiters = Waiters(path) if shared and path != ":memory:" else None
+        self.full_text: FullText = SqliteFullText(self)
         self._open()
+
+    def answer_by(self, deadline: float) -> None:
+        """A reader of a file waits for nobody."""
 
     def reopen_if_replaced(self) -> None:
         """Once deleted, the file would go on working for this process alone."""
@@ -76,6 +83,9 @@ class SqliteCache(SqliteDatabase):
     def clear(self) -> None:
         """Call it inside a transaction, so that no other process sees the tables missing."""
         self._create_tables(self.execute)
+
+    def remains(self) -> list[str]:
+        return []
 
     def parsed(self, parse: Callable[[Any], Value], stored: object) -> Value:
         try:

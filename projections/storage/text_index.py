@@ -1,71 +1,69 @@
-"""A full-text index of the receipts. It is extended when somebody searches, so that recording a turn never pays."""
+"""A full-text index of the receipts.
+
+In SQLite it is extended when somebody searches, so that recording a turn never pays. In PostgreSQL a projector does it.
+"""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from scorekeeper.events.ids import derive
 from scorekeeper.events.stages import FINDINGS, Receipt
 from scorekeeper.events.wire import decode
+from scorekeeper.projections.storage import full_text
 from scorekeeper.projections.storage.boards import StoredBoard
-from scorekeeper.projections.storage.database import Database
+from scorekeeper.projections.storage.database import Cache
 from scorekeeper.projections.storage.history import History, undamaged
 from scorekeeper.projections.storage.search import words_in
 
-TABLE = "receipt_words"
-SCHEMA = f"""
-CREATE VIRTUAL TABLE IF NOT EXISTS {TABLE} USING fts5(words, tags, content='', columnsize=0, tokenize='porter');
+TABLE = full_text.TABLE
+SCHEMA = f"""{full_text.SCHEMA}
 CREATE TABLE IF NOT EXISTS indexed_receipts (one INTEGER PRIMARY KEY, last INTEGER NOT NULL);
 """
 _BATCH_RECEIPTS = 500
 _FINDING = "finding"
+_MATCHING = f"SELECT rowid FROM {TABLE} WHERE {TABLE} MATCH ?"
 
 
 class TextIndex:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Cache) -> None:
         self._db = db
 
     def backlog(self) -> int:
         return History(self._db).last_row() - self._last()
 
-    def extend(self) -> None:
+    def extend(self, limit: int = _BATCH_RECEIPTS) -> None:
         """By one batch."""
         with self._db.transaction():
             query = "SELECT id, stored FROM receipts WHERE id > ? ORDER BY id LIMIT ?"
-            rows = self._db.execute(query, (self._last(), _BATCH_RECEIPTS))
+            rows = self._db.execute(query, (self._last(), limit))
             for row, stored in rows:
                 receipt = decode(Receipt, undamaged(self._db, stored))
                 tags = [_tag("board", receipt.board), _tag("agent", receipt.agent)]
                 tags += [_FINDING] * any(each.op in FINDINGS for each in receipt.rulings)
-                entry = (row, "\n".join(self._words(receipt)), " ".join(tags))
-                self._db.execute(f"INSERT INTO {TABLE} (rowid, words, tags) VALUES (?, ?, ?)", entry)
+                self._db.full_text.add(row, "\n".join(self._words(receipt)), tags)
             if rows:
                 query = "INSERT INTO indexed_receipts VALUES (1, ?1) ON CONFLICT (one) DO UPDATE SET last = ?1"
                 self._db.execute(query, (rows[-1][0],))
 
     def forget(self, board: str) -> None:
-        """The index cannot tell which words were a receipt's, so if it has any of this board's, it starts again."""
-        if self._db.value("SELECT 1 FROM turns WHERE board = ? AND id <= ? LIMIT 1", (board, self._last())):
-            self._db.execute(f"INSERT INTO {TABLE} ({TABLE}) VALUES ('delete-all')")
+        is_indexed = self._db.value("SELECT 1 FROM turns WHERE board = ? AND id <= ? LIMIT 1", (board, self._last()))
+        if is_indexed and self._db.full_text.forget(board):
             self._db.execute("DELETE FROM indexed_receipts")
 
     def match(self, text: str, boards: Iterable[str], agent: str | None, *, findings_only: bool = False) -> str:
         """A query for receipts with all of these words, or if there are none, with words that start so."""
-        tags = [
-            " OR ".join(_tag("board", each) for each in boards),
-            "" if agent is None else _tag("agent", agent),
-            _FINDING * findings_only,
-        ]
-        quoted = ['"' + each.replace('"', '""') + '"' for each in text.split()]
-        whole, starts = (
-            " AND ".join(
-                [f"words : ({' '.join(each + end for each in quoted)})", *(f"tags : ({e})" for e in tags if e)]
-            )
-            for end in ("", "*")
+        groups = (
+            [_tag("board", each) for each in boards],
+            [] if agent is None else [_tag("agent", agent)],
+            [_FINDING] * findings_only,
         )
-        return whole if self._db.execute(f"SELECT rowid FROM {TABLE}(?) LIMIT 1", (whole,)) else starts
+        query = partial(self._db.full_text.query, text.split(), [each for each in groups if each])
+        whole = query(as_prefixes=False)
+        return whole if self._db.execute(f"{_MATCHING} LIMIT 1", (whole,)) else query(as_prefixes=True)
 
     def receipts(self, match: str, limit: int, offset: int) -> list[bytes]:
         """The latest first."""
-        found = f"SELECT rowid FROM {TABLE}(?) ORDER BY rowid DESC LIMIT ? OFFSET ?"
+        found = f"{_MATCHING} ORDER BY rowid DESC LIMIT ? OFFSET ?"
         query = f"SELECT stored FROM receipts WHERE id IN ({found}) ORDER BY id DESC"
         return [undamaged(self._db, stored) for (stored,) in self._db.execute(query, (match, limit, offset))]
 

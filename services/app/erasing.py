@@ -111,6 +111,7 @@ def remains(service: BoardService, board: str) -> Iterator[str]:
     """What may still hold something of the board, besides backups and exports."""
     views, home = service.views, service.settings.home
     yield from service.log.remains(board)
+    yield from views.cache.remains()
     for name in views.erasures.boards_with_copies():
         if any(each.inherited_from == board for each in views.board(name).commitments()):
             yield f"Board {name!r} holds copies of the rules that bound its delegates. They go when it is erased."

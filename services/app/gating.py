@@ -24,6 +24,7 @@ from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services import door
 from scorekeeper.services.actions import is_for_shell_or_files
 from scorekeeper.services.app.background import BackgroundCatchUp
+from scorekeeper.services.app.deadlines import Deadlines
 from scorekeeper.services.app.inheriting import Inheritance
 from scorekeeper.services.app.outbox import Outbox
 from scorekeeper.services.app.settlements import due_settlements, on_budgets
@@ -36,6 +37,7 @@ from scorekeeper.services.runtime.interface import Runtime
 MAX_LISTED_IN_FINDING = 50
 _WAITING_SHARE = 0.8
 """Of the deadline. The rest is for judging the call, and those that queue with it."""
+_DATABASE_SHARE = 0.9
 _TRIES = 3
 _PAUSE_FOR_EACH_WAITER = 0.001
 """Or the polls of a burst of calls would starve the thread that they wait for. Boards share the polls equally."""
@@ -50,9 +52,14 @@ class Gatekeeper:
         self._views, self._waiting = self._watcher.views, Counter[str]()
         self._background = BackgroundCatchUp(self._watcher.follower, outbox, lambda: bool(self._waiting))
         self._inheritance = Inheritance(self._watcher)
+        self._deadlines = Deadlines(self._views.cache)
 
     def answer(self, request: GateRequest, role: Role, credential: str, asked_at: float) -> Steps[Answer]:
         """A denial or a warning gets a receipt: before the answer if there is time, and otherwise later."""
+        steps = self._answer(request, role, credential, asked_at)
+        return self._deadlines.within(steps, asked_at + _DATABASE_SHARE * self._settings.gate_seconds)
+
+    def _answer(self, request: GateRequest, role: Role, credential: str, asked_at: float) -> Steps[Answer]:
         deadline = asked_at + _WAITING_SHARE * self._settings.gate_seconds
         try:
             answer, behind = yield from self._judge(request, credential, deadline)

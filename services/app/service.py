@@ -273,7 +273,7 @@ class BoardService:
 
     def replay(self) -> int:
         """Rebuild every read model from the receipts, and say how many there are."""
-        self.views.cache.discard()
+        self.runtime.rebuild()
         self.catch_up()
         self._wrote = True
         return self.views.history.last_row()

@@ -30,16 +30,16 @@ def serve(port: int, host: str) -> None:
 
 
 @click.command()
-@click.argument("kind", type=click.Choice(["extractor", "detector", "notary", "all", "model", "exporter"]))
+@click.argument("kind", type=click.Choice(["extractor", "detector", "notary", "all", "projector", "model", "exporter"]))
 @click.option("--metrics-port", type=click.IntRange(1, 65535), help="Serve /metrics and /livez here.")
 @host_option
 @click.option(
     "--since", metavar="POINT", help="exporter: send again all after a time or a receipt; 0 is the beginning."
 )
 @click.option("--backfill", is_flag=True, help="model: read old turns too.")
-@click.option("--once", is_flag=True, help="model, exporter: exit once caught up.")
+@click.option("--once", is_flag=True, help="projector, model, exporter: exit once caught up.")
 def worker(kind: str, metrics_port: int | None, host: str, since: str | None, backfill: bool, once: bool) -> None:
-    """Run a worker. `all` is the extractor, detector and notary, which need Kafka; the others run on either runtime."""
+    """Run a worker. `all` is the extractor, detector and notary, which need Kafka. `projector` needs PostgreSQL."""
     from scorekeeper.services.config.metrics import serve_metrics
 
     settings = Settings.load()
@@ -50,10 +50,27 @@ def worker(kind: str, metrics_port: int | None, host: str, since: str | None, ba
         _trail(kind, settings, since, backfill, once)
     elif not settings.kafka:
         raise BadConfig("set SCOREKEEPER_KAFKA: embedded, these workers run inside each command")
+    elif kind == "projector":
+        _project(settings, once)
     else:
         from scorekeeper.services.runtime.kafka.apps import run_workers
 
         run_workers(kind, settings, metrics_port, host)
+
+
+def _stop_signal() -> threading.Event:
+    stop = threading.Event()
+    for each in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(each, lambda *_: stop.set())
+    return stop
+
+
+def _project(settings: Settings, once: bool) -> None:
+    from scorekeeper.services.runtime.kafka.projector import Projector
+    from scorekeeper.services.workers.follower import run_follower
+
+    with closing(Projector(settings)) as projector:
+        run_follower("projector", projector.step, settings.home, _stop_signal(), once=once)
 
 
 def _trail(kind: str, settings: Settings, since: str | None, backfill: bool, once: bool) -> None:
@@ -62,9 +79,7 @@ def _trail(kind: str, settings: Settings, since: str | None, backfill: bool, onc
     from scorekeeper.services.workers.follower import run_follower
     from scorekeeper.services.workers.model.worker import ModelWorker
 
-    stop = threading.Event()
-    for each in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(each, lambda *_: stop.set())
+    stop = _stop_signal()
     with (
         BoardService(settings) as service,
         closing(Exporter(service) if kind == "exporter" else ModelWorker(service, backfill=backfill)) as trailing,

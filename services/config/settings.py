@@ -76,6 +76,11 @@ class Settings:
         return self.get("KAFKA")
 
     @property
+    def postgres(self) -> str | None:
+        """The URL of the database that holds the read models. It may hold a password."""
+        return self.get("POSTGRES")
+
+    @property
     def url(self) -> str | None:
         return self.get("URL")
 

@@ -133,6 +133,9 @@ class EmbeddedRuntime:
             return False
         return board is None or (last is not None and not self.views.board(board).turn(last))
 
+    def rebuild(self) -> None:
+        self.views.cache.discard()
+
     def lag(self) -> dict[str, int]:
         return {"pipeline": self.log.backlog()}
 

@@ -53,6 +53,9 @@ class Runtime(Protocol):
         Returns whether another call would do more for that board, or with None, for any.
         """
 
+    def rebuild(self) -> None:
+        """Start the read models again from the beginning of the log. A `catch_up` finishes the work."""
+
     def lag(self) -> dict[str, int]:
         """For each stage, how many records wait for it."""
 

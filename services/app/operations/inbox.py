@@ -16,6 +16,7 @@ GROUPS_IN_PAGE = 10
 ITEMS_IN_GROUP = 2
 ITEMS_IN_PAGE = 20
 MAX_QUERY_CHARACTERS = 500
+_PROJECTOR_PAUSE_SECONDS = 0.02
 _INDEXING_SECONDS = 2
 
 
@@ -85,8 +86,9 @@ def _match(request: Request, *, findings_only: bool = False) -> Steps[tuple[str 
         raise TooLarge(f"parameter 'q' is over the limit of {MAX_QUERY_CHARACTERS} characters")
     index, deadline = request.views.text, time.monotonic() + _INDEXING_SECONDS
     while index.backlog() and time.monotonic() < deadline:
-        index.extend()
-        yield 0
+        if is_ours := request.service.views.cache.is_writable:
+            index.extend()
+        yield 0 if is_ours else _PROJECTOR_PAUSE_SECONDS
     match = index.match(text, request.boards, request.parameters.get("agent"), findings_only=findings_only)
     return match, index.backlog()
 

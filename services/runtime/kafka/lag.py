@@ -3,9 +3,10 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from scorekeeper.events.log.interface import Position
 from scorekeeper.events.log.kafka import INBOXES, KafkaLog, partition_of
 from scorekeeper.events.wire import Topic
 from scorekeeper.services.runtime.kafka.unsigned import unsigned_boards
@@ -18,10 +19,13 @@ INPUTS: dict[str, tuple[str, ...]] = {
 STALL_SECONDS = 4
 """Workers commit their offsets every second."""
 _CURRENT_SECONDS = 2
-_WORKER_OF = {topic: worker for worker, topics in INPUTS.items() for topic in topics}
+_WITH_PROJECTOR = INPUTS | {"projector": (Topic.RECEIPTS,)}
+_WORKER_OF = {topic: worker for worker, topics in _WITH_PROJECTOR.items() for topic in topics}
 
 Offsets = dict[tuple[str, int], int]
 """For each topic and partition."""
+Projected = Callable[[], Position | None]
+"""How far the projector has come, if there is one. It keeps that with the read models, and not in a consumer group."""
 Extent = str | int | None
 """What a stall holds up: one board, a partition's boards, or all. Any board's turns may be anywhere in an inbox."""
 
@@ -44,16 +48,18 @@ class LagMonitor:
         self._stalls: dict[Extent, Stall] = {}
         self._partitions, self._measured_at = 1, float("-inf")
 
-    def refresh(self, log: KafkaLog) -> None:
+    def refresh(self, log: KafkaLog, projected: Projected) -> None:
         """Measure, unless that has just been done."""
         if time.monotonic() - self._measured_at > _CURRENT_SECONDS:
-            self.measure(log)
+            self.measure(log, projected)
 
-    def measure(self, log: KafkaLog) -> dict[str, int]:
+    def measure(self, log: KafkaLog, projected: Projected) -> dict[str, int]:
         """For each worker, how many records wait in its main topic."""
         with self._lock:
             self._committed |= log.committed(INPUTS)
-            topics = [each for each in _WORKER_OF if each in log.topics]
+            inputs = INPUTS if (position := projected()) is None else _WITH_PROJECTOR
+            self._committed |= {(Topic.RECEIPTS, each): offset for each, offset in (position or {}).items()}
+            topics = [each for topics in inputs.values() for each in topics if each in log.topics]
             ends = {(topic, partition): end for topic in topics for partition, end in log.ends(topic).items()}
             reasons = dict(self._overdue(log, ends)) | unsigned_boards(log)
             self._partitions, self._measured_at = log.partitions, time.monotonic()
@@ -64,7 +70,7 @@ class LagMonitor:
             waiting = {place: max(end - self._committed.get(place, 0), 0) for place, end in ends.items()}
         return {
             worker: sum(count for (topic, _), count in waiting.items() if topic == topics[0])
-            for worker, topics in INPUTS.items()
+            for worker, topics in inputs.items()
         }
 
     def stall(self, board: str | None) -> Stall | None:

@@ -1,4 +1,7 @@
-"""The Kafka runtime, as the application sees it: it writes to `turns`, and follows `receipts`."""
+"""The Kafka runtime, as the application sees it: it writes to `turns`, and follows `receipts`.
+
+With PostgreSQL it only reads. The projector follows `receipts`, and is watched for lag like any other worker.
+"""
 
 import time
 from collections.abc import Callable, Sequence
@@ -7,7 +10,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from scorekeeper.events.errors import CacheLost, Unavailable
-from scorekeeper.events.log.interface import Admission, admissions
+from scorekeeper.events.log.interface import Admission, Position, admissions
 from scorekeeper.events.log.kafka import KafkaLog
 from scorekeeper.events.stages import Entry, Header
 from scorekeeper.events.wire import Topic, encode
@@ -19,10 +22,11 @@ from scorekeeper.services.runtime.adoption import adoptions_before
 from scorekeeper.services.runtime.interface import Runtime, Watcher
 from scorekeeper.services.runtime.kafka.cluster import cluster_of
 from scorekeeper.services.runtime.kafka.lag import STALL_SECONDS, LagMonitor
+from scorekeeper.services.runtime.kafka.shared_views import open_cache, require_source
 
 _REMEMBERED = 50_000
 _IN_FLIGHT_SECONDS = 4 * STALL_SECONDS
-"""By then a turn has passed all three workers, or one of them shows as stalled. A dead letter gets no receipt."""
+"""By then a turn has passed all the workers, or one of them shows as stalled. A dead letter gets no receipt."""
 _REST_SECONDS = 1.0
 
 Value = TypeVar("Value")
@@ -32,7 +36,8 @@ class KafkaRuntime:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._cluster, self._opened = settings, cluster_of(settings), ExitStack()
         prepare(str(settings.home))
-        self.views_path = settings.home / "kafka-views.db"
+        self._views_path = settings.home / "kafka-views.db"
+        self._shared = open_cache(settings, "read") if settings.postgres else None
         self.monitor = LagMonitor()
         self._failure = (float("-inf"), "")
         self._sent: dict[str, tuple[str, str]] = {}
@@ -46,7 +51,9 @@ class KafkaRuntime:
 
     @cached_property
     def views(self) -> ReadModels:
-        log, views = self.log, ReadModels(self.views_path, Keyring(self._settings).trust())
+        if self._shared:
+            return self._opened.enter_context(closing(ReadModels(self._shared)))
+        log, views = self.log, ReadModels(self._views_path, Keyring(self._settings).trust())
         self._opened.callback(views.close)
         views.cache.refill = self._follow
         retried_if_lost(lambda: views.attach(log.identity))
@@ -92,18 +99,35 @@ class KafkaRuntime:
         return False
 
     def _follow(self) -> None:
-        self.views.attach(self.log.identity)
-        self.views.follow(self.log.read(Topic.RECEIPTS, self.views.progress.position()))
+        if self._shared:
+            self.log.ends(Topic.RECEIPTS)  # So that an outage shows here, and not in a write's longer time-out.
+            require_source(self.views, self.log)
+        else:
+            self.views.attach(self.log.identity)
+            self.views.follow(self.log.read(Topic.RECEIPTS, self.views.progress.position()))
+
+    def rebuild(self) -> None:
+        if self._shared:
+            from scorekeeper.services.runtime.kafka.projector import Projector
+
+            with closing(Projector(self._settings)) as projector:
+                projector.rebuild()
+        else:
+            self.views.cache.discard()
+
+    def _projected(self) -> Position | None:
+        return self.views.progress.position() if self._shared else None
 
     def lag(self) -> dict[str, int]:
-        return self.monitor.measure(self.log)
+        return self.monitor.measure(self.log, self._projected)
 
     def stall(self, board: str | None = None) -> str | None:
         stall = self.monitor.stall(board)
         return stall.reason if stall else None
 
     def watcher(self) -> Watcher:
-        return _Watcher(self, _Follower(self._settings, self.monitor), self._settings.gate_seconds)
+        views = ReadModels(open_cache(self._settings, "read") if self._shared else self._views_path, reads_only=True)
+        return _Watcher(self, _Follower(self._settings, self.monitor), views, self._settings.gate_seconds)
 
     def close(self) -> None:
         self._opened.close()
@@ -121,15 +145,15 @@ class _Follower(KafkaRuntime):
     def catch_up(self) -> None:
         began = time.monotonic()
         super().catch_up()
-        self.monitor.refresh(self.log)
+        self.monitor.refresh(self.log, self._projected)
         self.followed_at = began
 
 
 class _Watcher:
-    def __init__(self, sender: KafkaRuntime, follower: _Follower, patience: float) -> None:
+    def __init__(self, sender: KafkaRuntime, follower: _Follower, views: ReadModels, patience: float) -> None:
         self._sender, self._follower, self._patience = sender, follower, patience
         self.follower: Runtime = follower
-        self.views = ReadModels(sender.views_path, reads_only=True)
+        self.views = views
 
     def stall(self, board: str) -> str | None:
         """A short stall is worth waiting for: it may be only a rebalance or a burst."""
