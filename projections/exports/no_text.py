@@ -38,7 +38,7 @@ def without_text(receipt: Receipt) -> tuple[Receipt, bytes]:
     }
     objects: dict[str, Any] = {
         "rulings": tuple(Ruling(**each) for each in rulings),
-        "approvals": tuple(Approval.model_construct(**each) for each in approvals),
+        "approvals": tuple(Approval.model_construct(reason="", **each) for each in approvals),
     }
     reports = [{"kind": each.kind, "status": each.status} for each in receipt.reports]
     return (

@@ -30,7 +30,9 @@ def message(receipt: Receipt) -> dict[str, Any]:
     title = ", ".join(dict.fromkeys(map(_title, told)))
     blocks = [_section(f"{title}: agent {receipt.agent} on board {receipt.board}")]
     for ruling in told[:_MAX_RULINGS]:
-        blocks += [_section(each) for each in (ruling.quote or ruling.claim, ruling.reason) if each.strip()]
+        # An ask's ruling also tells the agent what to do next, and its approval does not.
+        reason = receipt.approvals[0].reason if _is_ask(ruling) else ruling.reason
+        blocks += [_section(each) for each in (ruling.quote or ruling.claim, reason) if each.strip()]
         if _is_ask(ruling):
             blocks.append(_section(f"To let it run once: scorekeeper approve {ruling.approval_id}"))
     if len(told) > _MAX_RULINGS:

@@ -140,6 +140,7 @@ def test_slack_hears_of_an_ask_once_and_of_its_answer_and_words_stay_text(projec
         export(project, "0", SLACK_URL=receiver.url)
     assert any(b"Conflict: agent feed on board old" in each.body for each in receiver.requests[3:])
     assert f"scorekeeper approve {asked}" in json.dumps(ask)
+    assert ("needs approval under" in json.dumps(ask), "repeat the same call" in json.dumps(ask)) == (True, False)
     for message, title in ((ask, "Approval needed"), (answer, "Call declined")):
         assert re.fullmatch(rf"{title} \(r-[0-9a-f]+\)", message["text"])
         texts = [each.get("text") or each["elements"][0] for each in message["blocks"]]
