@@ -41,6 +41,10 @@ class IssueToken(Frozen):
     type: Literal["token"] = "token"
     token: Token
 
+    @property
+    def name(self) -> str:
+        return self.token.name
+
 
 class RevokeToken(Frozen):
     """Ends every token of that name that was issued before it."""

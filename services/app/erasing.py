@@ -83,7 +83,7 @@ def send_for_idle(service: BoardService, retention: Retention, boards: Sequence[
             Erase(reason=reason, if_sequence=(sequence := service.views.head(board).sequence)),
             "operator",
             turn_id=f"retention:{sequence}",
-            credential=INTERNAL,
+            credential=f"{INTERNAL}retention",
         )
         for board in boards
     ]

@@ -31,7 +31,8 @@ def show_receipt(receipt: Receipt, lead: str = "", *, marked: bool = False) -> N
     head = Text.assemble((lead, "dim"), text(receipt.receipt_id[:12], "reverse" if marked else "dim"))
     margin = "".join("│" if each in "│├" else " " for each in lead) + "  "
     is_named = not receipt.excerpt or receipt.type in ("erase", "hold", "release")  # Their excerpt is a reason.
-    said = f"({receipt.type}) {receipt.excerpt}".rstrip() if is_named else receipt.excerpt
+    words = receipt.token_change.name if receipt.token_change else receipt.excerpt
+    said = f"({receipt.type}) {words}".rstrip() if is_named else receipt.excerpt
     say(
         head,
         text(speaker, "bold"),

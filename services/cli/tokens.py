@@ -22,7 +22,7 @@ def _expiry(given: str) -> str:
     try:
         return parse_instant(given)
     except ValueError:
-        raise ValueError("write a duration like 30d, 12h, 15m or 90s, or a time like 2027-06-30T00:00:00Z") from None
+        raise click.BadParameter("write a duration like 30d, 12h or 15m, or a time like 2027-06-30T00:00Z") from None
 
 
 @click.group()

@@ -142,6 +142,7 @@ def test_a_token_in_the_old_file_is_revoked_with_no_gateway_running(project):
 def test_a_token_expires_and_its_stream_ends(project):
     gateway = project.serve(TOKEN="own")
     lasting = project.run("token", "create", "long", "--role", "reader", "--expires", "30d").stdout.strip()
+    assert "like 30d" in project.run("token", "create", "x", "--role", "reader", "--expires", "30", status=2).stderr
     expiry = later_by(door.now(), 3)
     token = gateway(TOKENS, {"name": "brief", "role": "reader", "expires_at": expiry})["token"]
     with gateway.open("/v1/events", token=token) as stream:

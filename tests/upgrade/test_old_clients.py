@@ -107,3 +107,11 @@ def test_on_a_home_that_has_been_upgraded_it_stops_and_says_so(project, old):
     project.run("pin", "A later commitment.")
     assert "upgrade scorekeeper-fleet" in project.run("pin", "Too old.", status=2, program=old / "scorekeeper").stderr
     assert project.json("verify")["ok"]
+
+
+def test_a_token_that_it_made_works_on_its_own_board_alone(project, old):
+    words = ("token", "create", "bot", "--role", "agent", "--board", "conv-*")
+    token = project.run(*words, program=old / "scorekeeper").stdout.strip()
+    gateway = project.serve()
+    assert [gateway.request(f"/v1/boards/{each}", token=token)[0] for each in ("conv-*", "conv-1")] == [200, 403]
+    assert [each["boards"] for each in project.json("token", "list")["tokens"]] == [["conv-[*]"]]

@@ -52,7 +52,7 @@ function show(state, trouble, status) {
 }
 
 function lock() {
-  const refused = session.token && (seen === "locked" ? "The gateway does not know that token." : "Your token is no longer valid. It may have been revoked.");
+  const refused = session.token && (seen === "locked" ? "The gateway does not know that token." : "Your token is no longer valid. It may have expired, or been revoked.");
   session.token = "";
   show("Signed out", "");
   if (seen !== "locked") listeners.onLocked(signInForm());
