@@ -26,7 +26,7 @@ LEAST_ROLE = {
     **{("get", "/v1/policies" + each): "reader" for each in ("", "/{name}")},
     ("post", f"{COMMITMENT}/confirm"): "harness",
     ("post", f"{COMMITMENT}/retract"): "operator",  # For anything but a rule that asks.
-    ("post", f"{BOARD}/resolve"): "operator",
+    **{("post", f"{BOARD}/{each}"): "operator" for each in ("resolve", "erase", "hold", "release")},
     **{("get", f"/v1/{each}"): "reader" for each in "status inbox inbox/items search fleet fleet/boards".split()},
     **{("get", BOARD + each): "reader" for each in ("/summary", "/rules", "/verification")},
     **{("get", "/v1/receipts/{id}" + each): "reader" for each in ("/conversation", "/impact")},
@@ -74,6 +74,8 @@ def test_every_route_against_every_role(project):
                 gateway(f"/v1/policies/{board}", body, token=tokens["operator"], method="PUT")
             if "/policy-drafts" in path:
                 body = {"text": "{name: draft, boards: none, rules: []}"}
+            if path.endswith("/release"):
+                gateway(f"/v1/boards/{board}/hold", {}, token=tokens["operator"])
             if "/gateway-tokens" in path:
                 gateway("/v1/gateway-tokens", {"name": board, "role": "reader"}, token=tokens["operator"])
                 body = {"name": f"{board}-more", "role": "reader"}

@@ -26,7 +26,9 @@ def status(request: Request) -> dict[str, Any]:
     return {
         "name": grant.name,
         "role": grant.role,
-        "revision": sum(views.head(each).sequence for each in boards) if boards else views.history.last_row(),
+        "revision": sum(each.sequence for each in request.granted_heads.values())
+        if boards
+        else views.history.last_row(),
         "open": sum(views.inbox.totals(Filter(door.now(), boards=boards)).values()),
         "halted": sum(map(grant.sees, views.halts())),
     }

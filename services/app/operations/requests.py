@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from scorekeeper.events.credentials import AccessRole
 from scorekeeper.events.errors import BadInput
+from scorekeeper.events.proof.chain import Head
 from scorekeeper.events.stages import Role
 from scorekeeper.events.turn import Caller
 from scorekeeper.projections.read_models import ReadModels
@@ -41,13 +42,17 @@ class Request:
         """The one that is named, or else those that the token is for."""
         return (self.board,) if "board" in self.parameters else self.granted_boards
 
-    @cached_property
+    @property
     def granted_boards(self) -> tuple[str, ...]:
         """Empty means every board. So a token whose globs match none gets the empty name, which no board has."""
-        patterns = self.grant.boards
-        if any(map(glob.has_magic, patterns)):
-            return tuple(filter(self.grant.sees, self.views.heads())) or ("",)
-        return (tuple(filter(self.grant.sees, patterns)) or ("",)) if patterns else ()
+        return (tuple(self.granted_heads) or ("",)) if self.grant.boards else ()
+
+    @cached_property
+    def granted_heads(self) -> dict[str, Head]:
+        """For a token that is limited to some boards. Only globs need the list of all boards."""
+        patterns, views = self.grant.boards, self.views
+        heads = views.heads() if any(map(glob.has_magic, patterns)) else {each: views.head(each) for each in patterns}
+        return {name: head for name, head in heads.items() if self.grant.sees(name)}
 
     @property
     def page(self) -> int:
