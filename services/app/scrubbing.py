@@ -83,6 +83,8 @@ def scrub_files(settings: Settings, erasures: Sequence[Erasure]) -> None:
         with closing(ReadModels(path)) as mirror:
             if any(mirror.head(each.board).sequence and mirror.erasures.latest(each.board) < each for each in erasures):
                 mirror.cache.discard()
+    for path in home.glob("kafka-views.db*") if settings.postgres else ():  # Nothing keeps it up to date any more.
+        path.unlink(missing_ok=True)
     _remove_leftovers(home, _seconds(max(until.values())))
 
 

@@ -14,6 +14,7 @@ from tests.erasure.kit import WORD, call, files_with, lines, planted
 from tests.support import first_release, releases
 from tests.support.hooks import HookSession, Session
 from tests.support.processes import eventually, free_port
+from tests.support.servers import Scripted
 from tests.support.turns import decision, human, lively, record, said
 
 REMOVED = {*erasure.STATE, *erasure.VIEWS}
@@ -187,13 +188,23 @@ def test_through_a_gateway_with_a_resident_hook_on_another_machine(project):
 @pytest.mark.slow
 def test_a_home_that_the_first_release_left_with_work_in_every_file(project):
     first_release.restore_home(project)
-    words = ("legacy/", "force-push", "MongoDB", "Never rebase", "Never commit")
+    for name in ("log", "spans", "model"):  # Some builds of SQLite clear freed pages unasked, and most do not.
+        with closing(sqlite3.connect(project.home / f"{name}.db")) as db:
+            text = f"{WORD} " * 20_000
+            db.executescript(
+                f"PRAGMA secure_delete = OFF; CREATE TABLE freed AS SELECT '{text}' AS a; DROP TABLE freed"
+            )
+    assert files_with(WORD, project.home) == ["log.db", "model.db", "spans.db"]
+    words = ("legacy/", "force-push", "MongoDB", "Never rebase", "Never commit", WORD)
     assert all(files_with(each, project.home) for each in words)
     project.run("erase", "--board", "default", "--yes")
     for _ in ("as it is", "after a replay"):
         assert [files_with(each, project.home) for each in words] == [[]] * len(words)
         assert project.json("verify")["ok"]
         project.run("replay")
+    with Scripted(lambda _: {}) as collector:
+        project.run("worker", "exporter", "--once", OTEL_EXPORTER_OTLP_LOGS_ENDPOINT=collector.url)
+    assert project.receipts()[0]["receipt_id"] in repr(collector.requests)
 
 
 @pytest.mark.slow

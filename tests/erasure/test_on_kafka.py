@@ -57,6 +57,11 @@ def test_plain_topics_keep_the_records_and_erase_says_so(broker, fleet, board):
 def test_with_keys_no_segment_and_no_home_yields_the_word(broker, tmp_path):
     word = f"sealed{os.urandom(4).hex()}"
     with kafka.fleet(broker, tmp_path, 2, flags=["--board-keys"]) as fleet, fleet.service() as service:
+        with fleet.service(KAFKA="") as embedded:  # A board that was erased before it moved to Kafka.
+            record(embedded, *planted("moved", word))
+            embedded.command(Caller(board="moved", agent="operator"), Erase())
+            record(embedded, human("Never rebase.", board="moved"))
+        fleet.run("migrate")
         workers, second = kafka.start_workers(fleet), {"HOME": tmp_path / "second"}
         assert "SCOREKEEPER_BOARD_KEYS" in fleet.run("boards", status=2, **second).stderr
         gateway = fleet.serve(BOARD_KEYS=fleet.home / "keys/boards", **second)
@@ -91,9 +96,11 @@ def test_with_keys_no_segment_and_no_home_yields_the_word(broker, tmp_path):
         gateway("/v1/turns?wait=true&timeout=120", said(f"Back, {word}.", board="shop"))
         root = fleet.run("checkpoint", "--board", "shop").stdout.splitlines()[2]
         answer = call(fleet, "erase", board="shop")
-        assert (answer["receipt"]["erased"]["root"], answer["remains"]) == (root, [])
+        assert answer["receipt"]["erased"]["root"] == root
+        assert ["before `migrate`" in each for each in answer["remains"]] == [True]
+        assert gateway.gate("git rebase main", "moved")["decision"] == "deny"
         fleet.run("replay")
         eventually(lambda: not files_with(word, *homes))
         assert (files_with(word, broker.folder), word in readable()) == ([], False)
         assert lines(fleet, "kept").startswith(other)
-        assert [each["size"] for each in fleet.json("verify")["erasures"]] == [4, 7]
+        assert sorted(each["size"] for each in fleet.json("verify")["erasures"]) == [4, 4, 7]
