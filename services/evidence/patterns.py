@@ -6,9 +6,10 @@ from typing import Any
 
 import re2
 
-_NOT_IN_RE2 = re.compile(r"\\u\w{4}|\\.|\[(?:\\.|[^\]\\])+\]|\(\?<?[=!]|\{\d+,\d\d+\}|(?<=[*+?}])\+|[()]")
+_TOKEN = re.compile(r"\\u\w{4}|\\.|\[(?:\\.|[^\]\\])+\]|\(\?<?[=!]|\{\d+,\d\d+\}|(?<=[*+?}])\+|[()]")
+"""The parts of a pattern that `widened` changes or must step over."""
 _UNKNOWN_TO_RE2 = re.compile(r"[^\0-\x7f](?<=[\w\s])")
-"""Its letters, digits and spaces are only those of ASCII."""
+"""RE2 knows only ASCII's letters, digits and spaces, so it cannot rule a pattern out where there are others."""
 
 
 class Pattern:
@@ -52,10 +53,13 @@ class PatternSet:
 
 
 def widened(source: str) -> str:
-    """A pattern for RE2 that matches at least the same texts: one with no lookaround, and no long counted repeat."""
+    """A pattern for RE2 that matches at least the same texts: one with no lookaround, and no long counted repeat.
+
+    A back reference must be to a group that holds no space.
+    """
     kept = []
     start = depth = 0  # The depth of brackets within a lookaround.
-    for found in _NOT_IN_RE2.finditer(source):
+    for found in _TOKEN.finditer(source):
         part = found[0]
         if depth or part.startswith("(?"):
             kept.append("" if depth else source[start : found.start()])
@@ -69,6 +73,6 @@ def widened(source: str) -> str:
 def _in_re2(part: str) -> str:
     if part[0] == "{":
         return "*" if part.startswith("{0,") else "+"
-    if part == r"\1":
-        return r"\S*"
-    return "" if part == "+" else re.sub(r"\\u(\w{4})", r"\\x{\1}", part) if r"\u" in part else part
+    if r"\u" in part:
+        return re.sub(r"\\u(\w{4})", r"\\x{\1}", part)
+    return {"+": "", r"\1": r"\S*"}.get(part, part)  # That "+" makes a repeat possessive.

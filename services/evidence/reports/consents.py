@@ -17,10 +17,8 @@ _FORBIDS = re.compile(r"\b(?:don't|do not|never|not|without|avoid)\b(?! (?:want|
 
 
 def read_consents(prompt: str) -> Iterator[Consent]:
-    text = prompt[-MAX_CHARACTERS:].lower().replace("’", "'")
-    if not _WORDS.scan(text):
-        return
-    found = _WORDS.matching(", ".join(each for each in _PART_END.split(text) if not _FORBIDS.search(each)))
+    parts = _PART_END.split(prompt[-MAX_CHARACTERS:].lower().replace("’", "'"))
+    found = _WORDS.matching(", ".join(each for each in parts if not _FORBIDS.search(each)))
     if _STARTS_CLEAN in found or found >= {_DISCARDS, _OTHERS_WORK}:
         yield "discard"
     if _REPEATS in found:

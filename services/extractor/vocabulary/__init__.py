@@ -53,8 +53,9 @@ class Vocabulary:
         for name, tag in _TAG_OF_TABLE.items():
             yield from (Phrases(tag, value, _entries(listed)) for value, listed in self._tables[name].items())
         for tag, listed in self._tables["verbs"].items():
-            forms = (form for text in _entries(listed) for form in self._inflected(text, self._tables["irregular"]))
-            yield from (Phrases(tag, ending, [form]) for ending, form in forms)
+            forms = [form for text in _entries(listed) for form in self._inflected(text, self._tables["irregular"])]
+            for ending in ("", "ing", "s", "ed"):
+                yield Phrases(tag, ending, [form for its_ending, form in forms if its_ending == ending])
 
     def spellings(self, texts: list[str]) -> list[str]:
         """People leave out apostrophes."""
