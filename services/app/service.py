@@ -39,10 +39,6 @@ from scorekeeper.services.runtime import open_runtime
 from scorekeeper.services.runtime.interface import Runtime
 
 WAIT_SECONDS = 30.0
-MAX_UNSIGNED = 200
-"""A board with more inputs than this on their way waits before it adds to them."""
-_ROOM_SECONDS = 3.0
-_ROOM_PAUSE_SECONDS = 0.02
 OPERATOR = "operator"
 
 
@@ -52,7 +48,7 @@ class BoardService:
     def __init__(self, settings: Settings, runtime: Runtime | None = None) -> None:
         self.settings, self.runtime = settings, runtime or open_runtime(settings)
         self.outbox = Outbox(settings.home, settings.environment)
-        self.backlog = Backlog(self.runtime)
+        self.backlog = Backlog(self.runtime, is_embedded=not settings.kafka)
         self.scrubber = Scrubber(settings, "kafka" if settings.kafka else "embedded", self._scrub)
         self.write_failure: tuple[float, str] | None = None
         """When and why the last write failed, if it did."""
@@ -114,21 +110,6 @@ class BoardService:
                 result = work()
         self.scrubber.keep_up(self.views)
         return result
-
-    def wait_for_room(self, boards: Collection[str]) -> Steps[None]:
-        """A flood waits here, and not in the log, where other boards would queue behind it. An outage ends the wait."""
-        deadline = time.monotonic() + _ROOM_SECONDS
-
-        def full() -> str | None:
-            crowded = (each for each in boards if self.backlog.exceeds(each, MAX_UNSIGNED))
-            return next((each for each in crowded if not self.runtime.stall(each)), None)
-
-        with suppress(Unavailable):
-            while (board := full()) and time.monotonic() < deadline:
-                is_working = self.advance(board)
-                if not (is_working or self.settings.kafka):
-                    break  # Embedded, all is signed that can be.
-                yield 0 if is_working else _ROOM_PAUSE_SECONDS
 
     def _scrub(self, erasures: Sequence[Erasure]) -> None:
         until = {each.board: each.recorded_at for each in erasures}

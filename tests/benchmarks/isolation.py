@@ -6,6 +6,7 @@ As a program, it is the flood: `python -m tests.benchmarks.isolation URL WAIT`.
 import http.client
 import sys
 import time
+from collections import Counter
 from contextlib import closing
 from itertools import count, islice
 from urllib.parse import urlsplit
@@ -47,22 +48,23 @@ def _compare(runtime, project, wait):
     gateway = project.serve(program=project.program_with(""), **_VARIABLES)
     gateway("/v1/boards/quiet/commitments", pin("Never push.", "forbid:push"))
     _sample(gateway.url, 1)
-    at_rest = _sample(gateway.url, REST_SECONDS)
+    at_rest, _ = _sample(gateway.url, REST_SECONDS)
     project.environment["PYTHONPATH"] = f"{ROOT}:{project.environment.get('PYTHONPATH', '')}"
     flood = project.start("-m", __name__, gateway.url, wait, program=sys.executable)
     eventually(lambda: flood.log.read_text())
     began, before = time.perf_counter(), _batches(flood)
-    flooded = _sample(gateway.url, FLOOD_SECONDS)
+    flooded, behind = _sample(gateway.url, FLOOD_SECONDS)
     rate = (_batches(flood) - before) * BATCH_TURNS / (time.perf_counter() - began)
     assert flood.poll() is None, flood.log.read_text()
     flood.kill()
     yield f"{runtime}, the flood {'with' if wait else 'without'} wait=true, at {rate:.0f} turns a second"
     for name, samples in flooded.items():
         median, p99 = percentile(at_rest[name], 0.5), percentile(samples, 0.99)
-        is_missed = p99 > TARGET * median and name.startswith("gate")
+        is_missed = behind[name] or (p99 > TARGET * median and name.startswith("gate"))
         yield (
             f"  {name}: median at rest {1000 * median:.1f} ms; flooded, median {1000 * percentile(samples, 0.5):.1f} "
-            f"ms, p99 {1000 * p99:.0f} ms of {len(samples)}: {p99 / median:.0f} times{' (MISSED)' * is_missed}"
+            f"ms, p99 {1000 * p99:.0f} ms of {len(samples)}: {p99 / median:.0f} times"
+            + (f" (MISSED; {behind[name]} said that the board was behind)" if is_missed else "")
         )
 
 
@@ -72,7 +74,7 @@ def _batches(flood):
 
 def _sample(url, seconds):
     """The kinds of call take turns, so that a busy moment falls on all alike."""
-    samples, end = {}, time.perf_counter() + seconds
+    samples, behind, end = {}, Counter(), time.perf_counter() + seconds
 
     def timed(name, path, body):
         time.sleep(_PAUSE_SECONDS)
@@ -83,7 +85,9 @@ def _sample(url, seconds):
     def gate(name, command, decision):
         call = {"agent": "main", "cwd": "/shop", "tool": {"name": "Bash", "input": {"command": command}}}
         answer = timed(f"gate, {name}", "/v1/boards/quiet/gate", call)
-        assert (answer["decision"], "behind" in answer["reason"]) == (decision, False), answer
+        is_behind = "is behind" in answer["reason"]
+        assert is_behind or answer["decision"] == decision, answer
+        behind[f"gate, {name}"] += is_behind
 
     with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as link:
         while time.perf_counter() < end:
@@ -93,7 +97,7 @@ def _sample(url, seconds):
             timed("a turn", "/v1/turns", said("I looked at the orders page.", board="quiet"))
             gate("just after a turn", "ls", "allow")
             timed("a turn with wait=true", "/v1/turns?wait=true", said("It is the query.", board="quiet"))
-    return samples
+    return samples, behind
 
 
 def _post(link, path, body):

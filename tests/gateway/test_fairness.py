@@ -4,6 +4,7 @@ import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,6 +19,7 @@ from scorekeeper.services.app.steps import finish
 from scorekeeper.services.config.tokens import OWNER
 from scorekeeper.services.gateway import guards
 from scorekeeper.services.gateway.database_thread import DatabaseThread
+from scorekeeper.services.runtime.kafka.fair_queue import FairQueue
 from scorekeeper.services.runtime.pipeline import Pipeline
 from tests.support.processes import eventually
 from tests.support.turns import decision, human, said
@@ -111,16 +113,16 @@ def test_a_large_request_lets_others_run_before_it_is_stored(service):
 
 
 def test_a_flood_waits_for_its_own_earlier_turns_and_other_boards_do_not(service, monkeypatch):
-    monkeypatch.setattr("scorekeeper.services.app.service.MAX_UNSIGNED", 5)
-    monkeypatch.setattr("scorekeeper.services.app.service._ROOM_SECONDS", 60)
+    monkeypatch.setattr("scorekeeper.services.app.backlog.MAX_UNSIGNED", 5)
+    monkeypatch.setattr("scorekeeper.services.app.backlog._LONGEST_WAIT_SECONDS", 60)
     for board, receipts in (("busy", 0), ("quiet", 0), ("busy", 6)):
         finish(steps(service, "post_turns", flood(board, 6 if board == "busy" else 7)))
         assert signed(service).count("busy") == receipts
 
 
 def test_a_board_that_cannot_be_signed_for_still_takes_turns(project, monkeypatch):
-    monkeypatch.setattr("scorekeeper.services.app.service.MAX_UNSIGNED", 5)
-    monkeypatch.setattr("scorekeeper.services.app.service._ROOM_SECONDS", 600)
+    monkeypatch.setattr("scorekeeper.services.app.backlog.MAX_UNSIGNED", 5)
+    monkeypatch.setattr("scorekeeper.services.app.backlog._LONGEST_WAIT_SECONDS", 600)
     project.run("pin", "Never push.")
     (project.home / "keys/signing.pem").unlink()
     with project.service() as service:
@@ -130,11 +132,29 @@ def test_a_board_that_cannot_be_signed_for_still_takes_turns(project, monkeypatc
 
 
 def test_a_backlog_counts_each_boards_unsigned_writes(service):
-    backlog = Backlog(service.runtime)
+    backlog = Backlog(service.runtime, is_embedded=True)
     backlog.add(submit(service, *flood("a", 3), *flood("b", 2)))
     service.catch_up()
     backlog.add(submit(service, *flood("a", 2)))
     assert [backlog.exceeds(*each) for each in (("a", 1), ("a", 2), ("b", 0), ("c", 0))] == [True, False, False, False]
+
+
+def test_where_workers_sign_a_flood_waits_while_its_board_moves_and_only_once_for_one_that_does_not(
+    service, monkeypatch
+):
+    monkeypatch.setattr("scorekeeper.services.app.backlog.MAX_UNSIGNED", 5)
+    monkeypatch.setattr("scorekeeper.services.app.backlog._STUCK_SECONDS", -1)
+    sign_one = service.runtime.advance
+    backlog = Backlog(SimpleNamespace(views=service.views, advance=lambda _: False), is_embedded=False)
+    backlog.add(submit(service, *flood(turns=10)))
+    waiting = backlog.wait_for_room(["busy"])
+    for _ in range(3):
+        assert next(waiting)
+        sign_one()
+    assert len(list(waiting)) == 1
+    assert list(backlog.wait_for_room(["busy"])) == []
+    sign_one()
+    assert next(backlog.wait_for_room(["busy"]))
 
 
 def test_boards_take_turns_on_a_thread_however_many_requests_each_has():
@@ -149,6 +169,16 @@ def test_boards_take_turns_on_a_thread_however_many_requests_each_has():
         return "".join(done)
 
     assert asyncio.run(order()) == "abaaa"
+
+
+def test_a_kafka_worker_lets_boards_take_turns_and_acknowledges_in_each_partitions_order():
+    queue, batches = FairQueue(), []
+    for each in ("a1", "a2", "a3", "a4", "b1", "c1"):
+        queue.put(each[0] == "c", each[0], each)  # Only c has a partition to itself.
+    while queue:
+        batch = queue.take()
+        batches.append((batch, list(queue.finish(len(batch), 0.02 * len(batch)))))
+    assert batches == [(["a1"], ["a1"]), (["b1", "c1"], ["c1"]), (["a2", "a3"], ["a2", "a3"]), (["a4"], ["a4", "b1"])]
 
 
 def test_a_board_that_has_taken_every_slot_shuts_out_only_itself_and_the_total_is_still_bounded():

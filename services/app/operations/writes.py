@@ -54,7 +54,7 @@ def post_turns(request: Request) -> Steps[Any]:
         if index % _TURNS_IN_A_STEP == 0:
             yield 0
         entries.append(_admitted(each, f"turn {index}: " if isinstance(request.body, list) else "", request))
-    yield from request.service.wait_for_room({entry.board for entry in entries})
+    yield from request.service.backlog.wait_for_room({entry.board for entry in entries})
     request.service.submit(entries, all_or_none=True)
     named = {"receipts": [{"receipt_id": entry.receipt_id} for entry in entries]}
     if request.parameters.get("wait", "false").lower() not in ("true", "1", "yes"):

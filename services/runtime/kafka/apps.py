@@ -21,22 +21,24 @@ import faust
 from aiokafka import AIOKafkaProducer
 
 from scorekeeper.events.errors import BrokenChain, CacheLost, ScorekeeperError, Unavailable
-from scorekeeper.events.log.kafka import DEAD_LETTERS, MAX_RECORD_BYTES, Cluster, KafkaLog, partition_of
+from scorekeeper.events.log.kafka import DEAD_LETTERS, INBOXES, MAX_RECORD_BYTES, Cluster, KafkaLog, partition_of
 from scorekeeper.services.config import metrics
 from scorekeeper.services.config.home import prepare
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.runtime.kafka.cluster import cluster_of
 from scorekeeper.services.runtime.kafka.consumer import Consumer
+from scorekeeper.services.runtime.kafka.fair_queue import MOST_IN_A_BATCH, FairQueue
 from scorekeeper.services.runtime.kafka.handling import STAGES, Outgoing, addressed, outgoing
 from scorekeeper.services.runtime.kafka.lag import INPUTS
 from scorekeeper.services.runtime.kafka.stages import Input, Stage
 
-_BATCH_RECORDS = 250
 _IDLE_SECONDS = 1.0
 _FOLLOW_SECONDS = 10.0
 _RESUME_SECONDS = 2.0
 _PATIENCE_SECONDS = 45
 _REBUILDS = 3
+_SWITCH_SECONDS = 0.001
+"""So that Faust's fetching thread brings in other boards' records during a batch."""
 
 log = logging.getLogger("scorekeeper.worker")
 
@@ -53,6 +55,7 @@ def run_workers(kind: str, settings: Settings, metrics_port: int | None = None, 
 def run_stage(name: str, stage: Stage, kafka: KafkaLog, settings: Settings) -> None:
     if stage.recovery:
         stage.recovery.follow()  # Before it joins the group, so that no partition waits for this.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     cluster, session = kafka.cluster, settings.number("KAFKA_SESSION_SECONDS", 15)
     prepare(str(settings.home))
     (state := settings.home / "state").mkdir(exist_ok=True)  # Faust makes its own folder, but not that one's parent.
@@ -65,10 +68,10 @@ def run_stage(name: str, stage: Stage, kafka: KafkaLog, settings: Settings) -> N
         broker_rebalance_timeout=4 * session,
         broker_request_timeout=5 * session,
         broker_commit_interval=1,
-        broker_max_poll_records=2 * _BATCH_RECORDS,
+        broker_max_poll_records=2 * MOST_IN_A_BATCH,
         consumer_auto_offset_reset="earliest",
         consumer_max_fetch_size=2**20,
-        stream_buffer_maxsize=4 * _BATCH_RECORDS,
+        stream_buffer_maxsize=4 * MOST_IN_A_BATCH,
         stream_recovery_delay=0,
         key_serializer="raw",
         value_serializer="raw",
@@ -91,7 +94,7 @@ class _Runner:
         self._generation, self._followed, self._resumed = -1, time.monotonic(), time.monotonic()
 
     async def consume(self, stream: Any) -> None:
-        waiting: asyncio.Queue[Any] = asyncio.Queue(2 * _BATCH_RECORDS)
+        waiting: asyncio.Queue[Any] = asyncio.Queue(2 * MOST_IN_A_BATCH)
         working = asyncio.create_task(self._work(waiting, stream))
         try:
             async for event in stream.noack().events():
@@ -101,7 +104,8 @@ class _Runner:
             working.cancel()
 
     async def _work(self, waiting: "asyncio.Queue[Any]", stream: Any) -> None:
-        """Takes whatever has gathered: one event when idle, and a full batch under load."""
+        """Takes one event when idle, and under load a batch in which the boards take turns."""
+        fair = FairQueue[Any]()
         producer = AIOKafkaProducer(
             **self._kafka.cluster.connection(),
             enable_idempotence=True,
@@ -112,9 +116,11 @@ class _Runner:
             await producer.start()
             log.info("started", extra={"worker": self._name})
             while True:
-                events = await _gathered(waiting)
+                for event in await _gathered(waiting, 2 * MOST_IN_A_BATCH - len(fair), is_idle=not fair):
+                    fair.put(event.message.tp, self._board_of(event.message), event)
+                events, began = fair.take(), time.thread_time()
                 await self._process(events, producer)
-                for event in events:
+                for event in fair.finish(len(events), time.thread_time() - began):
                     await stream.ack(event)
                     waiting.task_done()
                 metrics.note_progress(self._name)
@@ -157,6 +163,11 @@ class _Runner:
                         raise
                     await asyncio.sleep(0.5)
             self._followed = time.monotonic()
+
+    def _board_of(self, message: Any) -> str | None:
+        """A plain client's key need not be its board, so its records keep their partition's order."""
+        is_inbox = message.topic.removeprefix(self._kafka.cluster.prefix + ".") in INBOXES
+        return _key(message) if not is_inbox and "ce_id" in dict(message.headers or ()) else None
 
     def _input(self, message: Any) -> Input | None:
         """None if its board's key is destroyed."""
@@ -207,15 +218,15 @@ class _Runner:
         os._exit(1)
 
 
-async def _gathered(waiting: "asyncio.Queue[Any]") -> list[Any]:
+async def _gathered(waiting: "asyncio.Queue[Any]", most: int, *, is_idle: bool) -> list[Any]:
     try:
         async with asyncio.timeout(_IDLE_SECONDS):
-            events = [await waiting.get()]
+            events = [await waiting.get()] if is_idle else []
     except TimeoutError:
         return []
     # Faust hands over a fetch one event at a time, each after a few turns of the loop.
     idle_turns = 0
-    while len(events) < _BATCH_RECORDS and idle_turns < 8:
+    while len(events) < most and idle_turns < 8:
         if waiting.empty():
             idle_turns += 1
             await asyncio.sleep(0)
