@@ -30,8 +30,8 @@ class Authenticator:
     def __init__(self, settings: Settings, open_watcher: Callable[[], Watcher], *, local: bool) -> None:
         self._own = hash_of(settings.token) if settings.token else ""
         self._grace = settings.number("TOKEN_GRACE_SECONDS", DEFAULT_GRACE_SECONDS)
-        self._may_be_open, self._is_shared = local and not settings.token, bool(settings.kafka)
-        self._cache = TokenCache(TokenFile(settings.home), open_watcher)
+        self._may_be_open = local and not settings.token
+        self._cache = TokenCache(settings.home, open_watcher, self._grace)
         self.close = self._cache.close
 
     @property
@@ -51,7 +51,7 @@ class Authenticator:
         if self._cache.file.stamp() != known.stamp:  # A command on this home has just changed a token.
             known = await self._once(lambda each: each.read_at >= asked_at, asked_at)
         if known.current_at == -math.inf:
-            known = await self._once(lambda each: each.current_at > -math.inf or self._cache.failure, asked_at)
+            known = await self._once(lambda each: each.current_at > -math.inf, asked_at)
         if self._may_be_open and not known.is_marked:
             return self._anyone(known)
         if not secret:
@@ -63,8 +63,8 @@ class Authenticator:
         return self._holder(digest, known)
 
     def _anyone(self, known: Snapshot) -> Grant:
-        """Only a gateway that has read the log knows that it holds no token. Embedded, the home says so too."""
-        if known.current_at > -math.inf or (self._cache.failure and known.has_source and not self._is_shared):
+        """Only a gateway that has read the log knows that it holds no token."""
+        if known.current_at > -math.inf:
             return _ANYONE
         raise Unavailable(self._cause())
 

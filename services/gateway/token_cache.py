@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from scorekeeper.events.credentials import Token
@@ -16,6 +17,7 @@ from scorekeeper.events.errors import BadConfig, ScorekeeperError, Unavailable, 
 from scorekeeper.events.policies import TOKEN_BOARD
 from scorekeeper.services.app.token_import import import_tokens
 from scorekeeper.services.config.tokens import Grant, Stamp, TokenFile
+from scorekeeper.services.gateway.last_check import LastCheck
 from scorekeeper.services.runtime.interface import Runtime, Watcher
 
 _READ_SECONDS = 0.2
@@ -23,6 +25,8 @@ _CATCH_UP_SECONDS = 1.0
 _REST_SECONDS = 0.01
 """Between two rounds, so that a flood of unknown tokens costs little."""
 _CLOSING_SECONDS = 1
+_STARTING_SECONDS = 1.5
+"""How long a gateway tries the log, before it goes by its last run's check."""
 
 log = logging.getLogger("scorekeeper.gateway")
 
@@ -37,8 +41,6 @@ class Snapshot(NamedTuple):
     sequence: int = 0
     is_marked: bool = False
     """There has been a token."""
-    has_source: bool = False
-    """The read models have followed a log before."""
     stamp: Stamp = None
     read_at: float = -math.inf
     current_at: float = -math.inf
@@ -46,9 +48,10 @@ class Snapshot(NamedTuple):
 
 
 class TokenCache:
-    def __init__(self, file: TokenFile, open_watcher: Callable[[], Watcher]) -> None:
-        self.file, self._open_watcher = file, open_watcher
-        self.snapshot = Snapshot(is_marked=file.is_marked())
+    def __init__(self, home: Path, open_watcher: Callable[[], Watcher], grace_seconds: float) -> None:
+        self.file, self._open_watcher = TokenFile(home), open_watcher
+        self._last_check, self._started_at = LastCheck(home, grace_seconds), time.monotonic()
+        self.snapshot = Snapshot(is_marked=self.file.is_marked())
         self._watcher: Watcher | None = None
         self._failures: dict[str, str] = {}
         self._asked_at = self._tried_at = -math.inf
@@ -141,8 +144,13 @@ class TokenCache:
                     each.token.hash: None if each.revoked_at else Grant.of(each.token) for each in views.tokens.all()
                 }
                 old = old._replace(logged=logged, sequence=sequence, is_marked=old.is_marked or bool(logged))
-            has_source = views.progress.source() is not None
-        return old._replace(current_at=began if is_fresh else max(current_at, old.current_at), has_source=has_source)
+            state = f"{views.progress.source()} {sequence}"
+        current_at = began if is_fresh else max(current_at, old.current_at)
+        if current_at > old.current_at:
+            self._last_check.record(state, current_at)
+        elif current_at == -math.inf and (self.failure or began - self._started_at > _STARTING_SECONDS):
+            current_at = self._last_check.time_of(state)
+        return old._replace(current_at=current_at)
 
     def _follow(self) -> None:
         assert self._watcher

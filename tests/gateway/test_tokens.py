@@ -88,6 +88,12 @@ def test_a_gateway_that_cannot_read_the_log_stops_honouring_tokens(project):
     eventually(lambda: gateway.request("/v1/boards/b/gate", call, token)[0] == 503, 20)
     assert "which tokens are valid: the log is out" in gateway.request("/v1/status", token=token)[1]["error"]
     assert gateway("/v1/boards/b/gate", call)["decision"] == "warn"  # SCOREKEEPER_TOKEN needs no log.
+    restarted = {
+        grace: project.serve(program=program, until="/livez", TOKEN_GRACE_SECONDS=grace, GATE_SECONDS=1)
+        for grace in (2, 600)
+    }
+    eventually(lambda: restarted[600].request("/v1/boards/b/gate", call, token)[0] == 200, 20)
+    assert restarted[2].request("/v1/boards/b/gate", call, token)[0] == 503
     cut.unlink()
     eventually(lambda: status(gateway, token) == 200)
 
