@@ -39,14 +39,14 @@ def with_facts(actions: Sequence[Action], tools: Sequence[ToolCall], note: Note)
             shown += [*actions[len(shown) : -1], actions[-1].model_copy(update={"facts": UNREAD_FACTS})]
             break
         shown.append(full)
-    _report(budget, note)
+    note_skipped(budget, note)
     return tuple(shown)
 
 
 def asserted_in(reply: str, note: Note) -> list[Clause]:
     """The clauses from which both its reports and its statements are read."""
     clauses = clauses_of(reply, budget := Budget(MAX_STEPS_IN_REPORTS))
-    _report(budget, note)
+    note_skipped(budget, note)
     return clauses
 
 
@@ -76,6 +76,6 @@ def _is_seldom_checked(report: Report) -> bool:
     return report.kind in ("deed", "value")
 
 
-def _report(budget: Budget, note: Note) -> None:
+def note_skipped(budget: Budget, note: Note) -> None:
     for what in budget.skipped:
         note(f"not read: {what}")

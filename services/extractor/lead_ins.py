@@ -8,21 +8,7 @@ from scorekeeper.services.extractor.lines import LEAD_CHARACTERS, Line
 from scorekeeper.services.extractor.sentences import sentences_of
 from scorekeeper.services.extractor.tokens import THINGS, Token, at, first, holds, implied, only, plain_form
 
-_LEFT_OPEN = (
-    "IS",
-    "DET",
-    "FILES",
-    "FOLDER",
-    "IT",
-    "IN",
-    "AND",
-    "TAIL",
-    "LISTED",
-    "UNLESS",
-    "CONSENT",
-    "HUMAN",
-    "ALWAYS",
-)
+_LEFT_OPEN = tuple("IS DET FILES FOLDER IT IN AND TAIL LISTED UNLESS CONSENT HUMAN ALWAYS".split())
 _LONGEST_HEADING = 10
 
 

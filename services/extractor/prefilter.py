@@ -81,10 +81,7 @@ def for_replies(lexicon: Lexicon) -> Filter:
         words = set(listed := _words(text))
         if "?" in text or asides.among(words):
             return True
-        is_spoken = bool(listed) and (
-            listed[0].endswith((b"ing", b"ed")) or b"will" in words or undertakings.among(words)
-        )
-        if not is_spoken:
+        if not (listed and (listed[0].endswith((b"ing", b"ed")) or b"will" in words or undertakings.among(words))):
             return False
         return names.among(words) or common.among(words) or bool(_CODE_LIKE.search(text) and deeds.among(words))
 

@@ -56,18 +56,12 @@ def first(tokens: Sequence[Token], *tags: str) -> int | None:
 
 
 def holds(tokens: Sequence[Token], *tags: str) -> bool:
-    for token in tokens:  # noqa: SIM110 (`any` takes twice as long.)
-        if token.tags and not token.tags.keys().isdisjoint(tags):
-            return True
-    return False
+    return first(tokens, *tags) is not None
 
 
 def only(tokens: Sequence[Token], *tags: str) -> bool:
     """Whether each token has one of these tags."""
-    for token in tokens:  # noqa: SIM110
-        if token.tags.keys().isdisjoint(tags):
-            return False
-    return True
+    return all(token.has(*tags) for token in tokens)
 
 
 def tags_of(tokens: Iterable[Token]) -> set[str]:

@@ -24,7 +24,14 @@ from scorekeeper.services.extractor.budgets import (
     TOO_LONG,
 )
 from scorekeeper.services.extractor.confirmations import agreement_in, asks_something
-from scorekeeper.services.extractor.evidence import UNREAD_FACTS, asserted_in, spoken_evidence, statements, with_facts
+from scorekeeper.services.extractor.evidence import (
+    UNREAD_FACTS,
+    asserted_in,
+    note_skipped,
+    spoken_evidence,
+    statements,
+    with_facts,
+)
 from scorekeeper.services.extractor.lexicon import lexicon_for
 from scorekeeper.services.extractor.prompts import read_prompt
 from scorekeeper.services.extractor.replies import read_reply
@@ -132,7 +139,8 @@ def _read_exchange(entry: Entry, exchange: Exchange, catalogue: Catalogue, probl
             claims += read_reply(exchange.reply, evidence, lexicon, root, for_reply)
             with for_reply.attempt(TOO_LONG):
                 claims += statements(asserted, evidence, catalogue)
-    problems.update((f"not read: {what}", None) for what in for_prompt.skipped | for_reply.skipped)
+    note_skipped(for_prompt, problems.note)
+    note_skipped(for_reply, problems.note)
     actions, spoken = _actions(entry, exchange.tools, catalogue, problems), dict[str, Any]()
     with problems.catch("its evidence"):
         actions = with_facts(actions, exchange.tools, problems.note)
