@@ -220,9 +220,12 @@ class BoardService:
         self.catch_up(name)
         return self.views.board(name)
 
-    def waiting_approvals(self) -> list[Approval]:
+    def waiting_approvals(self, board: str | None = None) -> list[Approval]:
+        self.catch_up(board)
+        return [each for each in self.approvals_as_last_read() if board in (None, each.board)]
+
+    def approvals_as_last_read(self) -> list[Approval]:
         """An ask about rules stops waiting once they are all kept, dropped or lifted. A collision names no rule."""
-        self.catch_up()
         return [each for each in self.views.approvals.waiting(door.now()) if self._is_still_asked(each)]
 
     def _is_still_asked(self, approval: Approval) -> bool:

@@ -68,7 +68,7 @@ class BoardMetrics:
         return sum(lag.values())
 
     def _measure_asks(self) -> None:
-        waiting, now = self._service.waiting_approvals(), door.now()
+        waiting, now = self._service.approvals_as_last_read(), door.now()
         for approver in get_args(Approver):
             asked = [each.asked_at for each in waiting if each.approver == approver]
             metrics.ASKS_WAITING.labels(approver).set(len(asked))

@@ -19,6 +19,7 @@ from scorekeeper.services.app.steps import finish
 from scorekeeper.services.config.tokens import OWNER
 from scorekeeper.services.gateway import guards
 from scorekeeper.services.gateway.database_thread import DatabaseThread
+from scorekeeper.services.gateway.upkeep import Upkeep
 from scorekeeper.services.runtime.kafka.fair_queue import FairQueue
 from scorekeeper.services.runtime.pipeline import Pipeline
 from tests.support.processes import eventually
@@ -74,7 +75,14 @@ def test_a_flooded_board_moves_while_quiet_boards_always_have_turns_waiting(serv
 def test_a_read_of_one_board_does_not_wait_for_anothers_backlog(service):
     submit(service, *flood(), human("Never push.", board="quiet"))
     assert finish(steps(service, "board", board="quiet"))["sequence"] == 1
-    assert signed(service) == ["quiet"]
+    assert finish(steps(service, "approvals", board="quiet")) == {"approvals": []}
+    assert signed(service) == ["quiet", "busy"]  # One short batch for each read.
+
+
+def test_a_round_of_upkeep_with_its_measuring_signs_one_short_batch(service):
+    submit(service, *flood())
+    assert Upkeep(service, None)._round()
+    assert signed(service) == ["busy"]
 
 
 def test_the_gate_and_its_denials_receipt_go_ahead_of_anothers_backlog(service):

@@ -32,12 +32,8 @@ class Answering(Lenient):
 
 def approvals(request: Request) -> dict[str, Any]:
     """The calls that wait for a person's answer, on one `board` or on all."""
-    waiting = (each for each in request.service.waiting_approvals() if request.grant.sees(each.board))
-    return {
-        "approvals": [
-            _shown(request, each) for each in waiting if request.parameters.get("board") in (None, each.board)
-        ]
-    }
+    waiting = request.service.waiting_approvals(request.parameters.get("board"))
+    return {"approvals": [_shown(request, each) for each in waiting if request.grant.sees(each.board)]}
 
 
 def approval(request: Request) -> Steps[Any]:
@@ -70,7 +66,8 @@ def answer_ask(request: Request) -> Steps[Any]:
 
 
 def _named(request: Request) -> Approval:
-    request.service.catch_up()
+    known = request.service.views.approvals.get(request.parameters["id"])
+    request.service.catch_up(known.board if known else None)
     found = request.service.views.approvals.get(request.parameters["id"])
     if found is None or not request.grant.sees(found.board):
         raise NotFound(f"there is no approval {request.parameters['id']!r}")
