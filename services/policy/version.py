@@ -2,9 +2,9 @@
 
 from scorekeeper.services.policy.catalogue import Catalogue
 
-RULES_VERSION = "3"
+RULES_VERSION = "4"
 """It is raised whenever the same input may get other rulings, by `python -m tests.support.rules_version`."""
-VERDICTS_HASH = "0f41e4a956277c16"
+VERDICTS_HASH = "39f02c9beaeb1229"
 """Of this version and its verdicts for the case files. A test fails if they change and the version does not."""
 
 
