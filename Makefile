@@ -19,6 +19,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 demo-kafka: .venv/run
+	@! deploy/postgres/local check || $(BIN)/pip install --quiet --constraint constraints.txt 'psycopg[binary]'
 	@PATH="$(CURDIR)/$(BIN):$$PATH" deploy/kafka/demo
 
 bench: .venv/dev

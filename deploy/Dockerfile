@@ -1,7 +1,7 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t scorekeeper-fleet .
+# From the repository's root: docker build -f deploy/Dockerfile -t scorekeeper-fleet:0.2.0 .
 FROM python:3.12-slim AS build
 COPY . /source
-RUN python -m venv /opt/scorekeeper && /opt/scorekeeper/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
+RUN python -m venv /opt/scorekeeper && /opt/scorekeeper/bin/pip install --no-cache-dir --constraint /source/constraints.txt '/source[postgres]'
 
 FROM python:3.12-slim
 COPY --from=build /opt/scorekeeper /opt/scorekeeper

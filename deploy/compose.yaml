@@ -1,12 +1,17 @@
-# One machine, to try a fleet on: SCOREKEEPER_TOKEN=... docker compose -f deploy/compose.yaml up
+# One machine, to try a fleet on: SCOREKEEPER_TOKEN=... POSTGRES_PASSWORD=... docker compose -f deploy/compose.yaml up
 x-worker: &worker
-  image: scorekeeper-fleet
+  image: scorekeeper-fleet:0.2.0
   restart: unless-stopped
   environment: &settings
     SCOREKEEPER_KAFKA: kafka:9092
     SCOREKEEPER_REDACTION_KEY: ${SCOREKEEPER_REDACTION_KEY:-} # See docs/redaction.md.
   depends_on:
     init: {condition: service_completed_successfully}
+    postgres: {condition: service_healthy}
+
+x-database: &database
+  SCOREKEEPER_POSTGRES: postgresql://scorekeeper@postgres/scorekeeper
+  PGPASSWORD: ${POSTGRES_PASSWORD:?set a long random password}
 
 services:
   kafka:
@@ -30,8 +35,18 @@ services:
       interval: 10s
       retries: 12
 
+  postgres:
+    image: postgres:15
+    restart: unless-stopped
+    environment: {POSTGRES_USER: scorekeeper, POSTGRES_PASSWORD: "${POSTGRES_PASSWORD:?set a long random password}"}
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1]
+      interval: 5s
+      retries: 12
+
   init:
-    image: scorekeeper-fleet
+    image: scorekeeper-fleet:0.2.0
     build: {context: .., dockerfile: deploy/Dockerfile}
     entrypoint: [sh, -c, "scorekeeper init && cat /keys/keys/*.pub > /public/notary.pub"]
     environment: {<<: *settings, SCOREKEEPER_HOME: /keys}
@@ -53,17 +68,23 @@ services:
     environment: {<<: *settings, SCOREKEEPER_SIGNING_KEY: /keys/keys/signing.pem}
     volumes: ["keys:/keys:ro"]
 
+  projector:
+    <<: *worker
+    command: [worker, projector, --host, 0.0.0.0, --metrics-port, "9750"]
+    environment: {<<: [*settings, *database], SCOREKEEPER_PUBLIC_KEY: /public/notary.pub}
+    volumes: ["public:/public:ro"]
+
   exporter:
     <<: *worker
     command: [worker, exporter, --host, 0.0.0.0, --metrics-port, "9750"]
-    environment: {<<: *settings, OTEL_EXPORTER_OTLP_ENDPOINT: "http://collector:4318"}
+    environment: {<<: [*settings, *database], OTEL_EXPORTER_OTLP_ENDPOINT: "http://collector:4318"}
     volumes: ["exporter:/data"]
 
   gateway:
     <<: *worker
     command: [serve, --host, 0.0.0.0, --port, "8750"]
     environment:
-      <<: *settings
+      <<: [*settings, *database]
       SCOREKEEPER_TOKEN: ${SCOREKEEPER_TOKEN:?set a long random token}
       SCOREKEEPER_PUBLIC_KEY: /public/notary.pub
     ports: ["127.0.0.1:8750:8750"]
@@ -86,4 +107,4 @@ services:
     image: otel/opentelemetry-collector:0.135.0
     volumes: ["./collector.yaml:/etc/otelcol/config.yaml:ro"]
 
-volumes: {kafka: {}, keys: {}, public: {}, gateway: {}, exporter: {}}
+volumes: {kafka: {}, postgres: {}, keys: {}, public: {}, gateway: {}, exporter: {}}

@@ -9,6 +9,7 @@ import pytest
 
 from scorekeeper.events.effects import Act
 from scorekeeper.services.cli.main import scorekeeper
+from tests.support import postgres
 from tests.support.processes import ROOT, need
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -56,3 +57,4 @@ def test_the_kafka_demo(project):
     assert done.returncode == 0, done.stderr
     assert "BRANCH-CONFLICT" in done.stdout
     assert "VERIFIED" in done.stdout
+    assert ("Read models: PostgreSQL" in done.stdout) == postgres.is_installed()

@@ -7,18 +7,20 @@ spec:
   selector: {matchLabels: {app: scorekeeper-gateway}}
   template:
     metadata:
-      labels: {app: scorekeeper-gateway}
+      labels: {app: scorekeeper-gateway, job: scorekeeper}
       annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8750"}
     spec:
       enableServiceLinks: false
       securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001}
       containers:
         - name: gateway
-          image: scorekeeper-fleet:0.1.0
+          image: scorekeeper-fleet:0.2.0
           args: [serve, --host, 0.0.0.0, --port, "8750"]
           envFrom: [{configMapRef: {name: scorekeeper}}]
           env:
             - {name: SCOREKEEPER_TOKEN, valueFrom: {secretKeyRef: {name: scorekeeper-token, key: token}}}
+            # Without this secret, each gateway folds the whole history onto its own volume.
+            - {name: SCOREKEEPER_POSTGRES, valueFrom: {secretKeyRef: {name: scorekeeper-postgres, key: reader, optional: true}}}
             - {name: SCOREKEEPER_REDACTION_KEY, valueFrom: {secretKeyRef: {name: scorekeeper-token, key: redaction, optional: true}}}
           ports: [{containerPort: 8750}]
           livenessProbe: {httpGet: {path: /livez, port: 8750}, initialDelaySeconds: 20, timeoutSeconds: 5}

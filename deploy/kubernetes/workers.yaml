@@ -6,14 +6,14 @@ spec:
   selector: {matchLabels: {app: scorekeeper-extractor}}
   template:
     metadata:
-      labels: {app: scorekeeper-extractor}
+      labels: {app: scorekeeper-extractor, job: scorekeeper}
       annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9750"}
     spec:
       enableServiceLinks: false
       securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001}
       containers:
         - name: extractor
-          image: scorekeeper-fleet:0.1.0
+          image: scorekeeper-fleet:0.2.0
           args: [worker, extractor, --host, 0.0.0.0, --metrics-port, "9750"]
           env: [{name: SCOREKEEPER_REDACTION_KEY, valueFrom: {secretKeyRef: {name: scorekeeper-token, key: redaction, optional: true}}}]
           envFrom: [{configMapRef: {name: scorekeeper}}]
@@ -39,14 +39,14 @@ spec:
   selector: {matchLabels: {app: scorekeeper-detector}}
   template:
     metadata:
-      labels: {app: scorekeeper-detector}
+      labels: {app: scorekeeper-detector, job: scorekeeper}
       annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9750"}
     spec:
       enableServiceLinks: false
       securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001}
       containers:
         - name: detector
-          image: scorekeeper-fleet:0.1.0
+          image: scorekeeper-fleet:0.2.0
           args: [worker, detector, --host, 0.0.0.0, --metrics-port, "9750"]
           envFrom: [{configMapRef: {name: scorekeeper}}]
           ports: [{containerPort: 9750}]
@@ -73,14 +73,14 @@ spec:
   selector: {matchLabels: {app: scorekeeper-notary}}
   template:
     metadata:
-      labels: {app: scorekeeper-notary}
+      labels: {app: scorekeeper-notary, job: scorekeeper}
       annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9750"}
     spec:
       enableServiceLinks: false
       securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001}
       containers:
         - name: notary
-          image: scorekeeper-fleet:0.1.0
+          image: scorekeeper-fleet:0.2.0
           args: [worker, notary, --host, 0.0.0.0, --metrics-port, "9750"]
           envFrom: [{configMapRef: {name: scorekeeper}}]
           env: [{name: SCOREKEEPER_SIGNING_KEY, value: /keys/signing.pem}]

@@ -5,4 +5,4 @@ rule_files: [alerts.yml]
 scrape_configs:
   - job_name: scorekeeper
     static_configs:
-      - targets: ["gateway:8750", "extractor:9750", "detector:9750", "notary:9750", "exporter:9750"]
+      - targets: ["gateway:8750", "extractor:9750", "detector:9750", "notary:9750", "projector:9750", "exporter:9750"]

@@ -183,7 +183,8 @@ class StoredBoard:
 
     @property
     def sequence(self) -> int:
-        return self._db.value("SELECT max(sequence) FROM turns WHERE board = ?", (self.name,)) or 0
+        query = "SELECT sequence FROM turns WHERE board = ? ORDER BY sequence DESC LIMIT 1"
+        return self._db.value(query, (self.name,)) or 0
 
     @property
     def is_held(self) -> bool:

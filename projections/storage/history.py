@@ -105,8 +105,8 @@ class History:
 
     def first_denial(self, board: str, actor: Actor, commitment_id: str) -> str | None:
         first: str | None = self._db.value(
-            "SELECT receipt_id FROM turns WHERE board = ?1 AND sequence = (SELECT min(sequence) FROM findings "
-            "WHERE board = ?1 AND agent = ?2 AND session = ?3 AND against = ?4 AND op = ?5)",
+            "SELECT receipt_id FROM turns WHERE board = ?1 AND sequence = (SELECT sequence FROM findings "
+            "WHERE board = ?1 AND agent = ?2 AND session = ?3 AND against = ?4 AND op = ?5 ORDER BY sequence LIMIT 1)",
             (board, *actor, commitment_id, Op.DENY.value),
         )
         return first
@@ -114,8 +114,8 @@ class History:
     def human_prompt_before(self, board: str, actor: Actor, sequence: int) -> int:
         """The sequence of the human's last prompt to the actor, up to and including that one, or 0."""
         query = (
-            "SELECT max(sequence) FROM turns INDEXED BY human_prompts "
-            "WHERE board = ? AND agent = ? AND session = ? AND prompt_from IN ('human', 'customer') AND sequence <= ?"
+            "SELECT sequence FROM turns INDEXED BY human_prompts WHERE board = ? AND agent = ? AND session = ? "
+            "AND prompt_from IN ('human', 'customer') AND sequence <= ? ORDER BY sequence DESC LIMIT 1"
         )
         return self._db.value(query, (board, *actor, sequence)) or 0
 

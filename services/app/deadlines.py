@@ -1,5 +1,6 @@
 """Keeps a slow database from holding the gate past the deadline of any call that it is judging."""
 
+import math
 import time
 
 from scorekeeper.projections.storage import Cache
@@ -28,4 +29,5 @@ class Deadlines:
                 yield step
         finally:
             self._open.remove(deadline)
+            self._cache.answer_by(math.inf)
             steps.close()

@@ -19,6 +19,7 @@ NAMES = (
     "audit",
     "history",
     "console",
+    "postgres",
     "fleet",
     "fleet_rate",
     "load",

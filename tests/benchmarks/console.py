@@ -36,7 +36,7 @@ QUESTIONS = {
 _ID = re.compile(rb'(?<=["( ][rca]-)[0-9a-f]{12}')
 
 
-def _one_board(service):
+def one_board(service):
     record(service, *drift_story("model"), heard("instructions", "Never stash.", board="model"))
     record(service, said("All tests pass.", board="model"))
     record(service, *(said(PROSE[each % len(PROSE)], board="model", agent=f"a{each % 5}") for each in range(93)))
@@ -45,7 +45,7 @@ def _one_board(service):
 
 
 def _fill(service, boards):
-    *model, ask = _one_board(service)
+    *model, ask = one_board(service)
     for number in range(boards - 1):
         name = f"b{number}"
         with service.views.writing():

@@ -16,7 +16,7 @@ from tests.support.turns import MONGO, drift_story
 
 pytestmark = pytest.mark.integration
 DEPLOY = ROOT / "deploy"
-KUBERNETES = sorted(DEPLOY.glob("kubernetes/*.yaml"))
+KUBERNETES = sorted(DEPLOY.glob("kubernetes/**/*.yaml"))
 
 
 def _commands():
@@ -33,10 +33,30 @@ def _commands():
 def test_compose_kubernetes_and_prometheus_files_pass_their_own_tools():
     need("docker-compose", "promtool")
     subprocess.run(
-        ["env", "SCOREKEEPER_TOKEN=x", "docker-compose", "-f", DEPLOY / "compose.yaml", "config", "-q"], check=True
+        [
+            "env",
+            "SCOREKEEPER_TOKEN=x",
+            "POSTGRES_PASSWORD=x",
+            "docker-compose",
+            "-f",
+            DEPLOY / "compose.yaml",
+            "config",
+            "-q",
+        ],
+        check=True,
     )
     subprocess.run([BIN / "kubernetes-validate", "--strict", *KUBERNETES], check=True)
     subprocess.run(["promtool", "check", "config", DEPLOY / "prometheus/prometheus.yml"], check=True)
+
+
+def test_every_manifest_names_the_image_that_is_built_and_the_job_that_the_alerts_watch():
+    [built] = re.findall(r"-t (\S+)", (DEPLOY / "Dockerfile").read_text())
+    files = "".join(each.read_text() for each in (DEPLOY / "compose.yaml", *KUBERNETES))
+    assert set(re.findall(r"image: (scorekeeper\S*)", files)) == {built}
+    [job] = set(re.findall(r'job="(\w+)"', (DEPLOY / "prometheus/alerts.yml").read_text()))
+    documents = [each for path in KUBERNETES for each in yaml.safe_load_all(path.read_text())]
+    pods = [each["spec"]["template"] for each in documents if "template" in each.get("spec", {})]
+    assert [each["metadata"]["labels"]["job"] for each in pods] == [job] * 5
 
 
 def test_the_health_alerts_fire_for_lasting_trouble_and_new_problems_only(tmp_path):
@@ -82,7 +102,9 @@ def test_the_asyncapi_document_fits_its_schema(project):
 
 
 @pytest.mark.kafka
-def test_the_deployed_commands_run_a_real_prometheus_scrapes_them_and_the_conflict_alert_fires(broker, tmp_path):
+def test_the_deployed_commands_run_a_real_prometheus_scrapes_them_and_the_conflict_alert_fires(
+    broker, database, tmp_path
+):
     need("prometheus", "promtool")
     with kafka.fleet(broker, tmp_path) as fleet, Scripted(lambda _: {}) as collector:
         parts = {}
@@ -92,6 +114,7 @@ def test_the_deployed_commands_run_a_real_prometheus_scrapes_them_and_the_confli
                 *("127.0.0.1" if word == "0.0.0.0" else port if word.isdigit() else word for word in command),
                 OTEL_EXPORTER_OTLP_ENDPOINT=collector.url,
                 HOME=tmp_path / f"volume-{port}",  # Each container starts with an empty one.
+                POSTGRES=database.url,
                 SIGNING_KEY=fleet.home / "keys/signing.pem",
             )
             parts[command[1]] = Gateway(f"http://127.0.0.1:{port}")
@@ -122,7 +145,7 @@ def test_the_deployed_commands_run_a_real_prometheus_scrapes_them_and_the_confli
             lambda: (
                 prometheus.answers("/-/ready")
                 and query("ALERTS{alertname='ScorekeeperConflictOpen', alertstate='firing'}")
-                and len(query("up == 1")) == 5
+                and len(query("up == 1")) == 6
             ),
             90,
         )

@@ -67,6 +67,7 @@ def test_no_file_yields_a_planted_word_and_other_boards_are_untouched(project, s
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("each_database")
 def test_the_name_is_used_again_on_the_same_chain(project, service):
     trust, notes = Keyring(service.settings).trust, []
     for count in (7, 4, 0, 5):

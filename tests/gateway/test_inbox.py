@@ -95,6 +95,7 @@ def test_groups_are_ranked_filtered_and_paged_and_eighty_challengers_close(servi
     assert {each["closing"]["outcome"] for each in call("inbox_items", status="settled")["items"]} == {"rule kept"}
 
 
+@pytest.mark.usefixtures("each_database")
 def test_an_ask_leaves_the_inbox_when_it_leaves_the_approvals(service, call):
     call("apply_policy", REFUNDS, name="support")
     rule = challenger(record(service, heard("instructions", "Never stash.")))
@@ -131,6 +132,7 @@ def test_counts_agree_with_the_audit_and_a_past_moment_has_its_own(service, call
         call("summary", board="other")
 
 
+@pytest.mark.usefixtures("each_database")
 def test_search_finds_words_their_starts_and_a_broken_rule(service, call):
     record(service, *drift_story(), said('We "quote" AND (nest) NEAR* café.', board="other"))
 
@@ -149,6 +151,7 @@ def test_search_finds_words_their_starts_and_a_broken_rule(service, call):
         call("inbox", kind="other")
 
 
+@pytest.mark.usefixtures("each_database")
 def test_rules_say_how_often_they_fired_and_budgets_how_much_is_used(service, call):
     call("apply_policy", REFUNDS, name="support")
     outcomes = [outcome(service, refund(amount), board=f"conv-{amount}") for amount in (150, 50.5, 300, 400)]

@@ -1,5 +1,7 @@
 """Budgets, one call at a time. `test_races.py` has many at once."""
 
+import pytest
+
 from scorekeeper.events.policies import BUDGET_BOARD
 from scorekeeper.events.times import later_by
 from scorekeeper.services import door
@@ -18,6 +20,7 @@ def outcomes(service, *prices, **who):
     return " ".join(outcome(service, buy(each), **who) for each in prices)
 
 
+@pytest.mark.usefixtures("each_database")
 def test_decimals_add_up_exactly_and_an_amount_is_a_number_that_is_not_negative(service):
     apply(service, {"tool": "buy", "budget": {"amount": "args.price", "limit": 0.3}})
     assert outcomes(service, -1, "0.1", True, None, 1e300) == "refuse refuse refuse refuse refuse"
@@ -25,6 +28,7 @@ def test_decimals_add_up_exactly_and_an_amount_is_a_number_that_is_not_negative(
     assert "takes 0.5 from a budget of 0.3 that has 0 left" in gate(service, buy(0.5)).reason
 
 
+@pytest.mark.usefixtures("each_database")
 def test_by_keeps_a_count_for_each_value_and_when_says_which_calls_count(service):
     apply(service, {"tool": "buy", "when": "args.price > 1", "budget": {"limit": 1, "by": "args.who"}})
     calls = (buy(1, who=7), buy(5, who=7), buy(5, who="7"), buy(5, who=8), buy(1, who=7))

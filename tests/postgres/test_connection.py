@@ -120,12 +120,12 @@ def test_two_releases_keep_their_own_tables_until_one_has_no_writer(database, bo
                 publish(database, board, schema=newer)
             with pytest.raises(Unavailable, match="no read models of this release"):
                 new.execute(ALL)
-            assert new.drop_unused() == []
+            assert new.drop_unused() == new.drop_unused() == []
             with draft.publishing():
                 draft.execute(ADD, ("new",))
             assert (old_reader.execute(ALL), new.execute(ALL)) == ([(1, "old")], [(1, "new")])
             database.sql(f"SELECT pg_terminate_backend({session}, 9000)")
-        assert new.drop_unused() == [old.name]
+        assert [new.drop_unused(), new.drop_unused()] == [[], [old.name]]
 
 
 @pytest.mark.postgres

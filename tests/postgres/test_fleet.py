@@ -4,11 +4,18 @@ import http.client
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import count, islice
+from unittest.mock import patch
 
 import pytest
 
+from scorekeeper.events.errors import Unavailable
+from scorekeeper.events.log.kafka import KafkaLog
+from scorekeeper.projections.read_models import ReadModels
+from scorekeeper.services.runtime.kafka import projector
+from scorekeeper.services.runtime.kafka.cluster import cluster_of
+from scorekeeper.services.runtime.kafka.shared_views import open_cache
 from tests.erasure.kit import WORD, planted
 from tests.support import kafka
 from tests.support.postgres import rows_of
@@ -36,6 +43,7 @@ class Deployment:
         self.before_any_projector = eventually(lambda: "projector" in (why := self.gateways[0].trouble()) and why)
         self.projectors = [self.projector()]
         self.gateways.append(self.gateway())
+        self.gateways[0]("/v1/turns?wait=true&timeout=120", said("The workers have joined their groups."))
         self.await_health()
 
     def _settings(self):
@@ -188,6 +196,34 @@ def test_nothing_acknowledged_is_lost_when_each_part_is_killed_and_a_rebuild_equ
     deployed.await_health()
 
 
+def test_two_projectors_share_the_work_and_notice_tables_that_went_back_or_are_another_logs(deployed, database):
+    deployed.gateways[0]("/v1/turns?wait=true&timeout=120", [said(f"{n}.", board="long") for n in range(30)])
+    elsewhere = deployed.project.settings(POSTGRES=database.url.replace("/tests", "/postgres"))
+    with (
+        patch.object(projector, "_BATCH_RECEIPTS", 10),
+        closing(projector.Projector(elsewhere)) as one,
+        closing(projector.Projector(elsewhere)) as other,
+        closing(ReadModels(open_cache(elsewhere, "write"))) as views,
+        closing(KafkaLog(cluster_of(elsewhere))) as log,
+    ):
+
+        def go_back():
+            views.cache.discard()
+            views.attach(log.identity)
+
+        go_back()
+        assert [one.step(), one.step()] == [1, 1]
+        go_back()
+        assert [one.step(), views.heads()] == [1, {}]  # It had read on, and must not leave a gap.
+        while one.step() + other.step():
+            pass
+        live = dict(database.sql(f"SELECT board, sequence FROM {deployed.schema}.heads"))
+        assert {name: head.sequence for name, head in views.heads().items()} == live
+        views.attach("another log")
+        with pytest.raises(Unavailable, match=r"another topic.*scorekeeper replay"):
+            one.step()
+
+
 def test_the_gate_keeps_its_deadline_while_the_database_does_not_answer(deployed, database, board):
     gateway = deployed.gateway(GATE_SECONDS=2)
     gateway("/v1/turns?wait=true", human("Never push.", board=board))
@@ -211,6 +247,5 @@ def test_with_no_projector_turns_are_kept_and_the_gateways_say_why_they_are_behi
         deployed.projectors.pop().kill()
     one("/v1/turns", human("Never push.", board=board))
     eventually(lambda: "the projector is more than" in other.trouble())
-    deployed.run("worker", "projector", "--once")
-    assert other.gate("git push", board)["decision"] == "deny"
     deployed.projectors.append(deployed.projector())
+    assert other.gate("git push", board)["decision"] == "deny"

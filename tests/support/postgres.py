@@ -20,11 +20,15 @@ from tests.support.processes import ROOT, children
 LOCAL = ROOT / "deploy/postgres/local"
 
 
+def is_installed():
+    return not subprocess.run([sys.executable, LOCAL, "check"]).returncode
+
+
 class Server:
     """Its database sorts as English does, so that no order holds only by the luck of the locale."""
 
     def __enter__(self):
-        if subprocess.run([sys.executable, LOCAL, "check"]).returncode:
+        if not is_installed():
             pytest.skip("some tests need PostgreSQL's server, which is not installed")
         self.folder = Path(tempfile.mkdtemp(prefix="postgres"))  # Not under pytest's, which is for its owner alone.
         first = self._local("up").strip()

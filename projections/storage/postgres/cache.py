@@ -44,6 +44,7 @@ class PostgresCache:
         self.name = f"{self._live}_draft" if access == "draft" else self._live
         self._connection = Connection(address, self._prepare, _PATIENCE[access])
         self._open_blocks = 0
+        self._unused: list[str] = []
         self.full_text: FullText = PostgresFullText(self)
 
     def _prepare(self, session: Session) -> None:
@@ -167,15 +168,20 @@ class PostgresCache:
             self._drop(replaced)
 
     def drop_unused(self) -> list[str]:
-        """This fleet's other schemas that no writer has open. No erasure reaches them."""
-        return [each for each in self._schemas() if each != self._live and self._drop(each)]
+        """This fleet's other schemas that no writer has open, now or at the last call. No erasure reaches them."""
+        others = (each for each in self._schemas() if each != self._live)
+        earlier, self._unused = self._unused, [each for each in others if self._is_unused(each)]
+        return [each for each in self._unused if each in earlier and self._drop(each)]
+
+    def _is_unused(self, name: str) -> bool:
+        """In a transaction, it then stays so."""
+        return bool(self._run(f"SELECT pg_try_advisory_xact_lock({_lock(_IN_USE, name)})")[0][0])
 
     def _drop(self, name: str) -> bool:
         with self._block("BEGIN", "COMMIT", "ROLLBACK"):
-            [(is_unused,)] = self._run(f"SELECT pg_try_advisory_xact_lock({_lock(_IN_USE, name)})")
-            if is_unused:
+            if is_unused := self._is_unused(name):
                 self._run(f"SET LOCAL lock_timeout = '2s'; DROP SCHEMA IF EXISTS {name} CASCADE")
-        return bool(is_unused)
+        return is_unused
 
     def _schemas(self) -> list[str]:
         query = "SELECT nspname::text FROM pg_namespace WHERE nspname ~ $1"

@@ -60,7 +60,7 @@ _COMPARISONS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (rf"{_COLUMN} = ANY\((\$\d+)\)", r"short(\1) = ANY(short_each(\2))"),
-        (rf"{_COLUMN} = (\$\d+|\w+\.\w+)", r"short(\1) = short(\2)"),
+        (rf"{_COLUMN} = (\$\d+|\w+\.\w+|'\w*')", r"short(\1) = short(\2)"),
         (
             rf"{_COLUMN} >= (\$\d+) AND \1 < (\$\d+)",
             rf"\g<0> AND short(\1) >= left(\2, {_KEPT_CHARACTERS}) "

@@ -29,7 +29,7 @@ _BATCH_RECEIPTS = 60
 """Each has a savepoint, and past 64 in a transaction the server's readers slow down."""
 _BUSY_PAUSE, _IDLE_PAUSE, _IDLE_SECONDS = 0.01, 0.05, 5
 _TIDYING_SECONDS = 60
-"""Long enough for another release's projector to connect again after an outage."""
+"""Long enough for another release's projector to restart, or to connect again after an outage."""
 
 log = logging.getLogger("scorekeeper.worker")
 
