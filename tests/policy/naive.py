@@ -105,7 +105,7 @@ def _grants(effect, binding):
 def _choices(effect, binding):
     family = [(each, rule) for each, rule in _rules(Choice, binding) if rule.subject == effect.subject]
     held = [each for each in family if each[1].component in {"", *components_of(effect)}]
-    held = choices._without_latecomers(held, Catalogue.load())
+    held = choices._without_later_rivals(held, Catalogue.load())
     held = [each for each in held if each[1].component] or held
     top, slash, _ = effect.path.partition("/")
     if not held and not effect.component and (not slash or top.lower() in choices._COMMON_FOLDERS):
