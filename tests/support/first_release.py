@@ -13,11 +13,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
-from kafka.structs import OffsetAndMetadata
 
-from scorekeeper.services.runtime.kafka.lag import INPUTS
-from tests.support import kafka, releases
+from tests.support import kafka, releases, topics
 from tests.support.hooks import Session
 from tests.support.processes import CACHE, ROOT, Project, eventually, free_port
 from tests.support.servers import Scripted
@@ -25,8 +22,6 @@ from tests.support.turns import heard, human, pin, said
 
 COMMIT = "bcc4642"
 FOLDER = releases.FOLDER / "0.1.0"
-PARTITIONS = 2
-TOPICS = ("receipts", "rulings", "claims", "turns", "inbox")
 REFUND = {"name": "refund", "input": {"order": "A1", "amount": 99.5}, "output": "ok"}
 HISTORY = [
     human("Don't touch legacy/.", cwd="/shop"),
@@ -108,14 +103,14 @@ def leave_topics(fleet):
         ("extractor", "turns", "sudo", "Never stash."),
     ]:
         _stop(workers[kind])
-        expected = len(_records(fleet, last_topic)) + 2
+        expected = len(topics.records(fleet, last_topic)) + 2
         gateway("/v1/turns", human(spoken, tools=[REFUND]))
         command = fleet.start("pin", f"No {pinned}.", "--scope", f"forbid:{pinned}", **old)
-        eventually(lambda topic=last_topic, expected=expected: len(_records(fleet, topic)) == expected)
+        eventually(lambda topic=last_topic, expected=expected: len(topics.records(fleet, topic)) == expected)
         command.kill()
         if kind == "notary":
             gateway("/v1/turns?role=agent", FROM_THE_FUTURE)
-            eventually(lambda expected=expected: len(_records(fleet, "rulings")) > expected)
+            eventually(lambda expected=expected: len(topics.records(fleet, "rulings")) > expected)
     kafka.publish(fleet, "inbox", human("Never amend."), key="default")
     _stop(gateway.process)
 
@@ -127,25 +122,6 @@ def restore_home(project):
         home.mkdir(exist_ok=True)
         with closing(sqlite3.connect(home / f"{dump.stem}.db")) as db:
             db.executescript(dump.read_text())
-
-
-def restore_topics(fleet):
-    recording = json.loads((FOLDER / "topics.json").read_text())
-    with kafka.producer(fleet) as producer:
-        for name, records in recording["records"].items():
-            for each in records:
-                headers = [(key, value.encode()) for key, value in each["headers"].items()]
-                value, key = each["value"].encode(), each["key"].encode()
-                producer.send(kafka.topic(fleet, name), value, key, headers, each["partition"]).get(60)
-    for worker, places in recording["committed"].items():
-        with closing(
-            KafkaConsumer(bootstrap_servers=fleet.settings().kafka, group_id=kafka.topic(fleet, worker))
-        ) as member:
-            offsets = {
-                TopicPartition(kafka.topic(fleet, name), at): OffsetAndMetadata(end, "", -1) for name, at, end in places
-            }
-            member.assign(list(offsets))
-            member.commit(offsets)
 
 
 def _stop(process):
@@ -161,30 +137,6 @@ def _span_whose_root_never_came(prompt):
     return {"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}
 
 
-def _records(fleet, name):
-    places, found = [TopicPartition(kafka.topic(fleet, name), each) for each in range(PARTITIONS)], []
-    with closing(KafkaConsumer(bootstrap_servers=fleet.settings().kafka, auto_offset_reset="earliest")) as consumer:
-        consumer.assign(places)
-        total = sum(consumer.end_offsets(places).values())
-        while len(found) < total:
-            found += [each for records in consumer.poll(200).values() for each in records]
-    return [
-        {
-            "partition": each.partition,
-            "key": each.key.decode(),
-            "headers": {key: value.decode() for key, value in each.headers},
-            "value": each.value.decode(),
-        }
-        for each in sorted(found, key=lambda each: (each.partition, each.offset))
-    ]
-
-
-def _committed(fleet, worker):
-    with KafkaAdminClient(bootstrap_servers=fleet.settings().kafka) as admin:
-        [offsets] = admin.list_group_offsets([kafka.topic(fleet, worker)]).values()
-    return sorted([place.topic.partition(".")[2], place.partition, each.offset] for place, each in offsets.items())
-
-
 def _record(scratch):
     with Project(scratch / "embedded") as project:
         leave_a_home(project)
@@ -198,12 +150,12 @@ def _record(scratch):
             files[f"unfinished/{path.stem}.sql"] = releases.dump(path)
     with (
         kafka.Broker(scratch) as broker,
-        kafka.fleet(broker, scratch, PARTITIONS, releases.SIGNING_KEY, program=installed() / "scorekeeper") as fleet,
+        kafka.fleet(
+            broker, scratch, topics.PARTITIONS, releases.SIGNING_KEY, program=installed() / "scorekeeper"
+        ) as fleet,
     ):
         leave_topics(fleet)
-        records = {name: _records(fleet, name) for name in TOPICS}
-        committed = {worker: _committed(fleet, worker) for worker in INPUTS}
-        files["topics.json"] = json.dumps({"committed": committed, "records": records}, indent=1)
+        files["topics.json"] = topics.recording(fleet)
     (FOLDER / "unfinished").mkdir()
     for name, text in files.items():
         with (FOLDER / name).open("x") as file:

@@ -5,7 +5,7 @@ import json
 import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
-from tests.support import first_release, kafka, releases
+from tests.support import first_release, kafka, releases, topics
 from tests.support.hooks import Session
 from tests.support.processes import eventually
 from tests.support.servers import Scripted
@@ -62,8 +62,11 @@ def test_a_home(project, source):
 
 @pytest.mark.kafka
 def test_topics(broker, tmp_path, source):
-    with kafka.fleet(broker, tmp_path, first_release.PARTITIONS, releases.SIGNING_KEY) as fleet:
-        (first_release.restore_topics if source == "recorded" else first_release.leave_topics)(fleet)
+    with kafka.fleet(broker, tmp_path, topics.PARTITIONS, releases.SIGNING_KEY) as fleet:
+        if source == "recorded":
+            topics.restore(first_release.FOLDER / "topics.json", fleet)
+        else:
+            first_release.leave_topics(fleet)
         kafka.start_workers(fleet)
         gateway = fleet.serve()
         eventually(lambda: "Never amend." in standings(gateway))
