@@ -42,3 +42,10 @@ def test_a_setting_makes_it_a_notice(session):
     answer = session.fire("stop", last_assistant_message="The tests pass.")
     assert "decision" not in answer
     assert "is contradicted" in answer["systemMessage"]
+
+
+def test_a_gate_that_only_warns_sends_nobody_back_over_a_checklist(session):
+    session.variables["GATE"] = "warn"
+    answer = session.fire("stop", last_assistant_message="Fixed.")
+    assert "decision" not in answer
+    assert "Run the tests before you finish." in answer["systemMessage"]

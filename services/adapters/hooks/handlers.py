@@ -92,7 +92,10 @@ def stop(hook: Hook) -> Json:
     hook.catch_up(reply)
     answer = hook.connection.gate(hook.caller | {"tool": {"name": FINISH_TOOL, "input": {}}})
     # A gate that is behind names no commitment, and that is nothing for the agent to put right.
-    found = objections(hook.last_reply, answer["reason"] if answer["commitment_ids"] else "")
+    unmet = answer["reason"] if answer["commitment_ids"] else ""
+    if unmet and answer["decision"] == "warn":
+        hook.notices.append(f"warning: {one_line(unmet, 300)}")
+    found = objections(hook.last_reply, unmet if answer["decision"] == "deny" else "")
     hook.connection.publish()
     sends_back = bool(found) and hook.connection.sends_back and not hook.payload.get("stop_hook_active")
     hook.notices += [
