@@ -94,7 +94,12 @@ def _board(settings: Settings) -> Iterator[Check]:
                 "dead letters", "note", f"{letters} inputs were not accepted", "Run `scorekeeper dead-letters`."
             )
         yield from (
-            Check(stage, "note", f"{records} records wait for it", "If that lasts, start `scorekeeper worker all`.")
+            Check(
+                stage,
+                "note",
+                f"{records} records wait for it",
+                f"If that lasts, start `scorekeeper worker {stage if settings.kafka else 'all'}`.",
+            )
             for stage, records in service.runtime.lag().items()
             if records
         )

@@ -64,13 +64,18 @@ def test_a_gateway_applies_the_setting(project, service):
     assert [each["agent"] for each in project.json("verify")["erasures"]] == ["retention"]
 
 
+def left_by_erasing(project, board):
+    return [each for each in call(project, "erase", board=board)["remains"] if "PostgreSQL at" not in each]
+
+
+@pytest.mark.usefixtures("each_database")
 def test_budgets_stay_right_and_policies_go_on_binding(project, service):
     call(project, "apply_policy", POLICY, name="support")
     caller = {"board": "shop", "session": WORD}
     assert [decision(service, refund(each), **caller) for each in (10, 20, 40)] == ["allow"] * 3
     record(service, said("", tools=[refund(10), refund(5)], **caller))  # One had a grant, and one ran without.
 
-    [remains] = call(project, "erase", board="shop")["remains"]
+    [remains] = left_by_erasing(project, "shop")
 
     assert ("scorekeeper:budgets" in remains, files_with(WORD, project.home)) == (True, [])
     record(service, said("", tools=[refund(20), refund(40, failed=True)], **caller))  # They were still running.
@@ -81,8 +86,8 @@ def test_budgets_stay_right_and_policies_go_on_binding(project, service):
 def test_a_board_that_inherited_its_rules_is_named(project, service):
     parent = record(service, human(f"Never edit {WORD}/.", board="lead"))
     record(service, said("On it.", board="helper", agent="other", parent_receipt_id=parent.receipt_id))
-    [remains] = call(project, "erase", board="lead")["remains"]
+    [remains] = left_by_erasing(project, "lead")
     assert "'helper'" in remains
     assert decision(service, f"touch {WORD}/a", board="helper", agent="other") == "deny"
-    assert call(project, "erase", board="helper")["remains"] == []
+    assert left_by_erasing(project, "helper") == []
     assert files_with(WORD, project.home) == []

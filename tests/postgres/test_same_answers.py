@@ -54,6 +54,7 @@ def _history(service):
     for amount, failed in ((300, False), (20.5, True)):
         assert outcome(service, call("refund", amount=amount)) == "allow"
         ran(service, call("refund", "", failed, amount=amount))
+    record(service, *(said("", board="b1", tools=[bash(each, "3 passed")]) for each in ("pytest", "ruff check .")))
     record(service, *planted("gone"))
     operate(service, "erase", board="gone")
     operate(service, "hold", board="b0")
@@ -96,7 +97,7 @@ def test_every_table_holds_the_same_rows(both):
     assert rows[1] == rows[0]
     assert any("\0" in path for _, path in rows[1]["turn_files"])
     assert max(len(path.encode()) for _, path in rows[1]["turn_files"]) > 2704
-    assert {each for each in tables if not rows[1][each]} <= {"halts", "projects", "unsettled", "vouched_keys"}
+    assert {each for each in tables if not rows[1][each]} <= {"halts", "unsettled", "vouched_keys"}
 
 
 def _questions(service):
