@@ -6,7 +6,7 @@ Each runs the real pipeline and the real gate, in a scratch home.
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from scorekeeper.events import ids
 from scorekeeper.events.actions import shown_call
@@ -24,8 +24,10 @@ from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.config.redaction import DEFAULT_REDACTION, Redaction
 from scorekeeper.services.config.settings import Settings
 from scorekeeper.services.gate import Answer, judge_call, reasons
-from scorekeeper.services.operator_policy.files import Example
 from scorekeeper.services.runtime.adoption import adoption
+
+if TYPE_CHECKING:  # An audit with no policy need not load a YAML parser.
+    from scorekeeper.services.operator_policy.files import Example
 
 Scratch = Callable[[], AbstractContextManager[BoardService]]
 """Opens a new, empty home."""
@@ -68,7 +70,7 @@ class Outcome(NamedTuple):
     reason: str = ""
 
 
-def try_example(policy: Policy, example: Example, scratch: Scratch, settings: Settings | None = None) -> Outcome:
+def try_example(policy: Policy, example: "Example", scratch: Scratch, settings: Settings | None = None) -> Outcome:
     redaction = Redaction(settings.redaction.kinds) if settings else DEFAULT_REDACTION  # With no home, to write no key.
     now, where = example.now or door.now(), {"board": example.board, "agent": example.agent}
     turns: list[Json] = [

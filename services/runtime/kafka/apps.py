@@ -1,7 +1,7 @@
 """One Faust app for each worker, built so that it loses nothing.
 
-Faust acknowledges an event however its handler ends, and does not check that output was delivered. So events are
-read unacknowledged, a batch is acknowledged only once all its output is on the broker, and any failure ends the
+Faust acknowledges an event however its handler ends, and does not check that output was delivered. So records go
+past its streams, a batch is acknowledged only once all its output is on the broker, and any failure ends the
 process before Faust can see it. Output is deterministic, so whatever is then done twice is a repeat.
 """
 
@@ -71,7 +71,6 @@ def run_stage(name: str, stage: Stage, kafka: KafkaLog, settings: Settings) -> N
         broker_max_poll_records=2 * MOST_IN_A_BATCH,
         consumer_auto_offset_reset="earliest",
         consumer_max_fetch_size=2**20,
-        stream_buffer_maxsize=4 * MOST_IN_A_BATCH,
         stream_recovery_delay=0,
         key_serializer="raw",
         value_serializer="raw",
@@ -82,30 +81,30 @@ def run_stage(name: str, stage: Stage, kafka: KafkaLog, settings: Settings) -> N
         topic_disable_leader=True,
     )
     app.transport.Consumer = Consumer
-    app.agent(app.topic(*map(cluster.topic, INPUTS[name])), name=name)(_Runner(name, stage, kafka).consume)
+    runner = _Runner(name, stage, kafka, app.consumer)
+    app.agent(app.topic(*map(cluster.topic, INPUTS[name])), name=name)(runner.consume)
     worker = faust.Worker(app, override_logging=False, redirect_stdouts=False, quiet=True)
     worker.spinner = None  # It would put escape codes among the JSON logs.
     worker.execute_from_commandline()
 
 
 class _Runner:
-    def __init__(self, name: str, stage: Stage, kafka: KafkaLog) -> None:
-        self._name, self._stage, self._kafka = name, stage, kafka
+    def __init__(self, name: str, stage: Stage, kafka: KafkaLog, consumer: Consumer) -> None:
+        self._name, self._stage, self._kafka, self._consumer = name, stage, kafka, consumer
+        consumer.waiting = asyncio.Queue(2 * MOST_IN_A_BATCH)
         self._generation, self._followed, self._resumed = -1, time.monotonic(), time.monotonic()
 
     async def consume(self, stream: Any) -> None:
-        waiting: asyncio.Queue[Any] = asyncio.Queue(2 * MOST_IN_A_BATCH)
-        working = asyncio.create_task(self._work(waiting, stream))
+        working = asyncio.create_task(self._work())
         try:
-            async for event in stream.noack().events():
-                await waiting.put(event)
-            await waiting.join()
+            async for _ in stream.noack():  # To read the stream is to subscribe to its topics.
+                raise AssertionError("a record went past the consumer's queue")
         finally:
             working.cancel()
 
-    async def _work(self, waiting: "asyncio.Queue[Any]", stream: Any) -> None:
-        """Takes one event when idle, and under load a batch in which the boards take turns."""
-        fair = FairQueue[Any]()
+    async def _work(self) -> None:
+        """Takes one record when idle, and under load a batch in which the boards take turns."""
+        fair, waiting = FairQueue[Any](), self._consumer.waiting
         producer = AIOKafkaProducer(
             **self._kafka.cluster.connection(),
             enable_idempotence=True,
@@ -116,26 +115,25 @@ class _Runner:
             await producer.start()
             log.info("started", extra={"worker": self._name})
             while True:
-                for event in await _gathered(waiting, 2 * MOST_IN_A_BATCH - len(fair), is_idle=not fair):
-                    fair.put(event.message.tp, self._board_of(event.message), event)
-                events, began = fair.take(), time.thread_time()
-                await self._process(events, producer)
-                for event in fair.finish(len(events), time.thread_time() - began):
-                    await stream.ack(event)
-                    waiting.task_done()
+                for message in await _gathered(waiting, 2 * MOST_IN_A_BATCH - len(fair), is_idle=not fair):
+                    fair.put(message.tp, self._board_of(message), message)
+                messages, began = fair.take(), time.thread_time()
+                await self._process(messages, producer)
+                for message in fair.finish(len(messages), time.thread_time() - began):
+                    self._consumer.ack(message)
                 metrics.note_progress(self._name)
         except Exception as error:
             self._die(error)
         finally:
             await asyncio.shield(producer.stop())
 
-    async def _process(self, events: Sequence[Any], producer: AIOKafkaProducer) -> None:
-        records = [record for event in events if (record := self._input(event.message))]
+    async def _process(self, messages: Sequence[Any], producer: AIOKafkaProducer) -> None:
+        records = [record for message in messages if (record := self._input(message))]
         if preparation := self._stage.preparation(records):
             await asyncio.to_thread(preparation)
         for rebuilds in count():
             try:
-                await self._recover(events)
+                await self._recover(messages)
                 await self._handle(records, producer)
                 if (recovery := self._stage.recovery) and recovery.snapshot.needs_compacting():
                     await asyncio.to_thread(recovery.snapshot.compact)
@@ -146,13 +144,13 @@ class _Runner:
                 log.warning("%s", error, extra={"worker": self._name})
                 self._followed = float("-inf")
 
-    async def _recover(self, events: Sequence[Any]) -> None:
+    async def _recover(self, messages: Sequence[Any]) -> None:
         """After a rebalance, another copy may have carried these boards on."""
-        generation = max((event.message.generation_id for event in events), default=self._generation)
+        generation = max((message.generation_id for message in messages), default=self._generation)
         recovery = self._stage.recovery
         due = generation != self._generation or time.monotonic() - self._followed > _FOLLOW_SECONDS
         self._generation = generation
-        if recovery and (due or any(map(self._stage.is_new_to, {_key(event.message) for event in events}))):
+        if recovery and (due or any(map(self._stage.is_new_to, {_key(message) for message in messages}))):
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while True:
                 try:
@@ -221,19 +219,11 @@ class _Runner:
 async def _gathered(waiting: "asyncio.Queue[Any]", most: int, *, is_idle: bool) -> list[Any]:
     try:
         async with asyncio.timeout(_IDLE_SECONDS):
-            events = [await waiting.get()] if is_idle else []
+            first = [await waiting.get()] if is_idle else []
     except TimeoutError:
         return []
-    # Faust hands over a fetch one event at a time, each after a few turns of the loop.
-    idle_turns = 0
-    while len(events) < most and idle_turns < 8:
-        if waiting.empty():
-            idle_turns += 1
-            await asyncio.sleep(0)
-        else:
-            idle_turns = 0
-            events.append(waiting.get_nowait())
-    return events
+    await asyncio.sleep(0)  # The consumer's turn, even after a batch that sent nothing.
+    return first + [waiting.get_nowait() for _ in range(min(waiting.qsize(), most - len(first)))]
 
 
 def _key(message: Any) -> str:
