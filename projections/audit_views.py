@@ -14,9 +14,9 @@ class AuditViews(ReadModels):
 
     def take(self, verdict: Verdict) -> None:
         row = self.boards[verdict.board].fold(verdict)
-        receipt = Receipt.model_validate(verdict.__dict__ | _UNSIGNED)
         for fold in (timeline.fold, scores.fold, settlements.fold):
-            fold(self.cache, row, receipt, b"")
-        if receipt.passes or any(each.op in FINDINGS for each in receipt.rulings):
+            fold(self.cache, row, verdict, b"")
+        if verdict.passes or any(each.op in FINDINGS for each in verdict.rulings):
+            receipt = Receipt.model_validate(verdict.__dict__ | _UNSIGNED)
             history.fold(self.cache, row, receipt, encode(receipt))
-        self.progress.set_head(receipt.board, Head(receipt.sequence))
+        self.progress.set_head(verdict.board, Head(verdict.sequence))

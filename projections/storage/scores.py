@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from scorekeeper.events.policies import OWN_BOARDS
-from scorekeeper.events.stages import Op, Receipt
+from scorekeeper.events.stages import Op, Verdict
 from scorekeeper.projections.storage.database import Database, json_list
 from scorekeeper.projections.storage.tallies import on_boards
 
@@ -22,7 +22,7 @@ _ADD = "INSERT INTO scores VALUES (?, ?, 1, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (bo
 )
 
 
-def fold(db: Database, _: int, receipt: Receipt, __: bytes) -> None:
+def fold(db: Database, _: int, receipt: Verdict, __: bytes) -> None:
     ops = [ruling.op for ruling in receipt.rulings]
     statuses = [report.status for report in receipt.reports]
     made = ops.count(Op.ASSERT) + ops.count(Op.SUPERSEDE) + ops.count(Op.REFINE)

@@ -6,7 +6,7 @@ from scorekeeper.events import ids
 from scorekeeper.events.commitment import Actor
 from scorekeeper.events.passes import Pass
 from scorekeeper.events.policies import BUDGET_BOARD
-from scorekeeper.events.stages import Receipt
+from scorekeeper.events.stages import Verdict
 from scorekeeper.projections.storage.database import Database
 
 SCHEMA = """
@@ -22,7 +22,7 @@ class Unsettled(NamedTuple):
     passing: Pass
 
 
-def fold(db: Database, _: int, receipt: Receipt, __: bytes) -> None:
+def fold(db: Database, _: int, receipt: Verdict, __: bytes) -> None:
     """The two boards' receipts may come in either order."""
     if receipt.board == BUDGET_BOARD:
         db.execute("DELETE FROM unsettled WHERE settlement = ?", (receipt.receipt_id,))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from scorekeeper.events.commitment import Commitment
 from scorekeeper.events.errors import BadInput, NotFound
-from scorekeeper.events.stages import Receipt
+from scorekeeper.events.stages import Verdict
 from scorekeeper.events.times import parse_instant
 from scorekeeper.projections.storage.database import Database
 from scorekeeper.projections.storage.history import History, undamaged
@@ -22,7 +22,7 @@ class Change(NamedTuple):
     after: Commitment | None
 
 
-def fold(db: Database, _: int, receipt: Receipt, __: bytes) -> None:
+def fold(db: Database, _: int, receipt: Verdict, __: bytes) -> None:
     for each in receipt.commitments:
         db.execute(
             "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?)",

@@ -24,6 +24,8 @@ from scorekeeper.services.runtime import processes
 from scorekeeper.services.runtime.scratch import ScratchRuntime
 
 _ORIGINS_IN_A_WRITE = 1000
+_BYTES_TO_READ_AHEAD = 5_000_000
+"""A session is mostly tool output, so a smaller one has too few turns to share out."""
 _LARGEST_SHARE = 0.6
 """Of the bytes. Beside a larger part the other cores would idle, and do better to read ahead for one process."""
 
@@ -80,7 +82,7 @@ class Audit(NamedTuple):
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=self.settings.home)))
             settings = replace(self.settings, home=folder / "home")
             runtime = stack.enter_context(closing(ScratchRuntime(settings)))
-            if progress:
+            if progress and not 0 < part.size < _BYTES_TO_READ_AHEAD:
                 stack.enter_context(runtime.bulk(part.size))
             advance = stack.enter_context(progress()) if progress else None
             origins = _Origins(stack.enter_context(closing(WorkerState(folder / "origins.db"))))

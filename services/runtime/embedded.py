@@ -198,12 +198,15 @@ class EmbeddedRuntime:
 
     def _in_time(self, turns: Iterable[Record], seconds: float = math.inf) -> Iterator[Record]:
         """At least one. It ends early too if someone waits for the write lock."""
-        began = time.monotonic()
+        began, next_look = time.monotonic(), _LEAST_BATCH_SECONDS
         for record in turns:
             yield record
-            taken = time.monotonic() - began
-            if taken >= seconds or (taken >= _LEAST_BATCH_SECONDS and self._waiters.exist()):
+            if (taken := time.monotonic() - began) >= seconds:
                 return
+            if taken >= next_look:
+                if self._waiters.exist():
+                    return
+                next_look = taken + _LEAST_BATCH_SECONDS
 
     def _has_followed(self) -> bool:
         return self.views.progress.position().get(0, 0) >= self.log.end(Topic.RECEIPTS)

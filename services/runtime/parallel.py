@@ -21,6 +21,8 @@ _CHUNK_TURNS = 50
 _PATIENCE_SECONDS = 30
 _PROCESSES = 2
 """The detector and the notary could not keep up with more."""
+_NICENESS = 5
+"""Where cores are few, the parent goes first: its work cannot be shared out."""
 
 _Places = dict[bytes, tuple[Future[list[bytes]], int]]
 """For each entry, the readings of its chunk and its place among them."""
@@ -39,7 +41,7 @@ class ReadAhead:
         self._latest: _Places = {}
         if processes.cores() > 1 and not 0 < size < _FEWEST_BYTES:
             with suppress(*processes.FAILURES):
-                self._helpers = processes.Helpers(_PROCESSES)
+                self._helpers = processes.Helpers(_PROCESSES, _NICENESS)
 
     @property
     def is_running(self) -> bool:

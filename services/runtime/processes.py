@@ -15,8 +15,6 @@ Result = TypeVar("Result")
 
 FAILURES = (BrokenExecutor, OSError, NotImplementedError)
 """A process was killed or is stuck, or this system does not let us start any."""
-_NICENESS = 5
-"""Where cores are few, the parent goes first: its work cannot be shared out."""
 _START = "fork" if sys.platform == "linux" else "spawn"
 """A fork need not import everything again, but is safe only on Linux."""
 
@@ -28,9 +26,10 @@ def cores() -> int:
 class Helpers:
     """Make it before this process has a thread or an open database, and never inside a user's program."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, niceness: int = 0) -> None:
         self._others = set(multiprocessing.active_children())
-        self._pool = ProcessPoolExecutor(count, multiprocessing.get_context(_START), _prepare, (gc.get_threshold(),))
+        context = multiprocessing.get_context(_START)
+        self._pool = ProcessPoolExecutor(count, context, _prepare, (niceness, gc.get_threshold()))
         gc.freeze()  # Or a helper's first collection would copy every page that it shares with us.
         self.submit(int)  # The first task starts them.
 
@@ -62,8 +61,8 @@ def _interruptible(work: Callable[..., Result], *arguments: Any) -> Result:
         raise
 
 
-def _prepare(thresholds: tuple[int, int, int]) -> None:
-    os.nice(_NICENESS)
+def _prepare(niceness: int, thresholds: tuple[int, int, int]) -> None:
+    os.nice(niceness)
     gc.set_threshold(*thresholds)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

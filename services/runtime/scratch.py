@@ -37,8 +37,8 @@ class ScratchRuntime(EmbeddedRuntime):
 
     def catch_up(self) -> None:
         batch, self._waiting = self._waiting, ()
+        # All are read first: each stage runs faster when it has the processor's caches to itself.
+        readings = [(self._ahead and self._ahead.take(sent)) or self._pipeline.read(entry) for entry, sent in batch]
         with self.views.writing():
-            for entry, sent in batch:
-                reading = self._ahead and self._ahead.take(sent)
-                board = self.views.board(entry.board)
-                self.views.take(self._pipeline.decide(board, reading or self._pipeline.read(entry)))
+            for reading in readings:
+                self.views.take(self._pipeline.decide(self.views.board(reading.board), reading))
