@@ -12,12 +12,11 @@ from scorekeeper.services.policy.kinds import KINDS, target_kind_of
 
 def breaches(effects: Sequence[Effect], in_force: InForce) -> list[Breach]:
     """In the order of the effects. Those that a kind derives from them, such as a command's flags, come last."""
-    order = {effect: index for index, effect in enumerate(dict.fromkeys(effects))}
     found = (breach for kind in KINDS for breach in kind.breaches(effects, in_force) if _is_in_scope(breach))
-    return sorted(
-        (each for each in found if not _is_excepted(each, in_force)),
-        key=lambda each: order.get(each.effect, len(order)),
-    )
+    if not (standing := [each for each in found if not _is_excepted(each, in_force)]):
+        return []
+    order = {effect: index for index, effect in enumerate(dict.fromkeys(effects))}
+    return sorted(standing, key=lambda each: order.get(each.effect, len(order)))
 
 
 def _is_in_scope(breach: Breach) -> bool:
