@@ -41,6 +41,7 @@ def measure(folder):
             eventually(lambda: list(Path(project.runtime_folder).glob("*/*.sock")))
             works = {name: partial(fire, **_write(root, "psycopg")) for name, (fire, root) in hooks.items()}
             works["bare"] = partial(subprocess.run, [program.with_name("python"), "-c", ""])
+            works["ours"]()  # The resident loads the rules at its first call.
             samples = interleaved(works, scaled(31 if size == 10 else 7))
             ours, others, bare = (1000 * median(each) for each in samples.values())
             yield (
