@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from scorekeeper.events import ids
 from scorekeeper.events.actions import shortened
@@ -224,7 +225,7 @@ def judge_request(request: GateRequest, board: Board, settings: Settings, files:
         cleaned = request.model_copy(update={"tool": door.clean_call(request.tool, settings.redaction)})
     except TooLarge as error:
         return unchecked(str(error), settings)
-    return judge_call(cleaned, board, settings, door.now(), files)
+    return judge_call(cleaned, board, settings, door.now(), files, partial(door.mismatch, settings.redaction))
 
 
 def finding_of(request: GateRequest, answer: Answer, redaction: Redaction) -> GateFinding:

@@ -4,6 +4,7 @@ from scorekeeper.services.door.cleaning import clean, clean_call
 from scorekeeper.services.door.commands import marked_policy
 from scorekeeper.services.door.exchange import without_secrets
 from scorekeeper.services.door.limits import MAX_DEPTH, MAX_INPUT_BYTES, parse_json
+from scorekeeper.services.door.personal import mismatch
 from scorekeeper.services.door.secrets import redact
 from scorekeeper.services.door.stamping import admit, admit_command, dead_letter, now, require_ordinary, validate
 
@@ -16,6 +17,7 @@ __all__ = [
     "clean_call",
     "dead_letter",
     "marked_policy",
+    "mismatch",
     "now",
     "parse_json",
     "redact",

@@ -26,7 +26,7 @@ from scorekeeper.services.gate.collisions import find_collision
 from scorekeeper.services.gate.guard import tampering
 from scorekeeper.services.gate.policies import PolicyCheck, check_policies
 from scorekeeper.services.gate.writing_tools import read_only_breaches
-from scorekeeper.services.operator_policy.judging import Attempt, Match
+from scorekeeper.services.operator_policy.judging import Attempt, Match, Mismatch
 from scorekeeper.services.policy import judge
 from scorekeeper.services.policy.in_force import Breach, InForce
 
@@ -51,7 +51,14 @@ class Answer(Frozen):
         return self.model_copy(update=changes)
 
 
-def judge_call(request: GateRequest, board: Board, settings: Settings, now: str, files: Collection[str] = ()) -> Answer:
+def judge_call(
+    request: GateRequest,
+    board: Board,
+    settings: Settings,
+    now: str,
+    files: Collection[str] = (),
+    mismatch: Mismatch | None = None,
+) -> Answer:
     """`files` are instruction files that bind the caller whether or not its session has loaded them."""
     if settings.gate_mode == "off":
         return Answer(decision="allow", reason="The gate is off.")
@@ -76,7 +83,7 @@ def judge_call(request: GateRequest, board: Board, settings: Settings, now: str,
     if any(each.commitment.standing != "read" for each in breaches):
         return answer
     attempt = Attempt(board.name, actor.agent, request.tool.name, request.tool.input, effects, now, checks)
-    policies = check_policies(attempt, actor, lineage, board, settings)
+    policies = check_policies(attempt, actor, lineage, board, settings, mismatch)
     if policies.refusals:
         return _stopped_by(policies.refusals, reasons.BY_POLICY, request)
     questions = [reasons.question(breaches, catalogue)] if breaches else []

@@ -13,7 +13,7 @@ from scorekeeper.services.operator_policy.budgets import Ledger
 from scorekeeper.services.operator_policy.compiled import compiled
 from scorekeeper.services.operator_policy.consent import unused_yes
 from scorekeeper.services.operator_policy.history import History
-from scorekeeper.services.operator_policy.judging import Attempt, Judge, Match
+from scorekeeper.services.operator_policy.judging import Attempt, Judge, Match, Mismatch
 
 
 @dataclass
@@ -28,12 +28,14 @@ class PolicyCheck:
     """The call may not run unless the log grants it those. Without this, they are taken only to keep count."""
 
 
-def check_policies(attempt: Attempt, actor: Actor, lineage: Lineage, board: Board, settings: Settings) -> PolicyCheck:
+def check_policies(
+    attempt: Attempt, actor: Actor, lineage: Lineage, board: Board, settings: Settings, mismatch: Mismatch | None
+) -> PolicyCheck:
     check = PolicyCheck()
     versions = {each.policy.name: each for each in (*inherited(board, lineage.holders), *in_force(board))}
     if not (policies := [compiled(each, settings.catalogue) for each in versions.values()]):
         return check
-    judge, ledger = Judge(attempt, History(board)), Ledger(board.neighbour(BUDGET_BOARD))
+    judge, ledger = Judge(attempt, History(board), mismatch), Ledger(board.neighbour(BUDGET_BOARD))
     stopped = {"deny": check.refusals, "ask": check.questions, "confirm": check.unconfirmed}
     for match in judge.matches(policies):
         stops = match.rule.enforced and settings.gate_mode == "block" and match.then != "warn"

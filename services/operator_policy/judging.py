@@ -1,6 +1,6 @@
 """Which of the policies' rules one call meets, and what it takes from their budgets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -21,6 +21,10 @@ from scorekeeper.services.policy.wording import describe
 
 _HISTORY_CUT = "was checked against only the latest earlier calls, as there are too many"
 _ARGUMENTS_CUT = "was checked without the middle of a text that is too long"
+
+
+Mismatch = Callable[[str], str]
+"""For a CEL expression: why it cannot be compared with the call as that was redacted, or else nothing."""
 
 
 class Attempt(NamedTuple):
@@ -50,8 +54,8 @@ class Match(NamedTuple):
 
 
 class Judge:
-    def __init__(self, attempt: Attempt, history: History) -> None:
-        self._attempt, self._history = attempt, history
+    def __init__(self, attempt: Attempt, history: History, mismatch: Mismatch | None = None) -> None:
+        self._attempt, self._history, self._mismatch = attempt, history, mismatch
         self._bound: dict[Recall, Any] = {}
         self.in_part: list[Match] = []
         """Warnings for the rules that let the call go, but saw only a part of something that is past the limits."""
@@ -120,6 +124,8 @@ class Judge:
         return value if isinstance(value, str) else dumped(value)
 
     def _value(self, source: str, rule: CompiledRule) -> Any:
+        if self._mismatch and (cause := self._mismatch(source)):
+            raise CannotEvaluate(cause)
         if (variables := self._bound.get(rule.recall)) is None:
             calls, are_all = ([], True) if rule.recall == NOTHING else self._history.calls(rule.recall)
             variables = self._bound[rule.recall] = bound({**self._variables, "calls": calls})

@@ -24,7 +24,7 @@ def marked(text, redaction=ALL):
 
 
 def kinds_only(text):
-    return re.sub(r"\[([a-z-]+):[a-z2-7]{12}\]", r"<\1>", text)
+    return re.sub(r"\[([a-z-]+):[a-z2-7]{16}\]", r"<\1>", text)
 
 
 ISSUED = """4242424242424242 4222222222222 4111111111111111110 5555555555554444 2223003122003222 378282246310005

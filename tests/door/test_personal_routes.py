@@ -59,6 +59,27 @@ def test_conditions_and_budgets_still_compare_values(project):
     assert leaks(project.home) == []
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "cause"),
+    [
+        ({}, {"REDACT": "emails"}, "before emails were redacted"),
+        ({"REDACT": "emails"}, {}, "needs emails to be redacted"),
+        ({"REDACT": "emails"}, {"REDACT": "emails", "REDACTION_KEY": "k" * 32}, "another redaction key"),
+    ],
+)
+def test_a_condition_that_names_a_value_stops_calls_when_the_marks_change(project, before, after, cause):
+    rules = [{"tool": "mail", "when": each} for each in ("args.to == 'jolanda@example.com'", "has(args.bcc)")]
+    named, other = call("mail", to="jolanda@example.com"), call("mail", to="al@example.com")
+    with project.service(**before) as service:
+        apply(service, *rules)
+    with project.service(**after) as service:
+        assert (answer := gate(service, named)).decision == "deny"
+        assert cause in answer.reason
+        assert outcome(service, call("lookup")) == "allow"
+        apply(service, *rules)
+        assert [outcome(service, each) for each in (named, other)] == ["refuse", "allow"]
+
+
 @pytest.mark.slow
 def test_an_audit_and_a_policys_examples_compare_as_the_gate_does(project):
     rule = {"id": "stolen", "tool": "pay", "when": f"args.card == {CARD}"}

@@ -5,6 +5,7 @@ import hmac
 import re
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import lru_cache
 
 from scorekeeper.events.json_values import decoded
 from scorekeeper.services.config.redaction import Redaction
@@ -18,7 +19,11 @@ _FINDERS = {
     "phones": ("phone", contacts.find_phones),
 }
 _SHORTEST = 6
-_MARK_CHARACTERS = 12
+_VALUE_CHARACTERS, _KEY_CHARACTERS = 12, 4
+_KINDS_BY_NAME = {name: kind for kind, (name, _) in _FINDERS.items()}
+_MARK_OR_ITS_START = re.compile(
+    rf"\[({'|'.join(_KINDS_BY_NAME)}):(?:[a-z2-7]{{{_VALUE_CHARACTERS}}}([a-z2-7]{{{_KEY_CHARACTERS}}})\])?"
+)
 _LONGEST_FIELD = 60
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _CEL_STRING = re.compile(rf"{_JSON_STRING.pattern}|'(?:[^'\\]++|\\.)*+'?")
@@ -58,8 +63,38 @@ class Marker:
         return number if (marked := self.text(written, field)) == written else marked
 
     def _mark(self, name: str, value: str) -> str:
-        digest = hmac.digest(self._redaction.key, f"{name}:{value}".encode(), "sha256")
-        return f"[{name}:{base64.b32encode(digest[:10])[:_MARK_CHARACTERS].decode().lower()}]"
+        key = self._redaction.key
+        return f"[{name}:{_digest(key, f'{name}:{value}')[:_VALUE_CHARACTERS]}{_key_ending(key)}]"
+
+
+def mismatch(redaction: Redaction, condition: str) -> str:
+    """Why a stored condition cannot be compared with a call that is marked now. Empty if it can."""
+    plain, marks = _personal_data_in(condition, redaction.kinds)
+    if plain:
+        return f"its policy was applied before {min(plain)} were redacted; an operator must apply it again"
+    for name, ending in marks:
+        if (kind := _KINDS_BY_NAME[name]) not in redaction.kinds:
+            return f"its policy needs {kind} to be redacted, and here they are not; an operator must change one of them"
+        if ending and ending != _key_ending(redaction.key):
+            return "its policy was applied under another redaction key; an operator must apply it again from its file"
+    return ""
+
+
+@lru_cache(maxsize=16_384)
+def _personal_data_in(condition: str, kinds: frozenset[str]) -> tuple[set[str], list[tuple[str, str]]]:
+    marker = Marker(Redaction(kinds))
+    marker.text(condition, is_cel=True)
+    return marker.replaced, _MARK_OR_ITS_START.findall(condition)
+
+
+def _digest(key: bytes, text: str) -> str:
+    return base64.b32encode(hmac.digest(key, text.encode(), "sha256")[:10]).decode().lower()
+
+
+@lru_cache(maxsize=16)
+def _key_ending(key: bytes) -> str:
+    """Every mark ends in it, so that one from another key is not taken for another value's."""
+    return _digest(key, "key")[:_KEY_CHARACTERS]
 
 
 def _quoting(text: str, is_cel: bool) -> Callable[[int, int], str]:
