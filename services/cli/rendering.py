@@ -9,6 +9,7 @@ from scorekeeper.events.stages import Op, Receipt
 from scorekeeper.projections.causes import Reliant
 from scorekeeper.projections.scoreboard import backing, status_of
 from scorekeeper.services.cli.terminal import say, show_ruling, table, text
+from scorekeeper.services.door.stamping import local_credential
 
 _OUTCOMES = {"passed": ("succeeded", "green"), "failed": ("failed", "red"), "running": ("pending", "yellow")}
 _MAX_INDENT = 12
@@ -33,12 +34,8 @@ def show_receipt(receipt: Receipt, lead: str = "", *, marked: bool = False) -> N
     is_named = not receipt.excerpt or receipt.type in ("erase", "hold", "release")  # Their excerpt is a reason.
     words = receipt.token_change.name if receipt.token_change else receipt.excerpt
     said = f"({receipt.type}) {words}".rstrip() if is_named else receipt.excerpt
-    say(
-        head,
-        text(speaker, "bold"),
-        text(said, width=90),
-        text(receipt.credential and f"via {receipt.credential}", "dim"),
-    )
+    via = "" if receipt.credential in ("", local_credential()) else f"via {receipt.credential}"
+    say(head, text(speaker, "bold"), text(said, width=90), text(via, "dim"))
     for call in receipt.calls:
         if call.outcome:
             say(text(call.shown, "cyan"), text(*_OUTCOMES.get(call.outcome, ("outcome unknown", "dim"))), indent=margin)

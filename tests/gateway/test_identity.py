@@ -74,6 +74,7 @@ def test_every_receipt_names_its_credential_and_it_shows(project):
     }
     denial = next(each for each in receipts if each["type"] == "gate")
     assert project.run("why", denial["receipt_id"]).stdout.count("via bot") == 2
+    assert "via local:" not in project.run("receipts").stdout
     for form, shown in {
         "prov": 'sk:credential "manager"',
         "agent-receipts": '"grant_ref":"manager"',
