@@ -7,13 +7,15 @@ import orjson
 
 from scorekeeper.events import ids
 from scorekeeper.events.errors import BadInput, NotFound
-from scorekeeper.events.inputs import AdoptPolicy
+from scorekeeper.events.inputs import AdoptPolicy, GateFinding
 from scorekeeper.events.stages import Entry, Receipt
 from scorekeeper.events.wire import Topic, decode
+from scorekeeper.services import door
 from scorekeeper.services.app.service import BoardService
 
 _BATCH_TURNS = 200
 _NAMES_A_COMMITMENT = ("commitment_id", "keep", "replaces", "commitment_ids", "misread", "judgments")
+_NAMES_AN_APPROVAL = ("approval", "approval_id", "passing")
 
 
 class Difference(NamedTuple):
@@ -25,6 +27,8 @@ class Difference(NamedTuple):
 
 
 def replay_into(source: BoardService, board: str, target: BoardService, into: str) -> Iterator[Difference]:
+    door.require_ordinary(board)
+    door.require_ordinary(into)
     if not source.board(board).sequence:
         raise NotFound(f"board {board!r} has no receipts")
     if target.board(into).sequence:
@@ -46,7 +50,11 @@ def _moved(entry: Entry, into: str, source: BoardService, renamed: dict[str, str
     if parent and source.views.board(entry.board).turn(parent):
         parent = ids.receipt_id(into, source.views.history.receipt(parent).turn_id)
     body = entry.body.model_dump()
-    body |= {name: _with_new_ids(body[name], renamed) for name in _NAMES_A_COMMITMENT if name in body}
+    if isinstance(entry.body, GateFinding) and (asked := entry.body.approval):  # Its id is unique over all boards.
+        renamed[asked.id] = ids.approval_id(into, asked.call_key, asked.id)
+        body["approval"]["board"] = into
+    naming = body.keys() & {*_NAMES_A_COMMITMENT, *_NAMES_AN_APPROVAL}
+    body |= {name: _with_new_ids(body[name], renamed) for name in naming}
     if isinstance(entry.body, AdoptPolicy):  # It binds the new board if it bound the old one.
         body["version"]["policy"]["boards"] = ["*"] if entry.body.version.policy.covers(entry.board) else []
     changes = {

@@ -228,6 +228,27 @@ def test_a_policy_holds_when_the_read_models_are_lost(project):
             assert check()
 
 
+def test_a_replay_leaves_the_live_asks_and_budgets_as_they_were(service):
+    apply(service, {"tool": "refund", "then": "ask"}, {"tool": "refund", "budget": {"limit": 2}})
+    used, declined, approved = (gate(service, call("refund", amount=n)).approval_id for n in range(3))
+    for each in (used, declined, approved):
+        operate(service, "answer_ask", {"approve": each != declined}, id=each)
+    assert outcome(service, call("refund", amount=0)) == "allow"
+    ran(service, call("refund", amount=0))
+    differences = list(replay_into(service, "default", service, "copy"))
+    statuses = [operate(service, "approval", id=each)["status"] for each in (used, declined, approved)]
+    assert (statuses, differences) == (["done", "declined", "approved"], [])
+    assert outcome(service, call("refund", amount=2)) == "allow"
+
+
+@pytest.mark.parametrize(("board", "into"), [("default", "scorekeeper:budgets"), (POLICY_BOARD, "copy")])
+def test_our_own_boards_are_not_replayed_from_or_onto(service, board, into):
+    apply(service, {"tool": "refund"})
+    ran(service, REFUND)
+    with pytest.raises(NotPermitted, match="reserved"):
+        list(replay_into(service, board, service, into))
+
+
 def test_a_replay_onto_another_board_rules_alike_and_spends_nothing(service):
     ran(service, REFUND)
     apply(service, {"tool": "refund", "budget": {"limit": 3}}, {"when": "args.amount > 1000"}, boards=["default", "b*"])
