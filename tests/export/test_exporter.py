@@ -99,6 +99,14 @@ def test_the_standard_library_verifies_any_form_of_secret_and_so_does_a_receiver
         assert Webhook(key).verify(request.body, dict(request.headers))["data"]["turn_id"] == "drift"
 
 
+def test_the_webhook_hears_of_an_erasure(project, service):
+    record(service, said("Hi."))
+    operate(service, "erase", board="default")
+    with Scripted(lambda _: {}) as receiver:
+        export(project, WEBHOOK_URL=receiver.url, WEBHOOK_SECRET=SECRET)
+    assert [json.loads(each.body)["data"]["type"] for each in receiver.requests] == ["erase"]
+
+
 def test_with_text_off_a_word_planted_in_every_field_reaches_no_destination(project, service):
     word = "zanzibar"
     where = {"session": word, "cwd": f"/{word}", "traceparent": word, "parent_receipt_id": word}

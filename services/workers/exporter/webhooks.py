@@ -22,7 +22,8 @@ _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2,4}={0,2}")
 
 
 def is_alarm(receipt: Receipt) -> bool:
-    return any(ruling.op in _ALARMS for ruling in receipt.rulings)
+    """An erasure too, since the receiver holds what was sent of that board."""
+    return receipt.erases or any(ruling.op in _ALARMS for ruling in receipt.rulings)
 
 
 class SignedWebhook:
