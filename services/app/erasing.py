@@ -11,7 +11,7 @@ from scorekeeper.events.errors import BadInput, NotFound, Unavailable
 from scorekeeper.events.inputs import Erase, Hold
 from scorekeeper.events.model import Frozen
 from scorekeeper.events.policies import BUDGET_BOARD, OWN_BOARDS, Globs
-from scorekeeper.events.stages import Entry, Receipt
+from scorekeeper.events.stages import Entry, Receipt, Role
 from scorekeeper.events.times import later_by
 from scorekeeper.events.turn import Caller
 from scorekeeper.projections.text import counted
@@ -36,17 +36,17 @@ class Retention(Frozen):
         return settings.section("retention", cls, {"days": settings.get("RETENTION_DAYS")})
 
 
-def send(service: BoardService, caller: Caller, command: Erase | Hold, credential: str) -> Entry:
+def send(service: BoardService, caller: Caller, command: Erase | Hold, role: Role, credential: str) -> Entry:
     """What cannot work is refused before it is stored. The detector has the last word, in log order."""
     from scorekeeper.services.detector.erasure import obstacle  # Other operations should not pay for the rules.
 
     board = service.board(caller.board)
     service.require_sound(board.name)
-    if cause := obstacle(board, "operator", command):
+    if cause := obstacle(board, role, command):
         raise BadInput(cause)
     if not (board.sequence or any(each.owner == board.name for each in service.log.dead_letters())):
         raise NotFound(f"there is no board {board.name!r}")
-    return service.send(caller, command, "operator", credential)
+    return service.send(caller, command, role, credential)
 
 
 def finish(service: BoardService, records: Sequence[Receipt]) -> Steps[None]:

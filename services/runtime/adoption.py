@@ -12,12 +12,14 @@ from scorekeeper.projections.read_models import ReadModels
 from scorekeeper.services import door
 
 AGENT = "operator"
+_NOT_JUDGED = ("erase", "hold", "release", "rotation")
+"""An adoption ahead of these would make an idle or an erased board look used."""
 
 
 def adoptions_before(entries: Sequence[Entry], views: ReadModels) -> list[Entry]:
     """An entry that was stamped before a version was applied, as in `replay --into`, does not bring it in."""
     stamped: dict[str, str] = {}
-    for entry in entries:
+    for entry in (each for each in entries if each.type not in _NOT_JUDGED):
         stamped[entry.board] = max(stamped.get(entry.board, ""), entry.recorded_at)
     return [
         adoption(version, board)

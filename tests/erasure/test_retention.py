@@ -7,6 +7,7 @@ from scorekeeper.events.turn import Caller, Turn
 from scorekeeper.services import door
 from scorekeeper.services.app import erasing, proofs
 from tests.erasure.kit import WORD, call, files_with, planted
+from tests.operator_policy.kit import operate
 from tests.support.processes import eventually
 from tests.support.turns import decision, human, record, said
 
@@ -41,6 +42,23 @@ def test_only_boards_that_are_idle_covered_and_not_held_are_erased(project, serv
         call(project, "erase", board="conv-held")
     call(project, "release", board="conv-held")
     assert swept() == [("conv-held", "idle for 30 days")]
+
+
+def test_a_newer_policy_neither_saves_an_idle_board_nor_revives_an_erased_one(service):
+    long_ago(service, said("Hi.", board="a"))
+    operate(service, "apply_policy", POLICY, name="shop")
+    [receipt] = service.receipts(erasing.send_for_idle(service, erasing.Retention(days=30), ["a"]))
+    assert receipt.erases
+    proofs.rotate_key(service)
+    assert "a" not in [each["board"] for each in operate(service, "boards")["boards"]]
+
+
+@pytest.mark.parametrize("role", ["agent", "harness"])
+def test_an_operators_token_that_asks_for_a_lesser_role_cannot_erase_or_hold(service, role):
+    record(service, said("Hi."))
+    for operation in ("erase", "hold"):
+        with pytest.raises(BadInput, match="only an operator"):
+            operate(service, operation, board="default", role=role)
 
 
 def test_a_turn_or_a_hold_that_gets_in_first_saves_the_board(service):

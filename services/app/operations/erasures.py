@@ -36,7 +36,7 @@ def release(request: Request) -> Steps[Any]:
 def _carry_out(request: Request, model: type[Erase | Hold], kind: str) -> Steps[Receipt | Accepted]:
     given, service = request.parsed(Commanding), request.service
     command = door.validate(model, {"type": kind, "reason": given.reason})
-    entry = erasing.send(service, given, command, request.credential)
+    entry = erasing.send(service, given, command, request.role, request.credential)
     if cause := (yield from service.wait_for([entry])):
         return Accepted({"receipt_id": entry.receipt_id}, cause)
     if (receipt := service.views.history.receipt(entry.receipt_id)).problem:
