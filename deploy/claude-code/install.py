@@ -22,7 +22,7 @@ with Path(f"{target}.lock").open("w") as lock, tempfile.TemporaryDirectory() as 
         pip = [target / "bin/python", "-m", "pip"]
         subprocess.run([*pip, "install", "--quiet", "--constraint", root / "constraints.txt", source], check=True)
         (target / "ready").touch()
-        # Each commit is a version of its own. Claude Code removes a version's folder once no session can be using it.
+        # Claude Code removes a version's folder once no session can be using it.
         for ready in list(target.parent.glob("venv-*/ready")):
             if not root.with_name(ready.parent.name.removeprefix("venv-")).exists():
                 shutil.rmtree(ready.parent, ignore_errors=True)

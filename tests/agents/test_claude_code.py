@@ -35,8 +35,8 @@ def test_drift_is_stopped_across_compaction_and_delegation_until_the_human_order
         subprocess.run([claude, "plugin", *words], env=environment, cwd=project.folder, check=True)
     # Its set-up needs the package index, so it is run here as a first session would run it.
     [run] = home.glob(".claude/plugins/cache/*/*/*/deploy/claude-code/run")
-    commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=source, text=True)
-    assert commit.startswith(run.parents[2].name[:12])  # So that every commit reaches users as an update.
+    version = json.loads((ROOT / ".claude-plugin/plugin.json").read_text())["version"]
+    assert run.parents[2].name == version  # So that a new version gets an environment of its own.
     data = {"CLAUDE_PLUGIN_DATA": str(home / ".claude/plugins/data/scorekeeper-fleet-scorekeeper")}
     installed = Path(data["CLAUDE_PLUGIN_DATA"])
     (outdated := installed / "venv-0.0.1").mkdir(parents=True)
