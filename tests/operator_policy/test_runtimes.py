@@ -6,7 +6,7 @@ import pytest
 
 from scorekeeper.events import ids
 from scorekeeper.events.model import canonical
-from scorekeeper.events.policies import OWN_BOARDS
+from scorekeeper.events.policies import BUDGET_BOARD, POLICY_BOARD
 from scorekeeper.events.stages import Entry, Verdict
 from scorekeeper.events.wire import Topic, decode, encode
 from scorekeeper.projections.storage.snapshot import Snapshot
@@ -31,7 +31,7 @@ def test_each_board_gets_the_same_verdicts_from_its_own_inputs_alone(runtime, bo
         apply(service, SPEND, name=board, boards=f"{board}*")
         ran(service, call("buy", price=10), board=f"{board}-2")
         assert outcome(service, call("buy", price=10), board=board) == "refuse"
-        for name in (board, f"{board}-2", *OWN_BOARDS):
+        for name in (board, f"{board}-2", POLICY_BOARD, BUDGET_BOARD):
             alone, pipeline = Snapshot(Path(":memory:")).boards[name], Pipeline(service.catalogue)
             for entry in [decode(Entry, each.value) for each in service.log.read(Topic.TURNS, board=name)]:
                 if not alone.turn(entry.receipt_id):
