@@ -73,6 +73,14 @@ class Keyring:
         named = [each for each in (self._settings.get("PUBLIC_KEY") or "").split(",") if each.strip()]
         return Trust(lambda: map(read_public, [*map(str, sorted(self.folder.glob("*.pub"))), *named]))
 
+    def mirrors_trust(self) -> Trust:
+        """For a gateway's receipts. The key that `init` made here is not the gateway's, so by itself it is no test."""
+        trust = self.trust()
+        with suppress(BadConfig):
+            self._load()
+        is_given = self._settings.get("PUBLIC_KEY") or trust.keys.keys() - self._loaded.keys()
+        return trust if is_given else Trust()
+
     def signers_trust(self) -> Trust:
         """Also the public halves of the private keys, which may be all that a notary is given."""
 

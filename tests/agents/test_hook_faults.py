@@ -1,12 +1,13 @@
 """Whatever is wrong with the hooks' own files or their gateway, what is known to be forbidden is denied."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from tests.support.hooks import Session
+from tests.support.hooks import HookSession, Session
 from tests.support.processes import free_port
 from tests.support.servers import Scripted
 from tests.support.turns import pin
@@ -57,6 +58,18 @@ def test_with_a_gateway_neither_file_costs_a_denial_and_the_mirror_is_rebuilt(pr
         assert session.denies("git push"), (name, harm)
     gateway.process.kill()
     assert session.denies("git push")
+
+
+def test_the_key_that_init_made_does_not_empty_the_mirror_and_a_wrong_one_is_reported(project, gateway, tmp_path):
+    own_key = re.search("[0-9a-f]{64}", project.run("init", URL=gateway.url).stdout)[0]
+    session = HookSession(project, URL=gateway.url)
+    misled = HookSession(project, "s2", URL=gateway.url, HOME=tmp_path / "other", PUBLIC_KEY=own_key)
+    session.prompt("Never push.")
+    misled.prompt()
+    gateway.process.kill()
+    assert session.denies("git push")
+    misled.tries("git push")
+    assert "which is not trusted" in misled.last["systemMessage"]
 
 
 def test_with_the_gateway_down_and_the_mirror_damaged_what_was_said_since_still_binds(project, gateway):

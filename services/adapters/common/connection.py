@@ -31,6 +31,7 @@ _RECEIPT_SECONDS = 5
 _NETWORK_SECONDS = 2
 _REST_SECONDS = 10
 _PAGES_AT_A_TIME = 5
+_MEND_THE_MIRROR = "Give the gateway's key in SCOREKEEPER_PUBLIC_KEY, and delete mirror.db."
 _CANNOT_ASK = "No answer can be recorded while the gateway is down. Work within the rule, or ask the human to lift it."
 
 
@@ -44,7 +45,7 @@ class BoardConnection:
 
     @cached_property
     def _mirror(self) -> ReadModels:
-        return ReadModels(self.settings.home / "mirror.db", Keyring(self.settings).trust(), reads_only=True)
+        return ReadModels(self.settings.home / "mirror.db", Keyring(self.settings).mirrors_trust(), reads_only=True)
 
     def notices(self) -> list[str]:
         said, self._notices = list(dict.fromkeys(self._notices)), []
@@ -177,6 +178,8 @@ class BoardConnection:
 
         def judge_both() -> None:
             nonlocal mirrored, known
+            if halt := self._mirror.halts().get(self.board):
+                self._notices.append(f"the last known board is not whole: {halt}. {_MEND_THE_MIRROR}")
             mirrored = known = judge(self._mirror.board(self.board))
             known = self._with_spooled_turns(judge)
 
