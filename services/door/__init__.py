@@ -1,7 +1,7 @@
 """The one way in: validate, redact, cap and stamp, all before anything is hashed."""
 
 from scorekeeper.services.door.cleaning import clean, clean_call
-from scorekeeper.services.door.commands import marked_policy
+from scorekeeper.services.door.commands import marked_policy, without_personal_data
 from scorekeeper.services.door.exchange import without_secrets
 from scorekeeper.services.door.limits import MAX_DEPTH, MAX_INPUT_BYTES, parse_json
 from scorekeeper.services.door.personal import mismatch
@@ -23,5 +23,6 @@ __all__ = [
     "redact",
     "require_ordinary",
     "validate",
+    "without_personal_data",
     "without_secrets",
 ]

@@ -4,9 +4,9 @@ from typing import Any
 
 from scorekeeper.events.commitment import MAX_QUOTE_CHARACTERS
 from scorekeeper.events.policies import Policy
-from scorekeeper.services.config.redaction import Redaction
+from scorekeeper.services.config.redaction import KINDS, Redaction
 from scorekeeper.services.door.cleaning import redact_field
-from scorekeeper.services.door.personal import Marker
+from scorekeeper.services.door.personal import Marker, blanked
 
 # Names must go on matching those in turns. The rest are made of calls and policies that the door has marked already.
 _NOT_MARKED = frozenset({"agent", "session", "board", "boards", "tool", "name", "id", "approval", "passing", "version"})
@@ -28,3 +28,8 @@ def redacted_command(value: Any, marker: Marker | None, field: str = "") -> Any:
 def marked_policy(policy: Policy, redaction: Redaction) -> Policy:
     """The policy as the log would hold it: a value in a condition has the mark that it has in a call."""
     return Policy.model_validate(redacted_command(policy.model_dump(), Marker(redaction)))
+
+
+def without_personal_data(policy: Policy) -> str:
+    """The same for a policy as it was written and as it is stored, whatever kinds and key marked it."""
+    return blanked(marked_policy(policy, Redaction(frozenset(KINDS))).model_dump_json())

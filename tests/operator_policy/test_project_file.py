@@ -39,6 +39,17 @@ def test_the_hooks_apply_it_and_only_a_person_changes_it(project):
     assert not notice(HookSession(project, "s3").fire("session-start"))
 
 
+def test_a_value_that_the_gateway_marked_is_no_difference(project, tmp_path):
+    url = project.serve(HOME=tmp_path / "remote", REDACT="emails").url
+    when = "args.to == 'jo@example.com' || args.card == 4111111111111111"
+    rules = yaml.safe_dump({"name": "shop", "rules": [{"id": "a", "tool": "mail", "when": when}]})
+    project.write(PROJECT_FILE, rules)
+    assert "applied 1 rule" in notice(HookSession(project, URL=url).fire("session-start"))
+    assert not notice(HookSession(project, "s2", URL=url).fire("session-start"))
+    project.write(PROJECT_FILE, rules.replace("args.to", "args.cc"))
+    assert "differs" in notice(HookSession(project, "s3", URL=url).fire("session-start"))
+
+
 def test_it_binds_only_its_own_board_and_replaces_no_other_policy(project, service):
     apply(service, {"tool": "refund"}, name="shop")
     project.write(PROJECT_FILE, NO_PUSH + "boards: ['*']\n")

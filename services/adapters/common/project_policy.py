@@ -52,4 +52,6 @@ def _apply_if_first(path: Path, connection: BoardConnection) -> str:
         return f"applied {counted(len(written.rules), 'rule')} from {PROJECT_FILE}."
     if in_force in (written, door.marked_policy(written, connection.settings.redaction)):
         return ""
+    if connection.settings.url and door.without_personal_data(in_force) == door.without_personal_data(written):
+        return ""  # A hook may lack its gateway's key, and so cannot compare marks.
     return f"{PROJECT_FILE} differs from the version in force, which stands. Check it, and run {_APPLY} in a terminal."

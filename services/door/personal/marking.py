@@ -80,6 +80,11 @@ def mismatch(redaction: Redaction, condition: str) -> str:
     return ""
 
 
+def blanked(text: str) -> str:
+    """Each mark as its kind alone, for comparing texts that were marked under different keys."""
+    return _MARK_OR_ITS_START.sub(r"[\1:", text)
+
+
 @lru_cache(maxsize=16_384)
 def _personal_data_in(condition: str, kinds: frozenset[str]) -> tuple[set[str], list[tuple[str, str]]]:
     marker = Marker(Redaction(kinds))
