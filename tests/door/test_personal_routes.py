@@ -60,6 +60,18 @@ def test_conditions_and_budgets_still_compare_values(project):
 
 
 @pytest.mark.parametrize(
+    "when", ["args.ssn in ['987650000', 123456789]", "'123456789' == args.ssn", "args['ssn'] == \"123456789\""]
+)
+def test_a_value_that_is_personal_only_under_its_name_is_marked_in_a_condition_too(project, when):
+    with project.service(REDACT="national_ids") as service:
+        apply(service, {"tool": "open", "when": when}, {"tool": "open", "when": "args.order in [555000111]"})
+        tries = [("123456789", 1), ("223456789", 555000111), ("223456789", 1)]
+        outcomes = [outcome(service, call("open", ssn=ssn, order=order)) for ssn, order in tries]
+        assert outcomes == ["refuse", "refuse", "allow"]
+        assert "123456789" not in str(operate(service, "policy", name="shop"))
+
+
+@pytest.mark.parametrize(
     ("before", "after", "cause"),
     [
         ({}, {"REDACT": "emails"}, "before emails were redacted"),

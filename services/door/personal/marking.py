@@ -27,6 +27,12 @@ _MARK_OR_ITS_START = re.compile(
 _LONGEST_FIELD = 60
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _CEL_STRING = re.compile(rf"{_JSON_STRING.pattern}|'(?:[^'\\]++|\\.)*+'?")
+_CEL_VALUE = re.compile(rf"{_CEL_STRING.pattern}|(?<![\w.])\d++(?![\w.])")
+_CEL_LIST = rf"""\[(?:{_CEL_STRING.pattern}|[^\]'"])*+\]"""
+_COMPARISONS = (
+    re.compile(rf"""\b(?P<field>\w++)(?:['"]\])?\s*+(?:[=!]=|in)\s*+(?P<values>{_CEL_LIST}|{_CEL_VALUE.pattern})"""),
+    re.compile(rf"""(?P<values>{_CEL_VALUE.pattern})\s*+[=!]=\s*+(?:\w++(?:\.|\[['"]))++(?P<field>\w++)"""),
+)
 _AFTER_KEY = re.compile(r'(\\*+")\s*+:\s*+\Z')
 _ENDS_VALUE = re.compile(r"\s*+(?:[,}]|\\+n)")
 
@@ -54,7 +60,20 @@ class Marker:
                     pieces += [text[position:start], quote, self._mark(name, value), quote]
                     position = end
                 text = "".join([*pieces, text[position:]])
+        for pattern in _COMPARISONS if is_cel else ():
+            text = pattern.sub(self._comparison, text)
         return text
+
+    def _comparison(self, found: re.Match[str]) -> str:
+        """Some values are personal only under a name, so each is marked as it would be in the field that it meets."""
+
+        def marked(value: re.Match[str]) -> str:
+            plain = value[0].strip("'\"")
+            mark = self.text(plain, found["field"])
+            return value[0] if mark == plain else f'"{mark}"' if plain == value[0] else value[0].replace(plain, mark)
+
+        start, end = (each - found.start() for each in found.span("values"))
+        return found[0][:start] + _CEL_VALUE.sub(marked, found["values"]) + found[0][end:]
 
     def number(self, number: int | float, field: str = "") -> int | float | str:
         if number < 10**_SHORTEST or number % 1:
