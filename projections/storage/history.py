@@ -59,6 +59,8 @@ class History:
     def at(self, board: str, sequence: int) -> Receipt:
         stored = self.stored_at(board, sequence)
         if stored is None:
+            if self._db.value("SELECT 1 FROM erasures WHERE board = ? AND sequence > ?", (board, sequence)):
+                raise NotFound(f"receipt {sequence} of board {board!r} was erased")
             raise NotFound(f"board {board!r} has no receipt with sequence {sequence}")
         return decode(Receipt, stored)
 

@@ -1,7 +1,7 @@
 """Erasing boards, on an operator's order or because they are idle, and saying what that could not remove."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from pydantic import Field
@@ -107,14 +107,15 @@ class Sweeper:
                 self._due = time.monotonic() + _SWEEP_SECONDS
 
 
-def remains(service: BoardService, board: str) -> Iterator[str]:
-    """What may still hold something of the board, besides backups and exports."""
+def remains(service: BoardService, board: str, sees: Callable[[str], bool] = bool) -> Iterator[str]:
+    """What may still hold something of the board, besides backups and exports. It names only boards that one `sees`."""
     views, home = service.views, service.settings.home
     yield from service.log.remains(board)
     yield from views.cache.remains()
     for name in views.erasures.boards_with_copies():
         if any(each.inherited_from == board for each in views.board(name).commitments()):
-            yield f"Board {name!r} holds copies of the rules that bound its delegates. They go when it is erased."
+            which = f"Board {name!r}" if sees(name) else "A board that this token is not for"
+            yield f"{which} holds copies of the rules that bound its delegates. They go when it is erased."
     if views.head(BUDGET_BOARD).sequence:
         yield f"Board {BUDGET_BOARD!r} keeps the amount, time and agent's name of each share that a call took."
     if unplaced := sum(each.named_board is None for each in service.log.dead_letters()):

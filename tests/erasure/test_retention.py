@@ -1,11 +1,14 @@
 import pytest
 
-from scorekeeper.events.errors import BadInput
+from scorekeeper.events.errors import BadInput, NotFound
 from scorekeeper.events.inputs import Erase, Hold
 from scorekeeper.events.times import later_by
 from scorekeeper.events.turn import Caller, Turn
 from scorekeeper.services import door
-from scorekeeper.services.app import erasing, proofs
+from scorekeeper.services.app import erasing, proofs, steps
+from scorekeeper.services.app.operations import OPERATIONS
+from scorekeeper.services.app.operations.requests import Request
+from scorekeeper.services.config.tokens import Grant
 from tests.erasure.kit import WORD, call, files_with, planted
 from tests.operator_policy.kit import operate
 from tests.support.processes import eventually
@@ -59,6 +62,16 @@ def test_an_operators_token_that_asks_for_a_lesser_role_cannot_erase_or_hold(ser
     for operation in ("erase", "hold"):
         with pytest.raises(BadInput, match="only an operator"):
             operate(service, operation, board="default", role=role)
+
+
+def test_a_limited_operator_learns_of_copies_but_not_where_and_an_erased_moment_says_so(service):
+    order = record(service, human("Never use MongoDB.", board="a"))
+    record(service, said("Hi.", board="hidden", agent="delegate", parent_receipt_id=order.receipt_id))
+    limited = Grant(name="desk", role="operator", boards=("a",), hash="of a token")
+    answer = steps.finish(OPERATIONS["erase"].steps(Request(service, limited, {"board": "a"})))
+    assert [each.partition(" holds")[0] for each in answer["remains"]] == ["A board that this token is not for"]
+    with pytest.raises(NotFound, match="was erased"):
+        operate(service, "summary", board="a", at="1")
 
 
 def test_a_turn_or_a_hold_that_gets_in_first_saves_the_board(service):

@@ -20,7 +20,8 @@ def erase(request: Request) -> Steps[Any]:
     if isinstance(record, Accepted):
         return record
     yield from erasing.finish(request.service, [record])
-    return {"receipt": _shown(request, record), "remains": list(erasing.remains(request.service, record.board))}
+    remains = erasing.remains(request.service, record.board, request.grant.sees)
+    return {"receipt": _shown(request, record), "remains": list(remains)}
 
 
 def hold(request: Request) -> Steps[Any]:
