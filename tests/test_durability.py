@@ -107,6 +107,14 @@ def test_kill_9_at_random_moments_of_an_ingest(project, warm, monkeypatch, kills
     assert promised <= _assert_as_with_no_fault(project)
 
 
+@pytest.mark.parametrize("damage", ["positions SET next = x'00'", "heads SET sequence = NULL"])
+def test_read_models_whose_progress_is_silently_damaged_are_rebuilt(service, damage):
+    first, second = lively(2)
+    record(service, first)
+    service.views.cache.execute(f"UPDATE {damage}")
+    assert record(service, second).sequence == 2
+
+
 @pytest.mark.parametrize("seed", [0, *(pytest.param(each, marks=pytest.mark.slow) for each in range(1, 6))])
 def test_read_models_may_be_deleted_or_damaged_while_three_processes_write(project, warm, seed):
     def work(report, waiting):

@@ -1,8 +1,10 @@
 """How far a follower of the log has come: its position, each board's head, and the boards that it has halted."""
 
+from typing import Any
+
 from scorekeeper.events.log.interface import Position
 from scorekeeper.events.proof.chain import Head
-from scorekeeper.projections.storage.database import Database
+from scorekeeper.projections.storage.database import Database, Parameters
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS source (identity TEXT NOT NULL);
@@ -26,7 +28,7 @@ class Progress:
         self._db.execute("INSERT INTO source VALUES (?)", (identity,))
 
     def position(self) -> Position:
-        return dict(self._db.execute("SELECT partition, next FROM positions"))
+        return dict(self._numbered("SELECT partition, next FROM positions"))
 
     def advance(self, position: Position) -> None:
         query = (
@@ -41,11 +43,11 @@ class Progress:
             self.advance({partition: end})
 
     def heads(self) -> dict[str, Head]:
-        return {row[0]: Head(*row[1:]) for row in self._db.execute("SELECT * FROM heads ORDER BY board")}
+        return {row[0]: Head(*row[1:]) for row in self._numbered("SELECT * FROM heads ORDER BY board")}
 
     def head(self, board: str) -> Head:
-        rows = self._db.execute("SELECT sequence, hash, key_id FROM heads WHERE board = ?", (board,))
-        return Head(*rows[0]) if rows else Head()
+        rows = self._numbered("SELECT * FROM heads WHERE board = ?", (board,))
+        return Head(*rows[0][1:]) if rows else Head()
 
     def set_head(self, board: str, head: Head) -> None:
         self._db.execute(
@@ -67,3 +69,13 @@ class Progress:
 
     def add_vouched_key(self, key: str) -> None:
         self._db.execute("INSERT INTO vouched_keys VALUES (?) ON CONFLICT DO NOTHING", (key,))
+
+    def _numbered(self, query: str, parameters: Parameters = ()) -> list[Any]:
+        """Rows whose second column is a number. SQLite reads the lost end of a cut file as NULLs, with no error."""
+        return self._db.parsed(_with_numbers, self._db.execute(query, parameters))
+
+
+def _with_numbers(rows: list[Any]) -> list[Any]:
+    if not all(isinstance(row[1], int) for row in rows):
+        raise ValueError("a position or a sequence is not a number")
+    return rows
