@@ -23,7 +23,7 @@ from scorekeeper.services.app.service import BoardService
 from scorekeeper.services.config.keyring import Keyring
 from scorekeeper.services.config.settings import Settings
 from tests.simulator.faults import dangerous_points, harm
-from tests.support.turns import decision, heard, human, lively, record
+from tests.support.turns import bash, decision, heard, human, lively, record, said
 
 FORKING = multiprocessing.get_context("fork")
 
@@ -107,12 +107,15 @@ def test_kill_9_at_random_moments_of_an_ingest(project, warm, monkeypatch, kills
     assert promised <= _assert_as_with_no_fault(project)
 
 
-@pytest.mark.parametrize("damage", ["positions SET next = x'00'", "heads SET sequence = NULL"])
-def test_read_models_whose_progress_is_silently_damaged_are_rebuilt(service, damage):
-    first, second = lively(2)
-    record(service, first)
+@pytest.mark.parametrize(
+    "damage", ["positions SET next = x'00'", "heads SET sequence = NULL", "names SET bitmap = zeroblob(8192)"]
+)
+def test_read_models_with_a_silently_damaged_value_are_rebuilt(service, damage):
+    turn = said("", tools=[bash("grep -r load_orders app/views.py", "load_orders(account)")])
+    assert record(service, turn).names
     service.views.cache.execute(f"UPDATE {damage}")
-    assert record(service, second).sequence == 2
+    again = record(service, turn)
+    assert (again.sequence, again.names) == (2, "")
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(each, marks=pytest.mark.slow) for each in range(1, 6))])

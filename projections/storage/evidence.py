@@ -1,5 +1,6 @@
 """A board's facts, each actor's latest report on each topic, and the names that each actor has met."""
 
+import zlib
 from functools import lru_cache
 
 from scorekeeper.events import names
@@ -51,7 +52,7 @@ class StoredEvidence:
         if verdict.names:
             self._db.execute(
                 "INSERT INTO names VALUES (?1, ?2, ?3) ON CONFLICT (board, actor) DO UPDATE SET bitmap = ?3",
-                (self._board, actor, names.added(self.names(verdict.actor), verdict.names)),
+                (self._board, actor, zlib.compress(names.added(self.names(verdict.actor), verdict.names), 1)),
             )
 
     def facts(self, query: FactQuery) -> list[KnownFact]:
@@ -77,4 +78,13 @@ class StoredEvidence:
 
     def names(self, actor: Actor) -> bytes:
         query = "SELECT bitmap FROM names WHERE board = ? AND actor = ?"
-        return self._db.value(query, (self._board, actor_key(actor))) or names.EMPTY
+        stored = self._db.value(query, (self._board, actor_key(actor)))
+        return self._db.parsed(_decompressed, stored) if stored else names.EMPTY
+
+
+def _decompressed(bitmap: bytes) -> bytes:
+    """Any bytes would pass for a bitmap, so only zlib's checksum shows damage."""
+    try:
+        return zlib.decompress(bitmap)
+    except zlib.error as error:
+        raise ValueError(error) from None

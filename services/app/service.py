@@ -174,7 +174,10 @@ class BoardService:
     def receipts(self, entries: Sequence[Entry], timeout: float = WAIT_SECONDS) -> list[Receipt]:
         if cause := finish(self.wait_for(entries, timeout)):
             raise NoReceipt(cause)
-        return [self.views.history.receipt(entry.receipt_id) for entry in entries]
+        try:
+            return [self.views.history.receipt(entry.receipt_id) for entry in entries]
+        except NotFound:
+            raise NoReceipt("the read models lost it, or its board was erased, as it was being read") from None
 
     def record(self, turns: Sequence[Turn], role: Role = "harness") -> list[Receipt]:
         """Store all of the turns or none, and wait for their receipts."""

@@ -9,7 +9,7 @@ from scorekeeper.events.log.sqlite import SqliteLog
 from scorekeeper.projections.storage.sqlite import SqliteDatabase
 from scorekeeper.services.runtime.pipeline import Pipeline
 
-_PAGE_BYTES = 4096
+_PAGE_BYTES, _WAL_HEADER, _FRAME_HEADER = 4096, 32, 24
 
 
 class Crash(BaseException):
@@ -34,14 +34,19 @@ def harm(database, draw):
 
 
 def _overwrite(path, kind, filler, place):
+    """Whole pages only. SQLite keeps no checksums of a page in use, and reads part of one as missing or empty rows."""
     size = path.stat().st_size
+    first, step = (
+        (_WAL_HEADER + _FRAME_HEADER, _FRAME_HEADER + _PAGE_BYTES) if path.name.endswith("-wal") else (0, _PAGE_BYTES)
+    )
+    page = first + int(place * size) // step * step
     with path.open("r+b") as file:
         if kind == "cut":
-            file.truncate(int(place * size))
+            file.truncate(min(page, size))
         elif kind == "overwrite":
             file.write(filler * size)
         else:
-            file.seek(int(place * size) // _PAGE_BYTES * _PAGE_BYTES)
+            file.seek(page)
             file.write(filler * _PAGE_BYTES)
 
 
